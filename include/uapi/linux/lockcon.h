@@ -1,0 +1,224 @@
+/* SPDX-License-Identifier: GPL-2.0 WITH Linux-syscall-note */
+/*
+ * The interface of /dev/lockcon, and the numbers behind the perf events.
+ *
+ * Each open file is one recording: START it, read() rows while it runs, STOP
+ * it, and read() the rest. Closing the file frees it. Opening takes
+ * CAP_PERFMON or CAP_SYS_ADMIN. All times are in nanoseconds.
+ */
+#ifndef _UAPI_LINUX_LOCKCON_H
+#define _UAPI_LINUX_LOCKCON_H
+
+#include <linux/ioctl.h>
+#include <linux/types.h>
+
+#define LOCKCON_DEVICE		"/dev/lockcon"
+#define LOCKCON_ABI_VERSION	1
+
+/* Families of lock. Bit N of a perf event's kinds= mask selects kind N. */
+enum lockcon_kind {
+	LOCKCON_KIND_SPINLOCK,
+	LOCKCON_KIND_RWLOCK,
+	LOCKCON_KIND_MUTEX,
+	LOCKCON_KIND_RWSEM,
+	LOCKCON_KIND_SEMAPHORE,
+	LOCKCON_KIND_PCPU_SEM,
+	LOCKCON_KIND_RT_MUTEX,
+	LOCKCON_KIND_RWLOCK_RT,
+	LOCKCON_NR_KINDS
+};
+
+/* Each of these lists only grows at its end. X(type, name, kind) */
+#define LOCKCON_TYPES(X)				\
+	X(SPINLOCK,	"spinlock",	SPINLOCK)	\
+	X(RWLOCK_R,	"rwlock:R",	RWLOCK)		\
+	X(RWLOCK_W,	"rwlock:W",	RWLOCK)		\
+	X(MUTEX,	"mutex",	MUTEX)		\
+	X(RWSEM_R,	"rwsem:R",	RWSEM)		\
+	X(RWSEM_W,	"rwsem:W",	RWSEM)		\
+	X(SEMAPHORE,	"semaphore",	SEMAPHORE)	\
+	X(PCPU_SEM_R,	"pcpu-sem:R",	PCPU_SEM)	\
+	X(PCPU_SEM_W,	"pcpu-sem:W",	PCPU_SEM)	\
+	X(RT_MUTEX,	"rt-mutex",	RT_MUTEX)	\
+	X(RWLOCK_RT_R,	"rwlock-rt:R",	RWLOCK_RT)	\
+	X(RWLOCK_RT_W,	"rwlock-rt:W",	RWLOCK_RT)
+
+/* Where a wait ran. X(context, name) */
+#define LOCKCON_CONTEXTS(X)	\
+	X(TASK,		"task")	\
+	X(SOFTIRQ,	"softirq")	\
+	X(HARDIRQ,	"hardirq")	\
+	X(NMI,		"nmi")
+
+/* The kernel mechanisms that lockcon listens to. X(source, name) */
+#define LOCKCON_SOURCES(X)			\
+	X(CONTENTION,	"contention")		\
+	X(ACQUIRES,	"acquires")
+
+/* Every way to drop an event. X(loss, name) */
+#define LOCKCON_LOSSES(X)			\
+	X(RECURSION,	"recursion")		\
+	X(RCU_IDLE,	"rcu_idle")		\
+	X(UNKNOWN_TYPE,	"unknown_type")		\
+	X(NO_SLOT,	"no_slot")		\
+	X(TOO_DEEP,	"too_deep")		\
+	X(NO_BEGIN,	"no_begin")		\
+	X(NO_END,	"no_end")		\
+	X(ANCESTRY,	"ancestry")		\
+	X(SAMPLE,	"sample")
+
+#define __LOCKCON_TYPE(id, name, kind)	LOCKCON_TYPE_##id,
+#define __LOCKCON_CONTEXT(id, name)	LOCKCON_CONTEXT_##id,
+#define __LOCKCON_SOURCE(id, name)	LOCKCON_SOURCE_##id,
+#define __LOCKCON_LOSS(id, name)	LOCKCON_LOSS_##id,
+
+enum lockcon_type { LOCKCON_TYPES(__LOCKCON_TYPE) LOCKCON_NR_TYPES };
+enum lockcon_context { LOCKCON_CONTEXTS(__LOCKCON_CONTEXT) LOCKCON_NR_CONTEXTS };
+enum lockcon_source { LOCKCON_SOURCES(__LOCKCON_SOURCE) LOCKCON_NR_SOURCES };
+enum lockcon_loss { LOCKCON_LOSSES(__LOCKCON_LOSS) LOCKCON_NR_LOSSES };
+
+/* The event= term of the perf PMU. */
+enum lockcon_event {
+	LOCKCON_EVENT_LOCK_ACQUIRES,
+	LOCKCON_EVENT_LOCK_CONTENTIONS,
+	LOCKCON_EVENT_LOCK_WAIT_TIME,
+	LOCKCON_NR_EVENTS
+};
+
+/* What tells one row from another, besides the type and the context. */
+#define LOCKCON_KEY_LOCK	0x1
+#define LOCKCON_KEY_TASK	0x2
+#define LOCKCON_KEY_CALLER	0x4
+
+/* Whose waits are recorded. Only the first includes those of interrupts. */
+enum lockcon_target {
+	LOCKCON_TARGET_ALL,
+	LOCKCON_TARGET_PROCESS,		/* @pid's threads and descendants */
+	LOCKCON_TARGET_DESCENDANTS,	/* the same, less @pid's own threads */
+};
+
+/**
+ * struct lockcon_config - what to record
+ * @keys: LOCKCON_KEY_* flags
+ * @target: an enum lockcon_target
+ * @pid: the target, in the caller's pid namespace
+ * @rows: how many rows the kernel can hold between reads; 0 for the default
+ * @reserved: must be zero
+ *
+ * Descent is read from parent links, so an orphan leaves the target unless
+ * @pid is a subreaper (PR_SET_CHILD_SUBREAPER).
+ */
+struct lockcon_config {
+	__u32 keys;
+	__u32 target;
+	__s32 pid;
+	__u32 rows;
+	__u64 reserved[14];
+};
+
+#define LOCKCON_MAX_ROWS	0x100000
+#define LOCKCON_COMM_LEN	16
+
+/**
+ * struct lockcon_key - what a row is about; fields not asked for are zero
+ * @lock: the lock's address
+ * @caller: the return address in the first function outside the locking code
+ * @task_start: when the waiter started, which tells a reused @pid apart
+ * @pid: the waiter's thread id in the initial namespace; 0 in an interrupt
+ * @type: an enum lockcon_type
+ * @context: an enum lockcon_context
+ * @reserved: zero
+ * @comm: the waiter's name at the time: any bytes, padded with NULs
+ */
+struct lockcon_key {
+	__u64 lock;
+	__u64 caller;
+	__u64 task_start;
+	__u32 pid;
+	__u8 type;
+	__u8 context;
+	__u16 reserved;
+	char comm[LOCKCON_COMM_LEN];
+};
+
+/**
+ * struct lockcon_counts - a row's figures
+ * @contended: finished waits
+ * @failed: those that ended without the lock
+ * @wait_total: their length, less that of the waits nested in them
+ * @wait_spin: the part of @wait_total that was spent spinning
+ * @acquires: calls to a blocking lock function, where those are counted
+ * @wait_min: the shortest wait, or all ones if there is none
+ * @wait_max: the longest
+ * @last: when the latest ended, on CLOCK_MONOTONIC
+ */
+struct lockcon_counts {
+	__u64 contended;
+	__u64 failed;
+	__u64 wait_total;
+	__u64 wait_spin;
+	__u64 acquires;
+	__u64 wait_min;
+	__u64 wait_max;
+	__u64 last;
+};
+
+/* Waits that found the table full. The key holds only type and context. */
+#define LOCKCON_ROW_OVERFLOW	0x1
+/* One wait that was still in flight at STOP, with its length until then. */
+#define LOCKCON_ROW_WAITING	0x2
+
+/**
+ * struct lockcon_row - what read() returns
+ * @flags: LOCKCON_ROW_* flags
+ * @key: what the row is about
+ * @counts: what happened since that was last read
+ *
+ * A key comes many times: add up its sums, and keep the extremes of the rest.
+ * read() never blocks. It returns whole rows, and 0 at the end of each pass
+ * over the table; the next read() begins another. A pass frees idle rows, so
+ * make one several times a second. The first to begin after STOP is complete.
+ */
+struct lockcon_row {
+	__u64 flags;
+	struct lockcon_key key;
+	struct lockcon_counts counts;
+};
+
+/**
+ * struct lockcon_status - how a recording went
+ * @duration: from START to STOP, or to now
+ * @sources: bit N is set if source N feeds the recording
+ * @reserved: zero
+ * @losses: drops on the whole machine in that time, by enum lockcon_loss
+ */
+struct lockcon_status {
+	__u64 duration;
+	__u32 sources;
+	__u32 reserved;
+	__u64 losses[30];
+};
+
+/**
+ * struct lockcon_symbol - the kernel or module symbol that holds an address
+ * @address: set by the caller
+ * @offset: of @address in the symbol
+ * @name: the symbol, without its module
+ *
+ * The call fails with ENOENT if there is none.
+ */
+struct lockcon_symbol {
+	__u64 address;
+	__u64 offset;
+	char name[240];
+};
+
+#define LOCKCON_IOC_MAGIC	0xBC
+#define LOCKCON_IOC_VERSION	_IOR(LOCKCON_IOC_MAGIC, 0x40, __u32)
+/* EBUSY: too many recordings. ESRCH: no such target. EALREADY: used before. */
+#define LOCKCON_IOC_START	_IOW(LOCKCON_IOC_MAGIC, 0x41, struct lockcon_config)
+#define LOCKCON_IOC_STOP	_IO(LOCKCON_IOC_MAGIC, 0x42)
+#define LOCKCON_IOC_STATUS	_IOR(LOCKCON_IOC_MAGIC, 0x43, struct lockcon_status)
+#define LOCKCON_IOC_SYMBOL	_IOWR(LOCKCON_IOC_MAGIC, 0x44, struct lockcon_symbol)
+
+#endif /* _UAPI_LINUX_LOCKCON_H */
