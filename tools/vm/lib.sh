@@ -1,0 +1,76 @@
+# SPDX-License-Identifier: GPL-2.0
+# shellcheck shell=bash disable=SC2034
+# What the scripts of this folder share: the guests, and where things are kept.
+
+top=$(realpath "$(dirname "${BASH_SOURCE[0]}")/../..")
+vm=$top/tools/vm
+cache=${LOCKCON_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/lockcon}
+
+# The release whose QEMU and linters serve every guest. QEMU 7.2, bookworm's,
+# crashes SMP guests that patch their own code, as ftrace does.
+tools_suite=trixie
+
+say() { echo "== $*" >&2; }
+die() { echo "${0##*/}: $*" >&2; exit 1; }
+
+# Sets suite, flavour and out, the build folder, for the guest named $1.
+select_guest()
+{
+	case $1 in
+	6.1)		suite=bookworm flavour=amd64 ;;
+	6.12)		suite=trixie flavour=amd64 ;;
+	6.12-rt)	suite=trixie flavour=rt-amd64 ;;
+	7.x)		suite=trixie-backports flavour=amd64 ;;
+	*)		die "no guest is named '$1': choose 6.1, 6.12, 6.12-rt or 7.x" ;;
+	esac
+	out=$cache/build/$(sha256sum <<<"$top" | cut -c-12)/$1
+}
+
+# Sets root and release for the selected guest, fetching it if need be.
+fetch_guest()
+{
+	root=$("$vm/root" "$suite") || exit
+	release=$(find "$root/usr/lib/modules" -maxdepth 1 -regextype egrep \
+		-regex ".*[0-9]-$flavour" -printf '%f\n')
+}
+
+# inside ROOT [BWRAP OPTION...] COMMAND...: runs COMMAND in a read-only ROOT.
+inside()
+{
+	bwrap --ro-bind "$1" / --dev /dev --proc /proc --tmpfs /tmp \
+		--die-with-parent --clearenv --setenv LC_ALL C.UTF-8 \
+		--setenv PATH /usr/sbin:/usr/bin "${@:2}"
+}
+
+# Guests and builds take turns: two at once starve each other's vCPUs.
+take_turn()
+{
+	mkdir -p "$cache"
+	exec 8>"$cache/lock"
+	flock -n 8 || { say "Waiting for another guest or build"; flock 8; }
+}
+
+need()
+{
+	command -v "$1" >/dev/null || die "$1 is missing: install the package $2"
+}
+
+# Prints apt's sources for the suite $1, on the mirrors that the host uses.
+sources()
+{
+	local base=${1%-backports} main security
+
+	main=$(mirror Debian)
+	security=$(mirror Debian-Security)
+	[ "$main" ] || die "apt knows no Debian mirror: add one, and run 'apt-get update'"
+
+	echo "deb $main $base main"
+	[ "$1" = "$base" ] || echo "deb $main $1 main"
+	[ -z "$security" ] || echo "deb $security $base-security main"
+}
+
+mirror()
+{
+	# shellcheck disable=SC2016 # apt expands it
+	apt-get indextargets --format '$(REPO_URI)' "Label: $1" | sed -n 1p
+}
