@@ -1,0 +1,9 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef LOCKSTAT_ESCAPE_H
+#define LOCKSTAT_ESCAPE_H
+
+#include <stdio.h>
+
+void print_escaped(FILE *out, const char *name, const char *separator);
+
+#endif /* LOCKSTAT_ESCAPE_H */

@@ -1,0 +1,23 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef LOCKSTAT_PRINT_H
+#define LOCKSTAT_PRINT_H
+
+#include <stdbool.h>
+#include <stdio.h>
+
+#include "columns.h"
+#include "pivot.h"
+
+/* How a report looks. @separator is NULL for aligned text. */
+struct layout {
+	struct column_list columns;
+	const char *separator;
+	bool quiet;
+};
+
+void print_text(FILE *out, const struct report *report, const struct layout *layout);
+void print_csv(FILE *out, const struct report *report, const struct layout *layout);
+bool footer_is_empty(const struct report *report);
+void print_footer(FILE *out, const struct report *report);
+
+#endif /* LOCKSTAT_PRINT_H */
