@@ -5,9 +5,12 @@
 
 #include "names.h"
 
-#define TYPE(id, name, ...)	[LOCKCON_TYPE_##id] = name,
-#define CONTEXT(id, name)	[LOCKCON_CONTEXT_##id] = name,
-#define LOSS(id, name)		[LOCKCON_LOSS_##id] = name,
+#define TYPE(id, name, ...) \
+	[LOCKCON_TYPE_##id] = name,
+#define CONTEXT(id, name) \
+	[LOCKCON_CONTEXT_##id] = name,
+#define LOSS(id, name) \
+	[LOCKCON_LOSS_##id] = name,
 
 static struct name look_up(const char *const *names, unsigned int nr_names,
 			   unsigned int value, const char *prefix)

@@ -1,0 +1,294 @@
+// SPDX-License-Identifier: GPL-2.0
+/* From rows to printed reports, through the profile and the pivot. */
+#include <stdint.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "array.h"
+#include "duration.h"
+#include "options.h"
+#include "test.h"
+
+#define KEY(...)	((struct lockcon_key){ __VA_ARGS__ })
+#define MUTEX		LOCKCON_TYPE_MUTEX
+
+static struct profile profile = { .status.sources = 1 << LOCKCON_SOURCE_CONTENTION };
+
+/* One wait of @length, which ends later than those before it. */
+static void add(__u64 flags, struct lockcon_key key, __u64 length)
+{
+	static __u64 now;
+	const struct lockcon_row row = {
+		.flags = flags,
+		.key = key,
+		.counts = {
+			.contended = !(flags & LOCKCON_ROW_WAITING),
+			.wait_total = length,
+			.wait_min = length,
+			.wait_max = length,
+			.last = ++now,
+		},
+	};
+
+	CHECK(!profile_add(&profile, &row));
+}
+
+/* The rows and the footer that the options in @words produce. */
+static const char *printed(const char *words)
+{
+	static char *text;
+	char *copy = strdup(words), *argv[16] = { "lockstat", "-a" };
+	struct options options;
+	struct report report;
+	int argc = 2;
+	size_t size;
+	long rows;
+	FILE *out;
+
+	for (char *word = strtok(copy, " "); word; word = strtok(NULL, " "))
+		argv[argc++] = word;
+	CHECK(!options_parse(&options, argc, argv));
+	CHECK(!pivot(&profile, &options.query, &report));
+
+	free(text);
+	out = open_memstream(&text, &size);
+	(options.layout.separator ? print_csv : print_text)(out, &report, &options.layout);
+	rows = ftell(out);
+	print_footer(out, &report);
+	CHECK(footer_is_empty(&report) == (ftell(out) == rows));
+	fclose(out);
+	report_free(&report);
+	free(copy);
+	return text;
+}
+
+static void add_sample(void)
+{
+	struct lockcon_key key = { .lock = 0xffff1000, .caller = 0x10, .pid = 7, .comm = "cat" };
+
+	CHECK(!symbols_add(&profile.callers, 0x10, "do_read", 0x2a));
+	CHECK(!symbols_add(&profile.locks, 0xffff1000, "big_sem", 0));
+	key.type = LOCKCON_TYPE_RWSEM_R;
+	add(0, key, 1000);
+	add(0, key, 2000);
+	key.type = LOCKCON_TYPE_RWSEM_W;
+	key.caller = 0x20;
+	add(0, key, 1500000);
+	add(0, KEY(.lock = 0x2000, .pid = 8, .comm = "dd"), 999);
+}
+
+TEST(text_has_the_layout_of_perf)
+{
+	add_sample();
+	CHECK_TEXT(printed(""),
+		   " contended   total wait     max wait     avg wait         type   caller\n\n"
+		   "         1      1.50 ms      1.50 ms      1.50 ms      rwsem:W   0x20\n"
+		   "         2      3.00 us      2.00 us      1.50 us      rwsem:R   do_read+0x2a\n"
+		   "         1       999 ns       999 ns       999 ns     spinlock   [unknown]\n");
+	CHECK_TEXT(printed("-l -F contended"),
+		   " contended   total wait            address   symbol\n\n"
+		   "         3      1.50 ms   00000000ffff1000   big_sem (rwsem)\n"
+		   "         1       999 ns   0000000000002000    (spinlock)\n");
+	CHECK_TEXT(printed("-t -F wait_min -E 1"),
+		   "    min wait   total wait          pid   comm\n\n"
+		   "     1.00 us      1.50 ms            7   cat\n");
+	CHECK_TEXT(printed("-tq -F wait_total -E 1"), "     1.50 ms            7   cat\n");
+}
+
+TEST(csv_has_the_layout_of_perf)
+{
+	add_sample();
+	CHECK_TEXT(printed("-x, -E2"),
+		   "# output: contended, total wait, max wait, avg wait, type, caller\n"
+		   "1, 1500000, 1500000, 1500000, rwsem:W, 0x20\n"
+		   "2, 3000, 2000, 1500, rwsem:R, do_read+0x2a\n");
+	CHECK_TEXT(printed("-l -x; -F wait_total"),
+		   "# output: total wait; address; symbol; type\n"
+		   "1503000; ffff1000; big_sem; rwsem\n"
+		   "999; 2000; ; spinlock\n");
+	CHECK_TEXT(printed("-t -x, -F wait_total"),
+		   "# output: total wait, pid, comm\n1503000, 7, cat\n999, 8, dd\n");
+}
+
+TEST(units_change_at_their_boundaries)
+{
+	static const struct {
+		__u64 nanoseconds;
+		const char *number, *unit;
+	} cases[] = {
+		{ 0, "0", "ns" },
+		{ 999, "999", "ns" },
+		{ 1000, "1.00", "us" },
+		{ 1000000, "1.00", "ms" },
+		{ 59000000000, "59.00", "s" },
+		{ 90000000000, "1.50", "m" },
+		{ 3600000000000, "1.00", "h" },
+		{ UINT64_MAX, "5124095.58", "h" },
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
+		struct duration duration = duration_of(cases[i].nanoseconds);
+
+		CHECK_TEXT(duration.number, cases[i].number);
+		CHECK_TEXT(duration.unit, cases[i].unit);
+	}
+}
+
+TEST(each_key_sorts_largest_first)
+{
+	static const __u64 waits[][4] = {
+		{ 1, 1, 1, 1 }, { 40, 40, 40 }, { 90, 1, 1 }, { 50 }, { 30, 80 },
+	};
+
+	for (size_t task = 0; task < ARRAY_SIZE(waits); task++) {
+		for (size_t i = 0; i < ARRAY_SIZE(*waits) && waits[task][i]; i++)
+			add(0, KEY(.pid = task + 1, .comm = "t"), waits[task][i]);
+	}
+	CHECK_TEXT(printed("-tqx, -E1 -F contended -k contended"), "4, 1, t\n");
+	CHECK_TEXT(printed("-tqx, -E1 -F wait_total"), "120, 2, t\n");
+	CHECK_TEXT(printed("-tqx, -E1 -F wait_max -k wait_max"), "90, 3, t\n");
+	CHECK_TEXT(printed("-tqx, -E1 -F wait_min -k wait_min"), "50, 4, t\n");
+	CHECK_TEXT(printed("-tqx, -E1 -F avg_wait -k avg_wait"), "55, 5, t\n");
+}
+
+TEST(a_row_without_waits_reads_as_zero)
+{
+	const struct lockcon_row row = { .counts = { .acquires = 1, .wait_min = ~0ULL } };
+
+	CHECK(!profile_add(&profile, &row));
+	CHECK_TEXT(printed("-qx, -F wait_min,avg_wait"), "0, 0, 0, spinlock, [unknown]\n");
+}
+
+TEST(a_task_goes_by_its_latest_name_and_a_reused_pid_is_another)
+{
+	add(0, KEY(.pid = 5, .task_start = 1, .comm = "sh"), 1);
+	add(0, KEY(.pid = 5, .task_start = 1, .comm = "make"), 2);
+	add(0, KEY(.pid = 5, .task_start = 1, .comm = "cc", .type = MUTEX), 4);
+	add(0, KEY(.pid = 5, .task_start = 1, .comm = "make"), 8);
+	add(0, KEY(.pid = 5, .task_start = 2, .comm = "vi"), 16);
+	CHECK_TEXT(printed("-tqx, -F wait_total"), "16, 5, vi\n15, 5, make\n");
+}
+
+TEST(interrupts_are_tasks_of_their_own)
+{
+	add(0, KEY(.comm = "swapper/0"), 1);
+	add(0, KEY(.context = LOCKCON_CONTEXT_SOFTIRQ), 2);
+	add(0, KEY(.context = LOCKCON_CONTEXT_HARDIRQ), 4);
+	CHECK_TEXT(printed("-tqx, -F wait_total"),
+		   "4, 0, [hardirq]\n2, 0, [softirq]\n1, 0, swapper/0\n");
+	CHECK_TEXT(printed("-qx, -F wait_total"), "7, spinlock, [unknown]\n");
+}
+
+TEST(locks_of_two_kinds_at_one_address_stay_apart)
+{
+	CHECK(!symbols_add(&profile.locks, 0x18, "console", 8));
+	add(0, KEY(.lock = 0x18, .type = LOCKCON_TYPE_SEMAPHORE), 2);
+	add(0, KEY(.lock = 0x18, .type = LOCKCON_TYPE_SPINLOCK), 1);
+	CHECK_TEXT(printed("-lqx, -F wait_total"),
+		   "2, 18, console+0x8, semaphore\n1, 18, console+0x8, spinlock\n");
+}
+
+TEST(overflow_has_a_row_and_a_remedy)
+{
+	add(0, KEY(.comm = "idle"), 8);
+	add(LOCKCON_ROW_OVERFLOW, KEY(), 4);
+	add(LOCKCON_ROW_OVERFLOW, KEY(.context = LOCKCON_CONTEXT_HARDIRQ), 2);
+	CHECK_TEXT(printed("-tqx, -F wait_total"),
+		   "8, 0, idle\n6, 0, [overflow]\n"
+		   "waits that found the table full: 2; raise -M to name them\n");
+	CHECK_TEXT(printed("-qx, -F wait_total -E1"),
+		   "8, spinlock, [unknown]\n"
+		   "waits that found the table full: 2; raise -M to name them\n");
+}
+
+TEST(a_hung_lock_shows_in_every_view)
+{
+	struct lockcon_key key = { .lock = 1, .caller = 2, .pid = 3, .type = MUTEX, .comm = "a\n" };
+
+	CHECK(!symbols_add(&profile.locks, 1, "rtnl_mutex", 0));
+	add(LOCKCON_ROW_WAITING, key, 2000000000);
+	key.pid = 4;
+	add(LOCKCON_ROW_WAITING, key, 3000000000);
+	CHECK_TEXT(printed("-q"), "still waiting: 2 for up to 3.00 s, mutex in 0x2\n");
+	CHECK_TEXT(printed("-ql"),
+		   "still waiting: 2 for up to 3.00 s, mutex 0000000000000001 rtnl_mutex\n");
+	CHECK_TEXT(printed("-qt -E1"),
+		   "still waiting: 1 for 3.00 s, pid 4 a\\012\n"
+		   "still waiting: 1 for 2.00 s, pid 3 a\\012\n");
+}
+
+TEST(losses_and_a_missing_source_are_named)
+{
+	CHECK_TEXT(printed("-q"), "");
+	profile.status.losses[LOCKCON_LOSS_NO_END] = 3;
+	CHECK_TEXT(printed("-q"), "events lost on the whole machine: no_end=3\n");
+	profile.status = (struct lockcon_status){};
+	CHECK_TEXT(printed("-q"), "source unavailable: contention; its waits are not counted\n");
+}
+
+TEST(a_newer_module_is_understood_as_far_as_it_can_be)
+{
+	add(0, KEY(.type = 255, .context = 200), 1);
+	CHECK_TEXT(printed("-qx, -F wait_total"), "1, type255, [unknown]\n");
+	CHECK_TEXT(printed("-lqx, -F wait_total"), "1, 0, , type255\n");
+
+	add(1ULL << 63, KEY(), 2);
+	profile.status.sources = ~0U;
+	profile.status.losses[29] = 4;
+	CHECK_TEXT(printed("-tqx, -F wait_total"),
+		   "1, 0, [context200]\n"
+		   "rows of an unknown sort left out: 1; upgrade lockstat\n"
+		   "events lost on the whole machine: loss29=4\n");
+}
+
+TEST(hostile_task_names_stay_text)
+{
+	struct lockcon_key unterminated = { .pid = 5 };
+
+	memset(unterminated.comm, 'x', sizeof(unterminated.comm));
+	add(0, KEY(.pid = 1, .comm = "=a,\"b\"\n"), 5);
+	add(0, KEY(.pid = 2, .comm = "\033[2J\\\177"), 4);
+	add(0, KEY(.pid = 3, .comm = "\377\302\233%n"), 3);
+	add(0, KEY(.pid = 4, .comm = " @a b-c"), 2);
+	add(0, unterminated, 1);
+	CHECK_TEXT(printed("-tqx, -F wait_total"),
+		   "5, 1, \\075a\\054\\042b\\042\\012\n"
+		   "4, 2, \\033[2J\\134\\177\n"
+		   "3, 3, \\377\\302\\233%n\n"
+		   "2, 4, \\040@a b-c\n"
+		   "1, 5, xxxxxxxxxxxxxxxx\n");
+	CHECK_TEXT(printed("-tq -F wait_total -E1"),
+		   "        5 ns            1   \\075a,\\042b\\042\\012\n");
+}
+
+TEST(every_view_adds_up_to_the_rows)
+{
+	__u64 total = 0, waits = 50000;
+
+	srandom(1);
+	for (__u64 i = 0; i < waits; i++) {
+		struct lockcon_key key = {
+			.lock = random() % 20,
+			.caller = random() % 20,
+			.pid = random() % 20,
+			.type = random() % LOCKCON_NR_TYPES,
+		};
+
+		add(random() % 100 ? 0 : LOCKCON_ROW_OVERFLOW, key, i);
+		total += i;
+	}
+	CHECK(profile.nr_entries < waits);
+
+	for (enum view view = VIEW_CALLER; view <= VIEW_TASK; view++) {
+		struct query query = { view, &columns[COLUMN_WAIT_TOTAL], SIZE_MAX };
+		struct lockcon_counts sum = {};
+		struct report report;
+
+		CHECK(!pivot(&profile, &query, &report));
+		for (size_t i = 0; i < report.finished.nr; i++)
+			counts_add(&sum, &report.finished.lines[i].counts);
+		CHECK(sum.contended == waits && sum.wait_total == total);
+		report_free(&report);
+	}
+	profile_free(&profile);
+}

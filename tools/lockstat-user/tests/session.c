@@ -1,0 +1,173 @@
+// SPDX-License-Identifier: GPL-2.0
+/* A memfd stands in for the device's rows, and __wrap_ioctl() for the rest. */
+#include <errno.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "session.h"
+#include "test.h"
+
+#define NOBODY		65534
+/* The module has two symbols: "first" up to SECOND, and "second" up to END. */
+#define FIRST		0x1000
+#define SECOND		0x1100
+#define END		0x1200
+
+static struct {
+	int rows_fd;
+	char path[32];
+	__u32 version;
+	int start_error;
+	bool symbols_gone;
+	int nr_lookups;
+	struct lockcon_row row_at_stop;
+} module = { .version = LOCKCON_ABI_VERSION };
+
+static void emit(const struct lockcon_row *row)
+{
+	CHECK(write(module.rows_fd, row, sizeof(*row)) == sizeof(*row));
+}
+
+static int look_up(struct lockcon_symbol *symbol)
+{
+	module.nr_lookups++;
+	if (module.symbols_gone || symbol->address < FIRST || symbol->address >= END)
+		return -ENOENT;
+	snprintf(symbol->name, sizeof(symbol->name), symbol->address < SECOND ? "first" : "second");
+	symbol->offset = symbol->address - (symbol->address < SECOND ? FIRST : SECOND);
+	return 0;
+}
+
+static int answer(unsigned long request, void *argument)
+{
+	switch (request) {
+	case LOCKCON_IOC_VERSION:
+		*(__u32 *)argument = module.version;
+		return 0;
+	case LOCKCON_IOC_START:
+		return -module.start_error;
+	case LOCKCON_IOC_STOP:
+		emit(&module.row_at_stop);
+		return 0;
+	case LOCKCON_IOC_STATUS:
+		*(struct lockcon_status *)argument = (struct lockcon_status){ .duration = 42 };
+		return 0;
+	case LOCKCON_IOC_SYMBOL:
+		return look_up(argument);
+	}
+	return -ENOTTY;
+}
+
+int __wrap_ioctl(int fd, unsigned long request, void *argument);
+
+int __wrap_ioctl(int fd, unsigned long request, void *argument)
+{
+	errno = fd < 0 ? EBADF : -answer(request, argument);
+	return errno ? -1 : 0;
+}
+
+static const char *load_module(void)
+{
+	module.rows_fd = memfd_create("rows", 0);
+	snprintf(module.path, sizeof(module.path), "/proc/self/fd/%d", module.rows_fd);
+	return module.path;
+}
+
+TEST(a_missing_module_gets_one_line)
+{
+	struct session session;
+
+	load_module();
+	close(module.rows_fd);
+	CHECK(session_open(&session, module.path) == -1);
+	CHECK_COMPLAINT("'modprobe lockcon'");
+}
+
+TEST(missing_privilege_gets_one_line)
+{
+	struct session session;
+	bool root = !geteuid();
+
+	load_module();
+	CHECK(!fchmod(module.rows_fd, 0));
+	CHECK(!root || !seteuid(NOBODY));
+	CHECK(session_open(&session, module.path) == -1);
+	CHECK(!root || !seteuid(0));
+	CHECK_COMPLAINT("run as root, or with CAP_PERFMON");
+}
+
+TEST(a_version_mismatch_says_which_side_is_old)
+{
+	struct session session;
+
+	module.version = LOCKCON_ABI_VERSION + 1;
+	CHECK(session_open(&session, load_module()) == -1);
+	CHECK_COMPLAINT("upgrade lockstat");
+	module.version = LOCKCON_ABI_VERSION - 1;
+	CHECK(session_open(&session, module.path) == -1);
+	CHECK_COMPLAINT("upgrade the module");
+}
+
+TEST(a_refused_start_gets_a_remedy)
+{
+	const struct lockcon_config config = { .pid = 9 };
+	struct session session;
+
+	CHECK(!session_open(&session, load_module()));
+	module.start_error = EBUSY;
+	CHECK(session_start(&session, &config) == -1);
+	CHECK_COMPLAINT("end another lockstat");
+	module.start_error = ESRCH;
+	CHECK(session_start(&session, &config) == -1);
+	CHECK_COMPLAINT("process 9 has ended");
+	module.start_error = ENOMEM;
+	CHECK(session_start(&session, &config) == -1);
+	CHECK_COMPLAINT("smaller -M");
+}
+
+TEST(a_pass_is_read_whole_and_another_follows_the_stop)
+{
+	const struct lockcon_row row = { .counts.contended = 1 };
+	struct profile profile = {};
+	struct session session;
+
+	CHECK(!session_open(&session, load_module()));
+	for (int i = 0; i < 1000; i++)
+		emit(&row);
+	CHECK(!session_drain(&session, &profile));
+	CHECK(profile.nr_entries == 1 && profile.entries->row.counts.contended == 1000);
+
+	module.row_at_stop = row;
+	CHECK(!session_stop(&session, &profile));
+	CHECK(profile.entries->row.counts.contended == 1001 && profile.status.duration == 42);
+	profile_free(&profile);
+}
+
+TEST(names_are_fetched_once_and_outlive_their_module)
+{
+	const struct lockcon_row row = { .key = { .lock = SECOND, .caller = SECOND } };
+	const struct lockcon_row nameless = { .key.lock = END };
+	const struct symbol *lock, *caller;
+	struct profile profile = {};
+	struct session session;
+
+	CHECK(!session_open(&session, load_module()));
+	emit(&row);
+	emit(&nameless);
+	emit(&nameless);
+	CHECK(!session_drain(&session, &profile));
+	module.symbols_gone = true;
+	module.row_at_stop = row;
+	CHECK(!session_stop(&session, &profile));
+	CHECK(module.nr_lookups == 3);
+
+	lock = symbols_find(&profile.locks, SECOND);
+	CHECK(!strcmp(lock->name, "second") && !lock->offset);
+	/* A return address at the very end of a function is still that function's. */
+	caller = symbols_find(&profile.callers, SECOND);
+	CHECK(!strcmp(caller->name, "first") && caller->offset == SECOND - FIRST);
+	profile_free(&profile);
+}
