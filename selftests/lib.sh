@@ -1,0 +1,239 @@
+# SPDX-License-Identifier: GPL-2.0
+# shellcheck shell=bash disable=SC2034
+# What the shell tests share. A test sources this, names its cases with
+#
+#	add_case DESCRIPTION FUNCTION [ARGUMENT...]
+#
+# and ends with run_cases "$@". Each case runs in a subshell under "set -e",
+# in an empty folder, with both modules loaded and the counters at zero. An
+# argument to the test is a regular expression that picks cases.
+
+here=$(dirname "$(realpath "${BASH_SOURCE[0]}")")
+kselftest=${KSRC:+$KSRC/tools/testing/selftests}
+# shellcheck source=/dev/null
+. "${kselftest:-$here/..}/kselftest/ktap_helpers.sh"
+
+PATH=$here:$PATH
+STATS=/sys/kernel/debug/lockcon/stats
+PARAMS=/sys/module/lockcon/parameters
+PARKED=/sys/kernel/debug/lock_traffic/parked
+
+descriptions=()
+commands=()
+declare -A truth
+
+is_rt() { [ -e /sys/kernel/realtime ]; }
+is_loaded() { [ -d /sys/module/lockcon ]; }
+
+# kernel_before MAJOR MINOR
+kernel_before()
+{
+	local major minor
+
+	IFS=.- read -r major minor _ </proc/sys/kernel/osrelease
+	((major < $1 || (major == $1 && minor < $2)))
+}
+
+load() { insmod "$here/../lockcon.ko" "$@"; }
+unload() { rmmod lockcon; }
+set_param() { echo "$2" >"$PARAMS/$1"; }
+
+fail()
+{
+	echo "$*" >&2
+	exit 1
+}
+
+# expect_eq WHAT VALUE EXPECTED
+expect_eq()
+{
+	[ "$2" = "$3" ] || fail "$1 is '$2', not '$3'"
+}
+
+# expect_range WHAT VALUE LEAST [MOST]
+expect_range()
+{
+	if ! [[ $2 =~ ^-?[0-9]+$ ]] || (($2 < $3 || $2 > ${4:-$2})); then
+		fail "$1 is '$2', not in $3..${4:-}"
+	fi
+}
+
+# expect_match WHAT TEXT REGEX
+expect_match()
+{
+	[[ $2 =~ $3 ]] || fail "$1 does not match '$3': $2"
+}
+
+# expect_refusal REGEX COMMAND...: COMMAND fails, and says why.
+expect_refusal()
+{
+	local output
+
+	! output=$("${@:2}" 2>&1) || fail "'${*:2}' succeeded: $output"
+	expect_match "what '${*:2}' said" "$output" "$1"
+}
+
+# await COMMAND...: polls until it succeeds.
+await()
+{
+	local deadline=$((SECONDS + 30))
+
+	until "$@"; do
+		((SECONDS < deadline)) || fail "gave up waiting for '$*'"
+		sleep 0.05
+	done
+}
+
+as_nobody() { setpriv --reuid=65534 --regid=65534 --clear-groups "$@"; }
+
+# read_truth FILE: puts the KEY=VALUE words that traffic printed in truth[].
+read_truth()
+{
+	local word words
+
+	truth=()
+	read -ra words < <(grep '^pid=' "$1") || fail "traffic left no reply in $1"
+	for word in "${words[@]}"; do
+		truth[${word%%=*}]=${word#*=}
+	done
+}
+
+# run_traffic acquire|wait NAME [KEY=VALUE...]: runs it, and fills truth[].
+run_traffic()
+{
+	traffic "$@" >reply
+	read_truth reply
+}
+
+is_parked() { [ "$(<$PARKED)" = Y ]; }
+
+# park WAY: starts one wait in the task $parked, which lasts until unpark.
+park()
+{
+	traffic wait "$1" park=1 >parked.reply &
+	parked=$!
+	await is_parked
+}
+
+unpark()
+{
+	echo N >$PARKED
+	wait "$parked"
+	read_truth parked.reply
+}
+
+# The ways to wait that reach a tracepoint here, one for each type of wait.
+ways()
+{
+	echo raw_spinlock spinlock rwlock_{read,write} mutex rwsem_{read,write} semaphore \
+		rt_mutex pcpu_read
+	# 6.1 reports every percpu writer, the holder too. Later kernels report
+	# only one that is behind another.
+	if kernel_before 6 2; then echo pcpu_write; else echo pcpu_writers; fi
+}
+
+# The symbol of the lock that the way $1 waits for.
+way_lock()
+{
+	case $1 in
+	rwlock_*)	echo traffic_rwlock ;;
+	rwsem_*)	echo traffic_rwsem ;;
+	pcpu_*)		echo traffic_pcpu_sem ;;
+	nested)		echo traffic_nested_lock ;;
+	*)		echo "traffic_$1" ;;
+	esac
+}
+
+# The type of that wait.
+way_type()
+{
+	local rt=
+
+	! is_rt || rt=rt:
+	case $rt$1 in
+	*raw_spinlock | *nested | spinlock)	echo spinlock ;;
+	*rt_mutex | rt:spinlock | rt:mutex)	echo rt-mutex ;;
+	rt:rw*_read)				echo rwlock-rt:R ;;
+	rt:rw*_write)				echo rwlock-rt:W ;;
+	rwlock_read)				echo rwlock:R ;;
+	rwlock_*)				echo rwlock:W ;;
+	rwsem_read)				echo rwsem:R ;;
+	rwsem_write)				echo rwsem:W ;;
+	*pcpu_read)				echo pcpu-sem:R ;;
+	*pcpu_*)				echo pcpu-sem:W ;;
+	*)					echo "$1" ;;
+	esac
+}
+
+add_case()
+{
+	printf -v "commands[${#descriptions[@]}]" '%q ' "${@:2}"
+	descriptions+=("$1")
+}
+
+# Undoes whatever the case before may have left.
+fresh_state()
+{
+	[ -e $PARKED ] || insmod "$here/module/lock_traffic.ko"
+	echo N >$PARKED
+	if is_loaded && [[ $(<$PARAMS/dashed_events) != [Y1] ]]; then
+		unload
+	fi
+	is_loaded || load
+	set_param enable 1
+	set_param acquires 0
+	set_param reset 1
+}
+
+end_jobs()
+{
+	local job
+
+	for job in $(jobs -p); do
+		kill -KILL "$job" || true
+	done 2>/dev/null
+	wait 2>/dev/null
+}
+
+run_cases()
+{
+	local i line picked=() scratch status
+
+	ktap_print_header
+	if [ "$UID" != 0 ]; then
+		ktap_skip_all "these tests load modules: run them as root, in a guest"
+		exit "$KSFT_SKIP"
+	fi
+	for i in "${!descriptions[@]}"; do
+		[[ ! ${descriptions[i]} =~ ${1:-.} ]] || picked+=("$i")
+	done
+	[ ${#picked[@]} != 0 ] || ktap_exit_fail_msg "no case matches '${1:-}'"
+	ktap_set_plan ${#picked[@]}
+
+	scratch=$(mktemp -d)
+	mkdir "${picked[@]/#/$scratch/}"
+	for i in "${picked[@]}"; do
+		# As part of a condition, the subshell would ignore "set -e".
+		(
+			set -Eeuo pipefail
+			shopt -s inherit_errexit
+			trap 'echo "${BASH_SOURCE[0]##*/}:$LINENO: failed: $BASH_COMMAND" >&2' ERR
+			trap end_jobs EXIT
+			cd "$scratch/$i"
+			fresh_state
+			eval "${commands[i]}"
+		) >"$scratch/log" 2>&1
+		status=$?
+		if [ $status = 0 ]; then
+			ktap_test_pass "${descriptions[i]}"
+		else
+			while IFS= read -r line; do echo "# $line"; done <"$scratch/log"
+			ktap_test_fail "${descriptions[i]}"
+		fi
+	done
+
+	rm -rf "$scratch"
+	rmmod lock_traffic
+	! is_loaded || unload
+	ktap_finished
+}

@@ -1,0 +1,198 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * The locks, and for each how to hold it so that the next comer must wait.
+ * The way named NAME is waited for in traffic_wait_NAME().
+ *
+ * Whether a wait has begun is read from the lock or from the scheduler, never
+ * from a tracepoint, so that it owes nothing to what lockcon listens to.
+ */
+#include <linux/sched.h>
+#include <linux/string.h>
+
+#include "traffic.h"
+
+DEFINE_RAW_SPINLOCK(traffic_raw_spinlock);
+DEFINE_SPINLOCK(traffic_spinlock);
+DEFINE_RWLOCK(traffic_rwlock);
+DEFINE_MUTEX(traffic_mutex);
+DECLARE_RWSEM(traffic_rwsem);
+struct semaphore traffic_semaphore = __SEMAPHORE_INITIALIZER(traffic_semaphore, 1);
+struct percpu_rw_semaphore traffic_pcpu_sem;
+DEFINE_RT_MUTEX(traffic_rt_mutex);
+static DEFINE_RAW_SPINLOCK(traffic_nested_lock);
+
+static bool asleep(struct task_struct *task)
+{
+	return !task_is_running(task) && !READ_ONCE(task->on_cpu);
+}
+
+/*
+ * A qspinlock's first waiter spins on the pending bit, and only later ones
+ * queue and reach the tracepoint. The holder sets that bit itself, which saves
+ * a third CPU that would have to be running at the right moment.
+ */
+static void force_queue(arch_spinlock_t *lock)
+{
+	atomic_or(_Q_PENDING_VAL, &lock->val);
+}
+
+static void open_queue(arch_spinlock_t *lock)
+{
+	atomic_andnot(_Q_PENDING_VAL, &lock->val);
+}
+
+static bool queued(arch_spinlock_t *lock)
+{
+	return atomic_read(&lock->val) & _Q_TAIL_MASK;
+}
+
+/* The arguments are expressions, each evaluated in a function of its own. */
+#define WAY(name, hold, release, has_waiter, lock, unlock)		\
+static noinline void traffic_hold_##name(void) { hold; }		\
+static noinline void traffic_release_##name(void) { release; }		\
+static bool has_waiter_##name(struct task_struct *waiter) { return has_waiter; } \
+static noinline void traffic_wait_##name(void) { lock; unlock; }
+
+#define INTERRUPTIBLE(name, lock, unlock)				\
+static noinline int traffic_wait_interruptible_##name(void)		\
+{									\
+	int err = lock;							\
+									\
+	if (!err)							\
+		unlock;							\
+	return err;							\
+}
+
+static __always_inline void hold_raw(raw_spinlock_t *lock)
+{
+	raw_spin_lock(lock);
+	force_queue(&lock->raw_lock);
+}
+
+static __always_inline void release_raw(raw_spinlock_t *lock)
+{
+	open_queue(&lock->raw_lock);
+	raw_spin_unlock(lock);
+}
+
+WAY(raw_spinlock, hold_raw(&traffic_raw_spinlock), release_raw(&traffic_raw_spinlock),
+    queued(&traffic_raw_spinlock.raw_lock),
+    raw_spin_lock(&traffic_raw_spinlock), raw_spin_unlock(&traffic_raw_spinlock))
+WAY(nested, hold_raw(&traffic_nested_lock), release_raw(&traffic_nested_lock),
+    queued(&traffic_nested_lock.raw_lock),
+    raw_spin_lock(&traffic_nested_lock), raw_spin_unlock(&traffic_nested_lock))
+
+#ifdef CONFIG_PREEMPT_RT
+
+/* The waiter may spin on the running holder, and so never be asleep. */
+static bool rt_queued(struct rt_mutex_base *lock)
+{
+	return !RB_EMPTY_ROOT(&lock->waiters.rb_root);
+}
+
+WAY(spinlock, spin_lock(&traffic_spinlock), spin_unlock(&traffic_spinlock),
+    rt_queued(&traffic_spinlock.lock),
+    spin_lock(&traffic_spinlock), spin_unlock(&traffic_spinlock))
+
+#define rwlock_has_reader(task)	rt_queued(&traffic_rwlock.rwbase.rtmutex)
+#define rwlock_has_writer(task)	asleep(task)
+
+#else
+
+WAY(spinlock, hold_raw(&traffic_spinlock.rlock), release_raw(&traffic_spinlock.rlock),
+    queued(&traffic_spinlock.rlock.raw_lock),
+    spin_lock(&traffic_spinlock), spin_unlock(&traffic_spinlock))
+
+static arch_spinlock_t *const rwlock_queue = &traffic_rwlock.raw_lock.wait_lock;
+
+#define rwlock_has_reader(task)	arch_spin_is_locked(rwlock_queue)
+#define rwlock_has_writer(task)	arch_spin_is_locked(rwlock_queue)
+
+static __always_inline void hold_rwlock_queue(void)
+{
+	read_lock(&traffic_rwlock);
+	arch_spin_lock(rwlock_queue);
+	force_queue(rwlock_queue);
+}
+
+static __always_inline void release_rwlock_queue(void)
+{
+	open_queue(rwlock_queue);
+	arch_spin_unlock(rwlock_queue);
+	read_unlock(&traffic_rwlock);
+}
+
+/* A writer that spends its wait on the spinlock inside the rwlock. */
+WAY(rwlock_queue, hold_rwlock_queue(), release_rwlock_queue(), queued(rwlock_queue),
+    write_lock(&traffic_rwlock), write_unlock(&traffic_rwlock))
+
+#endif /* CONFIG_PREEMPT_RT */
+
+/* Readers wait for a writer, and writers for a reader, unless named otherwise. */
+WAY(rwlock_read, write_lock(&traffic_rwlock), write_unlock(&traffic_rwlock),
+    rwlock_has_reader(waiter), read_lock(&traffic_rwlock), read_unlock(&traffic_rwlock))
+WAY(rwlock_write, read_lock(&traffic_rwlock), read_unlock(&traffic_rwlock),
+    rwlock_has_writer(waiter), write_lock(&traffic_rwlock), write_unlock(&traffic_rwlock))
+WAY(mutex, mutex_lock(&traffic_mutex), mutex_unlock(&traffic_mutex),
+    asleep(waiter), mutex_lock(&traffic_mutex), mutex_unlock(&traffic_mutex))
+WAY(rwsem_read, down_write(&traffic_rwsem), up_write(&traffic_rwsem),
+    asleep(waiter), down_read(&traffic_rwsem), up_read(&traffic_rwsem))
+WAY(rwsem_write, down_read(&traffic_rwsem), up_read(&traffic_rwsem),
+    asleep(waiter), down_write(&traffic_rwsem), up_write(&traffic_rwsem))
+WAY(semaphore, down(&traffic_semaphore), up(&traffic_semaphore),
+    asleep(waiter), down(&traffic_semaphore), up(&traffic_semaphore))
+WAY(pcpu_read, percpu_down_write(&traffic_pcpu_sem), percpu_up_write(&traffic_pcpu_sem),
+    asleep(waiter), percpu_down_read(&traffic_pcpu_sem), percpu_up_read(&traffic_pcpu_sem))
+WAY(pcpu_write, percpu_down_read(&traffic_pcpu_sem), percpu_up_read(&traffic_pcpu_sem),
+    asleep(waiter), percpu_down_write(&traffic_pcpu_sem), percpu_up_write(&traffic_pcpu_sem))
+WAY(pcpu_writers, percpu_down_write(&traffic_pcpu_sem), percpu_up_write(&traffic_pcpu_sem),
+    asleep(waiter), percpu_down_write(&traffic_pcpu_sem), percpu_up_write(&traffic_pcpu_sem))
+WAY(rt_mutex, rt_mutex_lock(&traffic_rt_mutex), rt_mutex_unlock(&traffic_rt_mutex),
+    asleep(waiter), rt_mutex_lock(&traffic_rt_mutex), rt_mutex_unlock(&traffic_rt_mutex))
+
+INTERRUPTIBLE(mutex, mutex_lock_interruptible(&traffic_mutex), mutex_unlock(&traffic_mutex))
+INTERRUPTIBLE(rwsem_read, down_read_interruptible(&traffic_rwsem), up_read(&traffic_rwsem))
+INTERRUPTIBLE(semaphore, down_interruptible(&traffic_semaphore), up(&traffic_semaphore))
+INTERRUPTIBLE(rt_mutex, rt_mutex_lock_interruptible(&traffic_rt_mutex),
+	      rt_mutex_unlock(&traffic_rt_mutex))
+
+#define LOCK(way, ...) {						\
+	.name = #way,							\
+	.hold = traffic_hold_##way,					\
+	.release = traffic_release_##way,				\
+	.has_waiter = has_waiter_##way,					\
+	.wait = traffic_wait_##way,					\
+	__VA_ARGS__							\
+}
+
+#define SIGNAL_LOCK(way) \
+	LOCK(way, .sleeps = true, .wait_interruptible = traffic_wait_interruptible_##way)
+
+static const struct traffic_lock locks[] = {
+	LOCK(raw_spinlock, .spins = true),
+	LOCK(nested, .spins = true),
+	LOCK(spinlock, .spins = !IS_ENABLED(CONFIG_PREEMPT_RT)),
+	LOCK(rwlock_read, .spins = !IS_ENABLED(CONFIG_PREEMPT_RT)),
+	LOCK(rwlock_write, .spins = !IS_ENABLED(CONFIG_PREEMPT_RT)),
+#ifndef CONFIG_PREEMPT_RT
+	LOCK(rwlock_queue, .spins = true),
+#endif
+	SIGNAL_LOCK(mutex),
+	SIGNAL_LOCK(rwsem_read),
+	LOCK(rwsem_write, .sleeps = true),
+	SIGNAL_LOCK(semaphore),
+	LOCK(pcpu_read, .sleeps = true),
+	LOCK(pcpu_write, .sleeps = true),
+	LOCK(pcpu_writers, .sleeps = true),
+	SIGNAL_LOCK(rt_mutex),
+};
+
+const struct traffic_lock *traffic_find_lock(const char *name)
+{
+	int i;
+
+	for (i = 0; i < ARRAY_SIZE(locks); i++)
+		if (!strcmp(locks[i].name, name))
+			return &locks[i];
+	return NULL;
+}

@@ -1,0 +1,69 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef _LOCK_TRAFFIC_H
+#define _LOCK_TRAFFIC_H
+
+#include <linux/mutex.h>
+#include <linux/percpu-rwsem.h>
+#include <linux/rtmutex.h>
+#include <linux/rwsem.h>
+#include <linux/semaphore.h>
+#include <linux/seq_buf.h>
+#include <linux/spinlock.h>
+
+enum traffic_context { TRAFFIC_TASK, TRAFFIC_SOFTIRQ, TRAFFIC_HARDIRQ };
+
+/* One command. Documentation/testing.rst explains the options. */
+struct traffic_request {
+	const char *name;
+	unsigned int count;
+	unsigned int hold_us;
+	unsigned int step_us;
+	unsigned int wakes;
+	enum traffic_context context;
+	bool fail;
+	bool migrate;
+	bool nest;
+	bool park;
+};
+
+/**
+ * struct traffic_lock - one way to make a task wait
+ * @name: what a request calls it
+ * @hold: the holder takes the lock
+ * @release: and lets it go
+ * @has_waiter: true only once @waiter's wait has begun
+ * @wait: the waiter takes the lock and drops it
+ * @wait_interruptible: the same until a signal comes, if the lock allows that
+ * @sleeps: whether the holder may sleep
+ * @spins: whether the waiter never does, and so may be an interrupt
+ */
+struct traffic_lock {
+	const char *name;
+	void (*hold)(void);
+	void (*release)(void);
+	bool (*has_waiter)(struct task_struct *waiter);
+	void (*wait)(void);
+	int (*wait_interruptible)(void);
+	bool sleeps;
+	bool spins;
+};
+
+extern raw_spinlock_t traffic_raw_spinlock;
+extern spinlock_t traffic_spinlock;
+extern rwlock_t traffic_rwlock;
+extern struct mutex traffic_mutex;
+extern struct rw_semaphore traffic_rwsem;
+extern struct semaphore traffic_semaphore;
+extern struct percpu_rw_semaphore traffic_pcpu_sem;
+extern struct rt_mutex traffic_rt_mutex;
+
+/* Set by a holder that was asked to park; whoever clears it ends the wait. */
+extern bool traffic_parked;
+
+const struct traffic_lock *traffic_find_lock(const char *name);
+void traffic_call_in(enum traffic_context context, void (*fn)(void *), void *arg);
+void traffic_acquire_init(void);
+int traffic_acquire(const struct traffic_request *req, struct seq_buf *reply);
+int traffic_wait(const struct traffic_request *req, struct seq_buf *reply);
+
+#endif /* _LOCK_TRAFFIC_H */
