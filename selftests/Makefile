@@ -8,7 +8,7 @@ CFLAGS += -O2 -Wall -Wextra -Wno-unused-parameter -I../include/uapi -isystem $(K
 LOCAL_HDRS := $(wildcard *.h) ../include/uapi/linux/lockcon.h
 
 TEST_PROGS := $(filter-out lib.sh,$(sort $(wildcard *.sh)))
-TEST_GEN_FILES := traffic
+TEST_GEN_FILES := traffic variants
 TEST_GEN_MODS_DIR := module
 TEST_FILES := lib.sh
 

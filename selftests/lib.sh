@@ -20,7 +20,7 @@ PARKED=/sys/kernel/debug/lock_traffic/parked
 
 descriptions=()
 commands=()
-declare -A truth
+declare -A col truth
 
 is_rt() { [ -e /sys/kernel/realtime ]; }
 is_loaded() { [ -d /sys/module/lockcon ]; }
@@ -34,6 +34,7 @@ kernel_before()
 	((major < $1 || (major == $1 && minor < $2)))
 }
 
+# shellcheck disable=SC2120 # parameters are optional
 load() { insmod "$here/../lockcon.ko" "$@"; }
 unload() { rmmod lockcon; }
 set_param() { echo "$2" >"$PARAMS/$1"; }
@@ -163,6 +164,57 @@ way_type()
 	*pcpu_*)				echo pcpu-sem:W ;;
 	*)					echo "$1" ;;
 	esac
+}
+
+snapshot() { cat $STATS >stats; }
+
+# read_row REGEX [FILE]: puts the counts of the one matching row in col[].
+read_row()
+{
+	local column line lines=() words
+
+	while IFS= read -r line; do
+		[[ ! $line =~ $1 ]] || lines+=("$line")
+	done < <(tr -s ' ' <"${2:-stats}")
+	[ ${#lines[@]} = 1 ] || fail "${#lines[@]} rows match '$1': ${lines[*]}"
+	read -ra words <<<"${lines[0]}"
+	col=([line]=${lines[0]} [id]=${words[1]} [caller]=${words[4]})
+	words=("${words[@]: -7}")
+	for column in acquires contended failed total min max spin; do
+		col[$column]=${words[0]}
+		words=("${words[@]:1}")
+	done
+}
+
+# lock_row WAY [FILE]
+lock_row() { read_row "^lock [0-9]+ $(way_type "$1") $(way_lock "$1")([+][^ ]*)? " "${2:-}"; }
+
+# task_row PID|CONTEXT [FILE]
+task_row() { read_row "^task ([0-9]+ )?$1 [^0-9]" "${2:-}"; }
+
+# field TAG NAME [FILE]: the value on a line such as "loss no_begin 1".
+field() { awk -v tag="$1" -v name="$2" '$1 == tag && $2 == name { print $3 }' "${3:-stats}"; }
+
+# How many functions have an ftrace hook on them.
+hooks() { grep -c '^[^[:space:]]' /sys/kernel/tracing/enabled_functions || true; }
+
+# The kinds= mask for a type of wait.
+kind_mask()
+{
+	local bit=1 kind
+
+	for kind in spinlock rwlock mutex rwsem semaphore pcpu-sem rt-mutex rwlock-rt; do
+		[ "$kind" != "${1%:*}" ] || break
+		bit=$((bit * 2))
+	done
+	printf '%#x' $bit
+}
+
+# perf_stat ARGUMENT...: puts the events' values, in order, in count[].
+perf_stat()
+{
+	perf stat -x';' -o perf.csv "$@" >reply
+	mapfile -t count < <(awk -F';' '/^[^#]/ { sub(/\.0+$/, "", $1); print $1 }' perf.csv)
 }
 
 add_case()

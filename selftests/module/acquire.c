@@ -53,9 +53,9 @@ static noinline void traffic_##name(void)				\
 #define down_expired(sem)		down_timeout(sem, 0)
 
 #ifdef raw_spin_lock_irq_disable
-#define IF_IRQ_DISABLE(variant)		variant
+#define IF_IRQ_DISABLE(...)		__VA_ARGS__
 #else
-#define IF_IRQ_DISABLE(variant)
+#define IF_IRQ_DISABLE(...)
 #endif
 
 /* X(shape, lock function, unlock function, lock, further arguments) */

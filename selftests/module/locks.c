@@ -14,7 +14,7 @@
 DEFINE_RAW_SPINLOCK(traffic_raw_spinlock);
 DEFINE_SPINLOCK(traffic_spinlock);
 DEFINE_RWLOCK(traffic_rwlock);
-DEFINE_MUTEX(traffic_mutex);
+DEFINE_MUTEX(traffic_mutex);	/* like the others, it protects nothing */
 DECLARE_RWSEM(traffic_rwsem);
 struct semaphore traffic_semaphore = __SEMAPHORE_INITIALIZER(traffic_semaphore, 1);
 struct percpu_rw_semaphore traffic_pcpu_sem;
@@ -47,7 +47,7 @@ static bool queued(arch_spinlock_t *lock)
 }
 
 /* The arguments are expressions, each evaluated in a function of its own. */
-#define WAY(name, hold, release, has_waiter, lock, unlock)		\
+#define DEFINE_WAY(name, has_waiter, hold, release, lock, unlock)	\
 static noinline void traffic_hold_##name(void) { hold; }		\
 static noinline void traffic_release_##name(void) { release; }		\
 static bool has_waiter_##name(struct task_struct *waiter) { return has_waiter; } \
@@ -75,12 +75,12 @@ static __always_inline void release_raw(raw_spinlock_t *lock)
 	raw_spin_unlock(lock);
 }
 
-WAY(raw_spinlock, hold_raw(&traffic_raw_spinlock), release_raw(&traffic_raw_spinlock),
-    queued(&traffic_raw_spinlock.raw_lock),
-    raw_spin_lock(&traffic_raw_spinlock), raw_spin_unlock(&traffic_raw_spinlock))
-WAY(nested, hold_raw(&traffic_nested_lock), release_raw(&traffic_nested_lock),
-    queued(&traffic_nested_lock.raw_lock),
-    raw_spin_lock(&traffic_nested_lock), raw_spin_unlock(&traffic_nested_lock))
+DEFINE_WAY(raw_spinlock, queued(&traffic_raw_spinlock.raw_lock),
+	   hold_raw(&traffic_raw_spinlock), release_raw(&traffic_raw_spinlock),
+	   raw_spin_lock(&traffic_raw_spinlock), raw_spin_unlock(&traffic_raw_spinlock))
+DEFINE_WAY(nested, queued(&traffic_nested_lock.raw_lock),
+	   hold_raw(&traffic_nested_lock), release_raw(&traffic_nested_lock),
+	   raw_spin_lock(&traffic_nested_lock), raw_spin_unlock(&traffic_nested_lock))
 
 #ifdef CONFIG_PREEMPT_RT
 
@@ -90,23 +90,27 @@ static bool rt_queued(struct rt_mutex_base *lock)
 	return !RB_EMPTY_ROOT(&lock->waiters.rb_root);
 }
 
-WAY(spinlock, spin_lock(&traffic_spinlock), spin_unlock(&traffic_spinlock),
-    rt_queued(&traffic_spinlock.lock),
-    spin_lock(&traffic_spinlock), spin_unlock(&traffic_spinlock))
+DEFINE_WAY(spinlock, rt_queued(&traffic_spinlock.lock),
+	   spin_lock(&traffic_spinlock), spin_unlock(&traffic_spinlock),
+	   spin_lock(&traffic_spinlock), spin_unlock(&traffic_spinlock))
 
-#define rwlock_has_reader(task)	rt_queued(&traffic_rwlock.rwbase.rtmutex)
-#define rwlock_has_writer(task)	asleep(task)
+static bool rwlock_has_waiter(struct task_struct *waiter)
+{
+	return rt_queued(&traffic_rwlock.rwbase.rtmutex) || asleep(waiter);
+}
 
 #else
 
-WAY(spinlock, hold_raw(&traffic_spinlock.rlock), release_raw(&traffic_spinlock.rlock),
-    queued(&traffic_spinlock.rlock.raw_lock),
-    spin_lock(&traffic_spinlock), spin_unlock(&traffic_spinlock))
+DEFINE_WAY(spinlock, queued(&traffic_spinlock.rlock.raw_lock),
+	   hold_raw(&traffic_spinlock.rlock), release_raw(&traffic_spinlock.rlock),
+	   spin_lock(&traffic_spinlock), spin_unlock(&traffic_spinlock))
 
 static arch_spinlock_t *const rwlock_queue = &traffic_rwlock.raw_lock.wait_lock;
 
-#define rwlock_has_reader(task)	arch_spin_is_locked(rwlock_queue)
-#define rwlock_has_writer(task)	arch_spin_is_locked(rwlock_queue)
+static bool rwlock_has_waiter(struct task_struct *waiter)
+{
+	return arch_spin_is_locked(rwlock_queue);
+}
 
 static __always_inline void hold_rwlock_queue(void)
 {
@@ -123,32 +127,43 @@ static __always_inline void release_rwlock_queue(void)
 }
 
 /* A writer that spends its wait on the spinlock inside the rwlock. */
-WAY(rwlock_queue, hold_rwlock_queue(), release_rwlock_queue(), queued(rwlock_queue),
-    write_lock(&traffic_rwlock), write_unlock(&traffic_rwlock))
+DEFINE_WAY(rwlock_queue, queued(rwlock_queue),
+	   hold_rwlock_queue(), release_rwlock_queue(),
+	   write_lock(&traffic_rwlock), write_unlock(&traffic_rwlock))
 
 #endif /* CONFIG_PREEMPT_RT */
 
 /* Readers wait for a writer, and writers for a reader, unless named otherwise. */
-WAY(rwlock_read, write_lock(&traffic_rwlock), write_unlock(&traffic_rwlock),
-    rwlock_has_reader(waiter), read_lock(&traffic_rwlock), read_unlock(&traffic_rwlock))
-WAY(rwlock_write, read_lock(&traffic_rwlock), read_unlock(&traffic_rwlock),
-    rwlock_has_writer(waiter), write_lock(&traffic_rwlock), write_unlock(&traffic_rwlock))
-WAY(mutex, mutex_lock(&traffic_mutex), mutex_unlock(&traffic_mutex),
-    asleep(waiter), mutex_lock(&traffic_mutex), mutex_unlock(&traffic_mutex))
-WAY(rwsem_read, down_write(&traffic_rwsem), up_write(&traffic_rwsem),
-    asleep(waiter), down_read(&traffic_rwsem), up_read(&traffic_rwsem))
-WAY(rwsem_write, down_read(&traffic_rwsem), up_read(&traffic_rwsem),
-    asleep(waiter), down_write(&traffic_rwsem), up_write(&traffic_rwsem))
-WAY(semaphore, down(&traffic_semaphore), up(&traffic_semaphore),
-    asleep(waiter), down(&traffic_semaphore), up(&traffic_semaphore))
-WAY(pcpu_read, percpu_down_write(&traffic_pcpu_sem), percpu_up_write(&traffic_pcpu_sem),
-    asleep(waiter), percpu_down_read(&traffic_pcpu_sem), percpu_up_read(&traffic_pcpu_sem))
-WAY(pcpu_write, percpu_down_read(&traffic_pcpu_sem), percpu_up_read(&traffic_pcpu_sem),
-    asleep(waiter), percpu_down_write(&traffic_pcpu_sem), percpu_up_write(&traffic_pcpu_sem))
-WAY(pcpu_writers, percpu_down_write(&traffic_pcpu_sem), percpu_up_write(&traffic_pcpu_sem),
-    asleep(waiter), percpu_down_write(&traffic_pcpu_sem), percpu_up_write(&traffic_pcpu_sem))
-WAY(rt_mutex, rt_mutex_lock(&traffic_rt_mutex), rt_mutex_unlock(&traffic_rt_mutex),
-    asleep(waiter), rt_mutex_lock(&traffic_rt_mutex), rt_mutex_unlock(&traffic_rt_mutex))
+DEFINE_WAY(rwlock_read, rwlock_has_waiter(waiter),
+	   write_lock(&traffic_rwlock), write_unlock(&traffic_rwlock),
+	   read_lock(&traffic_rwlock), read_unlock(&traffic_rwlock))
+DEFINE_WAY(rwlock_write, rwlock_has_waiter(waiter),
+	   read_lock(&traffic_rwlock), read_unlock(&traffic_rwlock),
+	   write_lock(&traffic_rwlock), write_unlock(&traffic_rwlock))
+DEFINE_WAY(mutex, asleep(waiter),
+	   mutex_lock(&traffic_mutex), mutex_unlock(&traffic_mutex),
+	   mutex_lock(&traffic_mutex), mutex_unlock(&traffic_mutex))
+DEFINE_WAY(rwsem_read, asleep(waiter),
+	   down_write(&traffic_rwsem), up_write(&traffic_rwsem),
+	   down_read(&traffic_rwsem), up_read(&traffic_rwsem))
+DEFINE_WAY(rwsem_write, asleep(waiter),
+	   down_read(&traffic_rwsem), up_read(&traffic_rwsem),
+	   down_write(&traffic_rwsem), up_write(&traffic_rwsem))
+DEFINE_WAY(semaphore, asleep(waiter),
+	   down(&traffic_semaphore), up(&traffic_semaphore),
+	   down(&traffic_semaphore), up(&traffic_semaphore))
+DEFINE_WAY(pcpu_read, asleep(waiter),
+	   percpu_down_write(&traffic_pcpu_sem), percpu_up_write(&traffic_pcpu_sem),
+	   percpu_down_read(&traffic_pcpu_sem), percpu_up_read(&traffic_pcpu_sem))
+DEFINE_WAY(pcpu_write, asleep(waiter),
+	   percpu_down_read(&traffic_pcpu_sem), percpu_up_read(&traffic_pcpu_sem),
+	   percpu_down_write(&traffic_pcpu_sem), percpu_up_write(&traffic_pcpu_sem))
+DEFINE_WAY(pcpu_writers, asleep(waiter),
+	   percpu_down_write(&traffic_pcpu_sem), percpu_up_write(&traffic_pcpu_sem),
+	   percpu_down_write(&traffic_pcpu_sem), percpu_up_write(&traffic_pcpu_sem))
+DEFINE_WAY(rt_mutex, asleep(waiter),
+	   rt_mutex_lock(&traffic_rt_mutex), rt_mutex_unlock(&traffic_rt_mutex),
+	   rt_mutex_lock(&traffic_rt_mutex), rt_mutex_unlock(&traffic_rt_mutex))
 
 INTERRUPTIBLE(mutex, mutex_lock_interruptible(&traffic_mutex), mutex_unlock(&traffic_mutex))
 INTERRUPTIBLE(rwsem_read, down_read_interruptible(&traffic_rwsem), up_read(&traffic_rwsem))

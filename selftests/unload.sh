@@ -1,0 +1,92 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0
+# Unloading is refused, or safe. A kernel warning or oops fails the whole run.
+# shellcheck source=selftests/lib.sh
+. "$(dirname "$0")/lib.sh"
+
+while_counting()
+{
+	perf_stat -e lock-acquires sh -c 'rmmod lockcon 2>refusal; true'
+	expect_match "rmmod's answer" "$(<refusal)" "in use"
+	unload
+}
+
+while_open()
+{
+	exec 7<>/dev/lockcon
+	expect_refusal "in use" unload
+	exec 7<&-
+	unload
+}
+
+# An open stats file may pin the module, or go dead.
+stats_open()
+{
+	exec 7<"$1"
+	unload || true
+	cat <&7 >/dev/null || true
+	exec 7<&-
+	! is_loaded || unload
+	[ ! -e "$1" ] || fail "$1 outlived the module"
+}
+
+mid_wait()
+{
+	set_param acquires 1
+	park mutex
+	unload
+	unpark
+	expect_eq "hooks left on mutex_lock" \
+		"$(grep '^mutex_lock ' /sys/kernel/tracing/enabled_functions || true)" ""
+}
+
+under_load()
+{
+	traffic acquire down_expired count=4000000000 &
+	for _ in 1 2 3; do
+		unload
+		load acquires=1
+	done
+	snapshot
+	read_row "^type semaphore "
+	expect_range "waits since the last load" "${col[contended]}" 1
+}
+
+# On 6.1, a task's perf context outlives its events and points at their PMU.
+# Waking the task under another event follows that pointer.
+wake_after_unload()
+{
+	unload
+	perf_stat -e context-switches,page-faults -p "$1" sh -c 'echo >wake; cat awake'
+	expect_eq "the sleeper's answer" "$(<reply)" awake
+}
+
+# sleeper EVENT EXPECTED
+sleeper()
+{
+	mkfifo wake awake
+	{ read -r <wake; echo awake >awake; } &
+	perf stat -e "$1" -p $! true 2>attach || true
+	expect_match "perf's answer" "$(<attach)" "$2"
+	wake_after_unload $!
+}
+
+inherited()
+{
+	mkfifo wake awake
+	perf_stat -e lock-acquires sh -c '{ read -r _ <wake; echo awake >awake; } & echo $! >pid'
+	expect_range count "${count[0]}" 1
+	wake_after_unload "$(<pid)"
+}
+
+add_case "refused while perf counts" while_counting
+add_case "refused while a recording is open" while_open
+add_case "safe with the debugfs file open" stats_open $STATS
+add_case "safe with the procfs file open" stats_open /proc/lockcon/stats
+add_case "safe in mid-wait" mid_wait
+add_case "safe under lock traffic" under_load
+add_case "safe after an event on a sleeping task" sleeper lock-acquires '[0-9>] +lock-acquires'
+add_case "safe after a refused event on a sleeping task" sleeper lock-acquires:u 'supported'
+add_case "safe after an inherited event" inherited
+
+run_cases "$@"
