@@ -1,0 +1,32 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Arithmetic on struct lockcon_counts. */
+#ifndef LOCKCON_COUNTS_H
+#define LOCKCON_COUNTS_H
+
+#include <linux/compiler.h>
+#include <linux/limits.h>
+#include <linux/lockcon.h>
+#include <asm/barrier.h>
+
+#define LOCKCON_NO_COUNTS	((struct lockcon_counts){ .wait_min = U64_MAX })
+
+/* @to has one writer, but may be read at any time. */
+static __always_inline void lockcon_counts_add(struct lockcon_counts *to,
+					       const struct lockcon_counts *from)
+{
+	if (from->wait_min < to->wait_min)
+		WRITE_ONCE(to->wait_min, from->wait_min);
+	if (from->wait_max > to->wait_max)
+		WRITE_ONCE(to->wait_max, from->wait_max);
+	if (from->last > to->last)
+		WRITE_ONCE(to->last, from->last);
+	/* Whoever sees a sum rise also sees the extremes; pairs with collect(). */
+	smp_wmb();
+	WRITE_ONCE(to->contended, to->contended + from->contended);
+	WRITE_ONCE(to->failed, to->failed + from->failed);
+	WRITE_ONCE(to->wait_total, to->wait_total + from->wait_total);
+	WRITE_ONCE(to->wait_spin, to->wait_spin + from->wait_spin);
+	WRITE_ONCE(to->acquires, to->acquires + from->acquires);
+}
+
+#endif /* LOCKCON_COUNTS_H */

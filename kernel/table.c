@@ -1,0 +1,284 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Where the probes leave their counts until a reader collects them.
+ *
+ * A wait is counted with its lock held, so a row that all the waiters wrote to
+ * would lengthen the very critical section that is being measured. Here every
+ * entry has one writer: a task, if the key names one, or else one context of
+ * one CPU. Counting takes no atomic operation and shares no cache line. The
+ * price is that a key may have many entries, and the reader adds them up. That
+ * in turn makes duplicates harmless, so a search may stop at the first free
+ * entry, and entries can be freed without tombstones.
+ *
+ * Counts only rise. The reader remembers what it has seen of each, and takes
+ * the difference; a field that it reads too early is made up next time.
+ *
+ *	     writer           writer           reader
+ *	FREE ------> CLAIMED -------> (hash) ---------> CLOSED
+ *	  ^  cmpxchg        key is set        gone cold    |
+ *	  `------------------------------------------------'
+ *	       reader, after a grace period and a last look
+ *
+ * Writers run with preemption off, so after that grace period none is left who
+ * found the entry open. The states are in an array of their own, which is
+ * written only when an entry changes hands.
+ */
+#include <linux/atomic.h>
+#include <linux/hash.h>
+#include <linux/percpu.h>
+#include <linux/rcupdate.h>
+#include <linux/slab.h>
+#include <linux/smp.h>
+#include <linux/string.h>
+#include <linux/vmalloc.h>
+
+#include "table.h"
+
+#define REACH		32	/* entries that a key may be from its hash */
+#define KEY_WORDS	(sizeof(struct lockcon_key) / sizeof(u64))
+#define OVERFLOW_ROWS	(LOCKCON_NR_CONTEXTS * LOCKCON_NR_TYPES)
+#define ANY_CPU		U32_MAX
+#define WARM		4	/* events in a pass that keep an entry in a crowded table */
+
+enum { FREE, CLAIMED, CLOSED, OPEN = 4 /* ORed into the hash */ };
+
+struct tally {
+	struct lockcon_counts counts;
+	struct {
+		u64 contended, failed, wait_total, wait_spin, acquires;
+	} seen;
+};
+
+struct entry {
+	struct lockcon_key key;
+	u32 cpu;
+	unsigned long grace;
+	struct tally tally;
+} ____cacheline_aligned;
+
+struct overflow {
+	struct tally tally[OVERFLOW_ROWS];
+};
+
+struct lockcon_table {
+	u32 size;
+	u32 *states;
+	struct entry *entries;
+	struct overflow __percpu *overflow;
+
+	/* The reader's. */
+	u32 cursor ____cacheline_aligned;
+	u32 in_use;
+	bool closed_some;
+	bool crowded;
+};
+
+static u64 key_word(const struct lockcon_key *key, unsigned int i)
+{
+	u64 word;
+
+	memcpy(&word, (const char *)key + i * sizeof(word), sizeof(word));
+	return word;
+}
+
+/* Names are left out: they seldom tell keys apart. */
+static u32 hash_key(const struct lockcon_key *key, u32 cpu)
+{
+	u64 hash = (key->lock ^ key->type) * GOLDEN_RATIO_64;
+
+	hash = (hash ^ hash >> 32 ^ key->caller) * GOLDEN_RATIO_64;
+	return hash_64(hash ^ hash >> 32 ^ ((u64)cpu << 32 | key->pid), 32);
+}
+
+static bool same_key(const struct lockcon_key *a, const struct lockcon_key *b)
+{
+	unsigned int i;
+
+	for (i = 0; i < KEY_WORDS; i++)
+		if (key_word(a, i) != key_word(b, i))
+			return false;
+	return true;
+}
+
+/**
+ * lockcon_table_get - find counts that only the caller writes to
+ * @table: where
+ * @key: for what; its context must be the caller's, and its task if it has one
+ *
+ * Return: the counts, good until preemption is enabled. If there is no room,
+ * they are those of an overflow row.
+ */
+struct lockcon_counts *lockcon_table_get(struct lockcon_table *table,
+					 const struct lockcon_key *key)
+{
+	/* The idle tasks, which all have pid 0, are told apart by their CPU. */
+	u32 cpu = key->pid ? ANY_CPU : smp_processor_id();
+	u32 hash = hash_key(key, cpu), open = hash | OPEN;
+	u32 i = (u64)hash * (table->size - REACH + 1) >> 32, end = i + REACH;
+
+	for (; i < end; i++) {
+		struct entry *entry = &table->entries[i];
+		/* Pairs with the release below, in another writer. */
+		u32 state = smp_load_acquire(&table->states[i]);
+
+		if (state == open && entry->cpu == cpu && same_key(&entry->key, key))
+			return &entry->tally.counts;
+
+		/* The acquire pairs with the release in visit_entry(). */
+		if (state == FREE && cmpxchg_acquire(&table->states[i], FREE, CLAIMED) == FREE) {
+			entry->key = *key;
+			entry->cpu = cpu;
+			entry->tally = (struct tally){ .counts = LOCKCON_NO_COUNTS };
+			/* Publishes the key to visit_entry() and to other writers. */
+			smp_store_release(&table->states[i], open);
+			return &entry->tally.counts;
+		}
+	}
+
+	i = key->context * LOCKCON_NR_TYPES + key->type;
+	return &this_cpu_ptr(table->overflow)->tally[i].counts;
+}
+
+static u64 unseen(const u64 *count, u64 *seen)
+{
+	u64 delta = READ_ONCE(*count) - *seen;
+
+	if (delta)
+		*seen += delta;
+	return delta;
+}
+
+/* Takes what is new in @tally, and says whether anything is. */
+static bool collect(struct tally *tally, struct lockcon_counts *delta)
+{
+	const struct lockcon_counts *counts = &tally->counts;
+
+	delta->contended = unseen(&counts->contended, &tally->seen.contended);
+	delta->failed = unseen(&counts->failed, &tally->seen.failed);
+	delta->wait_total = unseen(&counts->wait_total, &tally->seen.wait_total);
+	delta->wait_spin = unseen(&counts->wait_spin, &tally->seen.wait_spin);
+	delta->acquires = unseen(&counts->acquires, &tally->seen.acquires);
+	/* Pairs with lockcon_counts_add(): these cover every wait counted above. */
+	smp_rmb();
+	delta->wait_min = READ_ONCE(counts->wait_min);
+	delta->wait_max = READ_ONCE(counts->wait_max);
+	delta->last = READ_ONCE(counts->last);
+
+	return delta->contended | delta->failed | delta->wait_total | delta->wait_spin |
+	       delta->acquires;
+}
+
+static bool visit_entry(struct lockcon_table *table, u32 i, struct lockcon_row *row)
+{
+	struct entry *entry = &table->entries[i];
+	/* Pairs with lockcon_table_get(). */
+	u32 state = smp_load_acquire(&table->states[i]);
+	bool abandoned, news;
+
+	if (state == FREE || state == CLAIMED)
+		return false;
+	table->in_use++;
+
+	abandoned = state == CLOSED && poll_state_synchronize_rcu(entry->grace);
+	news = collect(&entry->tally, &row->counts);
+	row->flags = 0;
+	row->key = entry->key;
+
+	if (abandoned) {
+		/* Done reading; pairs with the claim in lockcon_table_get(). */
+		smp_store_release(&table->states[i], FREE);
+	} else if (state != CLOSED &&
+		   row->counts.contended + row->counts.acquires < (table->crowded ? WARM : 1)) {
+		WRITE_ONCE(table->states[i], CLOSED);
+		entry->grace = get_state_synchronize_rcu();
+		table->closed_some = true;
+	}
+	return news;
+}
+
+static bool visit_overflow(struct lockcon_table *table, u32 n, struct lockcon_row *row)
+{
+	u32 cpu = n / OVERFLOW_ROWS, i = n % OVERFLOW_ROWS;
+
+	if (!cpu_possible(cpu))
+		return false;
+
+	row->flags = LOCKCON_ROW_OVERFLOW;
+	row->key = (struct lockcon_key){
+		.context = i / LOCKCON_NR_TYPES,
+		.type = i % LOCKCON_NR_TYPES,
+	};
+	return collect(&per_cpu_ptr(table->overflow, cpu)->tally[i], &row->counts);
+}
+
+/**
+ * lockcon_table_next - collect the next counts that have changed
+ * @table: from where; the caller keeps other readers out
+ * @row: receives their key, and what is new in them
+ *
+ * Return: false at the end of a pass. The next call begins another.
+ */
+bool lockcon_table_next(struct lockcon_table *table, struct lockcon_row *row)
+{
+	while (table->cursor < table->size)
+		if (visit_entry(table, table->cursor++, row))
+			return true;
+	while (table->cursor < table->size + nr_cpu_ids * OVERFLOW_ROWS)
+		if (visit_overflow(table, table->cursor++ - table->size, row))
+			return true;
+
+	if (table->closed_some)
+		start_poll_synchronize_rcu();
+	table->crowded = table->in_use > table->size / 4;
+	table->closed_some = false;
+	table->in_use = 0;
+	table->cursor = 0;
+	return false;
+}
+
+/* Whether the last pass found enough in use that the next should come soon. */
+bool lockcon_table_crowded(const struct lockcon_table *table)
+{
+	return table->crowded;
+}
+
+/* No writer may be running. */
+void lockcon_table_clear(struct lockcon_table *table)
+{
+	unsigned int cpu, i;
+
+	memset(table->states, FREE, table->size * sizeof(*table->states));
+	for_each_possible_cpu(cpu)
+		for (i = 0; i < OVERFLOW_ROWS; i++)
+			per_cpu_ptr(table->overflow, cpu)->tally[i] =
+				(struct tally){ .counts = LOCKCON_NO_COUNTS };
+}
+
+struct lockcon_table *lockcon_table_new(u32 rows)
+{
+	struct lockcon_table *table = kzalloc(sizeof(*table), GFP_KERNEL);
+
+	if (!table)
+		return NULL;
+
+	table->size = rows < REACH ? REACH : rows;
+	table->states = vmalloc_array(table->size, sizeof(*table->states));
+	table->entries = vmalloc_array(table->size, sizeof(*table->entries));
+	table->overflow = alloc_percpu(struct overflow);
+	if (!table->states || !table->entries || !table->overflow) {
+		lockcon_table_free(table);
+		return NULL;
+	}
+	lockcon_table_clear(table);
+	return table;
+}
+
+void lockcon_table_free(struct lockcon_table *table)
+{
+	if (!table)
+		return;
+	free_percpu(table->overflow);
+	vfree(table->entries);
+	vfree(table->states);
+	kfree(table);
+}

@@ -1,0 +1,20 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef LOCKCON_TRACKER_H
+#define LOCKCON_TRACKER_H
+
+#include "wait.h"
+
+/* For the probe path: preemption is off and @context's recursion guard is held. */
+struct lockcon_wait *lockcon_tracker_begin(enum lockcon_context context, unsigned long lock,
+					   enum lockcon_type type, bool spinning);
+u64 lockcon_tracker_end(enum lockcon_context context, unsigned long lock, bool failed,
+			struct lockcon_wait *ended);
+
+typedef void lockcon_waiting_fn(const struct lockcon_wait *wait, void *arg);
+void lockcon_tracker_for_each(lockcon_waiting_fn *fn, void *arg);
+
+void lockcon_tracker_clear(void);
+int lockcon_tracker_init(void);
+void lockcon_tracker_exit(void);
+
+#endif /* LOCKCON_TRACKER_H */

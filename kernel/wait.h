@@ -1,0 +1,52 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* A wait, as the tracker keeps it and as the sinks receive it. */
+#ifndef LOCKCON_WAIT_H
+#define LOCKCON_WAIT_H
+
+#include <linux/lockcon.h>
+#include <linux/timekeeping.h>
+#include <linux/types.h>
+
+/**
+ * struct lockcon_wait - one wait
+ * @start: when it began; 0 marks a frame that is not in use
+ * @lock: the address waited on
+ * @caller: who asked for the lock, or 0 if no sink has wanted to know
+ * @time: its length less that of the waits inside it, once it has ended
+ * @spin: the part of @time that was spent spinning, once it has ended
+ * @pid: the task that was running
+ * @type: an enum lockcon_type
+ * @context: an enum lockcon_context
+ * @spinning: it is spinning now
+ * @folded: it is for an internal part of the enclosing wait's lock
+ * @failed: it ended without the lock
+ * @first: the always-on counters had seen no wait for this lock when it began
+ */
+struct lockcon_wait {
+	u64 start;
+	unsigned long lock;
+	unsigned long caller;
+	u64 time;
+	u64 spin;
+	pid_t pid;
+	u8 type;
+	u8 context;
+	bool spinning;
+	bool folded;
+	bool failed;
+	bool first;
+};
+
+/* A wait can end on another CPU than it began on, or run in an NMI. */
+static inline u64 lockcon_now(void)
+{
+	return ktime_get_mono_fast_ns();
+}
+
+/* That clock can step back by a few nanoseconds while it is being updated. */
+static inline u64 lockcon_elapsed(u64 from, u64 to)
+{
+	return (s64)(to - from) > 0 ? to - from : 0;
+}
+
+#endif /* LOCKCON_WAIT_H */
