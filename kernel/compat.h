@@ -1,0 +1,39 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Every difference between the kernel versions that lockcon runs on. */
+#ifndef LOCKCON_COMPAT_H
+#define LOCKCON_COMPAT_H
+
+#include <linux/ftrace.h>
+#include <linux/perf_event.h>
+#include <linux/version.h>
+
+#if LINUX_VERSION_CODE < KERNEL_VERSION(6, 1, 0)
+#error "lockcon needs Linux 6.1 or later"
+#endif
+
+#if LINUX_VERSION_CODE < KERNEL_VERSION(6, 2, 0)
+
+/* A task's perf context points to the PMU that made it, and outlives events. */
+#define LOCKCON_CONTEXT_KEEPS_PMU	true
+#define lockcon_context_pmu(ctx)	((ctx)->pmu)
+
+#define ftrace_regs_get_argument(fregs, n) \
+	regs_get_kernel_argument(&(fregs)->regs, n)
+#define ftrace_regs_get_stack_pointer(fregs) \
+	kernel_stack_pointer(&(fregs)->regs)
+
+#else
+
+#define LOCKCON_CONTEXT_KEEPS_PMU	false
+#define lockcon_context_pmu(ctx)	((struct pmu *)NULL)
+
+#endif
+
+/* On x86, ftrace_regs has always been a pt_regs, under one name or another. */
+#ifdef CONFIG_X86
+#define lockcon_ftrace_frame_pointer(fregs)	(((struct pt_regs *)(fregs))->bp)
+#else
+#define lockcon_ftrace_frame_pointer(fregs)	0
+#endif
+
+#endif /* LOCKCON_COMPAT_H */

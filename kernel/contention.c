@@ -1,0 +1,93 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The source of waits: the lock:contention_begin and contention_end tracepoints. */
+#include <linux/string.h>
+#include <linux/tracepoint.h>
+#include <trace/events/lock.h>
+
+#include "loss.h"
+#include "probe.h"
+#include "source.h"
+#include "tracker.h"
+
+static struct tracepoint *begin_tracepoint, *end_tracepoint;
+
+static enum lockcon_type type_of(unsigned int flags)
+{
+	switch (flags) {
+	case LCB_F_SPIN:			return LOCKCON_TYPE_SPINLOCK;
+	case LCB_F_SPIN | LCB_F_READ:		return LOCKCON_TYPE_RWLOCK_R;
+	case LCB_F_SPIN | LCB_F_WRITE:		return LOCKCON_TYPE_RWLOCK_W;
+	case LCB_F_MUTEX | LCB_F_SPIN:
+	case LCB_F_MUTEX:			return LOCKCON_TYPE_MUTEX;
+	case LCB_F_READ:			return LOCKCON_TYPE_RWSEM_R;
+	case LCB_F_WRITE:			return LOCKCON_TYPE_RWSEM_W;
+	case 0:					return LOCKCON_TYPE_SEMAPHORE;
+	case LCB_F_PERCPU | LCB_F_READ:		return LOCKCON_TYPE_PCPU_SEM_R;
+	case LCB_F_PERCPU | LCB_F_WRITE:	return LOCKCON_TYPE_PCPU_SEM_W;
+	case LCB_F_RT:				return LOCKCON_TYPE_RT_MUTEX;
+	case LCB_F_RT | LCB_F_READ:		return LOCKCON_TYPE_RWLOCK_RT_R;
+	case LCB_F_RT | LCB_F_WRITE:		return LOCKCON_TYPE_RWLOCK_RT_W;
+	default:				return LOCKCON_NR_TYPES;
+	}
+}
+
+static void on_begin(void *unused, void *lock, unsigned int flags)
+{
+	enum lockcon_type type = type_of(flags);
+
+	if (unlikely(type == LOCKCON_NR_TYPES))
+		lockcon_lose(LOCKCON_LOSS_UNKNOWN_TYPE);
+	else
+		lockcon_probe_begin(&LOCKCON_CALLING_FRAME, (unsigned long)lock, type,
+				    flags & LCB_F_SPIN);
+}
+
+static void on_end(void *unused, void *lock, int ret)
+{
+	lockcon_probe_end(&LOCKCON_CALLING_FRAME, (unsigned long)lock, ret);
+}
+
+static void contention_detach(void)
+{
+	tracepoint_probe_unregister(begin_tracepoint, on_begin, NULL);
+	tracepoint_probe_unregister(end_tracepoint, on_end, NULL);
+	tracepoint_synchronize_unregister();
+	lockcon_tracker_clear();
+}
+
+/* Ends first, so that no wait is opened whose end would go unseen. */
+static int contention_attach(void)
+{
+	int err = tracepoint_probe_register(end_tracepoint, on_end, NULL);
+
+	if (err)
+		return err;
+
+	err = tracepoint_probe_register(begin_tracepoint, on_begin, NULL);
+	if (err) {
+		tracepoint_probe_unregister(end_tracepoint, on_end, NULL);
+		tracepoint_synchronize_unregister();
+	}
+	return err;
+}
+
+static void match_tracepoint(struct tracepoint *tracepoint, void *unused)
+{
+	if (!strcmp(tracepoint->name, "contention_begin"))
+		begin_tracepoint = tracepoint;
+	else if (!strcmp(tracepoint->name, "contention_end"))
+		end_tracepoint = tracepoint;
+}
+
+/* Not every kernel exports the two, so they are found by name. */
+static bool contention_init(void)
+{
+	for_each_kernel_tracepoint(match_tracepoint, NULL);
+	return begin_tracepoint && end_tracepoint;
+}
+
+const struct lockcon_source_ops lockcon_contention_source = {
+	.init	= contention_init,
+	.attach	= contention_attach,
+	.detach	= contention_detach,
+};

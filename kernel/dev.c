@@ -1,0 +1,311 @@
+// SPDX-License-Identifier: GPL-2.0
+/* /dev/lockcon: a recording for each open file. The uapi header has the protocol. */
+#include <linux/capability.h>
+#include <linux/fs.h>
+#include <linux/miscdevice.h>
+#include <linux/module.h>
+#include <linux/sched/signal.h>
+#include <linux/slab.h>
+#include <linux/uaccess.h>
+
+#include "dev.h"
+#include "loss.h"
+#include "recording.h"
+#include "source.h"
+#include "symbol.h"
+#include "tracker.h"
+
+#define MAX_RUNS	16	/* each one adds to the cost of every wait */
+#define BASE_ROWS	32768
+#define ROWS_PER_CPU	1024
+#define ALL_KEYS	(LOCKCON_KEY_LOCK | LOCKCON_KEY_TASK | LOCKCON_KEY_CALLER)
+
+struct in_flight {
+	struct list_head node;
+	struct lockcon_row row;
+};
+
+struct run {
+	struct mutex mutex;	/* for all of the below */
+	enum { RUN_NEW, RUN_STARTED, RUN_STOPPED } state;
+	struct lockcon_recording rec;
+	unsigned long sources;
+	struct lockcon_losses losses_at_start, losses_at_stop;
+	struct list_head in_flight;
+	int in_flight_error;
+	bool pass_ended;	/* but read() has yet to say so */
+};
+
+static atomic_t nr_runs;
+
+static int set_target(struct lockcon_recording *rec, const struct lockcon_config *config)
+{
+	struct task_struct *task;
+
+	rec->target = config->target;
+	if (rec->target == LOCKCON_TARGET_ALL)
+		return 0;
+
+	rcu_read_lock();
+	task = pid_task(find_vpid(config->pid), PIDTYPE_PID);
+	rec->pid = task ? get_task_pid(task, PIDTYPE_TGID) : NULL;
+	rcu_read_unlock();
+	return rec->pid ? 0 : -ESRCH;
+}
+
+static void free_recording(struct lockcon_recording *rec)
+{
+	lockcon_table_free(rec->views[0].table);
+	put_pid(rec->pid);
+	*rec = (struct lockcon_recording){};
+	atomic_dec(&nr_runs);
+}
+
+static int run_start(struct run *run, const struct lockcon_config __user *arg)
+{
+	struct lockcon_recording *rec = &run->rec;
+	struct lockcon_config config;
+	int err;
+
+	if (copy_from_user(&config, arg, sizeof(config)))
+		return -EFAULT;
+	if (config.keys & ~ALL_KEYS || config.target > LOCKCON_TARGET_DESCENDANTS ||
+	    config.rows > LOCKCON_MAX_ROWS ||
+	    memchr_inv(config.reserved, 0, sizeof(config.reserved)))
+		return -EINVAL;
+	if (run->state != RUN_NEW)
+		return -EALREADY;
+	if (!atomic_add_unless(&nr_runs, 1, MAX_RUNS))
+		return -EBUSY;
+
+	err = set_target(rec, &config);
+	if (err)
+		goto fail;
+
+	rec->nr_views = 1;
+	rec->views[0].keys = config.keys;
+	rec->views[0].table = lockcon_table_new(config.rows ?:
+						BASE_ROWS + ROWS_PER_CPU * num_online_cpus());
+	run->sources = LOCKCON_WAIT_SOURCES;
+	err = rec->views[0].table ? lockcon_sources_get(run->sources) : -ENOMEM;
+	if (err)
+		goto fail;
+
+	lockcon_losses_read(&run->losses_at_start);
+	lockcon_recording_start(rec);
+	run->state = RUN_STARTED;
+	return 0;
+
+fail:
+	free_recording(rec);
+	return err;
+}
+
+static void keep_in_flight(const struct lockcon_wait *wait, void *arg)
+{
+	struct run *run = arg;
+	struct in_flight *item;
+	struct lockcon_row row;
+
+	if (!lockcon_recording_in_flight(&run->rec, wait, &row))
+		return;
+
+	item = kmalloc(sizeof(*item), GFP_KERNEL);
+	if (!item) {
+		run->in_flight_error = -ENOMEM;
+		return;
+	}
+	item->row = row;
+	list_add_tail(&item->node, &run->in_flight);
+}
+
+static int run_stop(struct run *run)
+{
+	if (run->state != RUN_STARTED)
+		return run->state == RUN_NEW ? -EINVAL : 0;
+
+	lockcon_recording_stop(&run->rec);
+	lockcon_tracker_for_each(keep_in_flight, run);
+	lockcon_losses_read(&run->losses_at_stop);
+	synchronize_rcu();
+	lockcon_sources_put(run->sources);
+	run->state = RUN_STOPPED;
+	return run->in_flight_error;
+}
+
+static int run_status(struct run *run, struct lockcon_status __user *arg)
+{
+	struct lockcon_status status = { .sources = run->sources };
+	struct lockcon_losses losses = run->losses_at_stop;
+	unsigned int i;
+
+	static_assert(ARRAY_SIZE(status.losses) >= LOCKCON_NR_LOSSES);
+
+	if (run->state == RUN_NEW)
+		return -EINVAL;
+	if (run->state == RUN_STARTED)
+		lockcon_losses_read(&losses);
+
+	status.duration = lockcon_elapsed(run->rec.start, min(run->rec.stop, lockcon_now()));
+	for (i = 0; i < LOCKCON_NR_LOSSES; i++)
+		status.losses[i] = losses.count[i] - run->losses_at_start.count[i];
+	return copy_to_user(arg, &status, sizeof(status)) ? -EFAULT : 0;
+}
+
+static noinline_for_stack int name_address(struct lockcon_symbol __user *arg)
+{
+	struct lockcon_ksym sym;
+	u64 address;
+
+	if (get_user(address, &arg->address))
+		return -EFAULT;
+	if (!lockcon_symbol_find(address, &sym))
+		return -ENOENT;
+
+	sym.name[sizeof(arg->name) - 1] = '\0';
+	if (put_user(sym.offset, &arg->offset) ||
+	    copy_to_user(arg->name, sym.name, strlen(sym.name) + 1))
+		return -EFAULT;
+	return 0;
+}
+
+static long dev_ioctl(struct file *file, unsigned int cmd, unsigned long value)
+{
+	void __user *arg = (void __user *)value;
+	struct run *run = file->private_data;
+	int err;
+
+	if (mutex_lock_killable(&run->mutex))
+		return -EINTR;
+
+	switch (cmd) {
+	case LOCKCON_IOC_VERSION:
+		err = put_user(LOCKCON_ABI_VERSION, (u32 __user *)arg);
+		break;
+	case LOCKCON_IOC_START:
+		err = run_start(run, arg);
+		break;
+	case LOCKCON_IOC_STOP:
+		err = run_stop(run);
+		break;
+	case LOCKCON_IOC_STATUS:
+		err = run_status(run, arg);
+		break;
+	case LOCKCON_IOC_SYMBOL:
+		err = name_address(arg);
+		break;
+	default:
+		err = -ENOTTY;
+	}
+	mutex_unlock(&run->mutex);
+	return err;
+}
+
+static bool next_row(struct run *run, struct lockcon_row *row)
+{
+	struct in_flight *item = list_first_entry_or_null(&run->in_flight, struct in_flight, node);
+
+	if (!item)
+		return lockcon_table_next(run->rec.views[0].table, row);
+
+	*row = item->row;
+	list_del(&item->node);
+	kfree(item);
+	return true;
+}
+
+static ssize_t read_rows(struct run *run, char __user *buf, size_t size)
+{
+	struct lockcon_row row;
+	size_t done = 0;
+
+	if (run->state == RUN_NEW || size < sizeof(row))
+		return -EINVAL;
+
+	while (!run->pass_ended && size - done >= sizeof(row)) {
+		/* A row can be taken only once, so first see that it has somewhere to go. */
+		if (clear_user(buf + done, sizeof(row)))
+			return done ?: -EFAULT;
+
+		run->pass_ended = !next_row(run, &row);
+		if (run->pass_ended)
+			break;
+		if (copy_to_user(buf + done, &row, sizeof(row)))
+			return -EFAULT;
+		done += sizeof(row);
+		cond_resched();
+	}
+	if (!done)
+		run->pass_ended = false;
+	return done;
+}
+
+static ssize_t dev_read(struct file *file, char __user *buf, size_t size, loff_t *pos)
+{
+	struct run *run = file->private_data;
+	ssize_t ret;
+
+	if (mutex_lock_killable(&run->mutex))
+		return -EINTR;
+	ret = read_rows(run, buf, size);
+	mutex_unlock(&run->mutex);
+	return ret;
+}
+
+static int dev_open(struct inode *inode, struct file *file)
+{
+	struct run *run;
+
+	if (!perfmon_capable())
+		return -EPERM;
+
+	run = kzalloc(sizeof(*run), GFP_KERNEL);
+	if (!run)
+		return -ENOMEM;
+	mutex_init(&run->mutex);
+	INIT_LIST_HEAD(&run->in_flight);
+	file->private_data = run;
+	return stream_open(inode, file);
+}
+
+static int dev_release(struct inode *inode, struct file *file)
+{
+	struct run *run = file->private_data;
+	struct in_flight *item, *next;
+
+	if (run->state != RUN_NEW) {
+		run_stop(run);
+		free_recording(&run->rec);
+	}
+	list_for_each_entry_safe(item, next, &run->in_flight, node)
+		kfree(item);
+	mutex_destroy(&run->mutex);
+	kfree(run);
+	return 0;
+}
+
+static const struct file_operations dev_fops = {
+	.owner		= THIS_MODULE,
+	.open		= dev_open,
+	.release	= dev_release,
+	.read		= dev_read,
+	.unlocked_ioctl	= dev_ioctl,
+	.compat_ioctl	= compat_ptr_ioctl,
+};
+
+static struct miscdevice device = {
+	.minor	= MISC_DYNAMIC_MINOR,
+	.name	= "lockcon",
+	.fops	= &dev_fops,
+	.mode	= 0600,
+};
+
+int __init lockcon_dev_init(void)
+{
+	return misc_register(&device);
+}
+
+void lockcon_dev_exit(void)
+{
+	misc_deregister(&device);
+}

@@ -1,0 +1,65 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef LOCKCON_LEDGER_H
+#define LOCKCON_LEDGER_H
+
+#include <linux/hashtable.h>
+#include <linux/list.h>
+
+#include "counts.h"
+
+#define LOCKCON_LEDGER_ROWS	4096
+
+/**
+ * struct lockcon_account - the always-on counters of one lock or task
+ * @hash: in the ledger's hash table
+ * @node: in the ledger's list
+ * @id: never used for another
+ * @key: a lock and its type, or a task and its latest name
+ * @counts: its figures
+ * @name: a lock's symbol, or NULL
+ * @caller: the function that first waited for a lock, or NULL
+ */
+struct lockcon_account {
+	struct hlist_node hash;
+	struct list_head node;
+	u64 id;
+	struct lockcon_key key;
+	struct lockcon_counts counts;
+	char *name;
+	char *caller;
+};
+
+/**
+ * struct lockcon_ledger - a bounded set of accounts, and what has none
+ * @hash: the accounts by key
+ * @accounts: the same, from the longest idle on
+ * @nr_accounts: how many there are
+ * @last_id: the latest one given out
+ * @opened: an account has been opened since the last tidying
+ * @closed: one has been retired since then
+ * @retired: the sum of the accounts that have been retired
+ * @overflow: events that the probes had no room for
+ * @contexts: events in interrupts, in a ledger of tasks
+ * @types: all of the events, by type
+ */
+struct lockcon_ledger {
+	DECLARE_HASHTABLE(hash, 12);
+	struct list_head accounts;
+	unsigned int nr_accounts;
+	u64 last_id;
+	bool opened;
+	bool closed;
+	struct lockcon_counts retired;
+	struct lockcon_counts overflow;
+	struct lockcon_counts contexts[LOCKCON_NR_CONTEXTS];
+	struct lockcon_counts types[LOCKCON_NR_TYPES];
+};
+
+void lockcon_ledger_init(struct lockcon_ledger *ledger);
+void lockcon_ledger_clear(struct lockcon_ledger *ledger);
+void lockcon_ledger_add_lock(struct lockcon_ledger *ledger, const struct lockcon_row *row);
+void lockcon_ledger_add_task(struct lockcon_ledger *ledger, const struct lockcon_row *row);
+void lockcon_ledger_tidy_locks(struct lockcon_ledger *ledger, unsigned long *lockset);
+void lockcon_ledger_tidy_tasks(struct lockcon_ledger *ledger);
+
+#endif /* LOCKCON_LEDGER_H */

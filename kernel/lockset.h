@@ -1,0 +1,32 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * The locks that have been waited for, as a bitmap of their hashes. It is read
+ * on every event and written once for each lock. About one lock in a hundred is
+ * taken for a member when the always-on counters are full.
+ */
+#ifndef LOCKCON_LOCKSET_H
+#define LOCKCON_LOCKSET_H
+
+#include <linux/bitops.h>
+#include <linux/hash.h>
+#include <linux/lockcon.h>
+
+#define LOCKCON_LOCKSET_ORDER	19
+#define LOCKCON_LOCKSET_BITS	(1U << LOCKCON_LOCKSET_ORDER)
+
+static inline u32 lockcon_lockset_bit(u64 lock, enum lockcon_type type)
+{
+	return hash_64(lock ^ (u64)type << 56, LOCKCON_LOCKSET_ORDER);
+}
+
+static inline bool lockcon_lockset_has(const unsigned long *set, u64 lock, enum lockcon_type type)
+{
+	return test_bit(lockcon_lockset_bit(lock, type), set);
+}
+
+static inline void lockcon_lockset_add(unsigned long *set, u64 lock, enum lockcon_type type)
+{
+	set_bit(lockcon_lockset_bit(lock, type), set);
+}
+
+#endif /* LOCKCON_LOCKSET_H */

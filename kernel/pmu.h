@@ -1,0 +1,36 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef LOCKCON_PMU_H
+#define LOCKCON_PMU_H
+
+#include <linux/bitfield.h>
+#include <linux/lockcon.h>
+#include <linux/perf_event.h>
+
+#define LOCKCON_CONFIG_EVENT	GENMASK_ULL(7, 0)
+#define LOCKCON_CONFIG_KINDS	GENMASK_ULL(39, 8)
+
+static inline enum lockcon_event lockcon_event_id(const struct perf_event *event)
+{
+	return FIELD_GET(LOCKCON_CONFIG_EVENT, event->attr.config);
+}
+
+/* The types that @event counts, a bit for each. */
+static inline unsigned long lockcon_event_types(const struct perf_event *event)
+{
+	return event->hw.config;
+}
+
+/* An interrupt belongs to its CPU, and not to the task or cgroup that it lands on. */
+static inline bool lockcon_event_has_irqs(const struct perf_event *event)
+{
+#ifdef CONFIG_CGROUP_PERF
+	if (event->cgrp)
+		return false;
+#endif
+	return !(event->attach_state & PERF_ATTACH_TASK);
+}
+
+int lockcon_pmu_init(void);
+void lockcon_pmu_exit(void);
+
+#endif /* LOCKCON_PMU_H */

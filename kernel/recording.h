@@ -1,0 +1,54 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef LOCKCON_RECORDING_H
+#define LOCKCON_RECORDING_H
+
+#include <linux/list.h>
+
+#include "caller.h"
+#include "table.h"
+#include "wait.h"
+
+/* A table, and the LOCKCON_KEY_* flags that say what its rows are about. */
+struct lockcon_view {
+	struct lockcon_table *table;
+	u32 keys;
+};
+
+/**
+ * struct lockcon_recording - which events go into which tables
+ * @views: the tables; each gets every event, so that they add up alike
+ * @nr_views: how many there are
+ * @target: whose events
+ * @pid: the process that @target refers to
+ * @lockset: if set, the locks waited for so far. Views by lock then get the
+ *	caller of each lock's first wait, and the acquisitions of these alone.
+ * @acquires: acquisitions are recorded too; may change at any time
+ * @start: when it started
+ * @stop: when it stopped, or U64_MAX
+ * @node: in the list of those that are running
+ */
+struct lockcon_recording {
+	struct lockcon_view views[2];
+	unsigned int nr_views;
+	enum lockcon_target target;
+	struct pid *pid;
+	unsigned long *lockset;
+	bool acquires;
+	u64 start;
+	u64 stop;
+	struct list_head node;
+};
+
+void lockcon_recording_start(struct lockcon_recording *rec);
+void lockcon_recording_stop(struct lockcon_recording *rec);
+bool lockcon_recording_in_flight(const struct lockcon_recording *rec,
+				 const struct lockcon_wait *wait, struct lockcon_row *row);
+
+/* For the probe path. */
+void lockcon_recordings_prepare(struct lockcon_wait *wait, const struct lockcon_frame *from);
+void lockcon_recordings_add_wait(struct lockcon_wait *wait, u64 now,
+				 const struct lockcon_frame *from);
+void lockcon_recordings_add_acquire(enum lockcon_context context, unsigned long lock,
+				    enum lockcon_type type);
+
+#endif /* LOCKCON_RECORDING_H */

@@ -1,0 +1,79 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Keeps each source attached for as long as it has a user, and no longer. */
+#include <linux/bitops.h>
+#include <linux/errno.h>
+#include <linux/mutex.h>
+
+#include "source.h"
+
+static const struct lockcon_source_ops * const sources[] = {
+	[LOCKCON_SOURCE_CONTENTION]	= &lockcon_contention_source,
+	[LOCKCON_SOURCE_ACQUIRES]	= &lockcon_acquires_source,
+};
+
+static_assert(ARRAY_SIZE(sources) == LOCKCON_NR_SOURCES);
+
+static DEFINE_MUTEX(users_mutex);
+static unsigned int users[LOCKCON_NR_SOURCES];
+static unsigned long available __ro_after_init;
+
+unsigned long lockcon_sources_available(void)
+{
+	return available;
+}
+
+static void put_locked(unsigned long set)
+{
+	unsigned int i;
+
+	for_each_set_bit(i, &set, LOCKCON_NR_SOURCES)
+		if (!--users[i])
+			sources[i]->detach();
+}
+
+/* Takes all of the sources in @set, or none. */
+int lockcon_sources_get(unsigned long set)
+{
+	unsigned int i;
+	int err = 0;
+
+	if (set & ~available)
+		return -EOPNOTSUPP;
+
+	mutex_lock(&users_mutex);
+	for_each_set_bit(i, &set, LOCKCON_NR_SOURCES) {
+		err = users[i] ? 0 : sources[i]->attach();
+		if (err) {
+			put_locked(set & (BIT(i) - 1));
+			break;
+		}
+		users[i]++;
+	}
+	mutex_unlock(&users_mutex);
+	return err;
+}
+
+void lockcon_sources_put(unsigned long set)
+{
+	mutex_lock(&users_mutex);
+	put_locked(set);
+	mutex_unlock(&users_mutex);
+}
+
+void __init lockcon_sources_init(void)
+{
+	unsigned int i;
+
+	for (i = 0; i < LOCKCON_NR_SOURCES; i++)
+		if (sources[i]->init())
+			available |= BIT(i);
+}
+
+void lockcon_sources_exit(void)
+{
+	unsigned int i;
+
+	for (i = 0; i < LOCKCON_NR_SOURCES; i++)
+		if (sources[i]->exit)
+			sources[i]->exit();
+}

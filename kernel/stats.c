@@ -1,0 +1,217 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The stats file, whose format is in Documentation/stats.rst. */
+#include <linux/capability.h>
+#include <linux/debugfs.h>
+#include <linux/module.h>
+#include <linux/proc_fs.h>
+#include <linux/seq_file.h>
+#include <linux/sizes.h>
+
+#include "monitor.h"
+#include "source.h"
+#include "stats.h"
+#include "symbol.h"
+#include "tracker.h"
+
+#define STATS_VERSION	1
+#define COUNTS		"acquires contended failed wait_total wait_min wait_max wait_spin"
+#define ANY_TYPE	U32_MAX
+
+#define NAME(id, name, ...) name,
+static const char * const type_names[] = { LOCKCON_TYPES(NAME) };
+static const char * const context_names[] = { LOCKCON_CONTEXTS(NAME) };
+static const char * const source_names[] = { LOCKCON_SOURCES(NAME) };
+static const char * const loss_names[] = { LOCKCON_LOSSES(NAME) };
+
+static struct dentry *debugfs_dir;
+static struct proc_dir_entry *proc_dir;
+
+static void show_figure(struct seq_file *m, bool known, u64 value)
+{
+	if (known)
+		seq_put_decimal_ull(m, " ", value);
+	else
+		seq_puts(m, " -");
+}
+
+/* Ends a line. @types are those that @counts are about, a bit for each. */
+static void show_counts(struct seq_file *m, const struct lockcon_totals *totals, u32 types,
+			const struct lockcon_counts *counts)
+{
+	show_figure(m, totals->acquires && types & lockcon_acquires_types(), counts->acquires);
+	show_figure(m, true, counts->contended);
+	show_figure(m, true, counts->failed);
+	show_figure(m, true, counts->wait_total);
+	show_figure(m, counts->contended, counts->wait_min);
+	show_figure(m, counts->contended, counts->wait_max);
+	show_figure(m, true, counts->wait_spin);
+	seq_putc(m, '\n');
+}
+
+static void show_header(struct seq_file *m, const struct lockcon_totals *totals)
+{
+	unsigned int i;
+
+	seq_printf(m, "version %d\ntimestamp %llu\nsince %llu\nenabled %d\n",
+		   STATS_VERSION, lockcon_now(), totals->since, totals->enabled);
+	seq_puts(m, "# Times are in nanoseconds. \"-\" is a figure that is not measured.\n");
+
+	seq_puts(m, "# source name state\n");
+	for (i = 0; i < LOCKCON_NR_SOURCES; i++)
+		seq_printf(m, "source %s %s\n", source_names[i],
+			   totals->sources & BIT(i) ? "on" :
+			   lockcon_sources_available() & BIT(i) ? "off" : "unavailable");
+}
+
+static void show_types(struct seq_file *m, const struct lockcon_totals *totals)
+{
+	const struct lockcon_counts *types = totals->tasks.types;
+	struct lockcon_counts sum = LOCKCON_NO_COUNTS;
+	unsigned int i;
+
+	for (i = 0; i < LOCKCON_NR_TYPES; i++)
+		lockcon_counts_add(&sum, &types[i]);
+	seq_puts(m, "# total of " COUNTS "\ntotal locks");
+	show_counts(m, totals, ANY_TYPE, &sum);
+
+	seq_puts(m, "# type name " COUNTS "\n");
+	for (i = 0; i < LOCKCON_NR_TYPES; i++) {
+		seq_printf(m, "type %s", type_names[i]);
+		show_counts(m, totals, BIT(i), &types[i]);
+	}
+}
+
+static void show_locks(struct seq_file *m, const struct lockcon_totals *totals)
+{
+	const struct lockcon_ledger *ledger = &totals->locks;
+	const struct lockcon_account *account;
+
+	seq_puts(m, "# lock id type name caller " COUNTS "\n");
+	list_for_each_entry_reverse(account, &ledger->accounts, node) {
+		if (!account->counts.contended)
+			continue;
+		seq_printf(m, "lock %llu %s %s %s", account->id, type_names[account->key.type],
+			   account->name ?: "-", account->caller ?: "-");
+		show_counts(m, totals, BIT(account->key.type), &account->counts);
+	}
+	seq_puts(m, "lock retired - - -");
+	show_counts(m, totals, ANY_TYPE, &ledger->retired);
+	seq_puts(m, "lock overflow - - -");
+	show_counts(m, totals, ANY_TYPE, &ledger->overflow);
+}
+
+/* As one field, whatever the task has called itself. */
+static void show_comm(struct seq_file *m, const char *comm)
+{
+	seq_escape_mem(m, comm, strnlen(comm, LOCKCON_COMM_LEN) ?: 1,
+		       ESCAPE_OCTAL | ESCAPE_NAP | ESCAPE_APPEND, " \\");
+}
+
+static void show_tasks(struct seq_file *m, const struct lockcon_totals *totals)
+{
+	const struct lockcon_ledger *ledger = &totals->tasks;
+	const struct lockcon_account *account;
+	unsigned int i;
+
+	seq_puts(m, "# task id pid comm " COUNTS "\n");
+	list_for_each_entry_reverse(account, &ledger->accounts, node) {
+		seq_printf(m, "task %llu %u ", account->id, account->key.pid);
+		show_comm(m, account->key.comm);
+		show_counts(m, totals, ANY_TYPE, &account->counts);
+	}
+	for (i = LOCKCON_CONTEXT_SOFTIRQ; i < LOCKCON_NR_CONTEXTS; i++) {
+		seq_printf(m, "task %s - -", context_names[i]);
+		show_counts(m, totals, ANY_TYPE, &ledger->contexts[i]);
+	}
+	seq_puts(m, "task retired - -");
+	show_counts(m, totals, ANY_TYPE, &ledger->retired);
+	seq_puts(m, "task overflow - -");
+	show_counts(m, totals, ANY_TYPE, &ledger->overflow);
+}
+
+static void show_waiting(const struct lockcon_wait *wait, void *arg)
+{
+	struct seq_file *m = arg;
+	struct lockcon_ksym sym;
+
+	seq_printf(m, "waiting %s", type_names[wait->type]);
+	show_figure(m, wait->context == LOCKCON_CONTEXT_TASK, wait->pid);
+	if (!lockcon_symbol_find(wait->lock, &sym))
+		seq_puts(m, " -");
+	else if (sym.offset)
+		seq_printf(m, " %s+%#lx", sym.name, sym.offset);
+	else
+		seq_printf(m, " %s", sym.name);
+	seq_printf(m, " %llu\n", lockcon_elapsed(wait->start, lockcon_now()));
+}
+
+static void show_losses(struct seq_file *m, const struct lockcon_totals *totals)
+{
+	struct lockcon_losses losses;
+	unsigned int i;
+
+	lockcon_losses_read(&losses);
+	seq_puts(m, "# loss name count\n");
+	for (i = 0; i < LOCKCON_NR_LOSSES; i++)
+		seq_printf(m, "loss %s %llu\n", loss_names[i],
+			   losses.count[i] - totals->losses_before.count[i]);
+}
+
+/* The whole file is made at once, so that a slow reader still gets one moment's figures. */
+static int stats_show(struct seq_file *m, void *unused)
+{
+	const struct lockcon_totals *totals = lockcon_monitor_lock();
+
+	show_header(m, totals);
+	show_types(m, totals);
+	show_locks(m, totals);
+	show_tasks(m, totals);
+	seq_puts(m, "# waiting type pid name so_far\n");
+	if (totals->enabled)
+		lockcon_tracker_for_each(show_waiting, m);
+	show_losses(m, totals);
+
+	lockcon_monitor_unlock();
+	return 0;
+}
+
+static int stats_open(struct inode *inode, struct file *file)
+{
+	if (!perfmon_capable())
+		return -EPERM;
+	return single_open_size(file, stats_show, NULL, SZ_128K);
+}
+
+static const struct file_operations stats_fops = {
+	.owner		= THIS_MODULE,
+	.open		= stats_open,
+	.read		= seq_read,
+	.llseek		= seq_lseek,
+	.release	= single_release,
+};
+
+static const struct proc_ops stats_proc_ops = {
+	.proc_open	= stats_open,
+	.proc_read	= seq_read,
+	.proc_lseek	= seq_lseek,
+	.proc_release	= single_release,
+};
+
+int __init lockcon_stats_init(void)
+{
+	proc_dir = proc_mkdir("lockcon", NULL);
+	if (!proc_dir || !proc_create("stats", 0400, proc_dir, &stats_proc_ops)) {
+		proc_remove(proc_dir);
+		return -ENOMEM;
+	}
+
+	debugfs_dir = debugfs_create_dir("lockcon", NULL);
+	debugfs_create_file("stats", 0400, debugfs_dir, NULL, &stats_fops);
+	return 0;
+}
+
+void lockcon_stats_exit(void)
+{
+	debugfs_remove(debugfs_dir);
+	proc_remove(proc_dir);
+}

@@ -1,0 +1,22 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Symbols by address. Modules are offered kallsyms only as formatted text. */
+#include <linux/kernel.h>
+#include <linux/string.h>
+
+#include "symbol.h"
+
+/* Takes no lock, so is safe in any context. False if no symbol holds @address. */
+bool lockcon_symbol_find(unsigned long address, struct lockcon_ksym *sym)
+{
+	char *plus;
+
+	/* "name+0x10/0x80 [module]", or the bare address. */
+	sprint_symbol(sym->name, address);
+	plus = strchr(sym->name, '+');
+	if (!plus || sscanf(plus, "+%lx/%lx", &sym->offset, &sym->size) != 2)
+		return false;
+
+	sym->in_module = strchr(plus, '[');
+	*plus = '\0';
+	return true;
+}

@@ -1,0 +1,16 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef LOCKCON_SYMBOL_H
+#define LOCKCON_SYMBOL_H
+
+#include <linux/kallsyms.h>
+
+struct lockcon_ksym {
+	char name[KSYM_SYMBOL_LEN];
+	unsigned long offset;
+	unsigned long size;
+	bool in_module;
+};
+
+bool lockcon_symbol_find(unsigned long address, struct lockcon_ksym *sym);
+
+#endif /* LOCKCON_SYMBOL_H */
