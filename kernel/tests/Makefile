@@ -1,0 +1,26 @@
+# SPDX-License-Identifier: GPL-2.0
+# Runs the module's own tracker and tables in userspace, under sanitizers.
+
+CFLAGS := -std=gnu11 -O1 -g -Wall -Werror -pthread \
+	  -fsanitize=address,undefined -fno-sanitize-recover=all
+CPPFLAGS := -D_GNU_SOURCE -I.. -I../../include/uapi -Iout -include shim.h
+
+# shim.h has all that these would give, so empty files stand in for them.
+headers := asm/barrier asm/local64 $(addprefix linux/, atomic cache compiler cpumask hash \
+	minmax mutex percpu percpu-rwsem rcupdate rtmutex rwbase_rt semaphore slab smp \
+	timekeeping vmalloc)
+
+sources := main.c shim.c replay_tracker.c replay_table.c \
+	   ../tracker.c ../slot.c ../table.c ../loss.c
+
+check: out/replay
+	@out/replay
+
+out/replay: $(sources) $(wildcard *.h ../*.h ../../include/uapi/linux/*.h) Makefile
+	@mkdir -p out/asm out/linux && touch $(headers:%=out/%.h)
+	$(CC) $(CPPFLAGS) $(CFLAGS) -o $@ $(sources)
+
+clean:
+	$(RM) -r out
+
+.PHONY: check clean

@@ -1,0 +1,42 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Runs each test in a process of its own, once for each of its seeds, and prints TAP. */
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "test.h"
+
+unsigned int seed;
+
+static bool passes(const struct test *test)
+{
+	int status;
+
+	fflush(stdout);
+	if (!fork()) {
+		for (seed = 1; seed <= test->seeds; seed++) {
+			srandom(seed);
+			test->run();
+		}
+		exit(0);
+	}
+	return wait(&status) > 0 && !status;
+}
+
+int main(void)
+{
+	const struct test *suites[] = { tracker_tests, table_tests, NULL };
+	const struct test **suite, *test;
+	unsigned int nr = 0, failed = 0;
+
+	puts("TAP version 13");
+	for (suite = suites; *suite; suite++) {
+		for (test = *suite; test->name; test++) {
+			bool ok = passes(test);
+
+			printf("%s %u %s\n", ok ? "ok" : "not ok", ++nr, test->name);
+			failed += !ok;
+		}
+	}
+	printf("1..%u\n", nr);
+	return !!failed;
+}

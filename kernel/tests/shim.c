@@ -1,0 +1,69 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <pthread.h>
+
+__thread unsigned int this_cpu;
+__thread struct task_struct *current;
+
+void *shim_per_cpu(const void *p, unsigned int cpu)
+{
+	/* The linker marks out the section. Static variables live in copies of it. */
+	extern char __start_percpu[], __stop_percpu[];
+	static u64 copies[nr_cpu_ids][STRIDE / sizeof(u64)];
+	char *address = (char *)p;
+
+	if (address >= __start_percpu && address < __stop_percpu)
+		return (char *)copies[cpu] + (address - __start_percpu);
+	return address + cpu * STRIDE;
+}
+
+u64 shim_clock;
+void (*shim_before_clock)(void), (*shim_after_clock)(void);
+
+static void interrupt(void (**pending)(void))
+{
+	void (*handler)(void) = *pending;
+
+	*pending = NULL;
+	if (handler)
+		handler();
+}
+
+u64 ktime_get_mono_fast_ns(void)
+{
+	u64 now;
+
+	interrupt(&shim_before_clock);
+	now = shim_clock;
+	interrupt(&shim_after_clock);
+	return now;
+}
+
+static pthread_rwlock_t rcu = PTHREAD_RWLOCK_WRITER_NONRECURSIVE_INITIALIZER_NP;
+static unsigned long grace_periods;
+
+void rcu_read_lock(void)
+{
+	pthread_rwlock_rdlock(&rcu);
+}
+
+void rcu_read_unlock(void)
+{
+	pthread_rwlock_unlock(&rcu);
+}
+
+void synchronize_rcu(void)
+{
+	pthread_rwlock_wrlock(&rcu);
+	pthread_rwlock_unlock(&rcu);
+	grace_periods++;
+}
+
+unsigned long get_state_synchronize_rcu(void)
+{
+	return grace_periods + 1;
+}
+
+bool poll_state_synchronize_rcu(unsigned long state)
+{
+	return grace_periods >= state;
+}

@@ -1,0 +1,114 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* As much of a kernel as the tracker and the tables need. The tests steer it. */
+#ifndef SHIM_H
+#define SHIM_H
+
+#include <errno.h>
+#include <linux/types.h>
+#include <stdbool.h>
+#include <stdint.h>
+#include <stdlib.h>
+#include <sys/types.h>
+
+#define u8	__u8
+#define u16	__u16
+#define u32	__u32
+#define u64	__u64
+#define s64	__s64
+#define U32_MAX	UINT32_MAX
+#define U64_MAX	UINT64_MAX
+
+#define __percpu
+#define ____cacheline_aligned
+#define likely(x)	(x)
+#define unlikely(x)	(x)
+#define data_race(x)	(x)
+#define IS_ENABLED(option)	false
+
+static inline s64 shim_clamp(s64 value, s64 low, s64 high)
+{
+	return value < low ? low : value > high ? high : value;
+}
+
+#define max_t(type, a, b)		shim_clamp(a, b, INT64_MAX)
+#define clamp_t(type, a, low, high)	shim_clamp(a, low, high)
+
+#define READ_ONCE(x)		__atomic_load_n(&(x), __ATOMIC_RELAXED)
+#define WRITE_ONCE(x, v)	__atomic_store_n(&(x), v, __ATOMIC_RELAXED)
+#define smp_load_acquire(p)	__atomic_load_n(p, __ATOMIC_ACQUIRE) /* as in the kernel */
+#define smp_store_release(p, v)	__atomic_store_n(p, v, __ATOMIC_RELEASE) /* likewise */
+#define smp_rmb()		__atomic_thread_fence(__ATOMIC_ACQUIRE) /* likewise */
+#define smp_wmb()		__atomic_thread_fence(__ATOMIC_RELEASE) /* likewise */
+#define cmpxchg_acquire		__sync_val_compare_and_swap
+
+#define atomic_t		int
+#define atomic_read(p)		READ_ONCE(*(p))
+#define atomic_inc(p)		__sync_add_and_fetch(p, 1)
+#define atomic_dec(p)		__sync_sub_and_fetch(p, 1)
+#define local64_t		u64
+#define local64_read(p)		(*(p))
+#define local64_add(n, p)	(*(p) += (n))
+
+/* Any odd multiplier will do. */
+#define GOLDEN_RATIO_64		0x9e3779b97f4a7c15ULL
+#define hash_64(x, bits)	((u32)((u64)(x) * GOLDEN_RATIO_64 >> (64 - (bits))))
+#define hash_ptr(p, bits)	hash_64((uintptr_t)(p), bits)
+
+#define GFP_KERNEL		0
+#define kzalloc(size, gfp)	calloc(1, size)
+#define vzalloc(size)		calloc(1, size)
+#define vmalloc_array(n, size)	reallocarray(NULL, n, size)
+#define kfree			free
+#define vfree			free
+
+/* Each CPU's copy of a variable lies one stride after the last one's. */
+#define nr_cpu_ids		4
+#define STRIDE			16384
+extern __thread unsigned int this_cpu;
+
+#define DECLARE_PER_CPU(type, name)	extern type name
+#define DEFINE_PER_CPU(type, name)	type name __attribute__((section("percpu")))
+#define alloc_percpu(type)		calloc(nr_cpu_ids, STRIDE)
+#define free_percpu			free
+#define per_cpu_ptr(p, cpu)		((typeof(&*(p)))shim_per_cpu(p, cpu))
+#define per_cpu(var, cpu)		(*per_cpu_ptr(&(var), cpu))
+#define this_cpu_ptr(p)			per_cpu_ptr(p, this_cpu)
+#define this_cpu_read(var)		per_cpu(var, this_cpu)
+#define this_cpu_add(var, n)		(per_cpu(var, this_cpu) += (n))
+#define this_cpu_inc(var)		this_cpu_add(var, 1)
+#define smp_processor_id()		this_cpu
+#define cpu_possible(cpu)		true
+#define for_each_possible_cpu(cpu)	for ((cpu) = 0; (cpu) < nr_cpu_ids; (cpu)++)
+void *shim_per_cpu(const void *p, unsigned int cpu);
+
+struct task_struct {
+	pid_t pid;
+};
+
+extern __thread struct task_struct *current;
+
+/* Only the sizes matter. */
+#define LOCK_SIZE	32
+#define arch_rwlock_t	char[LOCK_SIZE]
+#define SHIM_LOCK(name)	struct name { char bytes[LOCK_SIZE]; }
+SHIM_LOCK(mutex);
+SHIM_LOCK(rw_semaphore);
+SHIM_LOCK(semaphore);
+SHIM_LOCK(percpu_rw_semaphore);
+SHIM_LOCK(rt_mutex_base);
+SHIM_LOCK(rwbase_rt);
+
+/* If set, an interrupt comes once, just before or just after the clock is next read. */
+extern u64 shim_clock;
+extern void (*shim_before_clock)(void), (*shim_after_clock)(void);
+u64 ktime_get_mono_fast_ns(void);
+
+/* Grace periods pass only when a test calls synchronize_rcu(). */
+void rcu_read_lock(void);
+void rcu_read_unlock(void);
+void synchronize_rcu(void);
+unsigned long get_state_synchronize_rcu(void);
+bool poll_state_synchronize_rcu(unsigned long state);
+#define start_poll_synchronize_rcu	get_state_synchronize_rcu
+
+#endif /* SHIM_H */

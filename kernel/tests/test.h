@@ -1,0 +1,32 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef TEST_H
+#define TEST_H
+
+#include <stdio.h>
+
+struct test {
+	const char *name;
+	void (*run)(void);
+	unsigned int seeds;
+};
+
+extern const struct test tracker_tests[], table_tests[];
+extern unsigned int seed;
+
+static inline void expect_equal(u64 got, u64 wanted, const char *what, int line)
+{
+	if (got == wanted)
+		return;
+	printf("# line %d, seed %u: %s is %llu, not %llu\n", line, seed, what, got, wanted);
+	fflush(stdout);
+	_Exit(1);
+}
+
+#define EXPECT(got, wanted) expect_equal(got, wanted, #got, __LINE__)
+
+static inline unsigned int below(unsigned int limit)
+{
+	return random() % limit;
+}
+
+#endif /* TEST_H */
