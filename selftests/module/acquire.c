@@ -4,6 +4,7 @@
  * is called from traffic_NAME().
  */
 #include <linux/ktime.h>
+#include <linux/rcupdate.h>
 #include <linux/sched/signal.h>
 #include <linux/string.h>
 #include <linux/ww_mutex.h>
@@ -37,7 +38,7 @@ static noinline void traffic_##name(void)				\
 #define ZERO(name, unlock, lock, ...)					\
 static noinline void traffic_##name(void)				\
 {									\
-	if (!name(lock, ##__VA_ARGS__))					\
+	if (name(lock, ##__VA_ARGS__) == 0)				\
 		unlock(lock);						\
 }
 
@@ -154,7 +155,8 @@ int traffic_acquire(const struct traffic_request *req, struct seq_buf *reply)
 		start = ktime_get_ns();
 		traffic_call_in(req->context, run_batch, &batch);
 		fastest = min(fastest, div_u64(ktime_get_ns() - start, batch.count));
-		cond_resched();
+		/* Detaching from ftrace waits for Tasks-RCU. */
+		cond_resched_tasks_rcu_qs();
 	}
 
 	seq_buf_printf(reply, "count=%u fastest=%llu", done, fastest);
