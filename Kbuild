@@ -17,5 +17,15 @@ lockcon-top := $(if $(wildcard $(src)/VERSION),$(src),$(srctree)/$(src))
 ccflags-y += -I$(lockcon-top)/include/uapi
 ccflags-y += -DLOCKCON_VERSION='"$(shell cat $(lockcon-top)/VERSION)"'
 
+# Features for kernel/compat.h. Distributions backport, so versions would mislead.
+lockcon-has = $(shell grep -qs $(1) $(addprefix $(srctree)/include/,$(2)) && echo y)
+
+ifneq ($(call lockcon-has,contention_begin,trace/events/lock.h),y)
+$(error this kernel has no lock contention tracepoints: lockcon needs Linux 6.1 or later)
+endif
+ccflags-$(call lockcon-has,perf_event_pmu_context,linux/perf_event.h) += -DHAVE_PERF_PMU_CONTEXT
+ccflags-$(call lockcon-has,ftrace_regs_get_argument,linux/ftrace.h linux/ftrace_regs.h) += \
+	-DHAVE_FTRACE_REGS_ACCESSORS
+
 # The probes run inside ftrace, and find their caller by their return address.
 ccflags-remove-y += $(CC_FLAGS_FTRACE)

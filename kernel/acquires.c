@@ -29,8 +29,8 @@ u32 lockcon_acquires_types(void)
 #if defined(CONFIG_DYNAMIC_FTRACE_WITH_ARGS) || defined(CONFIG_DYNAMIC_FTRACE_WITH_REGS)
 
 /* Weak references, which the loader leaves NULL where there is no such function. */
-#define DECLARE(name, type, rt_type) extern const char address_of_##name[] __asm__(#name) __weak;
-LOCKCON_LOCK_FUNCTIONS(DECLARE)
+#define DECLARE(name, type, rt_type) address_of_##name[] __asm__(#name) __weak,
+extern const char LOCKCON_LOCK_FUNCTIONS(DECLARE) end_of_declarations[];
 
 #define ENTRY(name, type, rt_type) {					\
 	address_of_##name,						\

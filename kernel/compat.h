@@ -1,32 +1,23 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Every difference between the kernel versions that lockcon runs on. */
+/* Every difference between the kernel versions that lockcon runs on. Kbuild probes them. */
 #ifndef LOCKCON_COMPAT_H
 #define LOCKCON_COMPAT_H
 
 #include <linux/ftrace.h>
 #include <linux/perf_event.h>
-#include <linux/version.h>
 
-#if LINUX_VERSION_CODE < KERNEL_VERSION(6, 1, 0)
-#error "lockcon needs Linux 6.1 or later"
-#endif
-
-#if LINUX_VERSION_CODE < KERNEL_VERSION(6, 2, 0)
-
-/* A task's perf context points to the PMU that made it, and outlives events. */
-#define LOCKCON_CONTEXT_KEEPS_PMU	true
-#define lockcon_context_pmu(ctx)	((ctx)->pmu)
-
-#define ftrace_regs_get_argument(fregs, n) \
-	regs_get_kernel_argument(&(fregs)->regs, n)
-#define ftrace_regs_get_stack_pointer(fregs) \
-	kernel_stack_pointer(&(fregs)->regs)
-
-#else
-
+/* Before 6.2, a task's perf context points to the PMU that made it. */
+#ifdef HAVE_PERF_PMU_CONTEXT
 #define LOCKCON_CONTEXT_KEEPS_PMU	false
 #define lockcon_context_pmu(ctx)	((struct pmu *)NULL)
+#else
+#define LOCKCON_CONTEXT_KEEPS_PMU	true
+#define lockcon_context_pmu(ctx)	((ctx)->pmu)
+#endif
 
+#ifndef HAVE_FTRACE_REGS_ACCESSORS
+#define ftrace_regs_get_argument(fregs, n)	regs_get_kernel_argument(&(fregs)->regs, n)
+#define ftrace_regs_get_stack_pointer(fregs)	kernel_stack_pointer(&(fregs)->regs)
 #endif
 
 /* On x86, ftrace_regs has always been a pt_regs, under one name or another. */

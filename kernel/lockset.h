@@ -12,7 +12,7 @@
 #include <linux/lockcon.h>
 
 #define LOCKCON_LOCKSET_ORDER	19
-#define LOCKCON_LOCKSET_BITS	(1U << LOCKCON_LOCKSET_ORDER)
+#define LOCKCON_LOCKSET_BITS	BIT(LOCKCON_LOCKSET_ORDER)
 
 static inline u32 lockcon_lockset_bit(u64 lock, enum lockcon_type type)
 {

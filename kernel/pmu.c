@@ -200,10 +200,10 @@ static ssize_t alias_show(struct device *dev, struct device_attribute *attr, cha
 	return sysfs_emit(page, "event=%#llx\n", alias->id);
 }
 
-#define ALIAS(file, field, value) (&(struct perf_pmu_events_attr){		\
+#define ALIAS(file, field, value) (&((struct perf_pmu_events_attr){		\
 	.attr = { .attr = { .name = file, .mode = 0444 }, .show = alias_show },	\
 	.field = value,								\
-}.attr.attr)
+}).attr.attr)
 
 static struct attribute *alias_attrs[] = {
 	ALIAS("lock-acquires", id, LOCKCON_EVENT_LOCK_ACQUIRES),

@@ -86,7 +86,8 @@ void lockcon_probe_end(const struct lockcon_frame *from, unsigned long lock, boo
 		lockcon_recordings_add_wait(&wait, now, from);
 		if (lockcon_sampling()) {
 			lockcon_sample(LOCKCON_EVENT_LOCK_CONTENTIONS, irq, wait.type, 1, from);
-			lockcon_sample(LOCKCON_EVENT_LOCK_WAIT_TIME, irq, wait.type, wait.time, from);
+			lockcon_sample(LOCKCON_EVENT_LOCK_WAIT_TIME, irq, wait.type, wait.time,
+				       from);
 		}
 	}
 	leave(context);

@@ -3,6 +3,7 @@
 #define LOCKCON_SLOT_H
 
 #include <linux/atomic.h>
+#include <linux/bits.h>
 #include <linux/cache.h>
 #include <linux/sched.h>
 #include <asm/local64.h>
@@ -11,7 +12,7 @@
 
 #define LOCKCON_MAX_NESTING	4
 #define LOCKCON_SLOT_BITS	13
-#define LOCKCON_NR_SLOTS	(1U << LOCKCON_SLOT_BITS)
+#define LOCKCON_NR_SLOTS	BIT(LOCKCON_SLOT_BITS)
 
 /* Waits in flight, outermost first. */
 struct lockcon_nest {

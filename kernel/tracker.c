@@ -251,13 +251,14 @@ static bool copy_wait(struct lockcon_wait *copy, const struct lockcon_wait *wait
 
 	if (!start)
 		return false;
+	/* A torn copy is caught below. */
 	*copy = data_race(*wait);
 	/* Pairs with pop(). */
 	smp_rmb();
 	return READ_ONCE(wait->start) == start;
 }
 
-static void for_each_in(const struct lockcon_nest *nest, lockcon_waiting_fn *fn, void *arg)
+static void visit_nest(const struct lockcon_nest *nest, lockcon_waiting_fn *fn, void *arg)
 {
 	struct lockcon_wait wait;
 	unsigned int i;
@@ -273,10 +274,10 @@ void lockcon_tracker_for_each(lockcon_waiting_fn *fn, void *arg)
 	unsigned int cpu, i;
 
 	for (i = 0; i < LOCKCON_NR_SLOTS; i++)
-		for_each_in(&lockcon_slots[i].nest, fn, arg);
+		visit_nest(&lockcon_slots[i].nest, fn, arg);
 	for_each_possible_cpu(cpu)
 		for (i = 0; i < LOCKCON_NR_CONTEXTS; i++)
-			for_each_in(&per_cpu_ptr(&cpu_waits, cpu)->nests[i], fn, arg);
+			visit_nest(&per_cpu_ptr(&cpu_waits, cpu)->nests[i], fn, arg);
 }
 
 /* Forgets every wait in flight. No probe may be running. */

@@ -6,7 +6,7 @@ CFLAGS := -std=gnu11 -O1 -g -Wall -Werror -pthread \
 CPPFLAGS := -D_GNU_SOURCE -I.. -I../../include/uapi -Iout -include shim.h
 
 # shim.h has all that these would give, so empty files stand in for them.
-headers := asm/barrier asm/local64 $(addprefix linux/, atomic cache compiler cpumask hash \
+headers := asm/barrier asm/local64 $(addprefix linux/, atomic bits cache compiler cpumask hash \
 	minmax mutex percpu percpu-rwsem rcupdate rtmutex rwbase_rt semaphore slab smp \
 	timekeeping vmalloc)
 

@@ -295,7 +295,7 @@ static void interrupt_in_probe(void)
 
 	boot();
 	for (when = 0; when < 4; when++) {
-		void (**pending)(void) = when & 1 ? &shim_after_clock : &shim_before_clock;
+		shim_handler **pending = when & 1 ? &shim_after_clock : &shim_before_clock;
 
 		*pending = when & 2 ? NULL : interrupt_waits;
 		begin_mutex(0x1000);
@@ -332,7 +332,7 @@ static void more_tasks_than_slots(void)
 }
 
 const struct test tracker_tests[] = {
-	{ "tracker: random nesting, interrupts and migration match the model", random_machine, 200 },
+	{ "tracker: nesting, interrupts and migration match the model", random_machine, 200 },
 	{ "tracker: unpaired events are counted, and harm no other wait", unpaired_events, 1 },
 	{ "tracker: nesting too deep is counted", too_deep, 1 },
 	{ "tracker: a clock that steps back gives 0", clock_steps_back, 1 },

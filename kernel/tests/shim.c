@@ -6,8 +6,7 @@ __thread struct task_struct *current;
 
 void *shim_per_cpu(const void *p, unsigned int cpu)
 {
-	/* The linker marks out the section. Static variables live in copies of it. */
-	extern char __start_percpu[], __stop_percpu[];
+	/* Static variables live in copies of their section. */
 	static u64 copies[nr_cpu_ids][STRIDE / sizeof(u64)];
 	char *address = (char *)p;
 
@@ -17,11 +16,11 @@ void *shim_per_cpu(const void *p, unsigned int cpu)
 }
 
 u64 shim_clock;
-void (*shim_before_clock)(void), (*shim_after_clock)(void);
+shim_handler *shim_before_clock, *shim_after_clock;
 
-static void interrupt(void (**pending)(void))
+static void interrupt(shim_handler **pending)
 {
-	void (*handler)(void) = *pending;
+	shim_handler *handler = *pending;
 
 	*pending = NULL;
 	if (handler)

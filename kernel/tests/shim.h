@@ -18,12 +18,13 @@
 #define U32_MAX	UINT32_MAX
 #define U64_MAX	UINT64_MAX
 
+#define BIT(n)	(1UL << (n))
 #define __percpu
 #define ____cacheline_aligned
 #define likely(x)	(x)
 #define unlikely(x)	(x)
-#define data_race(x)	(x)
-#define IS_ENABLED(option)	false
+#define data_race(x)	(x) /* no checker here */
+#define IS_ENABLED(CONFIG_x)	false
 
 static inline s64 shim_clamp(s64 value, s64 low, s64 high)
 {
@@ -67,10 +68,10 @@ static inline s64 shim_clamp(s64 value, s64 low, s64 high)
 extern __thread unsigned int this_cpu;
 
 #define DECLARE_PER_CPU(type, name)	extern type name
-#define DEFINE_PER_CPU(type, name)	type name __attribute__((section("percpu")))
+#define DEFINE_PER_CPU(type, name)	type name [[gnu::section("percpu")]]
 #define alloc_percpu(type)		calloc(nr_cpu_ids, STRIDE)
 #define free_percpu			free
-#define per_cpu_ptr(p, cpu)		((typeof(&*(p)))shim_per_cpu(p, cpu))
+#define per_cpu_ptr(p, cpu)		((typeof(&(p)[0]))shim_per_cpu(p, cpu))
 #define per_cpu(var, cpu)		(*per_cpu_ptr(&(var), cpu))
 #define this_cpu_ptr(p)			per_cpu_ptr(p, this_cpu)
 #define this_cpu_read(var)		per_cpu(var, this_cpu)
@@ -79,6 +80,7 @@ extern __thread unsigned int this_cpu;
 #define smp_processor_id()		this_cpu
 #define cpu_possible(cpu)		true
 #define for_each_possible_cpu(cpu)	for ((cpu) = 0; (cpu) < nr_cpu_ids; (cpu)++)
+extern char __start_percpu[], __stop_percpu[];
 void *shim_per_cpu(const void *p, unsigned int cpu);
 
 struct task_struct {
@@ -100,7 +102,8 @@ SHIM_LOCK(rwbase_rt);
 
 /* If set, an interrupt comes once, just before or just after the clock is next read. */
 extern u64 shim_clock;
-extern void (*shim_before_clock)(void), (*shim_after_clock)(void);
+typedef void (shim_handler)(void);
+extern shim_handler *shim_before_clock, *shim_after_clock;
 u64 ktime_get_mono_fast_ns(void);
 
 /* Grace periods pass only when a test calls synchronize_rcu(). */

@@ -18,8 +18,7 @@ static inline void expect_equal(u64 got, u64 wanted, const char *what, int line)
 	if (got == wanted)
 		return;
 	printf("# line %d, seed %u: %s is %llu, not %llu\n", line, seed, what, got, wanted);
-	fflush(stdout);
-	_Exit(1);
+	exit(1);
 }
 
 #define EXPECT(got, wanted) expect_equal(got, wanted, #got, __LINE__)
