@@ -3,8 +3,8 @@
 #ifndef LOCKCON_WAIT_H
 #define LOCKCON_WAIT_H
 
+#include <linux/ktime.h>
 #include <linux/lockcon.h>
-#include <linux/timekeeping.h>
 #include <linux/types.h>
 
 /**

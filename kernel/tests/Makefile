@@ -8,7 +8,7 @@ CPPFLAGS := -D_GNU_SOURCE -I.. -I../../include/uapi -Iout -include shim.h
 # shim.h has all that these would give, so empty files stand in for them.
 headers := asm/barrier asm/local64 $(addprefix linux/, atomic bits cache compiler cpumask hash \
 	minmax mutex percpu percpu-rwsem rcupdate rtmutex rwbase_rt semaphore slab smp \
-	timekeeping vmalloc)
+	ktime vmalloc)
 
 sources := main.c shim.c replay_tracker.c replay_table.c \
 	   ../tracker.c ../slot.c ../table.c ../loss.c

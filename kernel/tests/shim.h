@@ -19,6 +19,7 @@
 #define U64_MAX	UINT64_MAX
 
 #define BIT(n)	(1UL << (n))
+#define WITH(attribute)	__attribute__((attribute))
 #define __percpu
 #define ____cacheline_aligned
 #define likely(x)	(x)
@@ -68,7 +69,7 @@ static inline s64 shim_clamp(s64 value, s64 low, s64 high)
 extern __thread unsigned int this_cpu;
 
 #define DECLARE_PER_CPU(type, name)	extern type name
-#define DEFINE_PER_CPU(type, name)	type name [[gnu::section("percpu")]]
+#define DEFINE_PER_CPU(type, name)	type name WITH(section("percpu"))
 #define alloc_percpu(type)		calloc(nr_cpu_ids, STRIDE)
 #define free_percpu			free
 #define per_cpu_ptr(p, cpu)		((typeof(&(p)[0]))shim_per_cpu(p, cpu))
