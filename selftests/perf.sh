@@ -162,15 +162,15 @@ record()
 		-e "lockcon/lock_acquires,$SEM,period=1000,name=acquires/" \
 		-e "lockcon/lock_contentions,$SEM,period=1,name=contentions/" \
 		sh -c 'traffic acquire down count=100000; traffic wait semaphore count=20' >reply
-	cat /proc/kallsyms >kallsyms
-	perf script -i perf.data --kallsyms kallsyms -F event,ip,sym >chains
+	cp /proc/kallsyms symbols
+	perf script -i perf.data --kallsyms symbols -F event,ip,sym >chains
 	head -12 chains
 	# A task's period starts again on each CPU that it visits.
 	expect_range "acquisition samples" "$(samples acquires traffic_down)" $((101 - $(nproc))) 100
 	expect_eq "contention samples" "$(samples contentions traffic_wait_semaphore)" 20
-	perf report -i perf.data --kallsyms kallsyms --stdio --no-children -g none -q -s sym >report
-	grep -E '100.00% +\[k\] traffic_down' report
-	grep -E '100.00% +\[k\] traffic_wait_semaphore' report
+	perf report -i perf.data --kallsyms symbols --stdio --no-children -g none -q -s sym >top
+	grep -E '100.00% +\[k\] traffic_down' top
+	grep -E '100.00% +\[k\] traffic_wait_semaphore' top
 }
 
 add_case "a million spinlock acquisitions" million spinlock spin_lock
