@@ -6,8 +6,8 @@ endif
 obj-$(CONFIG_LOCKCON) += lockcon.o
 
 lockcon-y := $(addprefix kernel/, \
-	main.o source.o contention.o acquires.o \
-	probe.o tracker.o slot.o caller.o symbol.o loss.o \
+	main.o source.o contention.o hooks.o acquires.o \
+	probe.o tracker.o slot.o caller.o symbol.o place.o depot.o loss.o \
 	counters.o pmu.o sample.o \
 	table.o recording.o dev.o monitor.o ledger.o stats.o)
 
@@ -26,6 +26,7 @@ endif
 ccflags-$(call lockcon-has,perf_event_pmu_context,linux/perf_event.h) += -DHAVE_PERF_PMU_CONTEXT
 ccflags-$(call lockcon-has,ftrace_regs_get_argument,linux/ftrace.h linux/ftrace_regs.h) += \
 	-DHAVE_FTRACE_REGS_ACCESSORS
+ccflags-$(call lockcon-has,objpool,linux/kprobes.h) += -DHAVE_KRETPROBE_OBJPOOL
 
 # The probes run inside ftrace, and find their caller by their return address.
 ccflags-remove-y += $(CC_FLAGS_FTRACE)

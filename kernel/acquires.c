@@ -78,7 +78,7 @@ static void on_call(unsigned long ip, unsigned long parent_ip, struct ftrace_ops
 	if (unlikely(parent_ip - map.inner_start < map.inner_size))
 		return;
 
-	lockcon_count(LOCKCON_EVENT_LOCK_ACQUIRES, !in_task(), *type_at(ip), 1);
+	lockcon_count(LOCKCON_COUNTER_ACQUIRES, !in_task(), *type_at(ip), 1);
 	if (static_branch_unlikely(&lockcon_acquire_details))
 		pass_on(ip, parent_ip, ops, fregs);
 }
@@ -149,12 +149,12 @@ static void find_inner_callers(void)
 	map.inner_size = end > start ? end - start : 0;
 }
 
-static bool acquires_init(void)
+static enum lockcon_support acquires_init(enum lockcon_source source)
 {
 	unsigned int i;
 
 	if (!find_perfect_hash())
-		return false;
+		return LOCKCON_UNAVAILABLE;
 	find_inner_callers();
 
 	for (i = 0; i < ARRAY_SIZE(functions); i++) {
@@ -164,20 +164,20 @@ static bool acquires_init(void)
 			hooked_types |= BIT(functions[i].type);
 	}
 	/* With an empty filter, the hook would be on every function there is. */
-	return hooked_types;
+	return hooked_types ? LOCKCON_AVAILABLE : LOCKCON_UNAVAILABLE;
 }
 
-static void acquires_exit(void)
+static void acquires_exit(enum lockcon_source source)
 {
 	ftrace_free_filter(&hook);
 }
 
-static int acquires_attach(void)
+static int acquires_attach(enum lockcon_source source)
 {
 	return register_ftrace_function(&hook);
 }
 
-static void acquires_detach(void)
+static void acquires_detach(enum lockcon_source source)
 {
 	unregister_ftrace_function(&hook);
 }
@@ -191,13 +191,6 @@ const struct lockcon_source_ops lockcon_acquires_source = {
 
 #else
 
-static bool acquires_init(void)
-{
-	return false;
-}
-
-const struct lockcon_source_ops lockcon_acquires_source = {
-	.init	= acquires_init,
-};
+const struct lockcon_source_ops lockcon_acquires_source;
 
 #endif

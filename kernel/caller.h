@@ -19,6 +19,11 @@ struct lockcon_frame {
 	.bp = *(unsigned long *)__builtin_frame_address(0),			\
 })
 
+/* Frames that lockcon_callers() may need room for, besides those that it is asked for. */
+#define LOCKCON_STACK_SLACK	32
+
 struct lockcon_frame lockcon_caller(const struct lockcon_frame *from);
+unsigned int lockcon_callers(const struct lockcon_frame *from, unsigned long *ips,
+			     unsigned int depth);
 
 #endif /* LOCKCON_CALLER_H */

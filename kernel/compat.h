@@ -15,6 +15,13 @@
 #define lockcon_context_pmu(ctx)	((ctx)->pmu)
 #endif
 
+/* Before 6.7, all CPUs take a return probe's instances from one list. */
+#ifdef HAVE_KRETPROBE_OBJPOOL
+#define LOCKCON_RETURN_HOOKS_SCALE	true
+#else
+#define LOCKCON_RETURN_HOOKS_SCALE	false
+#endif
+
 #ifndef HAVE_FTRACE_REGS_ACCESSORS
 #define ftrace_regs_get_argument(fregs, n)	regs_get_kernel_argument(&(fregs)->regs, n)
 #define ftrace_regs_get_stack_pointer(fregs)	kernel_stack_pointer(&(fregs)->regs)

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The source of waits: the lock:contention_begin and contention_end tracepoints. */
+#include <linux/mutex.h>
 #include <linux/string.h>
 #include <linux/tracepoint.h>
 #include <trace/events/lock.h>
@@ -31,6 +32,14 @@ static enum lockcon_type type_of(unsigned int flags)
 	}
 }
 
+/* Lockdep's mutexes report every acquisition, and so does 6.1's percpu-rwsem writer. */
+static bool may_be_free(void *lock, enum lockcon_type type)
+{
+	if (IS_ENABLED(CONFIG_DEBUG_LOCK_ALLOC) && type == LOCKCON_TYPE_MUTEX)
+		return !mutex_is_locked((struct mutex *)lock);
+	return type == LOCKCON_TYPE_PCPU_SEM_W;
+}
+
 static void on_begin(void *unused, void *lock, unsigned int flags)
 {
 	enum lockcon_type type = type_of(flags);
@@ -39,24 +48,25 @@ static void on_begin(void *unused, void *lock, unsigned int flags)
 		lockcon_lose(LOCKCON_LOSS_UNKNOWN_TYPE);
 	else
 		lockcon_probe_begin(&LOCKCON_CALLING_FRAME, (unsigned long)lock, type,
-				    flags & LCB_F_SPIN);
+				    (flags & LCB_F_SPIN ? LOCKCON_SPINNING : 0) |
+				    (may_be_free(lock, type) ? LOCKCON_UNSURE : 0));
 }
 
 static void on_end(void *unused, void *lock, int ret)
 {
-	lockcon_probe_end(&LOCKCON_CALLING_FRAME, (unsigned long)lock, ret);
+	lockcon_probe_end(&LOCKCON_CALLING_FRAME, (unsigned long)lock, ret ? LOCKCON_FAILED : 0);
 }
 
-static void contention_detach(void)
+static void contention_detach(enum lockcon_source source)
 {
 	tracepoint_probe_unregister(begin_tracepoint, on_begin, NULL);
 	tracepoint_probe_unregister(end_tracepoint, on_end, NULL);
 	tracepoint_synchronize_unregister();
-	lockcon_tracker_clear();
+	lockcon_tracker_stop();
 }
 
 /* Ends first, so that no wait is opened whose end would go unseen. */
-static int contention_attach(void)
+static int contention_attach(enum lockcon_source source)
 {
 	int err = tracepoint_probe_register(end_tracepoint, on_end, NULL);
 
@@ -67,8 +77,10 @@ static int contention_attach(void)
 	if (err) {
 		tracepoint_probe_unregister(end_tracepoint, on_end, NULL);
 		tracepoint_synchronize_unregister();
+		return err;
 	}
-	return err;
+	lockcon_tracker_start();
+	return 0;
 }
 
 static void match_tracepoint(struct tracepoint *tracepoint, void *unused)
@@ -80,10 +92,10 @@ static void match_tracepoint(struct tracepoint *tracepoint, void *unused)
 }
 
 /* Not every kernel exports the two, so they are found by name. */
-static bool contention_init(void)
+static enum lockcon_support contention_init(enum lockcon_source source)
 {
 	for_each_kernel_tracepoint(match_tracepoint, NULL);
-	return begin_tracepoint && end_tracepoint;
+	return begin_tracepoint && end_tracepoint ? LOCKCON_AVAILABLE : LOCKCON_UNAVAILABLE;
 }
 
 const struct lockcon_source_ops lockcon_contention_source = {

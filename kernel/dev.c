@@ -8,8 +8,10 @@
 #include <linux/slab.h>
 #include <linux/uaccess.h>
 
+#include "depot.h"
 #include "dev.h"
 #include "loss.h"
+#include "place.h"
 #include "recording.h"
 #include "source.h"
 #include "symbol.h"
@@ -18,7 +20,7 @@
 #define MAX_RUNS	16	/* each one adds to the cost of every wait */
 #define BASE_ROWS	32768
 #define ROWS_PER_CPU	1024
-#define ALL_KEYS	(LOCKCON_KEY_LOCK | LOCKCON_KEY_TASK | LOCKCON_KEY_CALLER)
+#define ALL_KEYS	(LOCKCON_KEY_LOCK | LOCKCON_KEY_TASK | LOCKCON_KEY_CALLER | LOCKCON_KEY_STACK)
 
 struct in_flight {
 	struct list_head node;
@@ -29,7 +31,8 @@ struct run {
 	struct mutex mutex;	/* for all of the below */
 	enum { RUN_NEW, RUN_STARTED, RUN_STOPPED } state;
 	struct lockcon_recording rec;
-	unsigned long sources;
+	unsigned long sources;	/* those that it wants, available or not */
+	bool has_depot;
 	struct lockcon_losses losses_at_start, losses_at_stop;
 	struct list_head in_flight;
 	int in_flight_error;
@@ -53,8 +56,27 @@ static int set_target(struct lockcon_recording *rec, const struct lockcon_config
 	return rec->pid ? 0 : -ESRCH;
 }
 
-static void free_recording(struct lockcon_recording *rec)
+static unsigned long attached(const struct run *run)
 {
+	return run->sources & lockcon_sources(LOCKCON_AVAILABLE);
+}
+
+static bool is_valid(const struct lockcon_config *config)
+{
+	return !(config->keys & ~ALL_KEYS) && config->target <= LOCKCON_TARGET_DESCENDANTS &&
+	       config->rows <= LOCKCON_MAX_ROWS && !(config->types >> LOCKCON_NR_TYPES) &&
+	       config->max_stack <= LOCKCON_MAX_STACK &&
+	       !config->max_stack == !(config->keys & LOCKCON_KEY_STACK) &&
+	       !memchr_inv(config->reserved, 0, sizeof(config->reserved));
+}
+
+static void free_recording(struct run *run)
+{
+	struct lockcon_recording *rec = &run->rec;
+
+	if (run->has_depot)
+		lockcon_depot_put();
+	run->has_depot = false;
 	lockcon_table_free(rec->views[0].table);
 	put_pid(rec->pid);
 	*rec = (struct lockcon_recording){};
@@ -69,9 +91,7 @@ static int run_start(struct run *run, const struct lockcon_config __user *arg)
 
 	if (copy_from_user(&config, arg, sizeof(config)))
 		return -EFAULT;
-	if (config.keys & ~ALL_KEYS || config.target > LOCKCON_TARGET_DESCENDANTS ||
-	    config.rows > LOCKCON_MAX_ROWS ||
-	    memchr_inv(config.reserved, 0, sizeof(config.reserved)))
+	if (!is_valid(&config))
 		return -EINVAL;
 	if (run->state != RUN_NEW)
 		return -EALREADY;
@@ -82,12 +102,23 @@ static int run_start(struct run *run, const struct lockcon_config __user *arg)
 	if (err)
 		goto fail;
 
+	if (config.keys & (LOCKCON_KEY_LOCK | LOCKCON_KEY_STACK)) {
+		err = lockcon_depot_get();
+		if (err)
+			goto fail;
+		run->has_depot = true;
+	}
+
+	rec->types = config.types ?: U32_MAX;
+	rec->max_stack = config.max_stack;
 	rec->nr_views = 1;
 	rec->views[0].keys = config.keys;
 	rec->views[0].table = lockcon_table_new(config.rows ?:
-						BASE_ROWS + ROWS_PER_CPU * num_online_cpus());
+						BASE_ROWS + ROWS_PER_CPU * num_online_cpus(),
+						config.keys & LOCKCON_KEY_LOCK ?
+						lockcon_place_of : NULL);
 	run->sources = LOCKCON_WAIT_SOURCES;
-	err = rec->views[0].table ? lockcon_sources_get(run->sources) : -ENOMEM;
+	err = rec->views[0].table ? lockcon_sources_get(attached(run)) : -ENOMEM;
 	if (err)
 		goto fail;
 
@@ -97,7 +128,7 @@ static int run_start(struct run *run, const struct lockcon_config __user *arg)
 	return 0;
 
 fail:
-	free_recording(rec);
+	free_recording(run);
 	return err;
 }
 
@@ -128,14 +159,17 @@ static int run_stop(struct run *run)
 	lockcon_tracker_for_each(keep_in_flight, run);
 	lockcon_losses_read(&run->losses_at_stop);
 	synchronize_rcu();
-	lockcon_sources_put(run->sources);
+	lockcon_sources_put(attached(run));
 	run->state = RUN_STOPPED;
 	return run->in_flight_error;
 }
 
 static int run_status(struct run *run, struct lockcon_status __user *arg)
 {
-	struct lockcon_status status = { .sources = run->sources };
+	struct lockcon_status status = {
+		.sources = attached(run),
+		.unavailable = run->sources & lockcon_sources(LOCKCON_UNAVAILABLE),
+	};
 	struct lockcon_losses losses = run->losses_at_stop;
 	unsigned int i;
 
@@ -163,10 +197,39 @@ static noinline_for_stack int name_address(struct lockcon_symbol __user *arg)
 		return -ENOENT;
 
 	sym.name[sizeof(arg->name) - 1] = '\0';
-	if (put_user(sym.offset, &arg->offset) ||
+	if (put_user(sym.offset, &arg->offset) || put_user(sym.size, &arg->size) ||
 	    copy_to_user(arg->name, sym.name, strlen(sym.name) + 1))
 		return -EFAULT;
 	return 0;
+}
+
+static int fetch_stack(const struct run *run, struct lockcon_stack __user *arg)
+{
+	const unsigned long *ips;
+	unsigned int nr, i;
+	u32 id;
+
+	if (get_user(id, &arg->id))
+		return -EFAULT;
+	ips = run->has_depot ? lockcon_depot_fetch(id, &nr) : NULL;
+	if (!ips)
+		return -ENOENT;
+
+	for (i = 0; i < nr; i++)
+		if (put_user(ips[i], &arg->ips[i]))
+			return -EFAULT;
+	return put_user(nr, &arg->nr);
+}
+
+static int describe_place(const struct run *run, struct lockcon_place __user *arg)
+{
+	struct lockcon_place place;
+
+	if (copy_from_user(&place, arg, sizeof(place)))
+		return -EFAULT;
+	if (!run->has_depot || lockcon_place_describe(&place))
+		return -ENOENT;
+	return copy_to_user(arg, &place, sizeof(place)) ? -EFAULT : 0;
 }
 
 static long dev_ioctl(struct file *file, unsigned int cmd, unsigned long value)
@@ -193,6 +256,12 @@ static long dev_ioctl(struct file *file, unsigned int cmd, unsigned long value)
 		break;
 	case LOCKCON_IOC_SYMBOL:
 		err = name_address(arg);
+		break;
+	case LOCKCON_IOC_STACK:
+		err = fetch_stack(run, arg);
+		break;
+	case LOCKCON_IOC_PLACE:
+		err = describe_place(run, arg);
 		break;
 	default:
 		err = -ENOTTY;
@@ -275,7 +344,7 @@ static int dev_release(struct inode *inode, struct file *file)
 
 	if (run->state != RUN_NEW) {
 		run_stop(run);
-		free_recording(&run->rec);
+		free_recording(run);
 	}
 	list_for_each_entry_safe(item, next, &run->in_flight, node)
 		kfree(item);

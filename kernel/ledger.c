@@ -5,14 +5,16 @@
  * When a ledger is full, an old account is retired to make room, so a lock that
  * turns hot after a month still gets one.
  */
-#include <linux/bitmap.h>
 #include <linux/pid_namespace.h>
 #include <linux/sched.h>
 #include <linux/slab.h>
 
 #include "ledger.h"
 #include "lockset.h"
+#include "place.h"
 #include "symbol.h"
+
+static u64 last_id;
 
 /* An account by lock may hold only acquisitions, if the lockset mistook its lock. */
 static bool is_stray(const struct lockcon_account *account)
@@ -50,10 +52,10 @@ static struct lockcon_account *account_of(struct lockcon_ledger *ledger,
 	account = kzalloc(sizeof(*account), GFP_KERNEL | __GFP_NOWARN | __GFP_NORETRY);
 	if (!account)
 		return NULL;
-	if (ledger->nr_accounts == LOCKCON_LEDGER_ROWS)
+	if (ledger->nr_accounts == ledger->limit)
 		retire(ledger, list_first_entry(&ledger->accounts, typeof(*account), node));
 
-	account->id = ++ledger->last_id;
+	account->id = ++last_id;
 	account->key = *key;
 	account->counts = LOCKCON_NO_COUNTS;
 	hash_add(ledger->hash, &account->hash, hash);
@@ -68,10 +70,9 @@ static void name_lock(struct lockcon_account *account, const struct lockcon_row 
 {
 	struct lockcon_ksym sym;
 
-	if (is_stray(account) && row->counts.contended && lockcon_symbol_find(row->key.lock, &sym))
-		account->name = sym.offset ?
-				kasprintf(GFP_KERNEL, "%s+%#lx", sym.name, sym.offset) :
-				kstrdup(sym.name, GFP_KERNEL);
+	/* Only a task that uses a lock can tell its role, and it may not be the first. */
+	if (!account->name && row->counts.contended && (is_stray(account) || row->key.place))
+		account->name = lockcon_lock_name(row->key.lock, row->key.place);
 
 	/* A return address may lie just past the end of its function. */
 	if (!account->caller && row->key.caller && lockcon_symbol_find(row->key.caller - 1, &sym))
@@ -108,26 +109,14 @@ void lockcon_ledger_add_task(struct lockcon_ledger *ledger, const struct lockcon
 	lockcon_counts_add(account ? &account->counts : &ledger->overflow, &row->counts);
 }
 
-/* Takes retired locks out of @lockset. A member that stays is never missing from it. */
-void lockcon_ledger_tidy_locks(struct lockcon_ledger *ledger, unsigned long *lockset)
+/* Adds the locks that have an account to @lockset. */
+void lockcon_ledger_list_locks(struct lockcon_ledger *ledger, unsigned long *lockset)
 {
 	struct lockcon_account *account;
-	unsigned long *kept;
-	unsigned int i;
-
-	if (!ledger->closed)
-		return;
-	kept = kvzalloc(LOCKCON_LOCKSET_BITS / BITS_PER_BYTE, GFP_KERNEL | __GFP_NOWARN);
-	if (!kept)
-		return;
 
 	list_for_each_entry(account, &ledger->accounts, node)
 		if (!is_stray(account))
-			lockcon_lockset_add(kept, account->key.lock, account->key.type);
-	for (i = 0; i < BITS_TO_LONGS(LOCKCON_LOCKSET_BITS); i++)
-		if (READ_ONCE(lockset[i]) != kept[i])
-			WRITE_ONCE(lockset[i], kept[i]);
-	kvfree(kept);
+			lockcon_lockset_add(lockset, account->key.lock, account->key.type);
 	ledger->closed = false;
 }
 
@@ -151,7 +140,7 @@ void lockcon_ledger_tidy_tasks(struct lockcon_ledger *ledger)
 	if (!ledger->opened)
 		return;
 	list_for_each_entry_safe(account, next, &ledger->accounts, node) {
-		if (ledger->nr_accounts <= LOCKCON_LEDGER_ROWS / 2)
+		if (ledger->nr_accounts <= ledger->limit / 2)
 			break;
 		if (is_dead(&account->key))
 			retire(ledger, account);
@@ -176,8 +165,9 @@ void lockcon_ledger_clear(struct lockcon_ledger *ledger)
 		ledger->types[i] = LOCKCON_NO_COUNTS;
 }
 
-void lockcon_ledger_init(struct lockcon_ledger *ledger)
+void lockcon_ledger_init(struct lockcon_ledger *ledger, unsigned int limit)
 {
+	ledger->limit = limit;
 	hash_init(ledger->hash);
 	INIT_LIST_HEAD(&ledger->accounts);
 	lockcon_ledger_clear(ledger);

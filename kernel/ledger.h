@@ -7,8 +7,6 @@
 
 #include "counts.h"
 
-#define LOCKCON_LEDGER_ROWS	4096
-
 /**
  * struct lockcon_account - the always-on counters of one lock or task
  * @hash: in the ledger's hash table
@@ -16,7 +14,7 @@
  * @id: never used for another
  * @key: a lock and its type, or a task and its latest name
  * @counts: its figures
- * @name: a lock's symbol, or NULL
+ * @name: a lock's role or symbol, or NULL
  * @caller: the function that first waited for a lock, or NULL
  */
 struct lockcon_account {
@@ -34,9 +32,9 @@ struct lockcon_account {
  * @hash: the accounts by key
  * @accounts: the same, from the longest idle on
  * @nr_accounts: how many there are
- * @last_id: the latest one given out
- * @opened: an account has been opened since the last tidying
- * @closed: one has been retired since then
+ * @limit: how many there may be
+ * @opened: an account has been opened since the tasks were last tidied
+ * @closed: one has been retired since the locks were last listed
  * @retired: the sum of the accounts that have been retired
  * @overflow: events that the probes had no room for
  * @contexts: events in interrupts, in a ledger of tasks
@@ -46,7 +44,7 @@ struct lockcon_ledger {
 	DECLARE_HASHTABLE(hash, 12);
 	struct list_head accounts;
 	unsigned int nr_accounts;
-	u64 last_id;
+	unsigned int limit;
 	bool opened;
 	bool closed;
 	struct lockcon_counts retired;
@@ -55,11 +53,11 @@ struct lockcon_ledger {
 	struct lockcon_counts types[LOCKCON_NR_TYPES];
 };
 
-void lockcon_ledger_init(struct lockcon_ledger *ledger);
+void lockcon_ledger_init(struct lockcon_ledger *ledger, unsigned int limit);
 void lockcon_ledger_clear(struct lockcon_ledger *ledger);
 void lockcon_ledger_add_lock(struct lockcon_ledger *ledger, const struct lockcon_row *row);
 void lockcon_ledger_add_task(struct lockcon_ledger *ledger, const struct lockcon_row *row);
-void lockcon_ledger_tidy_locks(struct lockcon_ledger *ledger, unsigned long *lockset);
+void lockcon_ledger_list_locks(struct lockcon_ledger *ledger, unsigned long *lockset);
 void lockcon_ledger_tidy_tasks(struct lockcon_ledger *ledger);
 
 #endif /* LOCKCON_LEDGER_H */

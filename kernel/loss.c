@@ -3,6 +3,7 @@
 #include <linux/cpumask.h>
 
 #include "loss.h"
+#include "source.h"
 
 DEFINE_PER_CPU(struct lockcon_losses, lockcon_losses);
 
@@ -14,4 +15,6 @@ void lockcon_losses_read(struct lockcon_losses *sum)
 	for_each_possible_cpu(cpu)
 		for (i = 0; i < LOCKCON_NR_LOSSES; i++)
 			sum->count[i] += READ_ONCE(per_cpu(lockcon_losses, cpu).count[i]);
+	/* The kernel keeps this one. */
+	sum->count[LOCKCON_LOSS_HOOK] = lockcon_hooks_missed();
 }

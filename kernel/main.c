@@ -4,6 +4,7 @@
 
 #include "dev.h"
 #include "monitor.h"
+#include "place.h"
 #include "pmu.h"
 #include "source.h"
 #include "stats.h"
@@ -15,6 +16,7 @@ static int __init lockcon_init(void)
 
 	if (err)
 		return err;
+	lockcon_place_init();
 	lockcon_sources_init();
 
 	err = lockcon_monitor_init();

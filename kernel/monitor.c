@@ -2,17 +2,24 @@
 /* The recording that is always on, and the parameters that control it. */
 #include <linux/bitmap.h>
 #include <linux/module.h>
+#include <linux/slab.h>
 #include <linux/workqueue.h>
 
+#include "compat.h"
 #include "lockset.h"
 #include "monitor.h"
+#include "place.h"
 #include "probe.h"
 #include "recording.h"
 #include "source.h"
 
 /* Of each table. They hold only what has happened in the last few seconds. */
 #define BASE_ROWS	4096
-#define ROWS_PER_CPU	224
+#define ROWS_PER_CPU	128
+
+/* Of each ledger. */
+#define LOCK_ACCOUNTS	4096
+#define GRACE_ACCOUNTS	512
 
 #define COLLECT_PERIOD		HZ
 #define COLLECT_PERIOD_CROWDED	(HZ / 20)
@@ -30,29 +37,65 @@ static struct lockcon_recording rec = {
 	},
 	.nr_views	= 2,
 	.target		= LOCKCON_TARGET_ALL,
+	.types		= U32_MAX,
 	.lockset	= lockset,
 };
 
 static bool enable = true;
+static bool silent_waits = LOCKCON_RETURN_HOOKS_SCALE;
 static bool acquires;
 /* Parameters can be written before the module's init, and after its exit. */
 static bool ready;
+
+static struct lockcon_books *books_for(const struct lockcon_row *row)
+{
+	return lockcon_is_grace(row->key.type) ? &totals.grace : &totals.lock;
+}
+
+/* Takes retired locks out of the set. A member that stays is never missing from it. */
+static void tidy_lockset(void)
+{
+	unsigned long *kept;
+	unsigned int i;
+
+	if (!totals.lock.locks.closed && !totals.grace.locks.closed)
+		return;
+	kept = kvzalloc(sizeof(lockset), GFP_KERNEL | __GFP_NOWARN);
+	if (!kept)
+		return;
+
+	lockcon_ledger_list_locks(&totals.lock.locks, kept);
+	lockcon_ledger_list_locks(&totals.grace.locks, kept);
+	for (i = 0; i < ARRAY_SIZE(lockset); i++)
+		if (READ_ONCE(lockset[i]) != kept[i])
+			WRITE_ONCE(lockset[i], kept[i]);
+	kvfree(kept);
+}
+
+static void clear_books(void)
+{
+	lockcon_ledger_clear(&totals.lock.locks);
+	lockcon_ledger_clear(&totals.lock.tasks);
+	lockcon_ledger_clear(&totals.grace.locks);
+	lockcon_ledger_clear(&totals.grace.tasks);
+}
 
 static void collect(void)
 {
 	struct lockcon_row row;
 
 	while (lockcon_table_next(rec.views[BY_LOCK].table, &row)) {
-		lockcon_ledger_add_lock(&totals.locks, &row);
+		lockcon_ledger_add_lock(&books_for(&row)->locks, &row);
 		cond_resched();
 	}
-	lockcon_ledger_tidy_locks(&totals.locks, lockset);
+	tidy_lockset();
 
 	while (lockcon_table_next(rec.views[BY_TASK].table, &row)) {
-		lockcon_ledger_add_task(&totals.tasks, &row);
+		lockcon_ledger_add_task(&books_for(&row)->tasks, &row);
 		cond_resched();
 	}
-	lockcon_ledger_tidy_tasks(&totals.tasks);
+	lockcon_ledger_tidy_tasks(&totals.lock.tasks);
+	lockcon_ledger_tidy_tasks(&totals.grace.tasks);
 }
 
 static void collect_work_fn(struct work_struct *work);
@@ -109,11 +152,15 @@ static void set_recording(bool on)
 /* Either reaches the state asked for, or changes nothing. */
 static int apply(bool on, bool with_acquires)
 {
-	unsigned long sources = 0;
+	unsigned long sources = LOCKCON_WAIT_SOURCES & lockcon_sources(LOCKCON_AVAILABLE);
 	int err;
 
-	if (on)
-		sources = LOCKCON_WAIT_SOURCES | (with_acquires ? LOCKCON_ACQUIRE_SOURCES : 0);
+	if (!silent_waits)
+		sources &= ~LOCKCON_SILENT_SOURCES;
+	if (with_acquires)
+		sources |= LOCKCON_ACQUIRE_SOURCES;
+	if (!on)
+		sources = 0;
 	err = lockcon_sources_get(sources);
 	if (err)
 		return err;
@@ -140,8 +187,7 @@ static void reset(void)
 	set_recording(false);
 	lockcon_table_clear(rec.views[BY_LOCK].table);
 	lockcon_table_clear(rec.views[BY_TASK].table);
-	lockcon_ledger_clear(&totals.locks);
-	lockcon_ledger_clear(&totals.tasks);
+	clear_books();
 	bitmap_zero(lockset, LOCKCON_LOCKSET_BITS);
 	lockcon_losses_read(&totals.losses_before);
 	totals.since = lockcon_now();
@@ -172,6 +218,8 @@ static const struct kernel_param_ops switch_ops = {
 
 module_param_cb(enable, &switch_ops, &enable, 0644);
 MODULE_PARM_DESC(enable, "Keep the always-on counters (default 1)");
+module_param_cb(silent_waits, &switch_ops, &silent_waits, 0644);
+MODULE_PARM_DESC(silent_waits, "Include the waits that no tracepoint reports (default 1 from 6.7)");
 module_param_cb(acquires, &switch_ops, &acquires, 0644);
 MODULE_PARM_DESC(acquires, "Count acquisitions in them too, at a cost to every lock (default 0)");
 
@@ -196,8 +244,7 @@ MODULE_PARM_DESC(reset, "Write 1 to zero the always-on counters");
 
 static void free_counters(void)
 {
-	lockcon_ledger_clear(&totals.locks);
-	lockcon_ledger_clear(&totals.tasks);
+	clear_books();
 	lockcon_table_free(rec.views[BY_LOCK].table);
 	lockcon_table_free(rec.views[BY_TASK].table);
 }
@@ -207,10 +254,12 @@ int __init lockcon_monitor_init(void)
 	u32 rows = BASE_ROWS + ROWS_PER_CPU * num_online_cpus();
 	int err = -ENOMEM;
 
-	lockcon_ledger_init(&totals.locks);
-	lockcon_ledger_init(&totals.tasks);
-	rec.views[BY_LOCK].table = lockcon_table_new(rows);
-	rec.views[BY_TASK].table = lockcon_table_new(rows);
+	lockcon_ledger_init(&totals.lock.locks, LOCK_ACCOUNTS);
+	lockcon_ledger_init(&totals.lock.tasks, LOCK_ACCOUNTS);
+	lockcon_ledger_init(&totals.grace.locks, GRACE_ACCOUNTS);
+	lockcon_ledger_init(&totals.grace.tasks, GRACE_ACCOUNTS);
+	rec.views[BY_LOCK].table = lockcon_table_new(rows, lockcon_role_of);
+	rec.views[BY_TASK].table = lockcon_table_new(rows, NULL);
 	totals.since = lockcon_now();
 
 	mutex_lock(&monitor_mutex);

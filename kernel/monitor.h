@@ -5,10 +5,16 @@
 #include "ledger.h"
 #include "loss.h"
 
+/* The same waits twice: by lock, and by task and type. */
+struct lockcon_books {
+	struct lockcon_ledger locks;
+	struct lockcon_ledger tasks;
+};
+
 /**
  * struct lockcon_totals - the always-on counters
- * @locks: by lock
- * @tasks: by task, and by type
+ * @lock: of waits for locks
+ * @grace: of waits for grace periods
  * @losses_before: the losses that came before @since
  * @since: when they were last zero
  * @sources: those that feed them now
@@ -16,8 +22,8 @@
  * @acquires: they include acquisitions
  */
 struct lockcon_totals {
-	struct lockcon_ledger locks;
-	struct lockcon_ledger tasks;
+	struct lockcon_books lock;
+	struct lockcon_books grace;
 	struct lockcon_losses losses_before;
 	u64 since;
 	unsigned long sources;

@@ -6,6 +6,7 @@
  * the probes cost the same however many are open. A sampling event has to be
  * told of each hit, which is sample.c's job.
  */
+#include <linux/bitfield.h>
 #include <linux/capability.h>
 #include <linux/module.h>
 
@@ -16,6 +17,20 @@
 #include "sample.h"
 #include "source.h"
 
+#define EVENT_FIELD	GENMASK_ULL(7, 0)
+#define KINDS_FIELD	GENMASK_ULL(39, 8)
+
+static const struct {
+	enum lockcon_counter counter;
+	u32 types;
+} events[LOCKCON_NR_EVENTS] = {
+	[LOCKCON_EVENT_LOCK_ACQUIRES]	 = { LOCKCON_COUNTER_ACQUIRES, ~LOCKCON_GRACE_TYPES },
+	[LOCKCON_EVENT_LOCK_CONTENTIONS] = { LOCKCON_COUNTER_WAITS, ~LOCKCON_GRACE_TYPES },
+	[LOCKCON_EVENT_LOCK_WAIT_TIME]	 = { LOCKCON_COUNTER_WAIT_TIME, ~LOCKCON_GRACE_TYPES },
+	[LOCKCON_EVENT_GRACE_WAITS]	 = { LOCKCON_COUNTER_WAITS, LOCKCON_GRACE_TYPES },
+	[LOCKCON_EVENT_GRACE_WAIT_TIME]	 = { LOCKCON_COUNTER_WAIT_TIME, LOCKCON_GRACE_TYPES },
+};
+
 static bool dashed_events = true;
 module_param(dashed_events, bool, 0444);
 MODULE_PARM_DESC(dashed_events,
@@ -25,7 +40,7 @@ static struct pmu lockcon_pmu;
 
 static u64 counter_of(const struct perf_event *event)
 {
-	return lockcon_counters_read(lockcon_event_id(event), lockcon_event_types(event),
+	return lockcon_counters_read(lockcon_event_counter(event), lockcon_event_types(event),
 				     lockcon_event_has_irqs(event));
 }
 
@@ -76,12 +91,14 @@ static void event_del(struct perf_event *event, int flags)
 
 static bool counts_acquires(const struct perf_event *event)
 {
-	return lockcon_event_id(event) == LOCKCON_EVENT_LOCK_ACQUIRES;
+	return lockcon_event_counter(event) == LOCKCON_COUNTER_ACQUIRES;
 }
 
 static unsigned long sources_of(const struct perf_event *event)
 {
-	return counts_acquires(event) ? LOCKCON_ACQUIRE_SOURCES : LOCKCON_WAIT_SOURCES;
+	if (counts_acquires(event))
+		return LOCKCON_ACQUIRE_SOURCES;
+	return LOCKCON_WAIT_SOURCES & lockcon_sources(LOCKCON_AVAILABLE);
 }
 
 /* The types among @kinds that @event can count on this kernel. */
@@ -95,7 +112,9 @@ static unsigned long types_of(const struct perf_event *event, u32 kinds)
 	for (type = 0; type < LOCKCON_NR_TYPES; type++)
 		if (!kinds || kinds & BIT(kind_of[type]))
 			types |= BIT(type);
-	return counts_acquires(event) ? types & lockcon_acquires_types() : types;
+	if (counts_acquires(event))
+		return types & lockcon_acquires_types();
+	return types & (~LOCKCON_GRACE_TYPES | lockcon_hooks_grace_types());
 }
 
 /*
@@ -135,18 +154,19 @@ static void event_destroy(struct perf_event *event)
 static int event_init(struct perf_event *event)
 {
 	const struct perf_event_attr *attr = &event->attr;
-	u32 kinds = FIELD_GET(LOCKCON_CONFIG_KINDS, attr->config);
+	enum lockcon_event id = FIELD_GET(EVENT_FIELD, attr->config);
+	u32 kinds = FIELD_GET(KINDS_FIELD, attr->config);
 	int err;
 
 	if (attr->type != lockcon_pmu.type)
 		return -ENOENT;
-	if (attr->config & ~(LOCKCON_CONFIG_EVENT | LOCKCON_CONFIG_KINDS) ||
-	    attr->config1 || attr->config2 ||
-	    lockcon_event_id(event) >= LOCKCON_NR_EVENTS || kinds >> LOCKCON_NR_KINDS)
+	if (attr->config & ~(EVENT_FIELD | KINDS_FIELD) || attr->config1 || attr->config2 ||
+	    id >= LOCKCON_NR_EVENTS || kinds >> LOCKCON_NR_KINDS)
 		return -EINVAL;
 
 	/* Refuse what could only read 0, or could not be honoured. */
-	event->hw.config = types_of(event, kinds);
+	event->hw.idx = events[id].counter;
+	event->hw.config = types_of(event, kinds) & events[id].types;
 	if (!event->hw.config || attr->exclude_kernel || attr->exclude_host ||
 	    attr->exclude_idle || has_branch_stack(event))
 		return -EOPNOTSUPP;
@@ -214,6 +234,12 @@ static struct attribute *alias_attrs[] = {
 	ALIAS("lock_wait_time", id, LOCKCON_EVENT_LOCK_WAIT_TIME),
 	ALIAS("lock-wait-time.unit", event_str, "ns"),
 	ALIAS("lock_wait_time.unit", event_str, "ns"),
+	ALIAS("grace-waits", id, LOCKCON_EVENT_GRACE_WAITS),
+	ALIAS("grace_waits", id, LOCKCON_EVENT_GRACE_WAITS),
+	ALIAS("grace-wait-time", id, LOCKCON_EVENT_GRACE_WAIT_TIME),
+	ALIAS("grace_wait_time", id, LOCKCON_EVENT_GRACE_WAIT_TIME),
+	ALIAS("grace-wait-time.unit", event_str, "ns"),
+	ALIAS("grace_wait_time.unit", event_str, "ns"),
 	NULL
 };
 

@@ -2,16 +2,14 @@
 #ifndef LOCKCON_PMU_H
 #define LOCKCON_PMU_H
 
-#include <linux/bitfield.h>
 #include <linux/lockcon.h>
 #include <linux/perf_event.h>
 
-#define LOCKCON_CONFIG_EVENT	GENMASK_ULL(7, 0)
-#define LOCKCON_CONFIG_KINDS	GENMASK_ULL(39, 8)
+#include "counters.h"
 
-static inline enum lockcon_event lockcon_event_id(const struct perf_event *event)
+static inline enum lockcon_counter lockcon_event_counter(const struct perf_event *event)
 {
-	return FIELD_GET(LOCKCON_CONFIG_EVENT, event->attr.config);
+	return event->hw.idx;
 }
 
 /* The types that @event counts, a bit for each. */

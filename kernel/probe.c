@@ -23,10 +23,20 @@ DEFINE_STATIC_KEY_FALSE(lockcon_acquire_details);
 
 static DEFINE_PER_CPU(bool [LOCKCON_NR_CONTEXTS], guards);
 
+static __always_inline enum lockcon_context current_context(void)
+{
+	enum lockcon_context context = interrupt_context_level();
+
+	/* There, the preemption count does not show a softirq. */
+	if (IS_ENABLED(CONFIG_PREEMPT_RT) && !context && in_serving_softirq())
+		return LOCKCON_CONTEXT_SOFTIRQ;
+	return context;
+}
+
 static __always_inline bool enter(enum lockcon_context *context)
 {
 	preempt_disable_notrace();
-	*context = interrupt_context_level();
+	*context = current_context();
 	if (unlikely(__this_cpu_read(guards[*context]))) {
 		lockcon_lose(LOCKCON_LOSS_RECURSION);
 		preempt_enable_notrace();
@@ -52,23 +62,25 @@ static __always_inline bool rcu_usable(void)
 	return false;
 }
 
-void lockcon_probe_begin(const struct lockcon_frame *from, unsigned long lock,
-			 enum lockcon_type type, bool spinning)
+/* Says whether a new wait has begun. */
+bool lockcon_probe_begin(const struct lockcon_frame *from, unsigned long lock,
+			 enum lockcon_type type, unsigned int how)
 {
 	enum lockcon_context context;
 	struct lockcon_wait *wait;
 
 	if (!enter(&context))
-		return;
+		return false;
 
-	wait = lockcon_tracker_begin(context, lock, type, spinning);
+	wait = lockcon_tracker_begin(context, lock, type, how);
 	/* If RCU is idle, the end will count the loss. */
 	if (wait && rcu_is_watching())
 		lockcon_recordings_prepare(wait, from);
 	leave(context);
+	return wait;
 }
 
-void lockcon_probe_end(const struct lockcon_frame *from, unsigned long lock, bool failed)
+void lockcon_probe_end(const struct lockcon_frame *from, unsigned long lock, unsigned int how)
 {
 	enum lockcon_context context;
 	struct lockcon_wait wait;
@@ -77,17 +89,16 @@ void lockcon_probe_end(const struct lockcon_frame *from, unsigned long lock, boo
 	if (!enter(&context))
 		return;
 
-	now = lockcon_tracker_end(context, lock, failed, &wait);
+	now = lockcon_tracker_end(context, lock, how, &wait);
 	if (now && rcu_usable()) {
 		bool irq = context != LOCKCON_CONTEXT_TASK;
 
-		lockcon_count(LOCKCON_EVENT_LOCK_CONTENTIONS, irq, wait.type, 1);
-		lockcon_count(LOCKCON_EVENT_LOCK_WAIT_TIME, irq, wait.type, wait.time);
+		lockcon_count(LOCKCON_COUNTER_WAITS, irq, wait.type, 1);
+		lockcon_count(LOCKCON_COUNTER_WAIT_TIME, irq, wait.type, wait.time);
 		lockcon_recordings_add_wait(&wait, now, from);
 		if (lockcon_sampling()) {
-			lockcon_sample(LOCKCON_EVENT_LOCK_CONTENTIONS, irq, wait.type, 1, from);
-			lockcon_sample(LOCKCON_EVENT_LOCK_WAIT_TIME, irq, wait.type, wait.time,
-				       from);
+			lockcon_sample(LOCKCON_COUNTER_WAITS, irq, wait.type, 1, from);
+			lockcon_sample(LOCKCON_COUNTER_WAIT_TIME, irq, wait.type, wait.time, from);
 		}
 	}
 	leave(context);
@@ -107,7 +118,7 @@ void lockcon_probe_acquire(const struct lockcon_frame *from, unsigned long lock,
 	} else if (rcu_usable()) {
 		lockcon_recordings_add_acquire(context, lock, type);
 		if (lockcon_sampling())
-			lockcon_sample(LOCKCON_EVENT_LOCK_ACQUIRES, context != LOCKCON_CONTEXT_TASK,
+			lockcon_sample(LOCKCON_COUNTER_ACQUIRES, context != LOCKCON_CONTEXT_TASK,
 				       type, 1, from);
 	}
 	leave(context);

@@ -7,13 +7,14 @@
 #include <linux/lockcon.h>
 
 #include "caller.h"
+#include "wait.h"
 
 /* Held by each sink that wants more of an acquisition than the per-CPU count. */
 DECLARE_STATIC_KEY_FALSE(lockcon_acquire_details);
 
-void lockcon_probe_begin(const struct lockcon_frame *from, unsigned long lock,
-			 enum lockcon_type type, bool spinning);
-void lockcon_probe_end(const struct lockcon_frame *from, unsigned long lock, bool failed);
+bool lockcon_probe_begin(const struct lockcon_frame *from, unsigned long lock,
+			 enum lockcon_type type, unsigned int how);
+void lockcon_probe_end(const struct lockcon_frame *from, unsigned long lock, unsigned int how);
 void lockcon_probe_acquire(const struct lockcon_frame *from, unsigned long lock,
 			   enum lockcon_type type);
 

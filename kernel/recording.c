@@ -5,8 +5,10 @@
 #include <linux/rculist.h>
 #include <linux/sched/signal.h>
 
+#include "depot.h"
 #include "lockset.h"
 #include "loss.h"
+#include "place.h"
 #include "recording.h"
 
 #define MAX_ANCESTORS	128
@@ -39,6 +41,8 @@ static bool in_family(const struct lockcon_recording *rec, struct task_struct *t
 static bool wants(const struct lockcon_recording *rec, const struct lockcon_wait *wait,
 		  struct task_struct *task)
 {
+	if (!(rec->types & BIT(wait->type)))
+		return false;
 	return rec->target == LOCKCON_TARGET_ALL ||
 	       (wait->context == LOCKCON_CONTEXT_TASK && in_family(rec, task));
 }
@@ -52,6 +56,8 @@ static __always_inline void make_key(struct lockcon_key *key, u32 keys,
 		key->lock = wait->lock;
 	if (keys & LOCKCON_KEY_CALLER)
 		key->caller = wait->caller;
+	if (keys & LOCKCON_KEY_STACK)
+		key->stack = wait->stack;
 	if (keys & LOCKCON_KEY_TASK && wait->context == LOCKCON_CONTEXT_TASK) {
 		key->pid = task->pid;
 		key->task_start = task->start_time;
@@ -83,19 +89,34 @@ static void need_caller(struct lockcon_wait *wait, const struct lockcon_frame *f
 		wait->caller = lockcon_caller(from).ip;
 }
 
+static bool has_stack(const struct lockcon_wait *wait)
+{
+	unsigned int nr;
+
+	return lockcon_depot_fetch(wait->stack, &nr);
+}
+
 /* Does the costly work at a wait's start, while the waiter does not yet hold the lock. */
 void lockcon_recordings_prepare(struct lockcon_wait *wait, const struct lockcon_frame *from)
 {
 	struct lockcon_recording *rec;
+	u32 depth = 0;
+	bool caller = false;
 
 	for_each_running(rec) {
-		if (rec->lockset && !lockcon_lockset_has(rec->lockset, wait->lock, wait->type)) {
+		if (rec->lockset && !lockcon_lockset_has(rec->lockset, wait->lock, wait->type))
 			wait->first = true;
-			need_caller(wait, from);
+		if (rec->views[0].keys & (LOCKCON_KEY_CALLER | LOCKCON_KEY_STACK) &&
+		    wants(rec, wait, current)) {
+			caller = true;
+			depth = max(depth, rec->max_stack);
 		}
-		if (rec->views[0].keys & LOCKCON_KEY_CALLER && wants(rec, wait, current))
-			need_caller(wait, from);
 	}
+
+	if (depth)
+		wait->stack = lockcon_depot_save_stack(from, depth, &wait->caller);
+	else if (caller || wait->first)
+		need_caller(wait, from);
 }
 
 void lockcon_recordings_add_wait(struct lockcon_wait *wait, u64 now,
@@ -109,6 +130,8 @@ void lockcon_recordings_add_wait(struct lockcon_wait *wait, u64 now,
 
 		if (now > READ_ONCE(rec->stop) || !wants(rec, wait, current))
 			continue;
+		if (rec->max_stack && unlikely(wait->start < rec->start) && !has_stack(wait))
+			wait->stack = lockcon_depot_save_stack(from, rec->max_stack, &wait->caller);
 
 		for (i = 0; i < rec->nr_views; i++) {
 			u32 keys = rec->views[i].keys;
@@ -171,6 +194,8 @@ bool lockcon_recording_in_flight(const struct lockcon_recording *rec,
 
 	so_far.time = rec->stop - wait->start;
 	so_far.spin = 0;
+	if (rec->max_stack && !has_stack(wait))
+		so_far.stack = 0;
 	row->flags = LOCKCON_ROW_WAITING;
 	row->counts = counts_of(rec, &so_far, rec->stop);
 
@@ -178,7 +203,9 @@ bool lockcon_recording_in_flight(const struct lockcon_recording *rec,
 	task = wait->pid ? pid_task(find_pid_ns(wait->pid, &init_pid_ns), PIDTYPE_PID) : &init_task;
 	wanted = task && wants(rec, wait, task);
 	if (wanted)
-		make_key(&row->key, rec->views[0].keys, wait, task);
+		make_key(&row->key, rec->views[0].keys, &so_far, task);
+	if (wanted && row->key.lock)
+		row->key.place = lockcon_place_of(wait->lock, task);
 	rcu_read_unlock();
 	return wanted;
 }

@@ -20,6 +20,8 @@ struct lockcon_view {
  * @nr_views: how many there are
  * @target: whose events
  * @pid: the process that @target refers to
+ * @types: the types of wait, a bit for each
+ * @max_stack: how many frames of the waiter's stack, if any
  * @lockset: if set, the locks waited for so far. Views by lock then get the
  *	caller of each lock's first wait, and the acquisitions of these alone.
  * @acquires: acquisitions are recorded too; may change at any time
@@ -32,6 +34,8 @@ struct lockcon_recording {
 	unsigned int nr_views;
 	enum lockcon_target target;
 	struct pid *pid;
+	u32 types;
+	u32 max_stack;
 	unsigned long *lockset;
 	bool acquires;
 	u64 start;

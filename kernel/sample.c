@@ -24,7 +24,7 @@ void lockcon_sample_init(struct perf_event *event)
 	 * Nanoseconds come in lumps, which perf's search for a period cannot
 	 * follow. Sample every wait instead, with its length as the period.
 	 */
-	if (lockcon_event_id(event) == LOCKCON_EVENT_LOCK_WAIT_TIME && event->attr.freq &&
+	if (lockcon_event_counter(event) == LOCKCON_COUNTER_WAIT_TIME && event->attr.freq &&
 	    event->attr.sample_type & PERF_SAMPLE_PERIOD) {
 		event->attr.freq = 0;
 		event->attr.sample_period = 1;
@@ -92,8 +92,8 @@ static noinline void deliver(struct perf_event *event, u64 amount,
 	perf_tp_event(0, amount, &record, sizeof(record), &regs, &head, rctx, NULL);
 }
 
-/* Adds @amount to this CPU's sampling events for @id, if they cover @irq and @type. */
-void lockcon_sample(enum lockcon_event id, bool irq, enum lockcon_type type, u64 amount,
+/* Adds @amount to this CPU's sampling events for @counter, if they cover @irq and @type. */
+void lockcon_sample(enum lockcon_counter counter, bool irq, enum lockcon_type type, u64 amount,
 		    const struct lockcon_frame *from)
 {
 	struct perf_event *event;
@@ -102,7 +102,8 @@ void lockcon_sample(enum lockcon_event id, bool irq, enum lockcon_type type, u64
 	/* Keep out the IPIs that change the list. */
 	local_irq_save(flags);
 	for (event = this_cpu_read(lockcon_samplers); event; event = event->pmu_private)
-		if (lockcon_event_id(event) == id && lockcon_event_types(event) & BIT(type) &&
+		if (lockcon_event_counter(event) == counter &&
+		    lockcon_event_types(event) & BIT(type) &&
 		    (!irq || lockcon_event_has_irqs(event)) && !event->hw.state)
 			deliver(event, amount, from);
 	local_irq_restore(flags);

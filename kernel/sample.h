@@ -6,6 +6,7 @@
 #include <linux/percpu.h>
 
 #include "caller.h"
+#include "counters.h"
 
 struct perf_event;
 
@@ -17,7 +18,7 @@ static inline bool lockcon_sampling(void)
 	return unlikely(this_cpu_read(lockcon_samplers));
 }
 
-void lockcon_sample(enum lockcon_event id, bool irq, enum lockcon_type type, u64 amount,
+void lockcon_sample(enum lockcon_counter counter, bool irq, enum lockcon_type type, u64 amount,
 		    const struct lockcon_frame *from);
 
 void lockcon_sample_init(struct perf_event *event);

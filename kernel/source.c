@@ -6,29 +6,36 @@
 
 #include "source.h"
 
+/* A source is attached after those above it, and detached before them. */
 static const struct lockcon_source_ops * const sources[] = {
 	[LOCKCON_SOURCE_CONTENTION]	= &lockcon_contention_source,
 	[LOCKCON_SOURCE_ACQUIRES]	= &lockcon_acquires_source,
+	[LOCKCON_SOURCE_SPINLOCK]	= &lockcon_hook_source,
+	[LOCKCON_SOURCE_RWLOCK]		= &lockcon_hook_source,
+	[LOCKCON_SOURCE_RWSEM]		= &lockcon_hook_source,
+	[LOCKCON_SOURCE_PCPU_SEM]	= &lockcon_hook_source,
+	[LOCKCON_SOURCE_RCU]		= &lockcon_hook_source,
 };
 
 static_assert(ARRAY_SIZE(sources) == LOCKCON_NR_SOURCES);
 
 static DEFINE_MUTEX(users_mutex);
 static unsigned int users[LOCKCON_NR_SOURCES];
-static unsigned long available __ro_after_init;
+static unsigned long by_support[LOCKCON_NR_SUPPORTS] __ro_after_init;
 
-unsigned long lockcon_sources_available(void)
+/* The set of sources that have @support on this kernel. */
+unsigned long lockcon_sources(enum lockcon_support support)
 {
-	return available;
+	return by_support[support];
 }
 
 static void put_locked(unsigned long set)
 {
-	unsigned int i;
+	unsigned int i = LOCKCON_NR_SOURCES;
 
-	for_each_set_bit(i, &set, LOCKCON_NR_SOURCES)
-		if (!--users[i])
-			sources[i]->detach();
+	while (i--)
+		if (set & BIT(i) && !--users[i])
+			sources[i]->detach(i);
 }
 
 /* Takes all of the sources in @set, or none. */
@@ -37,12 +44,12 @@ int lockcon_sources_get(unsigned long set)
 	unsigned int i;
 	int err = 0;
 
-	if (set & ~available)
+	if (set & ~by_support[LOCKCON_AVAILABLE])
 		return -EOPNOTSUPP;
 
 	mutex_lock(&users_mutex);
 	for_each_set_bit(i, &set, LOCKCON_NR_SOURCES) {
-		err = users[i] ? 0 : sources[i]->attach();
+		err = users[i] ? 0 : sources[i]->attach(i);
 		if (err) {
 			put_locked(set & (BIT(i) - 1));
 			break;
@@ -65,8 +72,7 @@ void __init lockcon_sources_init(void)
 	unsigned int i;
 
 	for (i = 0; i < LOCKCON_NR_SOURCES; i++)
-		if (sources[i]->init())
-			available |= BIT(i);
+		by_support[sources[i]->init ? sources[i]->init(i) : LOCKCON_UNAVAILABLE] |= BIT(i);
 }
 
 void lockcon_sources_exit(void)
@@ -75,5 +81,5 @@ void lockcon_sources_exit(void)
 
 	for (i = 0; i < LOCKCON_NR_SOURCES; i++)
 		if (sources[i]->exit)
-			sources[i]->exit();
+			sources[i]->exit(i);
 }

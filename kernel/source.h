@@ -5,30 +5,44 @@
 #include <linux/bits.h>
 #include <linux/lockcon.h>
 
-/* Sets of sources. */
-#define LOCKCON_WAIT_SOURCES	BIT(LOCKCON_SOURCE_CONTENTION)
+/* Sets of sources. The silent ones add to the cost of waits that can be very frequent. */
+#define LOCKCON_SILENT_SOURCES	(BIT(LOCKCON_SOURCE_SPINLOCK) | BIT(LOCKCON_SOURCE_RWLOCK) | \
+				 BIT(LOCKCON_SOURCE_RWSEM))
+#define LOCKCON_WAIT_SOURCES	(BIT(LOCKCON_SOURCE_CONTENTION) | LOCKCON_SILENT_SOURCES | \
+				 BIT(LOCKCON_SOURCE_PCPU_SEM) | BIT(LOCKCON_SOURCE_RCU))
 #define LOCKCON_ACQUIRE_SOURCES	BIT(LOCKCON_SOURCE_ACQUIRES)
+
+enum lockcon_support {
+	LOCKCON_UNAVAILABLE,
+	LOCKCON_UNNEEDED,	/* it would see nothing that the others do not */
+	LOCKCON_AVAILABLE,
+	LOCKCON_NR_SUPPORTS
+};
 
 /**
  * struct lockcon_source_ops - one kernel mechanism that feeds the probes
- * @init: gets ready at load, and says whether this kernel offers the mechanism
+ * @init: gets ready at load, and says whether this kernel offers the mechanism;
+ *	NULL if no kernel of this configuration does
  * @exit: undoes @init, whatever it said; optional
  * @attach: starts calling the probes
- * @detach: stops, and returns once no call is running
+ * @detach: stops
  */
 struct lockcon_source_ops {
-	bool (*init)(void);
-	void (*exit)(void);
-	int (*attach)(void);
-	void (*detach)(void);
+	enum lockcon_support (*init)(enum lockcon_source source);
+	void (*exit)(enum lockcon_source source);
+	int (*attach)(enum lockcon_source source);
+	void (*detach)(enum lockcon_source source);
 };
 
 extern const struct lockcon_source_ops lockcon_contention_source;
 extern const struct lockcon_source_ops lockcon_acquires_source;
+extern const struct lockcon_source_ops lockcon_hook_source;
 
 u32 lockcon_acquires_types(void);
+u32 lockcon_hooks_grace_types(void);
+u64 lockcon_hooks_missed(void);
 
-unsigned long lockcon_sources_available(void);
+unsigned long lockcon_sources(enum lockcon_support support);
 int lockcon_sources_get(unsigned long set);
 void lockcon_sources_put(unsigned long set);
 

@@ -6,16 +6,17 @@
 #include <linux/proc_fs.h>
 #include <linux/seq_file.h>
 #include <linux/sizes.h>
+#include <linux/slab.h>
 
 #include "monitor.h"
+#include "place.h"
 #include "source.h"
 #include "stats.h"
-#include "symbol.h"
 #include "tracker.h"
 
 #define STATS_VERSION	1
 #define COUNTS		"acquires contended failed wait_total wait_min wait_max wait_spin"
-#define ANY_TYPE	U32_MAX
+#define LOCK_TYPES	(~LOCKCON_GRACE_TYPES)
 
 #define NAME(id, name, ...) name,
 static const char * const type_names[] = { LOCKCON_TYPES(NAME) };
@@ -38,13 +39,15 @@ static void show_figure(struct seq_file *m, bool known, u64 value)
 static void show_counts(struct seq_file *m, const struct lockcon_totals *totals, u32 types,
 			const struct lockcon_counts *counts)
 {
+	bool seen = types & (LOCK_TYPES | lockcon_hooks_grace_types());
+
 	show_figure(m, totals->acquires && types & lockcon_acquires_types(), counts->acquires);
-	show_figure(m, true, counts->contended);
-	show_figure(m, true, counts->failed);
-	show_figure(m, true, counts->wait_total);
+	show_figure(m, seen, counts->contended);
+	show_figure(m, seen, counts->failed);
+	show_figure(m, seen, counts->wait_total);
 	show_figure(m, counts->contended, counts->wait_min);
 	show_figure(m, counts->contended, counts->wait_max);
-	show_figure(m, true, counts->wait_spin);
+	show_figure(m, seen, counts->wait_spin);
 	seq_putc(m, '\n');
 }
 
@@ -60,44 +63,57 @@ static void show_header(struct seq_file *m, const struct lockcon_totals *totals)
 	for (i = 0; i < LOCKCON_NR_SOURCES; i++)
 		seq_printf(m, "source %s %s\n", source_names[i],
 			   totals->sources & BIT(i) ? "on" :
-			   lockcon_sources_available() & BIT(i) ? "off" : "unavailable");
+			   lockcon_sources(LOCKCON_AVAILABLE) & BIT(i) ? "off" :
+			   lockcon_sources(LOCKCON_UNNEEDED) & BIT(i) ? "unneeded" : "unavailable");
 }
 
-static void show_types(struct seq_file *m, const struct lockcon_totals *totals)
+static void show_total(struct seq_file *m, const struct lockcon_totals *totals, const char *name,
+		       u32 types, const struct lockcon_books *books)
 {
-	const struct lockcon_counts *types = totals->tasks.types;
 	struct lockcon_counts sum = LOCKCON_NO_COUNTS;
 	unsigned int i;
 
 	for (i = 0; i < LOCKCON_NR_TYPES; i++)
-		lockcon_counts_add(&sum, &types[i]);
-	seq_puts(m, "# total of " COUNTS "\ntotal locks");
-	show_counts(m, totals, ANY_TYPE, &sum);
+		lockcon_counts_add(&sum, &books->tasks.types[i]);
+	seq_printf(m, "total %s", name);
+	show_counts(m, totals, types, &sum);
+}
+
+static void show_types(struct seq_file *m, const struct lockcon_totals *totals)
+{
+	unsigned int i;
+
+	seq_puts(m, "# total of " COUNTS "\n");
+	show_total(m, totals, "locks", LOCK_TYPES, &totals->lock);
+	show_total(m, totals, "grace", LOCKCON_GRACE_TYPES, &totals->grace);
 
 	seq_puts(m, "# type name " COUNTS "\n");
 	for (i = 0; i < LOCKCON_NR_TYPES; i++) {
+		const struct lockcon_books *books = lockcon_is_grace(i) ? &totals->grace :
+									  &totals->lock;
+
 		seq_printf(m, "type %s", type_names[i]);
-		show_counts(m, totals, BIT(i), &types[i]);
+		show_counts(m, totals, BIT(i), &books->tasks.types[i]);
 	}
 }
 
-static void show_locks(struct seq_file *m, const struct lockcon_totals *totals)
+static void show_locks(struct seq_file *m, const struct lockcon_totals *totals, const char *tag,
+		       u32 types, const struct lockcon_ledger *ledger)
 {
-	const struct lockcon_ledger *ledger = &totals->locks;
 	const struct lockcon_account *account;
 
-	seq_puts(m, "# lock id type name caller " COUNTS "\n");
+	seq_printf(m, "# %s id type name caller " COUNTS "\n", tag);
 	list_for_each_entry_reverse(account, &ledger->accounts, node) {
 		if (!account->counts.contended)
 			continue;
-		seq_printf(m, "lock %llu %s %s %s", account->id, type_names[account->key.type],
+		seq_printf(m, "%s %llu %s %s %s", tag, account->id, type_names[account->key.type],
 			   account->name ?: "-", account->caller ?: "-");
 		show_counts(m, totals, BIT(account->key.type), &account->counts);
 	}
-	seq_puts(m, "lock retired - - -");
-	show_counts(m, totals, ANY_TYPE, &ledger->retired);
-	seq_puts(m, "lock overflow - - -");
-	show_counts(m, totals, ANY_TYPE, &ledger->overflow);
+	seq_printf(m, "%s retired - - -", tag);
+	show_counts(m, totals, types, &ledger->retired);
+	seq_printf(m, "%s overflow - - -", tag);
+	show_counts(m, totals, types, &ledger->overflow);
 }
 
 /* As one field, whatever the task has called itself. */
@@ -107,42 +123,38 @@ static void show_comm(struct seq_file *m, const char *comm)
 		       ESCAPE_OCTAL | ESCAPE_NAP | ESCAPE_APPEND, " \\");
 }
 
-static void show_tasks(struct seq_file *m, const struct lockcon_totals *totals)
+static void show_tasks(struct seq_file *m, const struct lockcon_totals *totals, const char *tag,
+		       u32 types, const struct lockcon_ledger *ledger)
 {
-	const struct lockcon_ledger *ledger = &totals->tasks;
 	const struct lockcon_account *account;
 	unsigned int i;
 
-	seq_puts(m, "# task id pid comm " COUNTS "\n");
+	seq_printf(m, "# %s id pid comm " COUNTS "\n", tag);
 	list_for_each_entry_reverse(account, &ledger->accounts, node) {
-		seq_printf(m, "task %llu %u ", account->id, account->key.pid);
+		seq_printf(m, "%s %llu %u ", tag, account->id, account->key.pid);
 		show_comm(m, account->key.comm);
-		show_counts(m, totals, ANY_TYPE, &account->counts);
+		show_counts(m, totals, types, &account->counts);
 	}
-	for (i = LOCKCON_CONTEXT_SOFTIRQ; i < LOCKCON_NR_CONTEXTS; i++) {
-		seq_printf(m, "task %s - -", context_names[i]);
-		show_counts(m, totals, ANY_TYPE, &ledger->contexts[i]);
+	/* No interrupt waits for a grace period. */
+	for (i = LOCKCON_CONTEXT_SOFTIRQ; types & LOCK_TYPES && i < LOCKCON_NR_CONTEXTS; i++) {
+		seq_printf(m, "%s %s - -", tag, context_names[i]);
+		show_counts(m, totals, types, &ledger->contexts[i]);
 	}
-	seq_puts(m, "task retired - -");
-	show_counts(m, totals, ANY_TYPE, &ledger->retired);
-	seq_puts(m, "task overflow - -");
-	show_counts(m, totals, ANY_TYPE, &ledger->overflow);
+	seq_printf(m, "%s retired - -", tag);
+	show_counts(m, totals, types, &ledger->retired);
+	seq_printf(m, "%s overflow - -", tag);
+	show_counts(m, totals, types, &ledger->overflow);
 }
 
 static void show_waiting(const struct lockcon_wait *wait, void *arg)
 {
+	char *name = lockcon_lock_name(wait->lock, LOCKCON_ROLE_NONE);
 	struct seq_file *m = arg;
-	struct lockcon_ksym sym;
 
 	seq_printf(m, "waiting %s", type_names[wait->type]);
 	show_figure(m, wait->context == LOCKCON_CONTEXT_TASK, wait->pid);
-	if (!lockcon_symbol_find(wait->lock, &sym))
-		seq_puts(m, " -");
-	else if (sym.offset)
-		seq_printf(m, " %s+%#lx", sym.name, sym.offset);
-	else
-		seq_printf(m, " %s", sym.name);
-	seq_printf(m, " %llu\n", lockcon_elapsed(wait->start, lockcon_now()));
+	seq_printf(m, " %s %llu\n", name ?: "-", lockcon_elapsed(wait->start, lockcon_now()));
+	kfree(name);
 }
 
 static void show_losses(struct seq_file *m, const struct lockcon_totals *totals)
@@ -164,8 +176,10 @@ static int stats_show(struct seq_file *m, void *unused)
 
 	show_header(m, totals);
 	show_types(m, totals);
-	show_locks(m, totals);
-	show_tasks(m, totals);
+	show_locks(m, totals, "lock", LOCK_TYPES, &totals->lock.locks);
+	show_tasks(m, totals, "task", LOCK_TYPES, &totals->lock.tasks);
+	show_locks(m, totals, "grace", LOCKCON_GRACE_TYPES, &totals->grace.locks);
+	show_tasks(m, totals, "grace_task", LOCKCON_GRACE_TYPES, &totals->grace.tasks);
 	seq_puts(m, "# waiting type pid name so_far\n");
 	if (totals->enabled)
 		lockcon_tracker_for_each(show_waiting, m);

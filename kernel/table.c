@@ -27,6 +27,7 @@
 #include <linux/hash.h>
 #include <linux/percpu.h>
 #include <linux/rcupdate.h>
+#include <linux/sched.h>
 #include <linux/slab.h>
 #include <linux/smp.h>
 #include <linux/string.h>
@@ -35,7 +36,7 @@
 #include "table.h"
 
 #define REACH		32	/* entries that a key may be from its hash */
-#define KEY_WORDS	(sizeof(struct lockcon_key) / sizeof(u64))
+#define KEY_WORDS	(offsetof(struct lockcon_key, stack) / sizeof(u64))
 #define OVERFLOW_ROWS	(LOCKCON_NR_CONTEXTS * LOCKCON_NR_TYPES)
 #define ANY_CPU		U32_MAX
 #define WARM		4	/* events in a pass that keep an entry in a crowded table */
@@ -65,6 +66,7 @@ struct lockcon_table {
 	u32 *states;
 	struct entry *entries;
 	struct overflow __percpu *overflow;
+	lockcon_place_fn *place_of;
 
 	/* The reader's. */
 	u32 cursor ____cacheline_aligned;
@@ -84,7 +86,7 @@ static u64 key_word(const struct lockcon_key *key, unsigned int i)
 /* Names are left out: they seldom tell keys apart. */
 static u32 hash_key(const struct lockcon_key *key, u32 cpu)
 {
-	u64 hash = (key->lock ^ key->type) * GOLDEN_RATIO_64;
+	u64 hash = (key->lock ^ (u64)key->stack << 8 ^ key->type) * GOLDEN_RATIO_64;
 
 	hash = (hash ^ hash >> 32 ^ key->caller) * GOLDEN_RATIO_64;
 	return hash_64(hash ^ hash >> 32 ^ ((u64)cpu << 32 | key->pid), 32);
@@ -97,7 +99,7 @@ static bool same_key(const struct lockcon_key *a, const struct lockcon_key *b)
 	for (i = 0; i < KEY_WORDS; i++)
 		if (key_word(a, i) != key_word(b, i))
 			return false;
-	return true;
+	return a->stack == b->stack;
 }
 
 /**
@@ -127,6 +129,8 @@ struct lockcon_counts *lockcon_table_get(struct lockcon_table *table,
 		/* The acquire pairs with the release in visit_entry(). */
 		if (state == FREE && cmpxchg_acquire(&table->states[i], FREE, CLAIMED) == FREE) {
 			entry->key = *key;
+			if (table->place_of)
+				entry->key.place = table->place_of(key->lock, current);
 			entry->cpu = cpu;
 			entry->tally = (struct tally){ .counts = LOCKCON_NO_COUNTS };
 			/* Publishes the key to visit_entry() and to other writers. */
@@ -254,13 +258,14 @@ void lockcon_table_clear(struct lockcon_table *table)
 				(struct tally){ .counts = LOCKCON_NO_COUNTS };
 }
 
-struct lockcon_table *lockcon_table_new(u32 rows)
+struct lockcon_table *lockcon_table_new(u32 rows, lockcon_place_fn *place_of)
 {
 	struct lockcon_table *table = kzalloc(sizeof(*table), GFP_KERNEL);
 
 	if (!table)
 		return NULL;
 
+	table->place_of = place_of;
 	table->size = rows < REACH ? REACH : rows;
 	table->states = vmalloc_array(table->size, sizeof(*table->states));
 	table->entries = vmalloc_array(table->size, sizeof(*table->entries));

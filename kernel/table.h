@@ -5,8 +5,12 @@
 #include "counts.h"
 
 struct lockcon_table;
+struct task_struct;
 
-struct lockcon_table *lockcon_table_new(u32 rows);
+/* Finds a key's place, which is done only when the key gets an entry. */
+typedef u32 lockcon_place_fn(unsigned long lock, const struct task_struct *waiter);
+
+struct lockcon_table *lockcon_table_new(u32 rows, lockcon_place_fn *place_of);
 void lockcon_table_free(struct lockcon_table *table);
 void lockcon_table_clear(struct lockcon_table *table);
 

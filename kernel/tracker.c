@@ -20,10 +20,15 @@
  *
  * A wait for a part of the enclosing wait's lock, such as a mutex's wait_lock,
  * is folded: it is paired like any other, but its time stays with the outer.
+ *
+ * A function hook sees a wait begin before its tracepoint does, and end after.
+ * The tracepoint's begin then only says whether the waiter spins, and its end
+ * is passed over.
  */
 #include <linux/minmax.h>
 #include <linux/mutex.h>
 #include <linux/percpu-rwsem.h>
+#include <linux/rcupdate.h>
 #include <linux/rtmutex.h>
 #include <linux/rwbase_rt.h>
 #include <linux/semaphore.h>
@@ -40,6 +45,8 @@ struct cpu_waits {
 };
 
 static DEFINE_PER_CPU(struct cpu_waits, cpu_waits);
+
+unsigned int lockcon_tracker_epoch __read_mostly;
 
 static const u16 lock_size[LOCKCON_NR_TYPES] = {
 	[LOCKCON_TYPE_RWLOCK_R]		= sizeof(arch_rwlock_t),
@@ -117,20 +124,32 @@ static bool is_part_of(const struct lockcon_wait *outer, enum lockcon_context co
 	return outer && outer->context == context && lock - outer->lock < lock_size[outer->type];
 }
 
+static bool awaits_grace(const struct lockcon_nest *nest)
+{
+	unsigned int i;
+
+	for (i = 0; i < nest->depth; i++)
+		if (lockcon_is_grace(nest->waits[i].type))
+			return true;
+	return false;
+}
+
 /**
  * lockcon_tracker_begin - note that the current context is waiting
  * @context: that context
  * @lock: for what
  * @type: the lock's type
- * @spinning: it spins from now on, rather than sleeps
+ * @how: LOCKCON_SPINNING if it spins from now on, LOCKCON_HOOKED, LOCKCON_UNSURE
  *
- * Return: the wait if it is a new one that will be counted, else NULL.
+ * Return: the wait if it is a new one that may be counted, else NULL. A hook
+ * that gets NULL has opened nothing, and must not report an end.
  */
 struct lockcon_wait *lockcon_tracker_begin(enum lockcon_context context, unsigned long lock,
-					   enum lockcon_type type, bool spinning)
+					   enum lockcon_type type, unsigned int how)
 {
 	struct lockcon_slot *slot = uses_slot(context) ? lockcon_slot_find() : NULL;
 	struct lockcon_wait *outer = slot ? innermost(&slot->nest) : NULL;
+	bool spinning = how & LOCKCON_SPINNING, folded;
 	struct lockcon_nest *nest;
 	struct lockcon_wait *wait;
 	u64 clock, now;
@@ -143,6 +162,9 @@ struct lockcon_wait *lockcon_tracker_begin(enum lockcon_context context, unsigne
 			return NULL;
 		}
 		nest = &slot->nest;
+		/* One flavour of RCU may be built on another. */
+		if (lockcon_is_grace(type) && awaits_grace(nest))
+			return NULL;
 	} else {
 		slot = NULL;
 		nest = this_cpu_ptr(&cpu_waits.nests[context]);
@@ -155,28 +177,34 @@ struct lockcon_wait *lockcon_tracker_begin(enum lockcon_context context, unsigne
 		set_spinning(wait, spinning, clock);
 		return NULL;
 	}
+	folded = is_part_of(wait ?: outer, context, lock);
+	if (folded && how & LOCKCON_HOOKED)
+		return NULL;
 	if (unlikely(nest->depth == LOCKCON_MAX_NESTING)) {
 		lockcon_lose(LOCKCON_LOSS_TOO_DEEP);
 		return NULL;
 	}
-	outer = wait ?: outer;
 
 	wait = &nest->waits[nest->depth++];
 	wait->lock = lock;
 	wait->caller = 0;
 	wait->time = -clock;
 	wait->spin = spinning ? -clock : 0;
+	wait->stack = 0;
+	wait->sleeps = current->nvcsw;
 	wait->pid = current->pid;
 	wait->type = type;
 	wait->context = context;
 	wait->spinning = spinning;
-	wait->folded = is_part_of(outer, context, lock);
+	wait->hooked = how & LOCKCON_HOOKED;
+	wait->unsure = how & LOCKCON_UNSURE;
+	wait->folded = folded;
 	wait->failed = false;
 	wait->first = false;
 	/* Publishes the frame; pairs with copy_wait(). */
 	smp_store_release(&wait->start, now);
 
-	return wait->folded ? NULL : wait;
+	return folded ? NULL : wait;
 }
 
 /* The innermost wait on @lock. Any inside it must have ended unseen. */
@@ -200,12 +228,12 @@ static struct lockcon_wait *unwind_to(struct lockcon_nest *nest, unsigned long l
  * lockcon_tracker_end - note that the current context has stopped waiting
  * @context: that context
  * @lock: for what
- * @failed: it did not get the lock
+ * @how: LOCKCON_FAILED if it did not get the lock, LOCKCON_HOOKED
  * @ended: receives the wait
  *
  * Return: the time, if @ended is a wait to be counted, else 0.
  */
-u64 lockcon_tracker_end(enum lockcon_context context, unsigned long lock, bool failed,
+u64 lockcon_tracker_end(enum lockcon_context context, unsigned long lock, unsigned int how,
 			struct lockcon_wait *ended)
 {
 	struct lockcon_nest *nest = this_cpu_ptr(&cpu_waits.nests[context]);
@@ -222,14 +250,16 @@ u64 lockcon_tracker_end(enum lockcon_context context, unsigned long lock, bool f
 		lockcon_lose(LOCKCON_LOSS_NO_BEGIN);
 		return 0;
 	}
+	if (wait->hooked && !(how & LOCKCON_HOOKED))
+		return 0;
 
-	if (!wait->folded) {
+	if (!wait->folded && (!wait->unsure || wait->sleeps != (u32)current->nvcsw)) {
 		clock = own_clock(in_slot ? slot : NULL, context, &now);
 		*ended = *wait;
 		set_spinning(ended, false, clock);
 		ended->time = max_t(s64, ended->time + clock, 0);
 		ended->spin = clamp_t(s64, ended->spin, 0, ended->time);
-		ended->failed = failed;
+		ended->failed = how & LOCKCON_FAILED;
 
 		if (slot)
 			local64_add(ended->time, &slot->spent);
@@ -240,6 +270,9 @@ u64 lockcon_tracker_end(enum lockcon_context context, unsigned long lock, bool f
 	pop(nest);
 	if (in_slot && !nest->depth)
 		lockcon_slot_release(slot);
+	else if (in_slot && now)
+		/* The sleeps of one wait are no sign that the enclosing one is real. */
+		innermost(nest)->sleeps += (u32)current->nvcsw - ended->sleeps;
 	return now;
 }
 
@@ -280,11 +313,20 @@ void lockcon_tracker_for_each(lockcon_waiting_fn *fn, void *arg)
 			visit_nest(&per_cpu_ptr(&cpu_waits, cpu)->nests[i], fn, arg);
 }
 
-/* Forgets every wait in flight. No probe may be running. */
-void lockcon_tracker_clear(void)
+void lockcon_tracker_start(void)
+{
+	static unsigned int starts;
+
+	WRITE_ONCE(lockcon_tracker_epoch, ++starts ?: ++starts);
+}
+
+/* Forgets every wait in flight. The only probes left may be those that heed the epoch. */
+void lockcon_tracker_stop(void)
 {
 	unsigned int cpu;
 
+	WRITE_ONCE(lockcon_tracker_epoch, 0);
+	synchronize_rcu();
 	memset(lockcon_slots, 0, LOCKCON_NR_SLOTS * sizeof(*lockcon_slots));
 	for_each_possible_cpu(cpu)
 		memset(per_cpu_ptr(&cpu_waits, cpu), 0, sizeof(struct cpu_waits));

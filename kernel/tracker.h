@@ -4,16 +4,20 @@
 
 #include "wait.h"
 
+/* Changes whenever the tracker forgets its waits, and is 0 while it is stopped. */
+extern unsigned int lockcon_tracker_epoch;
+
 /* For the probe path: preemption is off and @context's recursion guard is held. */
 struct lockcon_wait *lockcon_tracker_begin(enum lockcon_context context, unsigned long lock,
-					   enum lockcon_type type, bool spinning);
-u64 lockcon_tracker_end(enum lockcon_context context, unsigned long lock, bool failed,
+					   enum lockcon_type type, unsigned int how);
+u64 lockcon_tracker_end(enum lockcon_context context, unsigned long lock, unsigned int how,
 			struct lockcon_wait *ended);
 
 typedef void lockcon_waiting_fn(const struct lockcon_wait *wait, void *arg);
 void lockcon_tracker_for_each(lockcon_waiting_fn *fn, void *arg);
 
-void lockcon_tracker_clear(void);
+void lockcon_tracker_start(void);
+void lockcon_tracker_stop(void);
 int lockcon_tracker_init(void);
 void lockcon_tracker_exit(void);
 

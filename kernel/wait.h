@@ -3,6 +3,7 @@
 #ifndef LOCKCON_WAIT_H
 #define LOCKCON_WAIT_H
 
+#include <linux/bits.h>
 #include <linux/ktime.h>
 #include <linux/lockcon.h>
 #include <linux/types.h>
@@ -14,10 +15,14 @@
  * @caller: who asked for the lock, or 0 if no sink has wanted to know
  * @time: its length less that of the waits inside it, once it has ended
  * @spin: the part of @time that was spent spinning, once it has ended
+ * @stack: the depot's id for the waiter's stack, or 0 likewise
+ * @sleeps: how often the task had slept, apart from the waits inside this one
  * @pid: the task that was running
  * @type: an enum lockcon_type
  * @context: an enum lockcon_context
  * @spinning: it is spinning now
+ * @hooked: a function hook opened it, and only that hook's return closes it
+ * @unsure: the lock may have been free, so it counts only if the task sleeps
  * @folded: it is for an internal part of the enclosing wait's lock
  * @failed: it ended without the lock
  * @first: the always-on counters had seen no wait for this lock when it began
@@ -28,14 +33,29 @@ struct lockcon_wait {
 	unsigned long caller;
 	u64 time;
 	u64 spin;
+	u32 stack;
+	u32 sleeps;
 	pid_t pid;
 	u8 type;
 	u8 context;
 	bool spinning;
+	bool hooked;
+	bool unsure;
 	bool folded;
 	bool failed;
 	bool first;
 };
+
+/* What a source knows of a wait as it begins or ends. */
+#define LOCKCON_SPINNING	BIT(0)
+#define LOCKCON_HOOKED		BIT(1)
+#define LOCKCON_UNSURE		BIT(2)
+#define LOCKCON_FAILED		BIT(3)
+
+static inline bool lockcon_is_grace(enum lockcon_type type)
+{
+	return LOCKCON_GRACE_TYPES & BIT(type);
+}
 
 /* A wait can end on another CPU than it began on, or run in an NMI. */
 static inline u64 lockcon_now(void)

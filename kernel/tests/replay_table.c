@@ -25,7 +25,7 @@ static void add(struct sums *sums, u64 waits, u64 time, u64 max)
 static void start(u32 rows)
 {
 	lockcon_table_free(table);
-	table = lockcon_table_new(rows);
+	table = lockcon_table_new(rows, NULL);
 	memset(given, 0, sizeof(given));
 	memset(taken, 0, sizeof(taken));
 	overflow = (struct sums){};

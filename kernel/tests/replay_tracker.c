@@ -16,7 +16,7 @@
 struct open_wait {
 	unsigned long lock;
 	enum lockcon_type type;
-	bool spinning, folded;
+	bool spinning, folded, hooked;
 	u64 time, spin;
 };
 
@@ -90,7 +90,7 @@ static void begin(struct thread *thread, enum lockcon_context context)
 
 	/* Few addresses, so that threads wait for the same ones; none twice in a nest. */
 	wait.lock = 0x10000 * (thread->depth + 1) + 0x100 * below(3);
-	wait.type = below(context == TASK ? LOCKCON_NR_TYPES : LOCKCON_TYPE_MUTEX);
+	wait.type = below(context == TASK ? LOCKCON_TYPE_RCU : LOCKCON_TYPE_MUTEX);
 	if (outer && (!sleeps(outer->type) || !below(3))) {
 		/* The lock's own spinlock, which may have its very address. */
 		wait.lock = outer->lock + 8 * below(2);
@@ -98,19 +98,29 @@ static void begin(struct thread *thread, enum lockcon_context context)
 		wait.folded = true;
 	}
 	wait.spinning = !sleeps(wait.type) || wait.type == LOCKCON_TYPE_MUTEX;
+	wait.hooked = below(2);
 
-	EXPECT(!lockcon_tracker_begin(context, wait.lock, wait.type, wait.spinning), wait.folded);
+	if (wait.hooked) {
+		EXPECT(!lockcon_tracker_begin(context, wait.lock, wait.type,
+					      wait.spinning | LOCKCON_HOOKED), wait.folded);
+		/* A hook leaves a lock's parts to the tracepoint. */
+		wait.hooked = !wait.folded;
+	}
+	if (!wait.hooked)
+		EXPECT(!lockcon_tracker_begin(context, wait.lock, wait.type, wait.spinning),
+		       wait.folded);
 	thread->waits[thread->depth++] = wait;
 }
 
-static void begin_again(struct thread *thread)
+/* The tracepoint fires inside a hooked function, or again for a mutex. */
+static void begin_again(struct thread *thread, enum lockcon_context context)
 {
 	struct open_wait *wait = top(thread);
 
-	if (!wait || wait->type != LOCKCON_TYPE_MUTEX)
+	if (!wait || (wait->type != LOCKCON_TYPE_MUTEX && !wait->hooked))
 		return;
-	wait->spinning = below(2);
-	EXPECT(!lockcon_tracker_begin(TASK, wait->lock, wait->type, wait->spinning), true);
+	wait->spinning = !sleeps(wait->type) || below(2);
+	EXPECT(!lockcon_tracker_begin(context, wait->lock, wait->type, wait->spinning), true);
 }
 
 static void end(struct thread *thread, enum lockcon_context context)
@@ -121,8 +131,13 @@ static void end(struct thread *thread, enum lockcon_context context)
 
 	if (!wait)
 		return;
+	if (wait->hooked && below(2)) {
+		EXPECT(lockcon_tracker_end(context, wait->lock, 0, &ended), 0);
+		return;
+	}
 	thread->depth--;
-	EXPECT(lockcon_tracker_end(context, wait->lock, failed, &ended),
+	EXPECT(lockcon_tracker_end(context, wait->lock, (failed ? LOCKCON_FAILED : 0) |
+				   (wait->hooked ? LOCKCON_HOOKED : 0), &ended),
 	       wait->folded ? 0 : shim_clock);
 	if (wait->folded)
 		return;
@@ -176,7 +191,7 @@ static void boot(void)
 
 	lockcon_tracker_exit();
 	EXPECT(lockcon_tracker_init(), 0);
-	lockcon_tracker_clear();
+	lockcon_tracker_stop();
 	shim_clock = 1;
 
 	for (i = 0; i < NR_TASKS; i++)
@@ -205,7 +220,7 @@ static void random_machine(void)
 			begin(thread, cpu->context);
 			break;
 		case 2:
-			begin_again(thread);
+			begin_again(thread, cpu->context);
 			break;
 		case 3 ... 5:
 			end(thread, cpu->context);
@@ -273,6 +288,37 @@ static void too_deep(void)
 	EXPECT(end_wait(TASK, 0x1000 * LOCKCON_MAX_NESTING), 5);
 }
 
+static void outermost_grace_period(void)
+{
+	boot();
+	EXPECT(!lockcon_tracker_begin(TASK, 0x1000, LOCKCON_TYPE_RCU, 0), false);
+	begin_mutex(0x2000);
+	EXPECT(!lockcon_tracker_begin(TASK, 0x3000, LOCKCON_TYPE_SRCU, 0), true);
+	shim_clock += 3;
+	EXPECT(end_wait(TASK, 0x2000), 3);
+	EXPECT(!lockcon_tracker_begin(TASK, 0x3000, LOCKCON_TYPE_RCU, 0), true);
+	shim_clock += 40;
+	EXPECT(end_wait(TASK, 0x1000), 40);
+	EXPECT(in_flight(), 0);
+}
+
+static void unsure_waits(void)
+{
+	for (int sleeps = 0; sleeps < 8; sleeps++) {
+		boot();
+		lockcon_tracker_begin(TASK, 0x1000, LOCKCON_TYPE_PCPU_SEM_W, LOCKCON_UNSURE);
+		current->nvcsw += sleeps & 1;
+		lockcon_tracker_begin(TASK, 0x2000, LOCKCON_TYPE_RCU, 0);
+		current->nvcsw += sleeps & 2;
+		shim_clock += 500;
+		EXPECT(end_wait(TASK, 0x2000), 500);
+		current->nvcsw += sleeps & 4;
+		shim_clock += 7;
+		EXPECT(end_wait(TASK, 0x1000), sleeps & 5 ? 7 : -1);
+		EXPECT(in_flight(), 0);
+	}
+}
+
 static void clock_steps_back(void)
 {
 	boot();
@@ -335,6 +381,8 @@ const struct test tracker_tests[] = {
 	{ "tracker: nesting, interrupts and migration match the model", random_machine, 200 },
 	{ "tracker: unpaired events are counted, and harm no other wait", unpaired_events, 1 },
 	{ "tracker: nesting too deep is counted", too_deep, 1 },
+	{ "tracker: only the outermost grace period counts", outermost_grace_period, 1 },
+	{ "tracker: an unsure wait counts only if it slept itself", unsure_waits, 1 },
 	{ "tracker: a clock that steps back gives 0", clock_steps_back, 1 },
 	{ "tracker: an interrupt inside a probe is not counted twice", interrupt_in_probe, 1 },
 	{ "tracker: more waiters than slots", more_tasks_than_slots, 5 },

@@ -15,6 +15,11 @@ void *shim_per_cpu(const void *p, unsigned int cpu)
 	return address + cpu * STRIDE;
 }
 
+u64 lockcon_hooks_missed(void)
+{
+	return 0;
+}
+
 u64 shim_clock;
 shim_handler *shim_before_clock, *shim_after_clock;
 

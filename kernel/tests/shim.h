@@ -6,6 +6,7 @@
 #include <errno.h>
 #include <linux/types.h>
 #include <stdbool.h>
+#include <stddef.h>
 #include <stdint.h>
 #include <stdlib.h>
 #include <sys/types.h>
@@ -21,6 +22,7 @@
 #define BIT(n)	(1UL << (n))
 #define WITH(attribute)	__attribute__((attribute))
 #define __percpu
+#define __read_mostly
 #define ____cacheline_aligned
 #define likely(x)	(x)
 #define unlikely(x)	(x)
@@ -86,6 +88,7 @@ void *shim_per_cpu(const void *p, unsigned int cpu);
 
 struct task_struct {
 	pid_t pid;
+	unsigned long nvcsw;
 };
 
 extern __thread struct task_struct *current;

@@ -25,6 +25,8 @@ enum lockcon_kind {
 	LOCKCON_KIND_PCPU_SEM,
 	LOCKCON_KIND_RT_MUTEX,
 	LOCKCON_KIND_RWLOCK_RT,
+	LOCKCON_KIND_RCU,
+	LOCKCON_KIND_SRCU,
 	LOCKCON_NR_KINDS
 };
 
@@ -41,7 +43,12 @@ enum lockcon_kind {
 	X(PCPU_SEM_W,	"pcpu-sem:W",	PCPU_SEM)	\
 	X(RT_MUTEX,	"rt-mutex",	RT_MUTEX)	\
 	X(RWLOCK_RT_R,	"rwlock-rt:R",	RWLOCK_RT)	\
-	X(RWLOCK_RT_W,	"rwlock-rt:W",	RWLOCK_RT)
+	X(RWLOCK_RT_W,	"rwlock-rt:W",	RWLOCK_RT)	\
+	X(RCU,		"rcu",		RCU)		\
+	X(SRCU,		"srcu",		SRCU)
+
+/* The types that wait for a grace period. Their time is never added to lock time. */
+#define LOCKCON_GRACE_TYPES	(1U << LOCKCON_TYPE_RCU | 1U << LOCKCON_TYPE_SRCU)
 
 /* Where a wait ran. X(context, name) */
 #define LOCKCON_CONTEXTS(X)	\
@@ -53,7 +60,12 @@ enum lockcon_kind {
 /* The kernel mechanisms that lockcon listens to. X(source, name) */
 #define LOCKCON_SOURCES(X)			\
 	X(CONTENTION,	"contention")		\
-	X(ACQUIRES,	"acquires")
+	X(ACQUIRES,	"acquires")		\
+	X(SPINLOCK,	"spinlock")		\
+	X(RWLOCK,	"rwlock")		\
+	X(RWSEM,	"rwsem")		\
+	X(PCPU_SEM,	"pcpu-sem")		\
+	X(RCU,		"rcu")
 
 /* Every way to drop an event. X(loss, name) */
 #define LOCKCON_LOSSES(X)			\
@@ -65,23 +77,36 @@ enum lockcon_kind {
 	X(NO_BEGIN,	"no_begin")		\
 	X(NO_END,	"no_end")		\
 	X(ANCESTRY,	"ancestry")		\
-	X(SAMPLE,	"sample")
+	X(SAMPLE,	"sample")		\
+	X(HOOK,		"hook")			\
+	X(DEPOT,	"depot")
+
+/* Locks that are known by what they are for. X(role, name) */
+#define LOCKCON_ROLES(X)			\
+	X(NONE,		"")			\
+	X(MMAP_LOCK,	"mmap_lock")		\
+	X(SIGLOCK,	"siglock")		\
+	X(ZONE_LOCK,	"zone_lock")
 
 #define __LOCKCON_TYPE(id, name, kind)	LOCKCON_TYPE_##id,
 #define __LOCKCON_CONTEXT(id, name)	LOCKCON_CONTEXT_##id,
 #define __LOCKCON_SOURCE(id, name)	LOCKCON_SOURCE_##id,
 #define __LOCKCON_LOSS(id, name)	LOCKCON_LOSS_##id,
+#define __LOCKCON_ROLE(id, name)	LOCKCON_ROLE_##id,
 
 enum lockcon_type { LOCKCON_TYPES(__LOCKCON_TYPE) LOCKCON_NR_TYPES };
 enum lockcon_context { LOCKCON_CONTEXTS(__LOCKCON_CONTEXT) LOCKCON_NR_CONTEXTS };
 enum lockcon_source { LOCKCON_SOURCES(__LOCKCON_SOURCE) LOCKCON_NR_SOURCES };
 enum lockcon_loss { LOCKCON_LOSSES(__LOCKCON_LOSS) LOCKCON_NR_LOSSES };
+enum lockcon_role { LOCKCON_ROLES(__LOCKCON_ROLE) LOCKCON_NR_ROLES };
 
 /* The event= term of the perf PMU. */
 enum lockcon_event {
 	LOCKCON_EVENT_LOCK_ACQUIRES,
 	LOCKCON_EVENT_LOCK_CONTENTIONS,
 	LOCKCON_EVENT_LOCK_WAIT_TIME,
+	LOCKCON_EVENT_GRACE_WAITS,
+	LOCKCON_EVENT_GRACE_WAIT_TIME,
 	LOCKCON_NR_EVENTS
 };
 
@@ -89,6 +114,7 @@ enum lockcon_event {
 #define LOCKCON_KEY_LOCK	0x1
 #define LOCKCON_KEY_TASK	0x2
 #define LOCKCON_KEY_CALLER	0x4
+#define LOCKCON_KEY_STACK	0x8
 
 /* Whose waits are recorded. Only the first includes those of interrupts. */
 enum lockcon_target {
@@ -103,6 +129,8 @@ enum lockcon_target {
  * @target: an enum lockcon_target
  * @pid: the target, in the caller's pid namespace
  * @rows: how many rows the kernel can hold between reads; 0 for the default
+ * @types: bit N selects waits of type N; 0 for all
+ * @max_stack: with LOCKCON_KEY_STACK, how many frames are wanted
  * @reserved: must be zero
  *
  * Descent is read from parent links, so an orphan leaves the target unless
@@ -113,15 +141,18 @@ struct lockcon_config {
 	__u32 target;
 	__s32 pid;
 	__u32 rows;
-	__u64 reserved[14];
+	__u32 types;
+	__u32 max_stack;
+	__u64 reserved[13];
 };
 
 #define LOCKCON_MAX_ROWS	0x100000
+#define LOCKCON_MAX_STACK	64
 #define LOCKCON_COMM_LEN	16
 
 /**
  * struct lockcon_key - what a row is about; fields not asked for are zero
- * @lock: the lock's address
+ * @lock: the lock's address; for RCU, that of the function that was called
  * @caller: the return address in the first function outside the locking code
  * @task_start: when the waiter started, which tells a reused @pid apart
  * @pid: the waiter's thread id in the initial namespace; 0 in an interrupt
@@ -129,6 +160,8 @@ struct lockcon_config {
  * @context: an enum lockcon_context
  * @reserved: zero
  * @comm: the waiter's name at the time: any bytes, padded with NULs
+ * @stack: for LOCKCON_IOC_STACK, or 0 if there was no room for it
+ * @place: for LOCKCON_IOC_PLACE
  */
 struct lockcon_key {
 	__u64 lock;
@@ -139,6 +172,8 @@ struct lockcon_key {
 	__u8 context;
 	__u16 reserved;
 	char comm[LOCKCON_COMM_LEN];
+	__u32 stack;
+	__u32 place;
 };
 
 /**
@@ -189,13 +224,13 @@ struct lockcon_row {
  * struct lockcon_status - how a recording went
  * @duration: from START to STOP, or to now
  * @sources: bit N is set if source N feeds the recording
- * @reserved: zero
+ * @unavailable: those that it wanted, and that this kernel cannot offer
  * @losses: drops on the whole machine in that time, by enum lockcon_loss
  */
 struct lockcon_status {
 	__u64 duration;
 	__u32 sources;
-	__u32 reserved;
+	__u32 unavailable;
 	__u64 losses[30];
 };
 
@@ -203,6 +238,7 @@ struct lockcon_status {
  * struct lockcon_symbol - the kernel or module symbol that holds an address
  * @address: set by the caller
  * @offset: of @address in the symbol
+ * @size: of the symbol
  * @name: the symbol, without its module
  *
  * The call fails with ENOENT if there is none.
@@ -210,7 +246,47 @@ struct lockcon_status {
 struct lockcon_symbol {
 	__u64 address;
 	__u64 offset;
-	char name[240];
+	__u64 size;
+	char name[232];
+};
+
+/**
+ * struct lockcon_stack - a call stack
+ * @id: set by the caller, from a key
+ * @nr: how many frames there are; more than were wanted if another recording wants more
+ * @ips: their return addresses, from the first function outside the locking code
+ */
+struct lockcon_stack {
+	__u32 id;
+	__u32 nr;
+	__u64 ips[LOCKCON_MAX_STACK];
+};
+
+enum lockcon_memory {
+	LOCKCON_MEMORY_OTHER,
+	LOCKCON_MEMORY_SLAB,
+	LOCKCON_MEMORY_PERCPU,
+};
+
+/**
+ * struct lockcon_place - where a lock lies, which is how one with no symbol is named
+ * @lock: set by the caller, from a key
+ * @id: likewise
+ * @role: an enum lockcon_role
+ * @memory: an enum lockcon_memory
+ * @size: of the slab object
+ * @offset: of the lock in the slab object, or from the per-CPU variable kstat
+ *	of the same CPU. The lock is per-CPU only if a variable lies there.
+ * @cache: the name of the slab cache
+ */
+struct lockcon_place {
+	__u64 lock;
+	__u32 id;
+	__u32 role;
+	__u32 memory;
+	__u32 size;
+	__s64 offset;
+	char cache[32];
 };
 
 #define LOCKCON_IOC_MAGIC	0xBC
@@ -220,5 +296,7 @@ struct lockcon_symbol {
 #define LOCKCON_IOC_STOP	_IO(LOCKCON_IOC_MAGIC, 0x42)
 #define LOCKCON_IOC_STATUS	_IOR(LOCKCON_IOC_MAGIC, 0x43, struct lockcon_status)
 #define LOCKCON_IOC_SYMBOL	_IOWR(LOCKCON_IOC_MAGIC, 0x44, struct lockcon_symbol)
+#define LOCKCON_IOC_STACK	_IOWR(LOCKCON_IOC_MAGIC, 0x45, struct lockcon_stack)
+#define LOCKCON_IOC_PLACE	_IOWR(LOCKCON_IOC_MAGIC, 0x46, struct lockcon_place)
 
 #endif /* _UAPI_LINUX_LOCKCON_H */
