@@ -2,6 +2,14 @@
 #ifndef LOCKSTAT_ARRAY_H
 #define LOCKSTAT_ARRAY_H
 
+#include <linux/types.h>
+
 #define ARRAY_SIZE(array) (sizeof(array) / sizeof(*(array)))
+
+/* For sorting. */
+static inline int compare(__u64 a, __u64 b)
+{
+	return (a > b) - (a < b);
+}
 
 #endif /* LOCKSTAT_ARRAY_H */

@@ -28,20 +28,37 @@ static __u64 avg_wait(const struct lockcon_counts *counts)
 	return counts->contended ? counts->wait_total / counts->contended : 0;
 }
 
+static __u64 wait_spin(const struct lockcon_counts *counts)
+{
+	return counts->wait_spin;
+}
+
+static __u64 wait_sleep(const struct lockcon_counts *counts)
+{
+	return counts->wait_total - counts->wait_spin;
+}
+
+static __u64 failed(const struct lockcon_counts *counts)
+{
+	return counts->failed;
+}
+
 const struct column columns[NR_COLUMNS] = {
 	[COLUMN_CONTENDED]  = { "contended",  "contended",  UNIT_COUNT,       contended },
 	[COLUMN_WAIT_TOTAL] = { "wait_total", "total wait", UNIT_NANOSECONDS, wait_total },
 	[COLUMN_WAIT_MAX]   = { "wait_max",   "max wait",   UNIT_NANOSECONDS, wait_max },
 	[COLUMN_WAIT_MIN]   = { "wait_min",   "min wait",   UNIT_NANOSECONDS, wait_min },
 	[COLUMN_AVG_WAIT]   = { "avg_wait",   "avg wait",   UNIT_NANOSECONDS, avg_wait },
+	[COLUMN_WAIT_SPIN]  = { "wait_spin",  "spin wait",  UNIT_NANOSECONDS, wait_spin },
+	[COLUMN_WAIT_SLEEP] = { "wait_sleep", "sleep wait", UNIT_NANOSECONDS, wait_sleep },
+	[COLUMN_FAILED]     = { "failed",     "failed",     UNIT_COUNT,       failed },
 };
 
-/* The column that the first @length bytes of @name spell, in any case. */
-const struct column *column_find(const char *name, size_t length)
+/* The column called @name, in any case. */
+const struct column *column_find(const char *name)
 {
 	for (size_t i = 0; i < NR_COLUMNS; i++) {
-		if (strlen(columns[i].name) == length &&
-		    !strncasecmp(columns[i].name, name, length))
+		if (!strcasecmp(columns[i].name, name))
 			return &columns[i];
 	}
 	return NULL;

@@ -11,6 +11,9 @@ enum column_id {
 	COLUMN_WAIT_MAX,
 	COLUMN_WAIT_MIN,
 	COLUMN_AVG_WAIT,
+	COLUMN_WAIT_SPIN,
+	COLUMN_WAIT_SLEEP,
+	COLUMN_FAILED,
 	NR_COLUMNS
 };
 
@@ -33,7 +36,7 @@ struct column_list {
 	size_t nr;
 };
 
-const struct column *column_find(const char *name, size_t length);
+const struct column *column_find(const char *name);
 void column_list_add(struct column_list *list, const struct column *column);
 
 #endif /* LOCKSTAT_COLUMNS_H */

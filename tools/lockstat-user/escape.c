@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "escape.h"
+#include "memory.h"
 
 static bool is_harmless(unsigned char byte, bool first, const char *separator)
 {
@@ -13,15 +14,18 @@ static bool is_harmless(unsigned char byte, bool first, const char *separator)
 	return byte >= ' ' && byte <= '~' && !strchr("\\\"", byte) && !strchr(separator, byte);
 }
 
-/* Prints @name with \ooo for each byte that could be taken for more than text. */
-void print_escaped(FILE *out, const char *name, const char *separator)
+/* @name with \ooo for each byte that could be taken for more than text. The caller frees it. */
+char *escaped(const char *name, const char *separator)
 {
+	char *text = zalloc(strlen(name) * strlen("\\ooo") + 1), *end = text;
+
 	for (const char *at = name; *at; at++) {
 		unsigned char byte = *at;
 
 		if (is_harmless(byte, at == name, separator))
-			fputc(byte, out);
+			*end++ = byte;
 		else
-			fprintf(out, "\\%03o", byte);
+			end += sprintf(end, "\\%03o", byte);
 	}
+	return text;
 }

@@ -2,8 +2,6 @@
 #ifndef LOCKSTAT_ESCAPE_H
 #define LOCKSTAT_ESCAPE_H
 
-#include <stdio.h>
-
-void print_escaped(FILE *out, const char *name, const char *separator);
+char *escaped(const char *name, const char *separator);
 
 #endif /* LOCKSTAT_ESCAPE_H */

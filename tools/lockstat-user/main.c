@@ -2,7 +2,7 @@
 /*
  * lockstat shows where the kernel waited for locks. Data flows one way:
  *
- *	session -> profile -> pivot -> report -> printer
+ *	session -> profile -> lock names -> pivot -> report -> printer
  *
  * The workload decides when the session ends.
  */
@@ -10,6 +10,7 @@
 #include <stdio.h>
 #include <unistd.h>
 
+#include "lock_names.h"
 #include "options.h"
 #include "pivot.h"
 #include "print.h"
@@ -20,9 +21,13 @@
 
 static struct lockcon_config config_of(const struct options *options)
 {
+	const struct query *query = &options->query;
 	struct lockcon_config config = {
-		.keys = view_keys(options->query.view),
+		.keys = query_keys(query),
 		.rows = options->rows,
+		.types = query->filter.types,
+		/* A filter looks at all of a stack, however little is shown. */
+		.max_stack = query->filter.functions ? LOCKCON_MAX_STACK : query->max_stack,
 	};
 
 	if (options->all) {
@@ -57,7 +62,10 @@ static int record(const struct options *options, struct session *session,
 		if (session_drain(session, profile))
 			return STATUS_FAILED;
 	}
-	return session_stop(session, profile) ? STATUS_FAILED : 0;
+	if (session_stop(session, profile))
+		return STATUS_FAILED;
+	name_locks(profile, session, BTF_FOLDER, KALLSYMS_FILE);
+	return 0;
 }
 
 static void print_report(FILE *out, const struct report *report, const struct layout *layout)
@@ -71,24 +79,21 @@ static void print_report(FILE *out, const struct report *report, const struct la
 		/* Keep the footer away from scripts, and last on a terminal. */
 		fflush(out);
 		print_footer(stderr, report);
-	} else if (!footer_is_empty(report)) {
+	} else {
 		if (report->finished.nr)
 			fputc('\n', out);
+		print_summary(out, report);
 		print_footer(out, report);
 	}
 }
 
-static int show(const struct options *options, const struct profile *profile, FILE *out)
+static void show(const struct options *options, const struct profile *profile, FILE *out)
 {
 	struct report report;
-	int error = pivot(profile, &options->query, &report);
 
-	if (error)
-		warn("cannot make the report");
-	else
-		print_report(out, &report, &options->layout);
+	pivot(profile, &options->query, &report);
+	print_report(out, &report, &options->layout);
 	report_free(&report);
-	return error;
 }
 
 static int close_output(FILE *out, const char *path)
@@ -126,8 +131,10 @@ static int contention(const struct options *options)
 
 	status = record(options, &session, &workload, &profile);
 	command_status = workload_close(&workload);
-	if (!status)
-		status = show(options, &profile, out) ? STATUS_FAILED : command_status;
+	if (!status) {
+		show(options, &profile, out);
+		status = command_status;
+	}
 	if (close_output(out, options->output))
 		status = STATUS_FAILED;
 	profile_free(&profile);

@@ -2,6 +2,8 @@
 #ifndef LOCKSTAT_NAMES_H
 #define LOCKSTAT_NAMES_H
 
+#include <stdbool.h>
+
 /*
  * Names for the module's enumerations. A value that is newer than this reader
  * is named by its number, as in "type12".
@@ -12,7 +14,12 @@ struct name {
 
 struct name type_name(unsigned int type);
 struct name kind_name(unsigned int type);
+struct name source_name(unsigned int source);
 struct name context_name(unsigned int context);
 struct name loss_name(unsigned int loss);
+struct name role_name(unsigned int role);
+
+unsigned int kind_of(unsigned int type);
+bool is_grace(unsigned int type);
 
 #endif /* LOCKSTAT_NAMES_H */

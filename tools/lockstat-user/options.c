@@ -1,5 +1,4 @@
 // SPDX-License-Identifier: GPL-2.0
-#include <ctype.h>
 #include <err.h>
 #include <getopt.h>
 #include <limits.h>
@@ -8,130 +7,42 @@
 #include <string.h>
 
 #include "options.h"
+#include "values.h"
 
-#define LIST_SEPARATORS ", \t"
+#define DEFAULT_MAX_STACK 8
 
 enum {
 	OPTION_OUTPUT = UCHAR_MAX + 1,
+	OPTION_MAX_STACK,
 	OPTION_STACK_SKIP,
 };
 
-static const char short_options[] = "+:abE:F:hk:lM:p:qtVx:";
+static const char short_options[] = "+:abcE:F:hk:L:lM:p:qS:tVvx:Y:";
 
 static const struct option long_options[] = {
 	{ "all-cpus",		no_argument,		NULL, 'a' },
+	{ "callstack-filter",	required_argument,	NULL, 'S' },
+	{ "combine-locks",	no_argument,		NULL, 'c' },
 	{ "entries",		required_argument,	NULL, 'E' },
 	{ "field",		required_argument,	NULL, 'F' },
 	{ "field-separator",	required_argument,	NULL, 'x' },
 	{ "help",		no_argument,		NULL, 'h' },
 	{ "key",		required_argument,	NULL, 'k' },
 	{ "lock-addr",		no_argument,		NULL, 'l' },
+	{ "lock-filter",	required_argument,	NULL, 'L' },
 	{ "map-nr-entries",	required_argument,	NULL, 'M' },
+	{ "max-stack",		required_argument,	NULL, OPTION_MAX_STACK },
 	{ "output",		required_argument,	NULL, OPTION_OUTPUT },
 	{ "pid",		required_argument,	NULL, 'p' },
 	{ "quiet",		no_argument,		NULL, 'q' },
 	{ "stack-skip",		required_argument,	NULL, OPTION_STACK_SKIP },
 	{ "threads",		no_argument,		NULL, 't' },
+	{ "type-filter",	required_argument,	NULL, 'Y' },
 	{ "use-bpf",		no_argument,		NULL, 'b' },
+	{ "verbose",		no_argument,		NULL, 'v' },
 	{ "version",		no_argument,		NULL, 'V' },
 	{}
 };
-
-void print_help(FILE *out)
-{
-	fputs("usage: lockstat [contention] [OPTION]... [--] COMMAND [ARG]...\n"
-	      "       lockstat [contention] [OPTION]... -a|-p PID [[--] COMMAND [ARG]...]\n"
-	      "\n"
-	      "Shows where the kernel waited for locks, until COMMAND ends or Ctrl-C.\n"
-	      "\n"
-	      "What to watch (default: COMMAND and its descendants):\n"
-	      "  -a, --all-cpus             the whole machine, interrupts included\n"
-	      "  -p, --pid PID              a process and its descendants, until it ends\n"
-	      "\n"
-	      "What a row is (default: the function that waited):\n"
-	      "  -l, --lock-addr            a lock\n"
-	      "  -t, --threads              a task\n"
-	      "\n"
-	      "What to show:\n"
-	      "  -F, --field FIELD,...      columns: contended, wait_total, wait_max,\n"
-	      "                             wait_min, avg_wait (default: all but wait_min)\n"
-	      "  -k, --key FIELD            sort by FIELD, largest first (default: wait_total)\n"
-	      "  -E, --entries N            only the first N rows\n"
-	      "\n"
-	      "How to write it:\n"
-	      "  -q, --quiet                rows only\n"
-	      "  -x, --field-separator SEP  fields parted by SEP, and times in nanoseconds\n"
-	      "      --output FILE          to FILE instead of standard output\n"
-	      "\n"
-	      "Other:\n"
-	      "  -M, --map-nr-entries N     rows that the kernel can hold between reads\n"
-	      "  -b, --use-bpf, --stack-skip N\n"
-	      "                             ignored; for scripts written for perf lock\n"
-	      "  -h, --help                 show this help\n"
-	      "  -V, --version              show the version\n"
-	      "\n"
-	      "Example, the five worst locks of the next ten seconds:\n"
-	      "  lockstat -a -l -E 5 sleep 10\n", out);
-}
-
-/* Returns -1 unless @text is a number from @min to @max, neither negative. */
-static long parse_number(const char *option, const char *text, long min, long max)
-{
-	char *end;
-	long long number = strtoll(text, &end, 10);
-
-	if (end == text || end[strspn(end, " \t")] || number < min || number > max) {
-		warnx("%s takes one whole number from %ld to %ld, not '%s'",
-		      option, min, max, text);
-		return -1;
-	}
-	return number;
-}
-
-static void reject_field(const char *option, const char *name, int length)
-{
-	fprintf(stderr, "lockstat: %s: no field is called '%.*s'; choose from",
-		option, length, name);
-	for (size_t i = 0; i < NR_COLUMNS; i++)
-		fprintf(stderr, " %s%c", columns[i].name, i + 1 < NR_COLUMNS ? ',' : '\n');
-}
-
-static int add_fields(struct column_list *list, const char *option, const char *text)
-{
-	text += strspn(text, LIST_SEPARATORS);
-	do {
-		size_t length = strcspn(text, LIST_SEPARATORS);
-		const struct column *column = column_find(text, length);
-
-		if (!column) {
-			reject_field(option, text, length);
-			return -1;
-		}
-		column_list_add(list, column);
-		text += length;
-		text += strspn(text, LIST_SEPARATORS);
-	} while (*text);
-	return 0;
-}
-
-/* The shell splits an unquoted "contended, wait_max" into two words. */
-static bool list_continues(const char *word, const char *next)
-{
-	return word[strlen(word) - 1] == ',' && next &&
-	       column_find(next, strcspn(next, LIST_SEPARATORS));
-}
-
-/* Parses the argument of the option that getopt has just returned. */
-static int parse_fields(struct column_list *list, const char *option, char *const *argv)
-{
-	list->nr = 0;
-	for (const char *word = optarg; ; word = argv[optind++]) {
-		if (add_fields(list, option, word))
-			return -1;
-		if (!list_continues(word, argv[optind]))
-			return 0;
-	}
-}
 
 static int parse_sort(struct query *query, char *const *argv)
 {
@@ -144,36 +55,6 @@ static int parse_sort(struct query *query, char *const *argv)
 		return -1;
 	}
 	query->sort = list.at[0];
-	return 0;
-}
-
-/* Names are escaped, but numbers, types and the escapes themselves are not. */
-static int parse_separator(struct layout *layout, const char *text)
-{
-	bool usable = *text;
-
-	if (!strcmp(text, "\\t"))
-		text = "\t";
-	for (const char *at = text; *at; at++) {
-		if (isalnum((unsigned char)*at) || strchr(":+-._[]\\\n", *at))
-			usable = false;
-	}
-	if (!usable) {
-		warnx("-x needs a separator that no field can hold, such as ',' or '\\t', not '%s'",
-		      text);
-		return -1;
-	}
-	layout->separator = text;
-	return 0;
-}
-
-static int set_view(struct query *query, enum view view)
-{
-	if (query->view != VIEW_CALLER && query->view != view) {
-		warnx("-l and -t conflict; choose rows by lock or by task");
-		return -1;
-	}
-	query->view = view;
 	return 0;
 }
 
@@ -191,6 +72,8 @@ static int parse_pid(struct options *options, const char *text)
 static int parse_option(struct options *options, int option, const char *word,
 			char *const *argv)
 {
+	struct query *query = &options->query;
+	struct filter *filter = &query->filter;
 	long number;
 
 	switch (option) {
@@ -199,23 +82,41 @@ static int parse_option(struct options *options, int option, const char *word,
 		return 0;
 	case 'p':
 		return parse_pid(options, optarg);
+	case 'Y':
+		return parse_types(&filter->types, "-Y", argv);
+	case 'L':
+		return parse_names(&filter->locks, &filter->locks_size, "-L", argv);
+	case 'S':
+		return parse_names(&filter->functions, &filter->functions_size, "-S", argv);
+	case 'c':
+		query->merge_locks = true;
+		return 0;
 	case 'l':
-		return set_view(&options->query, VIEW_LOCK);
+		query->dimensions |= 1U << BY_LOCK;
+		return 0;
 	case 't':
-		return set_view(&options->query, VIEW_TASK);
+		query->dimensions |= 1U << BY_TASK;
+		return 0;
+	case 'v':
+		options->verbose = true;
+		return 0;
+	case OPTION_MAX_STACK:
+		number = parse_number("--max-stack", optarg, 1, LOCKCON_MAX_STACK);
+		query->max_stack = number;
+		return number < 0 ? -1 : 0;
 	case 'F':
 		return parse_fields(&options->layout.columns, "-F", argv);
 	case 'k':
-		return parse_sort(&options->query, argv);
+		return parse_sort(query, argv);
 	case 'E':
 		number = parse_number("-E", optarg, 1, INT_MAX);
-		options->query.max_lines = number;
+		query->max_lines = number;
 		return number < 0 ? -1 : 0;
 	case 'q':
 		options->layout.quiet = true;
 		return 0;
 	case 'x':
-		return parse_separator(&options->layout, optarg);
+		return parse_separator(&options->layout.separator, optarg);
 	case OPTION_OUTPUT:
 		options->output = strcmp(optarg, "-") ? optarg : NULL;
 		return 0;
@@ -281,12 +182,23 @@ static int check_target(const struct options *options)
 	return 0;
 }
 
+static void complete_query(struct query *query, bool verbose)
+{
+	if (query->merge_locks)
+		query->dimensions |= 1U << BY_LOCK;
+	if (!query->dimensions)
+		query->dimensions = 1U << BY_CALLER;
+	if (!verbose)
+		query->max_stack = 0;
+}
+
 /* Says what is wrong and returns -1 if the command line makes no sense. */
 int options_parse(struct options *options, int argc, char *const *argv)
 {
 	struct column_list *list = &options->layout.columns;
 
 	*options = (struct options){
+		.query.max_stack = DEFAULT_MAX_STACK,
 		.query.sort = &columns[COLUMN_WAIT_TOTAL],
 		.query.max_lines = SIZE_MAX,
 	};
@@ -308,6 +220,7 @@ int options_parse(struct options *options, int argc, char *const *argv)
 
 	if (optind < argc)
 		options->command = &argv[optind];
+	complete_query(&options->query, options->verbose);
 	column_list_add(list, options->query.sort);
 	return check_target(options);
 }

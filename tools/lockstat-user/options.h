@@ -22,6 +22,7 @@ enum action {
  * @pid: watch this process, unless 0
  * @command: what to run, or NULL; it is watched if nothing else is
  * @rows: the size of the kernel's table, or 0 for its default
+ * @verbose: show stacks
  * @query: what to report
  * @layout: how
  * @output: where, or NULL for standard output
@@ -32,6 +33,7 @@ struct options {
 	pid_t pid;
 	char *const *command;
 	__u32 rows;
+	bool verbose;
 	struct query query;
 	struct layout layout;
 	const char *output;

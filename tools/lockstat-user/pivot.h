@@ -5,37 +5,57 @@
 #include <stdbool.h>
 
 #include "columns.h"
+#include "filter.h"
 #include "names.h"
 #include "profile.h"
 
-enum view {
-	VIEW_CALLER,
-	VIEW_LOCK,
-	VIEW_TASK,
+/* What lines can be told apart by, in the order in which they are printed. */
+enum dimension {
+	BY_LOCK,
+	BY_CALLER,
+	BY_TASK,
+	NR_DIMENSIONS
 };
 
-/* The question that a report answers. */
+#define for_each_dimension(each, set)				\
+	for (enum dimension each = 0; each < NR_DIMENSIONS; each++)	\
+		if ((set) & 1U << each)
+
+/**
+ * struct query - the question that a report answers
+ * @dimensions: what a line is about, a bit for each
+ * @merge_locks: locks of one name are one
+ * @max_stack: lines are also told apart by this many frames of their stack
+ * @filter: which waits
+ * @sort: largest first
+ * @max_lines: how many
+ */
 struct query {
-	enum view view;
+	unsigned int dimensions;
+	bool merge_locks;
+	unsigned int max_stack;
+	struct filter filter;
 	const struct column *sort;
 	size_t max_lines;
 };
 
-/* What tells one line from another. Fields that the view ignores are zero. */
-struct subject {
-	bool overflow;
-	__u8 context;
-	__u32 pid;
-	__u64 task_start;
-	__u64 address;
-	struct name type;
+/**
+ * struct label - what a line is about in one dimension
+ * @lead: a type, an address or a pid
+ * @name: may hold any bytes, so a printer must escape it
+ * @kind: of a lock
+ */
+struct label {
+	struct name lead;
+	char *name;
+	struct name kind;
 };
 
-/* @name may hold any bytes, so a printer must escape it. */
+/* @frames is a list of names that ends in NULL. */
 struct line {
-	struct subject subject;
+	struct label labels[NR_DIMENSIONS];
+	char **frames;
 	struct lockcon_counts counts;
-	char *name;
 };
 
 struct table {
@@ -45,24 +65,32 @@ struct table {
 
 /**
  * struct report - a profile as one query sees it, ready to print
- * @view: what the lines are about
+ * @dimensions: as in the query
+ * @has_stacks: the query asked for them
  * @finished: the waits that ended, sorted and cut as the query asks
  * @waiting: all those still in flight, longest first
+ * @locks: the sum of the finished waits for locks, before the cut
+ * @grace: and of those for grace periods
+ * @unmatched_lock: one that the query asks for, and that nobody waited for
  * @nr_overflowed: finished waits that found the kernel's table full
  * @nr_foreign: as in the profile
  * @status: as in the profile
  */
 struct report {
-	enum view view;
+	unsigned int dimensions;
+	bool has_stacks;
 	struct table finished;
 	struct table waiting;
+	struct lockcon_counts locks;
+	struct lockcon_counts grace;
+	const char *unmatched_lock;
 	__u64 nr_overflowed;
 	__u64 nr_foreign;
 	struct lockcon_status status;
 };
 
-__u32 view_keys(enum view view);
-int pivot(const struct profile *profile, const struct query *query, struct report *report);
+__u32 query_keys(const struct query *query);
+void pivot(const struct profile *profile, const struct query *query, struct report *report);
 void report_free(struct report *report);
 
 #endif /* LOCKSTAT_PIVOT_H */

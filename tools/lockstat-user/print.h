@@ -15,9 +15,17 @@ struct layout {
 	bool quiet;
 };
 
+/* Those of a label's parts. */
+extern const struct headings {
+	const char *lead;
+	const char *name;
+} headings[NR_DIMENSIONS];
+
+char *label_text(const struct label *label);
+
 void print_text(FILE *out, const struct report *report, const struct layout *layout);
 void print_csv(FILE *out, const struct report *report, const struct layout *layout);
-bool footer_is_empty(const struct report *report);
+void print_summary(FILE *out, const struct report *report);
 void print_footer(FILE *out, const struct report *report);
 
 #endif /* LOCKSTAT_PRINT_H */

@@ -3,50 +3,57 @@
 #include "escape.h"
 #include "print.h"
 
-static void print_header(FILE *out, enum view view, const struct layout *layout)
+static void print_name(FILE *out, const char *name, const char *separator)
 {
-	const char *separator = layout->separator;
+	char *text = escaped(name, separator);
 
-	fputs("# output: ", out);
-	for (size_t i = 0; i < layout->columns.nr; i++)
-		fprintf(out, "%s%s ", layout->columns.at[i]->heading, separator);
-
-	switch (view) {
-	case VIEW_CALLER:
-		fprintf(out, "type%s caller\n", separator);
-		break;
-	case VIEW_LOCK:
-		fprintf(out, "address%s symbol%s type\n", separator, separator);
-		break;
-	case VIEW_TASK:
-		fprintf(out, "pid%s comm\n", separator);
-		break;
-	}
+	fputs(text, out);
+	free(text);
 }
 
-static void print_line(FILE *out, const struct line *line, enum view view,
-		       const struct layout *layout)
+static void print_header(FILE *out, const struct report *report, const struct layout *layout)
 {
-	const struct subject *subject = &line->subject;
 	const char *separator = layout->separator;
 
-	for (size_t i = 0; i < layout->columns.nr; i++)
-		fprintf(out, "%llu%s ", layout->columns.at[i]->value(&line->counts), separator);
+	fprintf(out, "# output: %s", layout->columns.at[0]->heading);
+	for (size_t i = 1; i < layout->columns.nr; i++)
+		fprintf(out, "%s %s", separator, layout->columns.at[i]->heading);
 
-	switch (view) {
-	case VIEW_CALLER:
-		fprintf(out, "%s%s ", subject->type.text, separator);
-		print_escaped(out, line->name, separator);
-		break;
-	case VIEW_LOCK:
-		fprintf(out, "%llx%s ", subject->address, separator);
-		print_escaped(out, line->name, separator);
-		fprintf(out, "%s %s", separator, subject->type.text);
-		break;
-	case VIEW_TASK:
-		fprintf(out, "%u%s ", subject->pid, separator);
-		print_escaped(out, line->name, separator);
-		break;
+	for_each_dimension(dimension, report->dimensions) {
+		fprintf(out, "%s %s", separator, headings[dimension].lead);
+		fprintf(out, "%s %s", separator, headings[dimension].name);
+		if (dimension == BY_LOCK)
+			fprintf(out, "%s type", separator);
+	}
+	if (report->has_stacks)
+		fprintf(out, "%s stacktrace", separator);
+	fputc('\n', out);
+}
+
+static void print_line(FILE *out, const struct line *line, const struct report *report,
+		       const struct layout *layout)
+{
+	const char *separator = layout->separator;
+
+	fprintf(out, "%llu", layout->columns.at[0]->value(&line->counts));
+	for (size_t i = 1; i < layout->columns.nr; i++)
+		fprintf(out, "%s %llu", separator, layout->columns.at[i]->value(&line->counts));
+
+	for_each_dimension(dimension, report->dimensions) {
+		const struct label *label = &line->labels[dimension];
+
+		fprintf(out, "%s %s%s ", separator, label->lead.text, separator);
+		print_name(out, label->name, separator);
+		if (dimension == BY_LOCK)
+			fprintf(out, "%s %s", separator, label->kind.text);
+	}
+
+	if (report->has_stacks)
+		fprintf(out, "%s ", separator);
+	for (char **frame = line->frames; *frame; frame++) {
+		if (frame != line->frames)
+			fputc(':', out);
+		print_name(out, *frame, separator);
 	}
 	fputc('\n', out);
 }
@@ -54,7 +61,7 @@ static void print_line(FILE *out, const struct line *line, enum view view,
 void print_csv(FILE *out, const struct report *report, const struct layout *layout)
 {
 	if (!layout->quiet)
-		print_header(out, report->view, layout);
+		print_header(out, report, layout);
 	for (size_t i = 0; i < report->finished.nr; i++)
-		print_line(out, &report->finished.lines[i], report->view, layout);
+		print_line(out, &report->finished.lines[i], report, layout);
 }

@@ -1,23 +1,62 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Aligned text. Scripts depend on the widths, which match perf lock contention. */
+#include <string.h>
+#include <sys/param.h>
+
 #include "duration.h"
 #include "escape.h"
 #include "print.h"
 
-static void print_header(FILE *out, enum view view, const struct column_list *list)
-{
-	static const char *const subjects[] = {
-		[VIEW_CALLER] = "        type   caller",
-		[VIEW_LOCK] = "           address   symbol",
-		[VIEW_TASK] = "         pid   comm",
-	};
+#define ADDRESS_DIGITS 16
 
+const struct headings headings[NR_DIMENSIONS] = {
+	[BY_LOCK]	= { "address",	"symbol" },
+	[BY_CALLER]	= { "type",	"caller" },
+	[BY_TASK]	= { "pid",	"comm" },
+};
+
+/* As text that is safe to show. The caller frees it. */
+char *label_text(const struct label *label)
+{
+	char *name = escaped(label->name, ""), *text;
+
+	if (!*label->kind.text)
+		return name;
+	text = formatted("%s (%s)", name, label->kind.text);
+	free(name);
+	return text;
+}
+
+/* Every name is padded but the last. */
+static void measure(const struct report *report, int *widths)
+{
+	int *last = widths;
+
+	for_each_dimension(dimension, report->dimensions) {
+		last = &widths[dimension];
+		*last = strlen(headings[dimension].name);
+		for (size_t i = 0; i < report->finished.nr; i++) {
+			char *text = label_text(&report->finished.lines[i].labels[dimension]);
+
+			*last = MAX(*last, (int)strlen(text));
+			free(text);
+		}
+	}
+	*last = 0;
+}
+
+static void print_header(FILE *out, unsigned int dimensions, const struct column_list *list,
+			 const int *widths)
+{
 	for (size_t i = 0; i < list->nr; i++) {
 		const struct column *column = list->at[i];
 
 		fprintf(out, column->unit == UNIT_COUNT ? "%10s " : "%12s ", column->heading);
 	}
-	fprintf(out, "%s\n\n", subjects[view]);
+	for_each_dimension(dimension, dimensions)
+		fprintf(out, "  %*s   %-*s", dimension == BY_LOCK ? ADDRESS_DIGITS : 10,
+			headings[dimension].lead, widths[dimension], headings[dimension].name);
+	fputs("\n\n", out);
 }
 
 static void print_figure(FILE *out, enum unit unit, __u64 value)
@@ -31,36 +70,37 @@ static void print_figure(FILE *out, enum unit unit, __u64 value)
 	}
 }
 
-static void print_line(FILE *out, const struct line *line, enum view view,
-		       const struct column_list *list)
+static void print_line(FILE *out, const struct line *line, unsigned int dimensions,
+		       const struct column_list *list, const int *widths)
 {
-	const struct subject *subject = &line->subject;
-
 	for (size_t i = 0; i < list->nr; i++)
 		print_figure(out, list->at[i]->unit, list->at[i]->value(&line->counts));
 
-	switch (view) {
-	case VIEW_CALLER:
-		fprintf(out, "  %10s   ", subject->type.text);
-		print_escaped(out, line->name, "");
-		break;
-	case VIEW_LOCK:
-		fprintf(out, "  %016llx   ", subject->address);
-		print_escaped(out, line->name, "");
-		fprintf(out, " (%s)", subject->type.text);
-		break;
-	case VIEW_TASK:
-		fprintf(out, "  %10u   ", subject->pid);
-		print_escaped(out, line->name, "");
-		break;
+	for_each_dimension(dimension, dimensions) {
+		const struct label *label = &line->labels[dimension];
+		char *text = label_text(label);
+
+		if (dimension == BY_LOCK)
+			fprintf(out, "  %0*llx", ADDRESS_DIGITS, strtoull(label->lead.text, NULL, 16));
+		else
+			fprintf(out, "  %10s", label->lead.text);
+		fprintf(out, "   %-*s", widths[dimension], text);
+		free(text);
 	}
 	fputc('\n', out);
+
+	for (char **frame = line->frames; *frame; frame++)
+		fprintf(out, "\t\t\t%s\n", *frame);
 }
 
 void print_text(FILE *out, const struct report *report, const struct layout *layout)
 {
+	int widths[NR_DIMENSIONS] = {};
+
+	measure(report, widths);
 	if (!layout->quiet)
-		print_header(out, report->view, &layout->columns);
+		print_header(out, report->dimensions, &layout->columns, widths);
 	for (size_t i = 0; i < report->finished.nr; i++)
-		print_line(out, &report->finished.lines[i], report->view, &layout->columns);
+		print_line(out, &report->finished.lines[i], report->dimensions, &layout->columns,
+			   widths);
 }

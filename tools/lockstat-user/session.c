@@ -6,6 +6,7 @@
 #include <sys/ioctl.h>
 #include <unistd.h>
 
+#include "names.h"
 #include "session.h"
 
 #define ROWS_PER_READ 256
@@ -64,31 +65,71 @@ int session_start(struct session *session, const struct lockcon_config *config)
 	return -1;
 }
 
-/* Names @address after the symbol that holds the byte @back bytes before it. */
-static int resolve(struct session *session, struct symbols *symbols, __u64 address,
-		   unsigned int back)
+/* False if no symbol holds @address. */
+bool session_symbol(struct session *session, __u64 address, struct lockcon_symbol *symbol)
 {
-	struct lockcon_symbol symbol = { .address = address - back };
-
-	if (!address || symbols_find(symbols, address))
-		return 0;
-	if (ioctl(session->fd, LOCKCON_IOC_SYMBOL, &symbol))
-		return errno == ENOENT ? symbols_add(symbols, address, "", 0) : -1;
-
-	symbol.name[sizeof(symbol.name) - 1] = '\0';
-	return symbols_add(symbols, address, symbol.name, symbol.offset + back);
+	*symbol = (struct lockcon_symbol){ .address = address };
+	return !ioctl(session->fd, LOCKCON_IOC_SYMBOL, symbol);
 }
 
-/*
- * Names are fetched at once, since a module may be gone by the end. A return
- * address lies outside its function if the call was the last instruction.
- */
-static int take_row(struct session *session, struct profile *profile,
-		    const struct lockcon_row *row)
+static void learn_frame(struct session *session, struct catalog *catalog, __u64 address)
 {
-	return resolve(session, &profile->locks, row->key.lock, 0) ?:
-	       resolve(session, &profile->callers, row->key.caller, 1) ?:
-	       profile_add(profile, row);
+	struct lockcon_symbol symbol;
+
+	if (!address || catalog_frame(catalog, address))
+		return;
+	/* A return address lies outside its function if the call was the last instruction. */
+	session_symbol(session, address - 1, &symbol);
+	catalog_add_frame(catalog, address, symbol.name, symbol.offset + 1);
+}
+
+static int learn_stack(struct session *session, struct catalog *catalog, __u32 id)
+{
+	struct lockcon_stack stack = { .id = id };
+
+	if (!id || catalog_stack(catalog, id))
+		return 0;
+	if (ioctl(session->fd, LOCKCON_IOC_STACK, &stack))
+		return -1;
+
+	catalog_add_stack(catalog, &stack);
+	for (__u32 i = 0; i < stack.nr; i++)
+		learn_frame(session, catalog, stack.ips[i]);
+	return 0;
+}
+
+static int learn_lock(struct session *session, struct catalog *catalog,
+		      const struct lockcon_key *key)
+{
+	struct lockcon_symbol symbol;
+	struct lock *lock;
+
+	if (!key->lock || catalog_lock(catalog, key))
+		return 0;
+
+	lock = catalog_add_lock(catalog, key);
+	lock->place = (struct lockcon_place){ .lock = key->lock, .id = key->place };
+	if (ioctl(session->fd, LOCKCON_IOC_PLACE, &lock->place))
+		return -1;
+
+	if (lock->place.role)
+		lock->name = formatted("%s", role_name(lock->place.role).text);
+	if (lock->name || key->place || !session_symbol(session, key->lock, &symbol))
+		return 0;
+
+	if (is_linker_mark(symbol.name))
+		lock->mark = key->lock - symbol.offset;
+	else
+		lock->name = with_offset(symbol.name, symbol.offset);
+	return 0;
+}
+
+/* Names are fetched at once, since a module may be gone by the end. */
+static int learn_key(struct session *session, struct catalog *catalog,
+		     const struct lockcon_key *key)
+{
+	learn_frame(session, catalog, key->caller);
+	return learn_stack(session, catalog, key->stack) ?: learn_lock(session, catalog, key);
 }
 
 /* Makes one whole pass over the kernel's table. */
@@ -99,8 +140,9 @@ int session_drain(struct session *session, struct profile *profile)
 
 	while ((size = read(session->fd, rows, sizeof(rows))) > 0) {
 		for (size_t i = 0; i < size / sizeof(*rows); i++) {
-			if (take_row(session, profile, &rows[i]))
+			if (learn_key(session, &profile->catalog, &rows[i].key))
 				goto fail;
+			profile_add(profile, &rows[i]);
 		}
 	}
 	if (!size)

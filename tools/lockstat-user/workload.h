@@ -6,13 +6,7 @@
 #include <stdbool.h>
 #include <sys/types.h>
 
-/* These keep lockstat's own failures apart from the command's, as in env(1). */
-enum {
-	STATUS_FAILED = 125,
-	STATUS_CANNOT_RUN = 126,
-	STATUS_NOT_FOUND = 127,
-	STATUS_SIGNAL_BASE = 128,
-};
+#include "status.h"
 
 /**
  * struct workload - what ends a run: a command, a watched process or a signal

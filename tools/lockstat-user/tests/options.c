@@ -41,7 +41,7 @@ TEST(defaults_are_those_of_perf)
 
 	PARSE(&options, "-a");
 	CHECK(options.all && !options.command && !options.output && !options.rows);
-	CHECK(options.query.view == VIEW_CALLER && options.query.max_lines == SIZE_MAX);
+	CHECK(options.query.dimensions == 1 << BY_CALLER && options.query.max_lines == SIZE_MAX);
 	CHECK_TEXT(options.query.sort->name, "wait_total");
 	CHECK_TEXT(fields(&options), "contended wait_total wait_max avg_wait");
 }
@@ -51,7 +51,7 @@ TEST(a_command_keeps_its_own_options)
 	struct options options;
 
 	PARSE(&options, "-t", "ls", "-l");
-	CHECK(options.query.view == VIEW_TASK);
+	CHECK(options.query.dimensions == 1 << BY_TASK);
 	CHECK_TEXT(options.command[0], "ls");
 	CHECK_TEXT(options.command[1], "-l");
 }
@@ -63,7 +63,7 @@ TEST(the_verb_is_optional_and_may_follow_options)
 	PARSE(&options, "contention", "-a");
 	CHECK(options.all && !options.command);
 	PARSE(&options, "-q", "con", "-l", "--", "true");
-	CHECK(options.layout.quiet && options.query.view == VIEW_LOCK);
+	CHECK(options.layout.quiet && options.query.dimensions == 1 << BY_LOCK);
 	CHECK_TEXT(options.command[0], "true");
 	PARSE(&options, "--", "con");
 	CHECK_TEXT(options.command[0], "con");
@@ -80,7 +80,7 @@ TEST(values_arrive_from_short_and_long_options)
 	CHECK_TEXT(options.layout.separator, ",");
 	CHECK_TEXT(options.output, "file");
 	PARSE(&options, "--pid=7", "--threads", "--field-separator=\\t", "--output=-");
-	CHECK(options.pid == 7 && options.query.view == VIEW_TASK && !options.output);
+	CHECK(options.pid == 7 && options.query.dimensions == 1 << BY_TASK && !options.output);
 	CHECK_TEXT(options.layout.separator, "\t");
 }
 
@@ -95,6 +95,19 @@ TEST(fields_are_read_as_people_type_them)
 	CHECK_TEXT(options.command[0], "sleep");
 	PARSE(&options, "-a", "-F", "wait_total,");
 	CHECK_TEXT(fields(&options), "wait_total");
+}
+
+TEST(types_are_read_as_people_type_them)
+{
+	struct options options;
+
+	PARSE(&options, "-Y", "RWSEM:w,", "Rwlock", "true");
+	CHECK(options.query.filter.types == (1 << LOCKCON_TYPE_RWSEM_W | 1 << LOCKCON_TYPE_RWLOCK_R |
+					     1 << LOCKCON_TYPE_RWLOCK_W));
+	CHECK_TEXT(options.command[0], "true");
+	refused(ARGV("-a", "-Y", "mutex:R"), "'mutex:R'; choose from spinlock, rwlock[:R|:W], mutex,");
+	refused(ARGV("-a", "-L", " "), "-L: no lock or function is called ''");
+	refused(ARGV("-a", "--max-stack", "65"), "from 1 to 64");
 }
 
 TEST(the_sort_key_is_always_shown)
@@ -118,7 +131,6 @@ TEST(help_and_version_need_no_target)
 
 TEST(conflicts_name_both_options)
 {
-	refused(ARGV("-a", "-t", "-l"), "-l and -t conflict");
 	refused(ARGV("-a", "-p", "1"), "-a and -p conflict");
 }
 

@@ -12,7 +12,12 @@
 #define KEY(...)	((struct lockcon_key){ __VA_ARGS__ })
 #define MUTEX		LOCKCON_TYPE_MUTEX
 
-static struct profile profile = { .status.sources = 1 << LOCKCON_SOURCE_CONTENTION };
+static struct profile profile;
+
+static void name_lock(__u64 address, unsigned int type, const char *name)
+{
+	catalog_add_lock(&profile.catalog, &KEY(.lock = address, .type = type))->name = strdup(name);
+}
 
 /* One wait of @length, which ends later than those before it. */
 static void add(__u64 flags, struct lockcon_key key, __u64 length)
@@ -22,7 +27,7 @@ static void add(__u64 flags, struct lockcon_key key, __u64 length)
 		.flags = flags,
 		.key = key,
 		.counts = {
-			.contended = !(flags & LOCKCON_ROW_WAITING),
+			.contended = 1,
 			.wait_total = length,
 			.wait_min = length,
 			.wait_max = length,
@@ -30,7 +35,7 @@ static void add(__u64 flags, struct lockcon_key key, __u64 length)
 		},
 	};
 
-	CHECK(!profile_add(&profile, &row));
+	profile_add(&profile, &row);
 }
 
 /* The rows and the footer that the options in @words produce. */
@@ -42,22 +47,20 @@ static const char *printed(const char *words)
 	struct report report;
 	int argc = 2;
 	size_t size;
-	long rows;
 	FILE *out;
 
 	for (char *word = strtok(copy, " "); word; word = strtok(NULL, " "))
 		argv[argc++] = word;
 	CHECK(!options_parse(&options, argc, argv));
-	CHECK(!pivot(&profile, &options.query, &report));
+	pivot(&profile, &options.query, &report);
 
 	free(text);
 	out = open_memstream(&text, &size);
 	(options.layout.separator ? print_csv : print_text)(out, &report, &options.layout);
-	rows = ftell(out);
 	print_footer(out, &report);
-	CHECK(footer_is_empty(&report) == (ftell(out) == rows));
 	fclose(out);
 	report_free(&report);
+	filter_free(&options.query.filter);
 	free(copy);
 	return text;
 }
@@ -66,8 +69,8 @@ static void add_sample(void)
 {
 	struct lockcon_key key = { .lock = 0xffff1000, .caller = 0x10, .pid = 7, .comm = "cat" };
 
-	CHECK(!symbols_add(&profile.callers, 0x10, "do_read", 0x2a));
-	CHECK(!symbols_add(&profile.locks, 0xffff1000, "big_sem", 0));
+	catalog_add_frame(&profile.catalog, 0x10, "do_read", 0x2a);
+	name_lock(0xffff1000, LOCKCON_TYPE_RWSEM_R, "big_sem");
 	key.type = LOCKCON_TYPE_RWSEM_R;
 	add(0, key, 1000);
 	add(0, key, 2000);
@@ -155,7 +158,7 @@ TEST(a_row_without_waits_reads_as_zero)
 {
 	const struct lockcon_row row = { .counts = { .acquires = 1, .wait_min = ~0ULL } };
 
-	CHECK(!profile_add(&profile, &row));
+	profile_add(&profile, &row);
 	CHECK_TEXT(printed("-qx, -F wait_min,avg_wait"), "0, 0, 0, spinlock, [unknown]\n");
 }
 
@@ -181,7 +184,8 @@ TEST(interrupts_are_tasks_of_their_own)
 
 TEST(locks_of_two_kinds_at_one_address_stay_apart)
 {
-	CHECK(!symbols_add(&profile.locks, 0x18, "console", 8));
+	name_lock(0x18, LOCKCON_TYPE_SEMAPHORE, "console+0x8");
+	name_lock(0x18, LOCKCON_TYPE_SPINLOCK, "console+0x8");
 	add(0, KEY(.lock = 0x18, .type = LOCKCON_TYPE_SEMAPHORE), 2);
 	add(0, KEY(.lock = 0x18, .type = LOCKCON_TYPE_SPINLOCK), 1);
 	CHECK_TEXT(printed("-lqx, -F wait_total"),
@@ -205,13 +209,13 @@ TEST(a_hung_lock_shows_in_every_view)
 {
 	struct lockcon_key key = { .lock = 1, .caller = 2, .pid = 3, .type = MUTEX, .comm = "a\n" };
 
-	CHECK(!symbols_add(&profile.locks, 1, "rtnl_mutex", 0));
+	name_lock(1, MUTEX, "rtnl_mutex");
 	add(LOCKCON_ROW_WAITING, key, 2000000000);
 	key.pid = 4;
 	add(LOCKCON_ROW_WAITING, key, 3000000000);
 	CHECK_TEXT(printed("-q"), "still waiting: 2 for up to 3.00 s, mutex in 0x2\n");
 	CHECK_TEXT(printed("-ql"),
-		   "still waiting: 2 for up to 3.00 s, mutex 0000000000000001 rtnl_mutex\n");
+		   "still waiting: 2 for up to 3.00 s, 1 rtnl_mutex (mutex)\n");
 	CHECK_TEXT(printed("-qt -E1"),
 		   "still waiting: 1 for 3.00 s, pid 4 a\\012\n"
 		   "still waiting: 1 for 2.00 s, pid 3 a\\012\n");
@@ -222,8 +226,9 @@ TEST(losses_and_a_missing_source_are_named)
 	CHECK_TEXT(printed("-q"), "");
 	profile.status.losses[LOCKCON_LOSS_NO_END] = 3;
 	CHECK_TEXT(printed("-q"), "events lost on the whole machine: no_end=3\n");
-	profile.status = (struct lockcon_status){};
-	CHECK_TEXT(printed("-q"), "source unavailable: contention; its waits are not counted\n");
+	profile.status = (struct lockcon_status){ .unavailable = 1 << LOCKCON_SOURCE_RWSEM };
+	CHECK_TEXT(printed("-q"),
+		   "source unavailable: rwsem; an rwsem writer's spinning is not seen on this kernel\n");
 }
 
 TEST(a_newer_module_is_understood_as_far_as_it_can_be)
@@ -261,6 +266,77 @@ TEST(hostile_task_names_stay_text)
 		   "        5 ns            1   \\075a,\\042b\\042\\012\n");
 }
 
+static void add_stacks(void)
+{
+	static const char *const functions[] = { "", "leaf", "middle", "other_root", "root" };
+
+	for (size_t i = 1; i < ARRAY_SIZE(functions); i++)
+		catalog_add_frame(&profile.catalog, i, functions[i], 0x10);
+	catalog_add_stack(&profile.catalog, &(struct lockcon_stack){ 7, 3, { 1, 2, 4 } });
+	catalog_add_stack(&profile.catalog, &(struct lockcon_stack){ 8, 3, { 1, 2, 3 } });
+	add(0, KEY(.caller = 1, .stack = 7), 4);
+	add(0, KEY(.caller = 1, .stack = 8), 2);
+	add(0, KEY(.caller = 2), 1);
+}
+
+TEST(stacks_that_agree_as_far_as_is_shown_are_one)
+{
+	add_stacks();
+	CHECK_TEXT(printed("-vx, -F wait_total"),
+		   "# output: total wait, type, caller, stacktrace\n"
+		   "4, spinlock, leaf+0x10, leaf+0x10:middle+0x10:root+0x10\n"
+		   "2, spinlock, leaf+0x10, leaf+0x10:middle+0x10:other_root+0x10\n"
+		   "1, spinlock, middle+0x10, \n");
+	CHECK_TEXT(printed("-vq -E1 -F wait_total --max-stack 2"),
+		   "        6 ns     spinlock   leaf+0x10\n\t\t\tleaf+0x10\n\t\t\tmiddle+0x10\n");
+	CHECK_TEXT(printed("-qx, -E1 -F wait_total"), "6, spinlock, leaf+0x10\n");
+}
+
+TEST(the_stack_filter_matches_any_frame)
+{
+	add_stacks();
+	CHECK_TEXT(printed("-tqx, -F wait_total -S leaf"), "6, 0, \n");
+	CHECK_TEXT(printed("-tqx, -F wait_total -S other"), "2, 0, \n");
+	CHECK_TEXT(printed("-tqx, -F wait_total -S nothing,middle+0x10"), "7, 0, \n");
+	CHECK_TEXT(printed("-tqx, -F wait_total -S x10"), "");
+}
+
+TEST(locks_are_merged_and_chosen_by_name)
+{
+	name_lock(0xa0, MUTEX, "inode.lock");
+	name_lock(0xb0, MUTEX, "inode.lock");
+	name_lock(0xc0, MUTEX, "table+0x8");
+	for (int i = 0; i < 5; i++)
+		add(0, KEY(.lock = 0xa0 + 0x10 * i, .type = MUTEX), 1 << i);
+
+	CHECK_TEXT(printed("-cqx, -F wait_total"),
+		   "16, e0, , mutex\n8, d0, , mutex\n4, 0, table+0x8, mutex\n"
+		   "3, 0, inode.lock, mutex\n");
+	CHECK_TEXT(printed("-tqx, -F wait_total -L inode.lock"), "3, 0, \n");
+	CHECK_TEXT(printed("-tqx, -F wait_total -L table,0xA0"), "5, 0, \n");
+	CHECK_TEXT(printed("-tqx, -F wait_total -L table+0x8 -L b0"), "6, 0, \n");
+	CHECK_TEXT(printed("-tqx, -F wait_total -L inode"),
+		   "nothing waited for a lock called 'inode'; -l lists the names\n");
+}
+
+TEST(grace_periods_are_never_added_to_locks)
+{
+	add(0, KEY(.pid = 1, .comm = "ip", .type = LOCKCON_TYPE_RCU), 4);
+	add(0, KEY(.pid = 1, .comm = "ip", .type = LOCKCON_TYPE_SRCU), 2);
+	add(0, KEY(.pid = 1, .comm = "ip", .type = MUTEX), 1);
+	CHECK_TEXT(printed("-tqx, -F wait_total"), "6, 1, ip [grace]\n1, 1, ip\n");
+	CHECK_TEXT(printed("-tqx, -F wait_total -Y RCU"), "4, 1, ip [grace]\n");
+}
+
+TEST(dimensions_combine_in_aligned_columns)
+{
+	add_sample();
+	CHECK_TEXT(printed("-tl -F wait_total"),
+		   "  total wait            address   symbol                  pid   comm\n\n"
+		   "     1.50 ms   00000000ffff1000   big_sem (rwsem)           7   cat\n"
+		   "      999 ns   0000000000002000    (spinlock)               8   dd\n");
+}
+
 TEST(every_view_adds_up_to_the_rows)
 {
 	__u64 total = 0, waits = 50000;
@@ -277,14 +353,14 @@ TEST(every_view_adds_up_to_the_rows)
 		add(random() % 100 ? 0 : LOCKCON_ROW_OVERFLOW, key, i);
 		total += i;
 	}
-	CHECK(profile.nr_entries < waits);
+	CHECK(HASH_COUNT(profile.entries) < waits);
 
-	for (enum view view = VIEW_CALLER; view <= VIEW_TASK; view++) {
-		struct query query = { view, &columns[COLUMN_WAIT_TOTAL], SIZE_MAX };
+	for (unsigned int set = 1; set < 1U << (BY_TASK + 1); set++) {
+		struct query query = { set, .sort = &columns[COLUMN_WAIT_TOTAL], .max_lines = ~0U };
 		struct lockcon_counts sum = {};
 		struct report report;
 
-		CHECK(!pivot(&profile, &query, &report));
+		pivot(&profile, &query, &report);
 		for (size_t i = 0; i < report.finished.nr; i++)
 			counts_add(&sum, &report.finished.lines[i].counts);
 		CHECK(sum.contended == waits && sum.wait_total == total);

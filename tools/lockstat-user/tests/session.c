@@ -7,14 +7,11 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "module.h"
 #include "session.h"
 #include "test.h"
 
 #define NOBODY		65534
-/* The module has two symbols: "first" up to SECOND, and "second" up to END. */
-#define FIRST		0x1000
-#define SECOND		0x1100
-#define END		0x1200
 
 static struct {
 	int rows_fd;
@@ -38,6 +35,7 @@ static int look_up(struct lockcon_symbol *symbol)
 		return -ENOENT;
 	snprintf(symbol->name, sizeof(symbol->name), symbol->address < SECOND ? "first" : "second");
 	symbol->offset = symbol->address - (symbol->address < SECOND ? FIRST : SECOND);
+	symbol->size = SECOND - FIRST;
 	return 0;
 }
 
@@ -57,6 +55,8 @@ static int answer(unsigned long request, void *argument)
 		return 0;
 	case LOCKCON_IOC_SYMBOL:
 		return look_up(argument);
+	case LOCKCON_IOC_PLACE:
+		return 0;
 	}
 	return -ENOTTY;
 }
@@ -138,7 +138,7 @@ TEST(a_pass_is_read_whole_and_another_follows_the_stop)
 	for (int i = 0; i < 1000; i++)
 		emit(&row);
 	CHECK(!session_drain(&session, &profile));
-	CHECK(profile.nr_entries == 1 && profile.entries->row.counts.contended == 1000);
+	CHECK(HASH_COUNT(profile.entries) == 1 && profile.entries->row.counts.contended == 1000);
 
 	module.row_at_stop = row;
 	CHECK(!session_stop(&session, &profile));
@@ -150,7 +150,7 @@ TEST(names_are_fetched_once_and_outlive_their_module)
 {
 	const struct lockcon_row row = { .key = { .lock = SECOND, .caller = SECOND } };
 	const struct lockcon_row nameless = { .key.lock = END };
-	const struct symbol *lock, *caller;
+	const struct frame *caller;
 	struct profile profile = {};
 	struct session session;
 
@@ -164,10 +164,9 @@ TEST(names_are_fetched_once_and_outlive_their_module)
 	CHECK(!session_stop(&session, &profile));
 	CHECK(module.nr_lookups == 3);
 
-	lock = symbols_find(&profile.locks, SECOND);
-	CHECK(!strcmp(lock->name, "second") && !lock->offset);
+	CHECK_TEXT(catalog_lock(&profile.catalog, &row.key)->name, "second");
 	/* A return address at the very end of a function is still that function's. */
-	caller = symbols_find(&profile.callers, SECOND);
-	CHECK(!strcmp(caller->name, "first") && caller->offset == SECOND - FIRST);
+	caller = catalog_frame(&profile.catalog, SECOND);
+	CHECK(!strcmp(caller->function, "first") && caller->offset == SECOND - FIRST);
 	profile_free(&profile);
 }
