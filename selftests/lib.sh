@@ -59,6 +59,12 @@ expect_range()
 	fi
 }
 
+# expect_near WHAT VALUE TRUTH PERCENT
+expect_near()
+{
+	expect_range "$1" "$2" $(($3 * (100 - $4) / 100)) $(($3 * (100 + $4) / 100))
+}
+
 # expect_match WHAT TEXT REGEX
 expect_match()
 {
@@ -123,14 +129,18 @@ unpark()
 	read_truth parked.reply
 }
 
-# The ways to wait that reach a tracepoint here, one for each type of wait.
+# A way to wait for each type of lock.
 ways()
 {
 	echo raw_spinlock spinlock rwlock_{read,write} mutex rwsem_{read,write} semaphore \
-		rt_mutex pcpu_read
-	# 6.1 reports every percpu writer, the holder too. Later kernels report
-	# only one that is behind another.
-	if kernel_before 6 2; then echo pcpu_write; else echo pcpu_writers; fi
+		rt_mutex pcpu_{read,write,writers}
+}
+
+# The ways that spin where no tracepoint says so.
+silent_ways()
+{
+	echo spinlock_first
+	is_rt || echo rwlock_irq rwsem_spin
 }
 
 # The symbol of the lock that the way $1 waits for.
@@ -141,6 +151,11 @@ way_lock()
 	rwsem_*)	echo traffic_rwsem ;;
 	pcpu_*)		echo traffic_pcpu_sem ;;
 	nested)		echo traffic_nested_lock ;;
+	spinlock_first)	echo traffic_raw_spinlock ;;
+	mutex_spin)	echo traffic_mutex ;;
+	srcu*)		echo traffic_srcu ;;
+	rcu_barrier)	echo rcu_barrier ;;
+	rcu*)		echo "synchronize_$1" ;;
 	*)		echo "traffic_$1" ;;
 	esac
 }
@@ -153,13 +168,17 @@ way_type()
 	! is_rt || rt=rt:
 	case $rt$1 in
 	*raw_spinlock | *nested | spinlock)	echo spinlock ;;
+	*spinlock_first)			echo spinlock ;;
+	*srcu*)					echo srcu ;;
+	*rcu*)					echo rcu ;;
+	mutex_spin)				echo mutex ;;
 	*rt_mutex | rt:spinlock | rt:mutex)	echo rt-mutex ;;
 	rt:rw*_read)				echo rwlock-rt:R ;;
 	rt:rw*_write)				echo rwlock-rt:W ;;
-	rwlock_read)				echo rwlock:R ;;
+	rwlock_read | rwlock_irq)		echo rwlock:R ;;
 	rwlock_*)				echo rwlock:W ;;
 	rwsem_read)				echo rwsem:R ;;
-	rwsem_write)				echo rwsem:W ;;
+	rwsem_*)				echo rwsem:W ;;
 	*pcpu_read)				echo pcpu-sem:R ;;
 	*pcpu_*)				echo pcpu-sem:W ;;
 	*)					echo "$1" ;;
@@ -187,7 +206,7 @@ read_row()
 }
 
 # lock_row WAY [FILE]
-lock_row() { read_row "^lock [0-9]+ $(way_type "$1") $(way_lock "$1")([+][^ ]*)? " "${2:-}"; }
+lock_row() { read_row "^(lock|grace) [0-9]+ $(way_type "$1") $(way_lock "$1")([+][^ ]*)? " "${2:-}"; }
 
 # task_row PID|CONTEXT [FILE]
 task_row() { read_row "^task ([0-9]+ )?$1 [^0-9]" "${2:-}"; }
@@ -203,7 +222,7 @@ kind_mask()
 {
 	local bit=1 kind
 
-	for kind in spinlock rwlock mutex rwsem semaphore pcpu-sem rt-mutex rwlock-rt; do
+	for kind in spinlock rwlock mutex rwsem semaphore pcpu-sem rt-mutex rwlock-rt rcu srcu; do
 		[ "$kind" != "${1%:*}" ] || break
 		bit=$((bit * 2))
 	done
@@ -233,6 +252,7 @@ fresh_state()
 	fi
 	is_loaded || load
 	set_param enable 1
+	set_param silent_waits 1
 	set_param acquires 0
 	set_param reset 1
 }

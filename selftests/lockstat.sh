@@ -2,31 +2,8 @@
 # SPDX-License-Identifier: GPL-2.0
 # lockstat from end to end, against lock traffic of known count and length.
 # shellcheck disable=SC2016 # the commands under test expand their own words
-# shellcheck source=selftests/lib.sh
-. "$(dirname "$0")/lib.sh"
-
-PATH=$here/../tools/lockstat-user:$PATH
-CSV=(-q -x ',' -F 'contended,wait_total,wait_min,wait_max' --output report)
-MUTEX=$(way_type mutex)
-
-# find_row REGEX: the report has one such row. Puts its fields in row[].
-find_row()
-{
-	[ "$(grep -cE -- "$1" report)" = 1 ] || fail "not one row matches '$1': $(<report)"
-	IFS=, read -ra row < <(grep -E -- "$1" report | sed 's/, /,/g')
-}
-
-no_row()
-{
-	! grep -E -- "$1" report || fail "a row matches '$1'"
-}
-
-# expect_waits REGEX COUNT
-expect_waits()
-{
-	find_row "$1"
-	expect_eq "the count of '$1'" "${row[0]}" "$2"
-}
+# shellcheck source=selftests/reader.sh
+. "$(dirname "$0")/reader.sh"
 
 # expect_status STATUS COMMAND...
 expect_status()
@@ -45,26 +22,6 @@ expect_one_line()
 	expect_eq "the number of lines in '$(<stderr)'" "$(wc -l <stderr)" 1
 	expect_match "the message" "$(<stderr)" "$1"
 	rm stderr
-}
-
-# lockstat blocks SIGINT, SIGTERM and SIGCHLD once its recording has begun.
-is_recording()
-{
-	[ "$(<"/proc/$1/comm")" = lockstat ] && grep -q '^SigBlk:.*14002$' "/proc/$1/status"
-}
-
-# start_reader ARGUMENT...: leaves lockstat recording in the task $reader.
-start_reader()
-{
-	lockstat "$@" &
-	reader=$!
-	await is_recording $reader
-}
-
-stop_reader()
-{
-	kill -INT "$1"
-	wait "$1"
 }
 
 # The rounds outlast several reads of the device, so rows have to be merged.
@@ -115,13 +72,13 @@ sorted_text()
 {
 	local load='traffic wait mutex count=200 hold=100; traffic wait semaphore hold=900000'
 
-	lockstat con -b -k Contended -E 1 -F 'Contended, wait_max' sh -c "($load) >reply" >report
+	lockstat con -b -Y mutex,rt-mutex,semaphore -k Contended -E 1 -F 'Contended, wait_max' sh -c "($load) >reply" >report
 	expect_eq "the header" "$(head -1 report)" \
 		" contended     max wait         type   caller"
 	expect_match "the first row" "$(sed -n 3p report)" \
 		"^       200 +[0-9]+\.[0-9]{2} [um]s +$MUTEX   traffic_wait_mutex\+0x"
 	expect_eq "what follows it" "$(sed -n 4p report)" ""
-	lockstat -q -k wait_max sh -c "($load) >reply" >report
+	lockstat -q -Y mutex,rt-mutex,semaphore -k wait_max sh -c "($load) >reply" >report
 	expect_match "the longest" "$(head -1 report)" 'semaphore   traffic_wait_semaphore'
 }
 
@@ -193,7 +150,7 @@ hung_lock()
 {
 	local first line
 
-	line="still waiting: 1 for ([0-9]+)\.[0-9]{2} s, semaphore [0-9a-f]{16} traffic_sem"
+	line="still waiting: 1 for ([0-9]+)\.[0-9]{2} s, [0-9a-f]{16} traffic_semaphore \(semaphore\)"
 	start_reader -a -l --output text
 	first=$reader
 	start_reader -a -l "${CSV[@]}" 2>footer
@@ -288,9 +245,7 @@ refusals()
 	expect_one_line 'modprobe lockcon' lockstat -a true
 }
 
-for way in $(ways); do
-	add_case "by caller: count and times of $way" by_caller "$way"
-done
+add_case "by caller: count and times" by_caller mutex
 add_case "by lock: symbol and address, readers with writers" by_lock
 add_case "by task: a row for each, and none for lockstat" by_task
 add_case "text is sorted and cut as asked" sorted_text

@@ -15,8 +15,9 @@ million()
 	perf_stat -e lock-acquires -e "lockcon/lock_acquires,kinds=$(kind_mask "$(way_type "$1")")/" \
 		traffic acquire "$2" count=1000000
 	expect_range "its own kind" "${count[1]}" 1000000 1005000
-	# A percpu writer takes other locks on its way.
-	[ "$1" = pcpu_write ] || expect_range lock-acquires "${count[0]}" 1000000 1005000
+	# These writers take other locks on their way.
+	[[ $(way_type "$1") == @(pcpu-sem|rwlock-rt):W ]] ||
+		expect_range lock-acquires "${count[0]}" 1000000 1005000
 }
 
 waits()
@@ -29,6 +30,20 @@ waits()
 	expect_range "contentions of every kind" "${count[2]}" 20
 	expect_range "wait time of every kind" "${count[3]}" "${count[1]}"
 	grep -q ';ns;lock-wait-time' perf.csv
+}
+
+grace()
+{
+	local srcu=kinds=0x200
+
+	perf_stat -e "lockcon/grace_waits,$srcu/,lockcon/grace_wait_time,$srcu/" \
+		-e grace-waits,grace-wait-time,lock-wait-time traffic wait srcu count=20 hold=20000
+	read_truth reply
+	expect_eq "SRCU waits" "${count[0]}" 20
+	expect_range "their time" "${count[1]}" "${truth[total_lo]}" "${truth[total_hi]}"
+	expect_range grace-waits "${count[2]}" 20
+	expect_range grace-wait-time "${count[3]}" "${count[1]}"
+	expect_range "the time on locks" "${count[4]}" 0 $((count[1] / 2))
 }
 
 children()
@@ -132,7 +147,7 @@ refused()
 
 	output=$("${@:2}" perf stat -x';' -e "$1" true 2>&1) || true
 	! grep -E '^[0-9.]+;' <<<"$output" || fail "it was counted"
-	expect_match "perf's answer" "$output" 'not supported|Invalid arg|[Pp]ermission|Access to'
+	expect_match "perf's answer" "$output" '[Nn]ot? supported|Invalid arg|[Pp]ermission|Access to'
 }
 
 unprivileged()
@@ -155,21 +170,25 @@ samples()
 		'index($1, event) && $3 == caller && /vfs_write/ { n++ } END { print n + 0 }' chains
 }
 
-# One session for both events, since perf is slow to read an emulated kernel's symbols.
+# One session for all the events, since perf is slow to read an emulated kernel's symbols.
 record()
 {
 	perf record -o perf.data -q -B -N --no-bpf-event -g \
 		-e "lockcon/lock_acquires,$SEM,period=1000,name=acquires/" \
 		-e "lockcon/lock_contentions,$SEM,period=1,name=contentions/" \
-		sh -c 'traffic acquire down count=100000; traffic wait semaphore count=20' >reply
+		-e "lockcon/grace_waits,kinds=0x200,period=1,name=grace/" \
+		sh -c 'traffic acquire down count=100000; traffic wait semaphore count=20
+			traffic wait srcu count=5' >reply
 	cp /proc/kallsyms symbols
 	perf script -i perf.data --kallsyms symbols -F event,ip,sym >chains
 	head -12 chains
-	# A task's period starts again on each CPU that it visits.
-	expect_range "acquisition samples" "$(samples acquires traffic_down)" $((101 - $(nproc))) 100
+	# A task's period starts again on each CPU that it visits. perf learns of modules
+	# that are not installed only while it reads the first sample, which stays unnamed.
+	expect_range "acquisition samples" "$(samples acquires traffic_down)" $((100 - $(nproc))) 100
 	expect_eq "contention samples" "$(samples contentions traffic_wait_semaphore)" 20
+	expect_eq "samples from a return hook" "$(samples grace traffic_wait_srcu)" 5
 	perf report -i perf.data --kallsyms symbols --stdio --no-children -g none -q -s sym >top
-	grep -E '100.00% +\[k\] traffic_down' top
+	grep -E '(9[89]|100)\.[0-9]+% +\[k\] traffic_down' top
 	grep -E '100.00% +\[k\] traffic_wait_semaphore' top
 }
 
@@ -181,6 +200,7 @@ add_case "a million semaphore acquisitions" million semaphore down
 add_case "a million percpu-rwsem acquisitions" million pcpu_write percpu_down_write
 add_case "a million rt-mutex acquisitions" million rt_mutex rt_mutex_lock
 add_case "contentions and wait time" waits
+add_case "grace waits and their time, apart from locks'" grace
 add_case "a command's children" children
 add_case "-p counts one process" attach
 add_case "-a counts every CPU" cpus 1200 -a

@@ -12,11 +12,12 @@ format()
 	expect_eq "the first line" "$(head -1 stats)" "version 1"
 	expect_eq "malformed lines" "$(awk '
 		BEGIN { split("version 2 timestamp 2 since 2 enabled 2 source 3 total 9 " \
-			"type 9 lock 12 task 11 waiting 5 loss 3", w)
+			"type 9 lock 12 task 11 grace 12 grace_task 11 waiting 5 loss 3", w)
 			for (i = 1; i in w; i += 2) fields[w[i]] = w[i + 1] }
 		!/^(#|$)/ && NF != fields[$1]' stats)" ""
 	expect_eq "the losses" "$(awk '$1 == "loss" { printf "%s ", $2 }' stats)" \
-		"recursion rcu_idle unknown_type no_slot too_deep no_begin no_end ancestry sample "
+		"$(printf '%s ' recursion rcu_idle unknown_type no_slot too_deep no_begin no_end \
+			ancestry sample hook depot)"
 	expect_eq "the sources" "$(field source contention) $(field source acquires)" "on off"
 	read_row "^total locks "
 	expect_eq "acquires, while not measured," "${col[acquires]}" -
@@ -56,12 +57,27 @@ odd_comm()
 	expect_match "the row" "${col[line]}" ' a\\040b\\134\\012 '
 }
 
+# expect_sums TOTAL LEAST REGEX...: each set of rows adds up to that total.
+expect_sums()
+{
+	local rows sums
+
+	read_row "^total $1 "
+	expect_range "contended of $1" "${col[contended]}" "$2"
+	for rows in "${@:3}"; do
+		sums=$(awk -v rows="^$rows" '$0 ~ rows { for (i = 0; i < 6; i++) sum[i] += $(NF - i) }
+			END { printf "%.0f %.0f %.0f %.0f", sum[5], sum[4], sum[3], sum[0] }' stats)
+		expect_eq "the sum of the '$rows' rows" "$sums" \
+			"${col[contended]} ${col[failed]} ${col[total]} ${col[spin]}"
+	done
+}
+
 rows_add_up()
 {
-	local sums way
+	local way
 
 	set_param acquires 1
-	for way in $(ways); do
+	for way in $(ways) rcu srcu; do
 		traffic wait "$way" count=2 hold=100 >/dev/null
 	done
 	traffic wait mutex fail=1 >/dev/null
@@ -69,14 +85,8 @@ rows_add_up()
 	perf bench sched messaging -g 2 -l 20 >/dev/null
 	set_param enable 0
 	snapshot
-	read_row "^total locks "
-	expect_range contended "${col[contended]}" 25
-	for tag in type lock task; do
-		sums=$(awk -v tag=$tag '$1 == tag { for (i = 0; i < 6; i++) sum[i] += $(NF - i) }
-			END { printf "%.0f %.0f %.0f %.0f", sum[5], sum[4], sum[3], sum[0] }' stats)
-		expect_eq "the sum of the $tag rows" "$sums" \
-			"${col[contended]} ${col[failed]} ${col[total]} ${col[spin]}"
-	done
+	expect_sums locks 25 'type [^ ]*(lock|mutex|sem)' 'lock ' 'task '
+	expect_sums grace 2 'type s?rcu' 'grace ' 'grace_task '
 }
 
 reset()
@@ -121,7 +131,7 @@ bad_values()
 {
 	local name
 
-	for name in enable acquires reset; do
+	for name in enable silent_waits acquires reset; do
 		expect_refusal "Invalid argument" set_param $name maybe
 	done
 }
@@ -161,16 +171,18 @@ uncountable()
 
 hooks_on_demand()
 {
-	local idle
+	local none idle
 
 	unload
+	none=$(hooks)
+	load silent_waits=1
 	idle=$(hooks)
-	load
-	expect_eq "hooks while idle" "$(hooks)" "$idle"
+	! grep -E '^(_raw_|mutex_|down|up|rt_)' /sys/kernel/tracing/enabled_functions ||
+		fail "a lock function is hooked while idle"
 	set_param acquires 1
 	expect_range "hooks with acquires=1" "$(hooks)" $((idle + 15))
 	set_param enable 0
-	expect_eq "hooks with enable=0" "$(hooks)" "$idle"
+	expect_eq "hooks with enable=0" "$(hooks)" "$none"
 	set_param enable 1
 	set_param acquires 0
 	expect_eq "hooks with acquires=0" "$(hooks)" "$idle"

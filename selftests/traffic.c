@@ -25,7 +25,7 @@ static const char *explain(int error)
 	case ENXIO:
 		return "a wait needs two CPUs";
 	case ETIMEDOUT:
-		return "the wait never began; spinlocks do not queue under the hypervisor CPU flag";
+		return "the wait never began; under the hypervisor CPU flag, use spinlock_first";
 	default:
 		return strerror(error);
 	}

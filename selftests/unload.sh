@@ -33,7 +33,7 @@ stats_open()
 mid_wait()
 {
 	set_param acquires 1
-	park mutex
+	park "$1"
 	unload
 	unpark
 	expect_eq "hooks left on mutex_lock" \
@@ -83,7 +83,8 @@ add_case "refused while perf counts" while_counting
 add_case "refused while a recording is open" while_open
 add_case "safe with the debugfs file open" stats_open $STATS
 add_case "safe with the procfs file open" stats_open /proc/lockcon/stats
-add_case "safe in mid-wait" mid_wait
+add_case "safe in mid-wait" mid_wait mutex
+add_case "safe while a hooked function waits" mid_wait srcu
 add_case "safe under lock traffic" under_load
 add_case "safe after an event on a sleeping task" sleeper lock-acquires '[0-9>] +lock-acquires'
 add_case "safe after a refused event on a sleeping task" sleeper lock-acquires:u 'supported'

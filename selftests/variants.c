@@ -6,6 +6,7 @@
  */
 #include <fcntl.h>
 #include <stdbool.h>
+#include <string.h>
 #include <sys/syscall.h>
 #include <linux/lockcon.h>
 #include <linux/perf_event.h>
@@ -84,9 +85,10 @@ static void read_events(const int *events, __u64 *counts)
 }
 
 /* What else the kernel truly locks on the way, which is not ours to predict. */
-static bool takes_other_locks(const struct variant *variant, bool rt)
+static bool takes_other_locks(const struct variant *variant, bool rt, int kind)
 {
-	return variant->kind[rt] == LOCKCON_KIND_PCPU_SEM;
+	return variant->kind[rt] == LOCKCON_KIND_PCPU_SEM ||
+	       (rt && kind == LOCKCON_KIND_SPINLOCK && strstr(variant->name, "write"));
 }
 
 static bool counts_once(const struct variant *variant, const int *events, bool rt)
@@ -105,8 +107,11 @@ static bool counts_once(const struct variant *variant, const int *events, bool r
 		__u64 least = kind == variant->kind[rt] ? CALLS : 0;
 		__u64 count = after[kind] - before[kind];
 
-		if (!least && takes_other_locks(variant, rt))
+		if (!least && takes_other_locks(variant, rt, kind))
 			continue;
+		/* There, softirqs are kept off by a lock. */
+		if (rt && kind == LOCKCON_KIND_RT_MUTEX && strstr(variant->name, "_bh"))
+			least += CALLS;
 		if (count < least || count > least + NOISE) {
 			ksft_print_msg("kind %d counted %llu, not %llu\n", kind, count, least);
 			ok = false;

@@ -126,6 +126,45 @@ load_in_mid_wait()
 	known_waits "$1"
 }
 
+# The hook's return comes long after the tracker has forgotten the wait.
+restart_in_mid_wait()
+{
+	park rwsem_write
+	set_param enable 0
+	set_param enable 1
+	unpark
+	snapshot
+	expect_eq "rows for half a wait" "$(grep " traffic_rwsem " stats || true)" ""
+	known_waits rwsem_write
+}
+
+# 6.1 reports each of these as a wait, and lockdep does that for mutexes.
+no_false_contention()
+{
+	run_traffic acquire percpu_down_write count=20
+	run_traffic acquire mutex_lock count=20
+	snapshot
+	expect_eq "rows for free locks" "$(grep -E ' traffic_(pcpu_sem|mutex) ' stats || true)" ""
+}
+
+silent_waits_parameter()
+{
+	local default=on
+
+	unload
+	load
+	snapshot
+	! kernel_before 6 7 || default=off
+	expect_eq "the source by default" "$(field source spinlock)" $default
+	set_param silent_waits 0
+	run_traffic wait spinlock_first count=5
+	run_traffic wait raw_spinlock count=3
+	snapshot
+	expect_eq "the source" "$(field source spinlock)" off
+	lock_row raw_spinlock
+	expect_eq "the waits that queued" "${col[contended]}" 3
+}
+
 in_flight()
 {
 	local line so_far
@@ -144,7 +183,7 @@ in_flight()
 	expect_truth
 }
 
-for way in $(ways); do
+for way in $(ways) spinlock_first; do
 	add_case "$way: count, time and caller" each_type "$way"
 done
 is_rt || add_case "an rwlock's inner spinlock folds into it" known_waits rwlock_queue
@@ -161,5 +200,8 @@ add_case "a softirq's wait is not its task's" in_interrupt softirq
 add_case "a hardirq's wait is not its task's" in_interrupt hardirq
 add_case "a nested wait is taken out of the outer one" nesting
 add_case "loading in mid-wait counts a loss, not a wait" load_in_mid_wait semaphore
+add_case "restarting in mid-wait counts no half of it" restart_in_mid_wait
+add_case "a free lock is no wait" no_false_contention
+add_case "silent_waits chooses whether the first waiter is seen" silent_waits_parameter
 
 run_cases "$@"

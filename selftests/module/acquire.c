@@ -5,6 +5,7 @@
  */
 #include <linux/ktime.h>
 #include <linux/rcupdate.h>
+#include <linux/rcupdate_trace.h>
 #include <linux/sched/signal.h>
 #include <linux/string.h>
 #include <linux/ww_mutex.h>
@@ -49,6 +50,10 @@ static noinline void traffic_##name(void)				\
 		unlock(lock);						\
 }
 
+/* For the flavours of RCU that no reader can be made to hold up. */
+#define GRACE(name) static noinline void traffic_##name(void) { name(); }
+
+#define cond_synchronize()		cond_synchronize_rcu(get_state_synchronize_rcu())
 #define write_lock_subclass(lock)	write_lock_nested(lock, SINGLE_DEPTH_NESTING)
 /* Fails at once, and so is also the cheapest wait there is. */
 #define down_expired(sem)		down_timeout(sem, 0)
@@ -108,7 +113,10 @@ static noinline void traffic_##name(void)				\
 	X(ALWAYS, rt_mutex_lock, rt_mutex_unlock, &traffic_rt_mutex)			\
 	X(ZERO, rt_mutex_lock_interruptible, rt_mutex_unlock, &traffic_rt_mutex)	\
 	X(ZERO, rt_mutex_lock_killable, rt_mutex_unlock, &traffic_rt_mutex)		\
-	X(NONZERO, rt_mutex_trylock, rt_mutex_unlock, &traffic_rt_mutex)
+	X(NONZERO, rt_mutex_trylock, rt_mutex_unlock, &traffic_rt_mutex)		\
+	X(GRACE, cond_synchronize)							\
+	X(GRACE, synchronize_rcu_tasks_trace)						\
+	X(GRACE, rcu_barrier_tasks_trace)
 
 #define DEFINE_VARIANT(shape, ...)	shape(__VA_ARGS__)
 #define LIST_VARIANT(shape, name, ...)	{ #name, traffic_##name },
@@ -136,7 +144,7 @@ static void run_batch(void *arg)
 
 int traffic_acquire(const struct traffic_request *req, struct seq_buf *reply)
 {
-	u64 start, fastest = U64_MAX;
+	u64 start, time, total = 0, fastest = U64_MAX;
 	struct batch batch = {};
 	unsigned int i, done;
 
@@ -154,12 +162,14 @@ int traffic_acquire(const struct traffic_request *req, struct seq_buf *reply)
 		batch.count = min(req->count - done, BATCH);
 		start = ktime_get_ns();
 		traffic_call_in(req->context, run_batch, &batch);
-		fastest = min(fastest, div_u64(ktime_get_ns() - start, batch.count));
+		time = ktime_get_ns() - start;
+		total += time;
+		fastest = min(fastest, div_u64(time, batch.count));
 		/* Detaching from ftrace waits for Tasks-RCU. */
 		cond_resched_tasks_rcu_qs();
 	}
 
-	seq_buf_printf(reply, "count=%u fastest=%llu", done, fastest);
+	seq_buf_printf(reply, "count=%u total_hi=%llu fastest=%llu", done, total, fastest);
 	return 0;
 }
 

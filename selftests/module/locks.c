@@ -6,8 +6,12 @@
  * Whether a wait has begun is read from the lock or from the scheduler, never
  * from a tracepoint, so that it owes nothing to what lockcon listens to.
  */
+#include <linux/fs.h>
+#include <linux/pipe_fs_i.h>
 #include <linux/sched.h>
+#include <linux/slab.h>
 #include <linux/string.h>
+#include <linux/vmalloc.h>
 
 #include "traffic.h"
 
@@ -19,7 +23,19 @@ DECLARE_RWSEM(traffic_rwsem);
 struct semaphore traffic_semaphore = __SEMAPHORE_INITIALIZER(traffic_semaphore, 1);
 struct percpu_rw_semaphore traffic_pcpu_sem;
 DEFINE_RT_MUTEX(traffic_rt_mutex);
+DEFINE_SRCU(traffic_srcu);
 static DEFINE_RAW_SPINLOCK(traffic_nested_lock);
+static DEFINE_PER_CPU(struct mutex, traffic_percpu_mutex);
+
+/* Locks with no symbol. The first is in an object that is just like a pipe's. */
+static struct mutex *decoy_mutex, *vmalloc_mutex;
+
+static struct rcu_head callback;
+static int srcu_index;
+
+static void do_nothing(struct rcu_head *head)
+{
+}
 
 static bool asleep(struct task_struct *task)
 {
@@ -28,8 +44,8 @@ static bool asleep(struct task_struct *task)
 
 /*
  * A qspinlock's first waiter spins on the pending bit, and only later ones
- * queue and reach the tracepoint. The holder sets that bit itself, which saves
- * a third CPU that would have to be running at the right moment.
+ * queue. The holder can set that bit itself, which saves a third CPU that would
+ * have to be running at the right moment.
  */
 static void force_queue(arch_spinlock_t *lock)
 {
@@ -44,6 +60,12 @@ static void open_queue(arch_spinlock_t *lock)
 static bool queued(arch_spinlock_t *lock)
 {
 	return atomic_read(&lock->val) & _Q_TAIL_MASK;
+}
+
+/* Under a hypervisor with no paravirtual spinlocks, a waiter leaves no sign. */
+static bool pending(arch_spinlock_t *lock)
+{
+	return boot_cpu_has(X86_FEATURE_HYPERVISOR) || atomic_read(&lock->val) & _Q_PENDING_VAL;
 }
 
 /* The arguments are expressions, each evaluated in a function of its own. */
@@ -78,6 +100,9 @@ static __always_inline void release_raw(raw_spinlock_t *lock)
 DEFINE_WAY(raw_spinlock, queued(&traffic_raw_spinlock.raw_lock),
 	   hold_raw(&traffic_raw_spinlock), release_raw(&traffic_raw_spinlock),
 	   raw_spin_lock(&traffic_raw_spinlock), raw_spin_unlock(&traffic_raw_spinlock))
+DEFINE_WAY(spinlock_first, pending(&traffic_raw_spinlock.raw_lock),
+	   raw_spin_lock(&traffic_raw_spinlock), raw_spin_unlock(&traffic_raw_spinlock),
+	   raw_spin_lock(&traffic_raw_spinlock), raw_spin_unlock(&traffic_raw_spinlock))
 DEFINE_WAY(nested, queued(&traffic_nested_lock.raw_lock),
 	   hold_raw(&traffic_nested_lock), release_raw(&traffic_nested_lock),
 	   raw_spin_lock(&traffic_nested_lock), raw_spin_unlock(&traffic_nested_lock))
@@ -111,6 +136,19 @@ static bool rwlock_has_waiter(struct task_struct *waiter)
 {
 	return arch_spin_is_locked(rwlock_queue);
 }
+
+/* In an interrupt, a reader does not queue. */
+DEFINE_WAY(rwlock_irq, atomic_read(&traffic_rwlock.raw_lock.cnts) >> _QR_SHIFT,
+	   write_lock(&traffic_rwlock), write_unlock(&traffic_rwlock),
+	   read_lock_bh(&traffic_rwlock), read_unlock_bh(&traffic_rwlock))
+
+/* Behind a holder that is running, these spin. */
+DEFINE_WAY(rwsem_spin, osq_is_locked(&traffic_rwsem.osq) || asleep(waiter),
+	   down_write(&traffic_rwsem), up_write(&traffic_rwsem),
+	   down_write(&traffic_rwsem), up_write(&traffic_rwsem))
+DEFINE_WAY(mutex_spin, osq_is_locked(&traffic_mutex.osq) || asleep(waiter),
+	   mutex_lock(&traffic_mutex), mutex_unlock(&traffic_mutex),
+	   mutex_lock(&traffic_mutex), mutex_unlock(&traffic_mutex))
 
 static __always_inline void hold_rwlock_queue(void)
 {
@@ -155,18 +193,41 @@ DEFINE_WAY(semaphore, asleep(waiter),
 DEFINE_WAY(pcpu_read, asleep(waiter),
 	   percpu_down_write(&traffic_pcpu_sem), percpu_up_write(&traffic_pcpu_sem),
 	   percpu_down_read(&traffic_pcpu_sem), percpu_up_read(&traffic_pcpu_sem))
-DEFINE_WAY(pcpu_write, asleep(waiter),
+DEFINE_WAY(pcpu_write, rcuwait_active(&traffic_pcpu_sem.writer) && asleep(waiter),
 	   percpu_down_read(&traffic_pcpu_sem), percpu_up_read(&traffic_pcpu_sem),
 	   percpu_down_write(&traffic_pcpu_sem), percpu_up_write(&traffic_pcpu_sem))
-DEFINE_WAY(pcpu_writers, asleep(waiter),
+DEFINE_WAY(pcpu_writers, wq_has_sleeper(&traffic_pcpu_sem.waiters) && asleep(waiter),
 	   percpu_down_write(&traffic_pcpu_sem), percpu_up_write(&traffic_pcpu_sem),
 	   percpu_down_write(&traffic_pcpu_sem), percpu_up_write(&traffic_pcpu_sem))
 DEFINE_WAY(rt_mutex, asleep(waiter),
 	   rt_mutex_lock(&traffic_rt_mutex), rt_mutex_unlock(&traffic_rt_mutex),
 	   rt_mutex_lock(&traffic_rt_mutex), rt_mutex_unlock(&traffic_rt_mutex))
 
+#define MUTEX_WAY(name, mutex) DEFINE_WAY(name, asleep(waiter), \
+	mutex_lock(mutex), mutex_unlock(mutex), mutex_lock(mutex), mutex_unlock(mutex))
+
+MUTEX_WAY(percpu, per_cpu_ptr(&traffic_percpu_mutex, nr_cpu_ids - 1))
+MUTEX_WAY(first, &traffic_first)
+MUTEX_WAY(decoy, decoy_mutex)
+MUTEX_WAY(vmalloc, vmalloc_mutex)
+
+/* A grace period waits for a reader, and a barrier for a callback behind one. */
+#define RCU_WAY(name, more, wait) \
+	DEFINE_WAY(name, asleep(waiter), rcu_read_lock(); more, rcu_read_unlock(), wait(), ({}))
+#define SRCU_WAY(name, more, wait) \
+	DEFINE_WAY(name, asleep(waiter), srcu_index = srcu_read_lock(&traffic_srcu); more, \
+		   srcu_read_unlock(&traffic_srcu, srcu_index), wait(&traffic_srcu), ({}))
+
+RCU_WAY(rcu, ({}), synchronize_rcu)
+RCU_WAY(rcu_expedited, ({}), synchronize_rcu_expedited)
+RCU_WAY(rcu_barrier, call_rcu(&callback, do_nothing), rcu_barrier)
+SRCU_WAY(srcu, ({}), synchronize_srcu)
+SRCU_WAY(srcu_expedited, ({}), synchronize_srcu_expedited)
+SRCU_WAY(srcu_barrier, call_srcu(&traffic_srcu, &callback, do_nothing), srcu_barrier)
+
 INTERRUPTIBLE(mutex, mutex_lock_interruptible(&traffic_mutex), mutex_unlock(&traffic_mutex))
 INTERRUPTIBLE(rwsem_read, down_read_interruptible(&traffic_rwsem), up_read(&traffic_rwsem))
+INTERRUPTIBLE(rwsem_write, down_write_killable(&traffic_rwsem), up_write(&traffic_rwsem))
 INTERRUPTIBLE(semaphore, down_interruptible(&traffic_semaphore), up(&traffic_semaphore))
 INTERRUPTIBLE(rt_mutex, rt_mutex_lock_interruptible(&traffic_rt_mutex),
 	      rt_mutex_unlock(&traffic_rt_mutex))
@@ -185,22 +246,59 @@ INTERRUPTIBLE(rt_mutex, rt_mutex_lock_interruptible(&traffic_rt_mutex),
 
 static const struct traffic_lock locks[] = {
 	LOCK(raw_spinlock, .spins = true),
+	LOCK(spinlock_first, .spins = true),
 	LOCK(nested, .spins = true),
 	LOCK(spinlock, .spins = !IS_ENABLED(CONFIG_PREEMPT_RT)),
 	LOCK(rwlock_read, .spins = !IS_ENABLED(CONFIG_PREEMPT_RT)),
 	LOCK(rwlock_write, .spins = !IS_ENABLED(CONFIG_PREEMPT_RT)),
 #ifndef CONFIG_PREEMPT_RT
 	LOCK(rwlock_queue, .spins = true),
+	LOCK(rwlock_irq),
+	LOCK(rwsem_spin),
+	LOCK(mutex_spin),
 #endif
 	SIGNAL_LOCK(mutex),
 	SIGNAL_LOCK(rwsem_read),
-	LOCK(rwsem_write, .sleeps = true),
+	SIGNAL_LOCK(rwsem_write),
 	SIGNAL_LOCK(semaphore),
 	LOCK(pcpu_read, .sleeps = true),
 	LOCK(pcpu_write, .sleeps = true),
 	LOCK(pcpu_writers, .sleeps = true),
 	SIGNAL_LOCK(rt_mutex),
+	LOCK(percpu, .sleeps = true),
+	LOCK(first, .sleeps = true),
+	LOCK(decoy, .sleeps = true),
+	LOCK(vmalloc, .sleeps = true),
+	LOCK(rcu),
+	LOCK(rcu_expedited),
+	LOCK(rcu_barrier),
+	LOCK(srcu, .sleeps = true),
+	LOCK(srcu_expedited, .sleeps = true),
+	LOCK(srcu_barrier, .sleeps = true),
 };
+
+void traffic_locks_exit(void)
+{
+	rcu_barrier();
+	srcu_barrier(&traffic_srcu);
+	percpu_free_rwsem(&traffic_pcpu_sem);
+	vfree(vmalloc_mutex);
+	kfree(decoy_mutex);
+}
+
+int traffic_locks_init(void)
+{
+	decoy_mutex = kmalloc(sizeof(struct pipe_inode_info), GFP_KERNEL_ACCOUNT);
+	vmalloc_mutex = vmalloc(PAGE_SIZE);
+	if (!decoy_mutex || !vmalloc_mutex || percpu_init_rwsem(&traffic_pcpu_sem)) {
+		traffic_locks_exit();
+		return -ENOMEM;
+	}
+	mutex_init(decoy_mutex);
+	mutex_init(vmalloc_mutex);
+	mutex_init(per_cpu_ptr(&traffic_percpu_mutex, nr_cpu_ids - 1));
+	return 0;
+}
 
 const struct traffic_lock *traffic_find_lock(const char *name)
 {

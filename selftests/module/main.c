@@ -38,6 +38,8 @@ static int parse_option(struct traffic_request *req, const char *key, const char
 		return kstrtouint(value, 10, &req->wakes);
 	if (!strcmp(key, "fail"))
 		return kstrtobool(value, &req->fail);
+	if (!strcmp(key, "kill"))
+		return kstrtobool(value, &req->kill);
 	if (!strcmp(key, "migrate"))
 		return kstrtobool(value, &req->migrate);
 	if (!strcmp(key, "nest"))
@@ -108,7 +110,7 @@ static const struct file_operations run_fops = {
 
 static int __init traffic_init(void)
 {
-	int err = percpu_init_rwsem(&traffic_pcpu_sem);
+	int err = traffic_locks_init();
 
 	if (err)
 		return err;
@@ -123,7 +125,7 @@ module_init(traffic_init);
 static void __exit traffic_exit(void)
 {
 	debugfs_remove(traffic_dir);
-	percpu_free_rwsem(&traffic_pcpu_sem);
+	traffic_locks_exit();
 }
 module_exit(traffic_exit);
 

@@ -9,6 +9,7 @@
 #include <linux/semaphore.h>
 #include <linux/seq_buf.h>
 #include <linux/spinlock.h>
+#include <linux/srcu.h>
 
 enum traffic_context { TRAFFIC_TASK, TRAFFIC_SOFTIRQ, TRAFFIC_HARDIRQ };
 
@@ -21,6 +22,7 @@ struct traffic_request {
 	unsigned int wakes;
 	enum traffic_context context;
 	bool fail;
+	bool kill;
 	bool migrate;
 	bool nest;
 	bool park;
@@ -52,10 +54,12 @@ extern raw_spinlock_t traffic_raw_spinlock;
 extern spinlock_t traffic_spinlock;
 extern rwlock_t traffic_rwlock;
 extern struct mutex traffic_mutex;
+extern struct mutex traffic_first;
 extern struct rw_semaphore traffic_rwsem;
 extern struct semaphore traffic_semaphore;
 extern struct percpu_rw_semaphore traffic_pcpu_sem;
 extern struct rt_mutex traffic_rt_mutex;
+extern struct srcu_struct traffic_srcu;
 
 /* Set by a holder that was asked to park; whoever clears it ends the wait. */
 extern bool traffic_parked;
@@ -63,6 +67,8 @@ extern bool traffic_parked;
 const struct traffic_lock *traffic_find_lock(const char *name);
 void traffic_call_in(enum traffic_context context, void (*fn)(void *), void *arg);
 void traffic_acquire_init(void);
+int traffic_locks_init(void);
+void traffic_locks_exit(void);
 int traffic_acquire(const struct traffic_request *req, struct seq_buf *reply);
 int traffic_wait(const struct traffic_request *req, struct seq_buf *reply);
 

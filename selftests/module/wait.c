@@ -164,7 +164,7 @@ static void hold_once(struct run *run, unsigned int round)
 		bound_add(&run->lo, ktime_get_ns() - start);
 
 		if (req->fail) {
-			send_sig(SIGUSR1, run->waiter, 1);
+			send_sig(req->kill ? SIGKILL : SIGUSR1, run->waiter, 1);
 			await(run, DONE, sleep);
 		}
 	}

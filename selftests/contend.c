@@ -1,0 +1,113 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Real workloads, each of which is held up by one well-known lock. */
+#include <err.h>
+#include <fcntl.h>
+#include <pthread.h>
+#include <sched.h>
+#include <stdbool.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/wait.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "kselftest.h"
+
+#define MAX_WORKERS 64
+
+static int pipe_ends[2];
+
+static double now(void)
+{
+	struct timespec time;
+
+	clock_gettime(CLOCK_MONOTONIC, &time);
+	return time.tv_sec + time.tv_nsec / 1e9;
+}
+
+static void map(long worker)
+{
+	char *memory = mmap(NULL, 1 << 16, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+
+	if (memory == MAP_FAILED)
+		err(1, "mmap");
+	*memory = 1;
+	munmap(memory, 1 << 16);
+}
+
+static void create(long worker)
+{
+	char name[32];
+
+	snprintf(name, sizeof(name), "file%ld", worker);
+	if (close(open(name, O_CREAT | O_WRONLY, 0600)) || unlink(name))
+		err(1, "%s", name);
+}
+
+/* Each takes out what it has put in, so none blocks for good. */
+static void pass(long worker)
+{
+	char page[4096] = {};
+
+	if (write(pipe_ends[1], page, sizeof(page)) < 0 || read(pipe_ends[0], page, sizeof(page)) < 0)
+		err(1, "pipe");
+}
+
+static void mount_namespace(long worker)
+{
+	if (unshare(CLONE_NEWNS))
+		err(1, "unshare");
+}
+
+static const struct workload {
+	const char *name;
+	void (*step)(long worker);
+	bool threads;
+} workloads[] = {
+	{ "mmap", map, true },
+	{ "directory", create, false },
+	{ "pipe", pass, false },
+	{ "mounts", mount_namespace, false },
+};
+
+static const struct workload *workload;
+static double end;
+
+static void *work(void *worker)
+{
+	while (now() < end)
+		for (int i = 0; i < 4; i++)
+			workload->step((long)worker);
+	return NULL;
+}
+
+int main(int argc, char **argv)
+{
+	pthread_t threads[MAX_WORKERS];
+	int status, failed = 0;
+	long nr;
+
+	for (size_t i = 0; argc == 4 && i < ARRAY_SIZE(workloads); i++)
+		if (!strcmp(argv[1], workloads[i].name))
+			workload = &workloads[i];
+	nr = workload ? atol(argv[2]) : 0;
+	if (nr < 1 || nr > MAX_WORKERS)
+		errx(2, "usage: contend mmap|directory|pipe|mounts WORKERS SECONDS");
+	if (pipe(pipe_ends))
+		err(1, "pipe");
+	end = now() + atof(argv[3]);
+
+	for (long i = 0; i < nr; i++) {
+		if (workload->threads)
+			pthread_create(&threads[i], NULL, work, (void *)i);
+		else if (!fork())
+			return !!work((void *)i);
+	}
+	for (long i = 0; i < nr && workload->threads; i++)
+		pthread_join(threads[i], NULL);
+	while (wait(&status) > 0)
+		failed |= status;
+	return !!failed;
+}
