@@ -20,7 +20,8 @@
 #define MAX_RUNS	16	/* each one adds to the cost of every wait */
 #define BASE_ROWS	32768
 #define ROWS_PER_CPU	1024
-#define ALL_KEYS	(LOCKCON_KEY_LOCK | LOCKCON_KEY_TASK | LOCKCON_KEY_CALLER | LOCKCON_KEY_STACK)
+#define ALL_KEYS	(LOCKCON_KEY_LOCK | LOCKCON_KEY_TASK | LOCKCON_KEY_CALLER | \
+			 LOCKCON_KEY_STACK)
 
 struct in_flight {
 	struct list_head node;

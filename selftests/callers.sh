@@ -58,8 +58,8 @@ grace_names()
 {
 	local way
 
-	lockstat -l "${CSV[@]}" sh -c 'for way in rcu rcu_expedited rcu_barrier srcu srcu_barrier; do
-		traffic wait $way count=2; done' >reply
+	lockstat -l "${CSV[@]}" sh -c \
+		"$(printf 'traffic wait %s count=2;' rcu{,_expedited,_barrier} srcu{,_barrier})" >reply
 	snapshot
 	for way in rcu rcu_expedited rcu_barrier; do
 		expect_waits ", $(way_lock $way), rcu\$" 2

@@ -29,7 +29,8 @@ static double now(void)
 
 static void map(long worker)
 {
-	char *memory = mmap(NULL, 1 << 16, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+	char *memory = mmap(NULL, 1 << 16, PROT_READ | PROT_WRITE,
+			    MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
 
 	if (memory == MAP_FAILED)
 		err(1, "mmap");
@@ -51,7 +52,8 @@ static void pass(long worker)
 {
 	char page[4096] = {};
 
-	if (write(pipe_ends[1], page, sizeof(page)) < 0 || read(pipe_ends[0], page, sizeof(page)) < 0)
+	if (write(pipe_ends[1], page, sizeof(page)) < 0 ||
+	    read(pipe_ends[0], page, sizeof(page)) < 0)
 		err(1, "pipe");
 }
 

@@ -40,15 +40,15 @@ merged()
 	find_row ", 0, inode.i_rwsem, $(is_rt && echo rt-mutex || echo rwsem)\$"
 }
 
+has_run_queue()
+{
+	lockstat -a -c -S try_to_wake_up,schedule,balance "${CSV[@]}" contend pipe 16 1
+	grep -q ', rq_lock, spinlock$' report
+}
+
 # Wakeups across CPUs contend for the run queues before long.
 run_queues()
 {
-	has_run_queue()
-	{
-		lockstat -a -c -S try_to_wake_up,schedule,balance "${CSV[@]}" contend pipe 16 1
-		grep -q ', rq_lock, spinlock$' report
-	}
-
 	await has_run_queue
 	no_row runqueues
 }

@@ -5,12 +5,14 @@
  */
 #include <linux/ktime.h>
 #include <linux/rcupdate.h>
-#include <linux/rcupdate_trace.h>
 #include <linux/sched/signal.h>
 #include <linux/string.h>
 #include <linux/ww_mutex.h>
 
 #include "traffic.h"
+
+/* It needs SRCU, and does not always include it. */
+#include <linux/rcupdate_trace.h>
 
 /* Short enough that some batch meets no interrupt. */
 #define BATCH	100U

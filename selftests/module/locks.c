@@ -207,7 +207,7 @@ DEFINE_WAY(rt_mutex, asleep(waiter),
 	mutex_lock(mutex), mutex_unlock(mutex), mutex_lock(mutex), mutex_unlock(mutex))
 
 MUTEX_WAY(percpu, per_cpu_ptr(&traffic_percpu_mutex, nr_cpu_ids - 1))
-MUTEX_WAY(first, &traffic_first)
+MUTEX_WAY(first, &traffic_first.mutex)
 MUTEX_WAY(decoy, decoy_mutex)
 MUTEX_WAY(vmalloc, vmalloc_mutex)
 
@@ -288,7 +288,9 @@ void traffic_locks_exit(void)
 
 int traffic_locks_init(void)
 {
-	decoy_mutex = kmalloc(sizeof(struct pipe_inode_info), GFP_KERNEL_ACCOUNT);
+	const size_t pipe_size = sizeof(struct pipe_inode_info);
+
+	decoy_mutex = kmalloc(pipe_size, GFP_KERNEL_ACCOUNT);
 	vmalloc_mutex = vmalloc(PAGE_SIZE);
 	if (!decoy_mutex || !vmalloc_mutex || percpu_init_rwsem(&traffic_pcpu_sem)) {
 		traffic_locks_exit();

@@ -50,11 +50,16 @@ struct traffic_lock {
 	bool spins;
 };
 
+struct traffic_page {
+	struct mutex mutex;	/* protects nothing */
+	char rest[PAGE_SIZE];
+};
+
 extern raw_spinlock_t traffic_raw_spinlock;
 extern spinlock_t traffic_spinlock;
 extern rwlock_t traffic_rwlock;
 extern struct mutex traffic_mutex;
-extern struct mutex traffic_first;
+extern struct traffic_page traffic_first;
 extern struct rw_semaphore traffic_rwsem;
 extern struct semaphore traffic_semaphore;
 extern struct percpu_rw_semaphore traffic_pcpu_sem;

@@ -5,7 +5,7 @@
 #include "filter.h"
 
 #define for_each_word(word, list, size) \
-	for (const char *word = argz_next(list, size, NULL); word; word = argz_next(list, size, word))
+	for (const char *(word) = NULL; ((word) = argz_next(list, size, word));)
 
 /* What a recording must tell apart for @filter. */
 __u32 filter_keys(const struct filter *filter)

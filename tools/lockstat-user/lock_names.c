@@ -218,10 +218,11 @@ static void match_symbols(FILE *file, const UT_array *locks)
 	while (kstat && next_symbol(file, &address, name)) {
 		for_each_in_array(struct lock *, each, locks) {
 			struct lock *lock = *each;
+			__u64 offset = lock->mark ? lock->id.address - address : 0;
 
 			if (address == (lock->mark ?: kstat + lock->place.offset) && !lock->name &&
 			    !is_linker_mark(name))
-				lock->name = with_offset(name, lock->mark ? lock->id.address - address : 0);
+				lock->name = with_offset(name, offset);
 		}
 	}
 }

@@ -18,10 +18,10 @@
 #include <uthash.h>
 
 #define for_each_in_hash(item, head) \
-	for (typeof(&*(head)) item = (head); item; item = item->hh.next)
+	for (typeof((head) + 0) (item) = (head); (item); (item) = (item)->hh.next)
 
 #define for_each_in_array(type, item, array) \
-	for (type *item = utarray_front(array); item; item = utarray_next(array, item))
+	for (typeof(type) *(item) = NULL; ((item) = utarray_next(array, item));)
 
 /* Empties the hash table, and passes each item to @release. */
 #define hash_free(head, release) do {		\
@@ -46,7 +46,9 @@ static inline void *zalloc(size_t size)
 	return must(calloc(1, size));
 }
 
-static inline __attribute__((format(printf, 1, 2))) char *formatted(const char *format, ...)
+#define CHECKED_AS(...) __attribute__((__VA_ARGS__))
+
+static inline CHECKED_AS(format(printf, 1, 2)) char *formatted(const char *format, ...)
 {
 	va_list arguments;
 	char *text;

@@ -80,7 +80,8 @@ static struct table table_of(const struct profile *profile, const struct query *
 
 		if ((row->flags & ~LOCKCON_ROW_OVERFLOW) == flags &&
 		    filter_passes(&query->filter, catalog, row))
-			groups[nr++] = (struct group){ subject_of(row, query, catalog), row->counts, row };
+			groups[nr++] = (struct group){ subject_of(row, query, catalog),
+						       row->counts, row };
 	}
 	nr = merge_groups(groups, nr);
 	qsort_r(groups, nr, sizeof(*groups), by_column, (void *)query->sort);
@@ -101,7 +102,8 @@ static void add_up(struct report *report, const struct profile *profile,
 	for_each_in_hash(entry, profile->entries) {
 		const struct lockcon_row *row = &entry->row;
 
-		if (row->flags & LOCKCON_ROW_WAITING || !filter_passes(filter, &profile->catalog, row))
+		if (row->flags & LOCKCON_ROW_WAITING ||
+		    !filter_passes(filter, &profile->catalog, row))
 			continue;
 		counts_add(is_grace(row->key.type) ? &report->grace : &report->locks, &row->counts);
 		if (row->flags & LOCKCON_ROW_OVERFLOW)

@@ -48,7 +48,8 @@ static void print_waiting(FILE *out, const struct line *line, unsigned int dimen
 		char *text = label_text(label);
 
 		fprintf(out, dimension == BY_CALLER ? ", %s in %s" :
-			     dimension == BY_TASK ? ", pid %s %s" : ", %s %s", label->lead.text, text);
+			     dimension == BY_TASK ? ", pid %s %s" : ", %s %s",
+			label->lead.text, text);
 		free(text);
 	}
 	fputc('\n', out);

@@ -81,7 +81,8 @@ static void print_line(FILE *out, const struct line *line, unsigned int dimensio
 		char *text = label_text(label);
 
 		if (dimension == BY_LOCK)
-			fprintf(out, "  %0*llx", ADDRESS_DIGITS, strtoull(label->lead.text, NULL, 16));
+			fprintf(out, "  %0*llx", ADDRESS_DIGITS,
+				strtoull(label->lead.text, NULL, 16));
 		else
 			fprintf(out, "  %10s", label->lead.text);
 		fprintf(out, "   %-*s", widths[dimension], text);

@@ -104,7 +104,8 @@ static bool find_lock(struct type type, __u64 offset, const char *lock, struct f
 		__u32 element = btf_array(type.is)->type;
 		__s64 size = btf__resolve_size(type.btf, element);
 
-		return size > 0 && find_lock(resolve(type.btf, element), offset % size, lock, field);
+		return size > 0 &&
+		       find_lock(resolve(type.btf, element), offset % size, lock, field);
 	}
 	if (!btf_is_composite(type.is))
 		return false;

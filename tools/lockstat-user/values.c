@@ -120,7 +120,8 @@ static bool add_type(void *types, const char *name)
 	__u32 named = 0;
 
 	for (unsigned int type = 0; type < LOCKCON_NR_TYPES; type++) {
-		if (!strcasecmp(name, type_name(type).text) || !strcasecmp(name, kind_name(type).text))
+		if (!strcasecmp(name, type_name(type).text) ||
+		    !strcasecmp(name, kind_name(type).text))
 			named |= 1U << type;
 	}
 	*(__u32 *)types |= named;

@@ -102,10 +102,12 @@ TEST(types_are_read_as_people_type_them)
 	struct options options;
 
 	PARSE(&options, "-Y", "RWSEM:w,", "Rwlock", "true");
-	CHECK(options.query.filter.types == (1 << LOCKCON_TYPE_RWSEM_W | 1 << LOCKCON_TYPE_RWLOCK_R |
-					     1 << LOCKCON_TYPE_RWLOCK_W));
+	CHECK(options.query.filter.types ==
+	      (1 << LOCKCON_TYPE_RWSEM_W | 1 << LOCKCON_TYPE_RWLOCK_R |
+	       1 << LOCKCON_TYPE_RWLOCK_W));
 	CHECK_TEXT(options.command[0], "true");
-	refused(ARGV("-a", "-Y", "mutex:R"), "'mutex:R'; choose from spinlock, rwlock[:R|:W], mutex,");
+	refused(ARGV("-a", "-Y", "mutex:R"),
+		"'mutex:R'; choose from spinlock, rwlock[:R|:W], mutex,");
 	refused(ARGV("-a", "-L", " "), "-L: no lock or function is called ''");
 	refused(ARGV("-a", "--max-stack", "65"), "from 1 to 64");
 }

@@ -11,12 +11,15 @@
 
 #define KEY(...)	((struct lockcon_key){ __VA_ARGS__ })
 #define MUTEX		LOCKCON_TYPE_MUTEX
+#define EMPTY		"\n"	/* a line's last field */
 
 static struct profile profile;
 
 static void name_lock(__u64 address, unsigned int type, const char *name)
 {
-	catalog_add_lock(&profile.catalog, &KEY(.lock = address, .type = type))->name = strdup(name);
+	const struct lockcon_key key = { .lock = address, .type = type };
+
+	catalog_add_lock(&profile.catalog, &key)->name = strdup(name);
 }
 
 /* One wait of @length, which ends later than those before it. */
@@ -286,7 +289,7 @@ TEST(stacks_that_agree_as_far_as_is_shown_are_one)
 		   "# output: total wait, type, caller, stacktrace\n"
 		   "4, spinlock, leaf+0x10, leaf+0x10:middle+0x10:root+0x10\n"
 		   "2, spinlock, leaf+0x10, leaf+0x10:middle+0x10:other_root+0x10\n"
-		   "1, spinlock, middle+0x10, \n");
+		   "1, spinlock, middle+0x10, " EMPTY);
 	CHECK_TEXT(printed("-vq -E1 -F wait_total --max-stack 2"),
 		   "        6 ns     spinlock   leaf+0x10\n\t\t\tleaf+0x10\n\t\t\tmiddle+0x10\n");
 	CHECK_TEXT(printed("-qx, -E1 -F wait_total"), "6, spinlock, leaf+0x10\n");
@@ -295,9 +298,9 @@ TEST(stacks_that_agree_as_far_as_is_shown_are_one)
 TEST(the_stack_filter_matches_any_frame)
 {
 	add_stacks();
-	CHECK_TEXT(printed("-tqx, -F wait_total -S leaf"), "6, 0, \n");
-	CHECK_TEXT(printed("-tqx, -F wait_total -S other"), "2, 0, \n");
-	CHECK_TEXT(printed("-tqx, -F wait_total -S nothing,middle+0x10"), "7, 0, \n");
+	CHECK_TEXT(printed("-tqx, -F wait_total -S leaf"), "6, 0, " EMPTY);
+	CHECK_TEXT(printed("-tqx, -F wait_total -S other"), "2, 0, " EMPTY);
+	CHECK_TEXT(printed("-tqx, -F wait_total -S nothing,middle+0x10"), "7, 0, " EMPTY);
 	CHECK_TEXT(printed("-tqx, -F wait_total -S x10"), "");
 }
 
@@ -312,9 +315,9 @@ TEST(locks_are_merged_and_chosen_by_name)
 	CHECK_TEXT(printed("-cqx, -F wait_total"),
 		   "16, e0, , mutex\n8, d0, , mutex\n4, 0, table+0x8, mutex\n"
 		   "3, 0, inode.lock, mutex\n");
-	CHECK_TEXT(printed("-tqx, -F wait_total -L inode.lock"), "3, 0, \n");
-	CHECK_TEXT(printed("-tqx, -F wait_total -L table,0xA0"), "5, 0, \n");
-	CHECK_TEXT(printed("-tqx, -F wait_total -L table+0x8 -L b0"), "6, 0, \n");
+	CHECK_TEXT(printed("-tqx, -F wait_total -L inode.lock"), "3, 0, " EMPTY);
+	CHECK_TEXT(printed("-tqx, -F wait_total -L table,0xA0"), "5, 0, " EMPTY);
+	CHECK_TEXT(printed("-tqx, -F wait_total -L table+0x8 -L b0"), "6, 0, " EMPTY);
 	CHECK_TEXT(printed("-tqx, -F wait_total -L inode"),
 		   "nothing waited for a lock called 'inode'; -l lists the names\n");
 }
