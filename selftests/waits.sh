@@ -40,7 +40,9 @@ known_waits()
 	expect_at_least_truth
 	lock_row "$1"
 	expect_truth
-	expect_eq "rows for the lock and its parts" "$(grep -c " $(way_lock "$1")[+ ]" stats)" 1
+	# Whoever releases a sleeping lock may wait for its inner one in earnest.
+	[[ $(way_type "$1") != rwlock:* ]] ||
+		expect_eq "rows for the lock and its parts" "$(grep -c " traffic_rwlock[+ ]" stats)" 1
 }
 
 each_type()
