@@ -22,11 +22,14 @@ DECLARE_PER_CPU(struct lockcon_counters, lockcon_counters);
 static __always_inline void lockcon_count(enum lockcon_counter counter, bool irq,
 					  unsigned long type, u64 amount)
 {
-	/* A branch is cheaper than a third index. */
+	/*
+	 * A branch is cheaper than a third index. A subscript for @type would cost
+	 * ten instructions more with UBSAN_BOUNDS, which distributions set.
+	 */
 	if (likely(!irq))
-		this_cpu_add(lockcon_counters.count[counter][0][type], amount);
+		this_cpu_add(*(lockcon_counters.count[counter][0] + type), amount);
 	else
-		this_cpu_add(lockcon_counters.count[counter][1][type], amount);
+		this_cpu_add(*(lockcon_counters.count[counter][1] + type), amount);
 }
 
 u64 lockcon_counters_read(enum lockcon_counter counter, unsigned long types, bool with_irqs);
