@@ -97,7 +97,7 @@ stacks()
 	local hex='\+0x[0-9a-f]+' frames
 
 	lockstat -v --max-stack 16 "${CSV[@]}" traffic wait "$1" count=5 >reply
-	expect_waits ", traffic_wait_$1$hex, " 5
+	expect_waits ", $(way_type "$1"), traffic_wait_$1$hex, " 5
 	expect_match "the stack" "${row[6]}" \
 		"^traffic_wait_$1$hex:wait_once$hex:traffic_call_in$hex:.*:vfs_write$hex:"
 	lockstat -v --max-stack 2 -S vfs_write --output report traffic wait "$1" >reply
@@ -110,7 +110,7 @@ filtered()
 {
 	lockstat "$1" "$2" "${CSV[@]}" \
 		sh -c 'traffic wait semaphore; traffic wait rwsem_read; traffic wait srcu' >reply
-	expect_eq "the callers" "$(grep -o 'traffic_wait_[a-z_]*' report | sort | xargs)" \
+	expect_eq "the callers" "$(grep -o 'traffic_wait_[a-z_]*' report | sort -u | xargs)" \
 		"$(printf 'traffic_wait_%s\n' "${@:3}" | sort | xargs)"
 }
 
@@ -124,8 +124,8 @@ beside_a_return_probe()
 	lockstat "${CSV[@]}" sh -c 'traffic wait semaphore count=3; traffic wait srcu count=4' >reply
 	echo 0 >$tracing/events/lockcon_test/enable
 	: >$tracing/kprobe_events
-	expect_waits ', traffic_wait_semaphore\+' 3
-	expect_waits ', traffic_wait_srcu\+' 4
+	expect_waits ', semaphore, traffic_wait_semaphore\+' 3
+	expect_waits ', srcu, traffic_wait_srcu\+' 4
 }
 
 # lockstat's own run lies within what the shell timed.
@@ -139,7 +139,7 @@ starts_in_mid_wait()
 	start_reader -a "${CSV[@]}"
 	unpark
 	stop_reader $reader
-	expect_waits ", traffic_wait_$1\+" 1
+	expect_waits ", $(way_type "$1"), traffic_wait_$1\+" 1
 	expect_range "the wait" "${row[1]}" 1 $(((${EPOCHREALTIME/./} - start) * 1000))
 }
 

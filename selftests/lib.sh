@@ -45,6 +45,9 @@ fail()
 	exit 1
 }
 
+# Shows a measured figure, even if the case passes.
+note() { echo "# $*" >&3; }
+
 # expect_eq WHAT VALUE EXPECTED
 expect_eq()
 {
@@ -294,7 +297,7 @@ run_cases()
 			cd "$scratch/$i"
 			fresh_state
 			eval "${commands[i]}"
-		) >"$scratch/log" 2>&1
+		) 3>&1 >"$scratch/log" 2>&1
 		status=$?
 		if [ $status = 0 ]; then
 			ktap_test_pass "${descriptions[i]}"

@@ -91,7 +91,7 @@ descendants_only()
 	traffic wait semaphore count=3
 	echo >ended
 	wait $!
-	expect_waits traffic_wait_mutex 6
+	expect_waits "$MUTEX, traffic_wait_mutex" 6
 	no_row traffic_wait_semaphore
 }
 
@@ -100,7 +100,7 @@ whole_machine()
 	start_reader -a "${CSV[@]}"
 	traffic wait mutex count=4
 	stop_reader $reader
-	expect_waits traffic_wait_mutex 4
+	expect_waits "$MUTEX, traffic_wait_mutex" 4
 }
 
 interrupts()
@@ -121,8 +121,8 @@ one_process()
 	traffic wait semaphore count=3
 	echo >go
 	wait $reader
-	expect_waits traffic_wait_mutex 5
-	expect_waits traffic_wait_rt_mutex 2
+	expect_waits "$MUTEX, traffic_wait_mutex" 5
+	expect_waits "rt-mutex, traffic_wait_rt_mutex" 2
 	no_row traffic_wait_semaphore
 }
 
@@ -133,17 +133,17 @@ two_runs()
 	set_param reset 1
 	set_param enable 0
 	lockstat "${CSV[@]}" traffic wait mutex count=3
-	expect_waits traffic_wait_mutex 3
+	expect_waits "$MUTEX, traffic_wait_mutex" 3
 	stop_reader $reader
 	mv outer report
-	expect_waits traffic_wait_mutex 5
+	expect_waits "$MUTEX, traffic_wait_mutex" 5
 }
 
 unloaded_module()
 {
 	lockstat "${CSV[@]}" sh -c 'traffic wait mutex count=2; sleep 1; rmmod lock_traffic'
 	insmod "$here/module/lock_traffic.ko"
-	expect_waits traffic_wait_mutex 2
+	expect_waits "$MUTEX, traffic_wait_mutex" 2
 }
 
 hung_lock()

@@ -24,7 +24,7 @@ named()
 	expect_waits ", $2, [a-z-]*mutex\$" 3
 	for word in "${row[5]}" "0x${row[4]}"; do
 		lockstat -L "$word" "${CSV[@]}" sh -c "$load" >reply
-		expect_waits "traffic_wait_$1" 3
+		expect_waits "$MUTEX, traffic_wait_$1" 3
 		no_row traffic_wait_semaphore
 	done
 }

@@ -214,13 +214,15 @@ settled_memory()
 
 memory()
 {
-	local before
+	local before taken
 
 	unload
 	before=$(settled_memory)
 	load
 	run_traffic wait mutex
-	expect_range "KiB taken" $(($(settled_memory) - before)) 1 $((8192 + 128 * $(nproc --all)))
+	taken=$(($(settled_memory) - before))
+	note "$taken KiB with $(nproc --all) CPUs"
+	expect_range "KiB taken" $taken 1 $((8192 + 128 * $(nproc --all)))
 }
 
 add_case "every line has its documented form" format

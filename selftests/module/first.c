@@ -6,4 +6,7 @@
  */
 #include "traffic.h"
 
-struct traffic_page traffic_first = { .mutex = __MUTEX_INITIALIZER(traffic_first.mutex) };
+struct traffic_page traffic_first = {
+	.mutex = __MUTEX_INITIALIZER(traffic_first.mutex),
+	.rest = "A free RT mutex is all zeroes, and would go to .bss.",
+};
