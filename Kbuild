@@ -6,10 +6,11 @@ endif
 obj-$(CONFIG_LOCKCON) += lockcon.o
 
 lockcon-y := $(addprefix kernel/, \
-	main.o source.o contention.o hooks.o acquires.o \
-	probe.o tracker.o slot.o caller.o symbol.o place.o depot.o loss.o \
+	main.o source.o tracepoints.o function_hook.o \
+	contention.o hooks.o acquires.o releases.o holds.o sched.o \
+	probe.o tracker.o slot.o held.o ticks.o caller.o symbol.o place.o depot.o loss.o \
 	counters.o pmu.o sample.o \
-	table.o recording.o dev.o monitor.o ledger.o stats.o)
+	table.o recording.o journal.o waiters.o lookup.o dev.o monitor.o ledger.o stats.o)
 
 # Some kernels give $(src) relative to the source tree, and some do not.
 lockcon-top := $(if $(wildcard $(src)/VERSION),$(src),$(srctree)/$(src))
@@ -27,6 +28,7 @@ ccflags-$(call lockcon-has,perf_event_pmu_context,linux/perf_event.h) += -DHAVE_
 ccflags-$(call lockcon-has,ftrace_regs_get_argument,linux/ftrace.h linux/ftrace_regs.h) += \
 	-DHAVE_FTRACE_REGS_ACCESSORS
 ccflags-$(call lockcon-has,objpool,linux/kprobes.h) += -DHAVE_KRETPROBE_OBJPOOL
+ccflags-$(call lockcon-has,sched_throttle_work,linux/sched.h) += -DHAVE_TASK_THROTTLE
 
 # The probes run inside ftrace, and find their caller by their return address.
 ccflags-remove-y += $(CC_FLAGS_FTRACE)

@@ -12,19 +12,22 @@
 #include <linux/sched.h>
 #include <linux/stacktrace.h>
 #include <linux/string.h>
+#include <linux/uaccess.h>
 #ifdef CONFIG_X86
+#include <asm/text-patching.h>
 #include <asm/unwind.h>
 #endif
 
 #include "caller.h"
 #include "symbol.h"
 
-#define VERDICT_BITS	12
+#define SLEEP_FRAMES	7	/* at most, from the scheduler to the first of the locking code */
 
 /* Each also covers its name with underscores before it, or with _more after. */
 static const char * const locking_names[] = {
 	"traceiter_contention",
 	"raw_spin_lock", "raw_spin_rq", "raw_read_lock", "raw_write_lock", "do_raw",
+	"raw_spin_unlock", "raw_read_unlock", "raw_write_unlock", "rcuwait_wake_up",
 	"queued", "native_queued", "pv_queued", "resilient_queued",
 	"mutex", "ww_mutex", "osq",
 	"down", "up", "downgrade_write", "rwsem",
@@ -41,13 +44,13 @@ static const char * const trampoline_names[] = {
 	"arch_rethook_trampoline", "kretprobe_trampoline", "return_to_handler",
 };
 
-enum verdict { CALLER, LOCKING, TRAMPOLINE };
+/* What an indirect or a static call goes through. */
+static const char * const thunk_names[] = { "x86_indirect", "SCT" };
 
-/*
- * An address shifted left by two, and its verdict. Modules hold no locking code,
- * so an entry stays true when another module takes over the address.
- */
-static unsigned long verdicts[1 << VERDICT_BITS];
+/* An ENTRY is one byte into a function, where no call can return to. */
+enum verdict { CALLER, LOCKING, TRAMPOLINE, ENTRY };
+
+unsigned long lockcon_verdicts[1 << LOCKCON_VERDICT_BITS];
 
 static bool is_among(const char *name, const char * const *names, unsigned int nr)
 {
@@ -66,19 +69,24 @@ static noinline enum verdict judge(unsigned long ip)
 {
 	struct lockcon_ksym sym;
 
-	if (!lockcon_symbol_find(ip, &sym) || sym.in_module)
+	if (!lockcon_symbol_find(ip, &sym))
 		return CALLER;
+	if (sym.in_module)
+		return sym.offset == 1 ? ENTRY : CALLER;
 	if (is_among(sym.name, trampoline_names, ARRAY_SIZE(trampoline_names)))
 		return TRAMPOLINE;
 	/* The call may have been the last instruction of the function before. */
 	if (!sym.offset && !lockcon_symbol_find(ip - 1, &sym))
 		return CALLER;
-	return is_among(sym.name, locking_names, ARRAY_SIZE(locking_names)) ? LOCKING : CALLER;
+	if (is_among(sym.name, locking_names, ARRAY_SIZE(locking_names)))
+		return LOCKING;
+	return sym.offset == 1 && !is_among(sym.name, thunk_names, ARRAY_SIZE(thunk_names)) ?
+	       ENTRY : CALLER;
 }
 
 static enum verdict verdict_on(unsigned long ip)
 {
-	unsigned long *cached = &verdicts[hash_long(ip, VERDICT_BITS)];
+	unsigned long *cached = lockcon_verdict_at(ip);
 	unsigned long verdict = READ_ONCE(*cached);
 
 	if (unlikely((verdict & ~3UL) != ip << 2)) {
@@ -169,7 +177,46 @@ unsigned int lockcon_callers(const struct lockcon_frame *from, unsigned long *ip
 	return nr;
 }
 
+/*
+ * A function that ends by jumping to an unlock leaves no frame, but the call to
+ * it lies just before the return address @ip. Returns an address that stands for
+ * that function, or 0 if the call was to the locking code itself.
+ */
+unsigned long lockcon_tail_caller(unsigned long ip)
+{
+	struct { u8 opcode; s32 distance; } __packed call;
+
+	if (!ip || copy_from_kernel_nofault(&call, (void *)ip - sizeof(call), sizeof(call)) ||
+	    call.opcode != CALL_INSN_OPCODE)
+		return 0;
+	ip += call.distance + 1;
+	return verdict_on(ip) == ENTRY ? ip : 0;
+}
+
+/* Preemption must be off: then the stack stays mapped even if @task exits. */
+static unsigned int unwind_task(struct task_struct *task, unsigned long *ips, unsigned int max)
+{
+	struct unwind_state state;
+	unsigned int nr = 0;
+
+	for (unwind_start(&state, task, NULL, NULL);
+	     nr < max && !unwind_done(&state) && state.ip >= TASK_SIZE_MAX;
+	     unwind_next_frame(&state))
+		ips[nr++] = state.ip;
+	return nr;
+}
+
 #else
+
+unsigned long lockcon_tail_caller(unsigned long ip)
+{
+	return 0;
+}
+
+static unsigned int unwind_task(struct task_struct *task, unsigned long *ips, unsigned int max)
+{
+	return 0;
+}
 
 unsigned int lockcon_callers(const struct lockcon_frame *from, unsigned long *ips,
 			     unsigned int depth)
@@ -199,4 +246,39 @@ static struct lockcon_frame unwind_to_caller(const struct lockcon_frame *from)
 struct lockcon_frame lockcon_caller(const struct lockcon_frame *from)
 {
 	return verdict_on(from->ip) == CALLER ? *from : unwind_to_caller(from);
+}
+
+bool lockcon_is_locking_code(unsigned long ip)
+{
+	return verdict_on(ip) == LOCKING;
+}
+
+/**
+ * lockcon_callers_of - find where another task is
+ * @task: which; under RCU, with preemption off
+ * @ips: receives its return addresses
+ * @max: how many fit
+ * @in_lock: set if it has stopped inside the locking code, whose frames are left out
+ *
+ * Return: how many there are; 0 if it is on a CPU.
+ */
+unsigned int lockcon_callers_of(struct task_struct *task, unsigned long *ips, unsigned int max,
+				bool *in_lock)
+{
+	unsigned long switches = READ_ONCE(task->nvcsw) + READ_ONCE(task->nivcsw);
+	unsigned int nr = task == current ? 0 : unwind_task(task, ips, max), first = 0, i;
+
+	/* The frames are read before the task is seen to have kept still. */
+	smp_rmb();
+	if (switches != READ_ONCE(task->nvcsw) + READ_ONCE(task->nivcsw))
+		nr = 0;
+
+	for (i = 0; i < nr && (first ? i == first : i < SLEEP_FRAMES); i++)
+		if (verdict_on(ips[i]) != CALLER)
+			first = i + 1;
+	*in_lock = first;
+	/* Otherwise, only the scheduler's own frame is of no interest. */
+	first = min(first ?: 1, nr);
+	memmove(ips, ips + first, (nr - first) * sizeof(*ips));
+	return nr - first;
 }

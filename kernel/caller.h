@@ -2,6 +2,8 @@
 #ifndef LOCKCON_CALLER_H
 #define LOCKCON_CALLER_H
 
+#include <linux/hash.h>
+
 #include <linux/instruction_pointer.h>
 #include <linux/types.h>
 
@@ -22,8 +24,33 @@ struct lockcon_frame {
 /* Frames that lockcon_callers() may need room for, besides those that it is asked for. */
 #define LOCKCON_STACK_SLACK	32
 
+#define LOCKCON_VERDICT_BITS	12
+
+/*
+ * An address shifted left by two, and the verdict on it: 0 for a caller. Modules hold
+ * no locking code, so an entry stays true when another module takes over the address.
+ */
+extern unsigned long lockcon_verdicts[1 << LOCKCON_VERDICT_BITS];
+
+static __always_inline unsigned long *lockcon_verdict_at(unsigned long ip)
+{
+	return lockcon_verdicts + hash_32(ip, LOCKCON_VERDICT_BITS);
+}
+
+/* If so, lockcon_caller() would go no further than @ip. */
+static __always_inline bool lockcon_is_known_caller(unsigned long ip)
+{
+	return READ_ONCE(*lockcon_verdict_at(ip)) == ip << 2;
+}
+
 struct lockcon_frame lockcon_caller(const struct lockcon_frame *from);
 unsigned int lockcon_callers(const struct lockcon_frame *from, unsigned long *ips,
 			     unsigned int depth);
+unsigned long lockcon_tail_caller(unsigned long ip);
+bool lockcon_is_locking_code(unsigned long ip);
+
+struct task_struct;
+unsigned int lockcon_callers_of(struct task_struct *task, unsigned long *ips, unsigned int max,
+				bool *in_lock);
 
 #endif /* LOCKCON_CALLER_H */

@@ -22,6 +22,15 @@
 #define LOCKCON_RETURN_HOOKS_SCALE	false
 #endif
 
+/* From 6.18, a cgroup over its quota stops each task as it leaves the kernel, and not its queue. */
+#if defined(HAVE_TASK_THROTTLE) && defined(CONFIG_CFS_BANDWIDTH)
+#define LOCKCON_THROTTLES_QUEUES	false
+#define lockcon_task_throttled(task)	((task)->throttled)
+#else
+#define LOCKCON_THROTTLES_QUEUES	IS_ENABLED(CONFIG_CFS_BANDWIDTH)
+#define lockcon_task_throttled(task)	false
+#endif
+
 #ifndef HAVE_FTRACE_REGS_ACCESSORS
 #define ftrace_regs_get_argument(fregs, n)	regs_get_kernel_argument(&(fregs)->regs, n)
 #define ftrace_regs_get_stack_pointer(fregs)	kernel_stack_pointer(&(fregs)->regs)

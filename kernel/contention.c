@@ -1,16 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The source of waits: the lock:contention_begin and contention_end tracepoints. */
 #include <linux/mutex.h>
-#include <linux/string.h>
-#include <linux/tracepoint.h>
 #include <trace/events/lock.h>
 
 #include "loss.h"
 #include "probe.h"
 #include "source.h"
+#include "tracepoints.h"
 #include "tracker.h"
-
-static struct tracepoint *begin_tracepoint, *end_tracepoint;
 
 static enum lockcon_type type_of(unsigned int flags)
 {
@@ -57,45 +54,31 @@ static void on_end(void *unused, void *lock, int ret)
 	lockcon_probe_end(&LOCKCON_CALLING_FRAME, (unsigned long)lock, ret ? LOCKCON_FAILED : 0);
 }
 
-static void contention_detach(enum lockcon_source source)
-{
-	tracepoint_probe_unregister(begin_tracepoint, on_begin, NULL);
-	tracepoint_probe_unregister(end_tracepoint, on_end, NULL);
-	tracepoint_synchronize_unregister();
-	lockcon_tracker_stop();
-}
-
 /* Ends first, so that no wait is opened whose end would go unseen. */
-static int contention_attach(enum lockcon_source source)
-{
-	int err = tracepoint_probe_register(end_tracepoint, on_end, NULL);
+static struct lockcon_tracepoint tracepoints[] = {
+	{ "contention_end", on_end },
+	{ "contention_begin", on_begin },
+	{}
+};
 
-	if (err)
-		return err;
-
-	err = tracepoint_probe_register(begin_tracepoint, on_begin, NULL);
-	if (err) {
-		tracepoint_probe_unregister(end_tracepoint, on_end, NULL);
-		tracepoint_synchronize_unregister();
-		return err;
-	}
-	lockcon_tracker_start();
-	return 0;
-}
-
-static void match_tracepoint(struct tracepoint *tracepoint, void *unused)
-{
-	if (!strcmp(tracepoint->name, "contention_begin"))
-		begin_tracepoint = tracepoint;
-	else if (!strcmp(tracepoint->name, "contention_end"))
-		end_tracepoint = tracepoint;
-}
-
-/* Not every kernel exports the two, so they are found by name. */
 static enum lockcon_support contention_init(enum lockcon_source source)
 {
-	for_each_kernel_tracepoint(match_tracepoint, NULL);
-	return begin_tracepoint && end_tracepoint ? LOCKCON_AVAILABLE : LOCKCON_UNAVAILABLE;
+	return lockcon_tracepoints_find(tracepoints) ? LOCKCON_AVAILABLE : LOCKCON_UNAVAILABLE;
+}
+
+static int contention_attach(enum lockcon_source source)
+{
+	int err = lockcon_tracepoints_attach(tracepoints);
+
+	if (!err)
+		lockcon_tracker_start();
+	return err;
+}
+
+static void contention_detach(enum lockcon_source source)
+{
+	lockcon_tracepoints_detach(tracepoints);
+	lockcon_tracker_stop();
 }
 
 const struct lockcon_source_ops lockcon_contention_source = {

@@ -29,4 +29,17 @@ static __always_inline void lockcon_counts_add(struct lockcon_counts *to,
 	WRITE_ONCE(to->acquires, to->acquires + from->acquires);
 }
 
+/* The same for one hold of @time, which has no use for the other fields. */
+static __always_inline void lockcon_counts_add_hold(struct lockcon_counts *to, u64 time)
+{
+	if (time < to->wait_min)
+		WRITE_ONCE(to->wait_min, time);
+	if (time > to->wait_max)
+		WRITE_ONCE(to->wait_max, time);
+	/* As above. */
+	smp_wmb();
+	WRITE_ONCE(to->contended, to->contended + 1);
+	WRITE_ONCE(to->wait_total, to->wait_total + time);
+}
+
 #endif /* LOCKCON_COUNTS_H */

@@ -35,7 +35,7 @@ struct depot {
 };
 
 struct scratch {
-	unsigned long ips[LOCKCON_NR_CONTEXTS][LOCKCON_MAX_STACK + LOCKCON_STACK_SLACK];
+	unsigned long ips[LOCKCON_NR_CONTEXTS][1 + LOCKCON_MAX_STACK + LOCKCON_STACK_SLACK];
 };
 
 static DEFINE_MUTEX(depot_mutex);	/* for all of the below */
@@ -112,6 +112,22 @@ u32 lockcon_depot_save_stack(const struct lockcon_frame *from, unsigned int dept
 	unsigned long *ips = this_cpu_ptr(scratch)->ips[interrupt_context_level()];
 	unsigned int nr = lockcon_callers(from, ips, depth);
 
+	*caller = nr ? ips[0] : 0;
+	return lockcon_depot_save(ips, nr);
+}
+
+/* The same for an unlock, which is often the last thing that a function does. */
+u32 lockcon_depot_save_unlock_stack(const struct lockcon_frame *from, unsigned int depth,
+				    unsigned long *caller)
+{
+	unsigned long *ips = this_cpu_ptr(scratch)->ips[interrupt_context_level()];
+	unsigned int nr = lockcon_callers(from, ips + 1, depth);
+
+	ips[0] = nr ? lockcon_tail_caller(ips[1]) : 0;
+	if (ips[0])
+		nr = min(nr + 1, depth);
+	else
+		ips++;
 	*caller = nr ? ips[0] : 0;
 	return lockcon_depot_save(ips, nr);
 }

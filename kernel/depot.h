@@ -16,6 +16,8 @@ void lockcon_depot_put(void);
 u32 lockcon_depot_save(const unsigned long *words, unsigned int nr);
 u32 lockcon_depot_save_stack(const struct lockcon_frame *from, unsigned int depth,
 			     unsigned long *caller);
+u32 lockcon_depot_save_unlock_stack(const struct lockcon_frame *from, unsigned int depth,
+				    unsigned long *caller);
 const unsigned long *lockcon_depot_fetch(u32 id, unsigned int *nr);
 
 #endif /* LOCKCON_DEPOT_H */

@@ -10,18 +10,21 @@
 
 #include "depot.h"
 #include "dev.h"
+#include "journal.h"
+#include "lookup.h"
 #include "loss.h"
 #include "place.h"
 #include "recording.h"
 #include "source.h"
-#include "symbol.h"
 #include "tracker.h"
+#include "waiters.h"
 
 #define MAX_RUNS	16	/* each one adds to the cost of every wait */
 #define BASE_ROWS	32768
 #define ROWS_PER_CPU	1024
 #define ALL_KEYS	(LOCKCON_KEY_LOCK | LOCKCON_KEY_TASK | LOCKCON_KEY_CALLER | \
-			 LOCKCON_KEY_STACK)
+			 LOCKCON_KEY_STACK | LOCKCON_KEY_CGROUP)
+#define ALL_FLAGS	(LOCKCON_RECORD_HOLDERS | LOCKCON_RECORD_HOLDS)
 
 struct in_flight {
 	struct list_head node;
@@ -37,6 +40,7 @@ struct run {
 	struct lockcon_losses losses_at_start, losses_at_stop;
 	struct list_head in_flight;
 	int in_flight_error;
+	bool at_holds;		/* the pass has reached that table */
 	bool pass_ended;	/* but read() has yet to say so */
 };
 
@@ -64,20 +68,71 @@ static unsigned long attached(const struct run *run)
 
 static bool is_valid(const struct lockcon_config *config)
 {
-	return !(config->keys & ~ALL_KEYS) && config->target <= LOCKCON_TARGET_DESCENDANTS &&
+	u32 keys = config->keys | config->holder_keys;
+
+	if (config->holder_keys && !(config->flags & LOCKCON_RECORD_HOLDERS))
+		return false;
+	if (config->flags & LOCKCON_RECORD_HOLDS && config->keys & LOCKCON_KEY_STACK)
+		return false;
+	return !(keys & ~ALL_KEYS) && !(config->flags & ~ALL_FLAGS) &&
+	       config->target <= LOCKCON_TARGET_DESCENDANTS &&
 	       config->rows <= LOCKCON_MAX_ROWS && !(config->types >> LOCKCON_NR_TYPES) &&
 	       config->max_stack <= LOCKCON_MAX_STACK &&
-	       !config->max_stack == !(config->keys & LOCKCON_KEY_STACK) &&
+	       !config->max_stack == !(keys & LOCKCON_KEY_STACK) &&
 	       !memchr_inv(config->reserved, 0, sizeof(config->reserved));
+}
+
+static int need_depot(struct run *run)
+{
+	int err = run->has_depot ? 0 : lockcon_depot_get();
+
+	run->has_depot = !err;
+	return err;
+}
+
+static struct lockcon_table *new_table(const struct lockcon_config *config)
+{
+	return lockcon_table_new(config->rows ?: BASE_ROWS + ROWS_PER_CPU * num_online_cpus(),
+				 config->keys & LOCKCON_KEY_LOCK ? lockcon_place_of : NULL);
+}
+
+static int fill_recording(struct run *run, const struct lockcon_config *config)
+{
+	struct lockcon_recording *rec = &run->rec;
+
+	if ((config->keys & LOCKCON_KEY_LOCK || config->max_stack) && need_depot(run))
+		return -ENOMEM;
+
+	run->sources = LOCKCON_WAIT_SOURCES;
+	rec->types = config->types ?: U32_MAX;
+	rec->max_stack = config->keys & LOCKCON_KEY_STACK ? config->max_stack : 0;
+	rec->nr_views = 1;
+	rec->views[0].keys = config->keys;
+	rec->views[0].table = new_table(config);
+
+	if (config->flags & LOCKCON_RECORD_HOLDERS) {
+		run->sources |= LOCKCON_HOLDER_SOURCES;
+		rec->journal = lockcon_journal_new(config->holder_keys, config->max_stack);
+		if (!rec->journal)
+			return -ENOMEM;
+	}
+	if (config->flags & LOCKCON_RECORD_HOLDS) {
+		run->sources |= LOCKCON_HOLD_SOURCES;
+		rec->holds = new_table(config);
+		if (!rec->holds || lockcon_shortcuts_init(&rec->shortcuts, config->keys))
+			return -ENOMEM;
+		lockcon_table_watch(rec->holds, &rec->shortcuts.epoch);
+	}
+	return rec->views[0].table ? 0 : -ENOMEM;
 }
 
 static void free_recording(struct run *run)
 {
 	struct lockcon_recording *rec = &run->rec;
 
-	if (run->has_depot)
-		lockcon_depot_put();
-	run->has_depot = false;
+	lockcon_journal_free(rec->journal);
+	free_percpu(rec->shortcuts.known);
+	lockcon_table_free(rec->holds);
 	lockcon_table_free(rec->views[0].table);
 	put_pid(rec->pid);
 	*rec = (struct lockcon_recording){};
@@ -99,41 +154,23 @@ static int run_start(struct run *run, const struct lockcon_config __user *arg)
 	if (!atomic_add_unless(&nr_runs, 1, MAX_RUNS))
 		return -EBUSY;
 
-	err = set_target(rec, &config);
-	if (err)
-		goto fail;
-
-	if (config.keys & (LOCKCON_KEY_LOCK | LOCKCON_KEY_STACK)) {
-		err = lockcon_depot_get();
-		if (err)
-			goto fail;
-		run->has_depot = true;
+	err = set_target(rec, &config) ?: fill_recording(run, &config) ?:
+	      lockcon_sources_get(attached(run));
+	if (err) {
+		free_recording(run);
+		return err;
 	}
-
-	rec->types = config.types ?: U32_MAX;
-	rec->max_stack = config.max_stack;
-	rec->nr_views = 1;
-	rec->views[0].keys = config.keys;
-	rec->views[0].table = lockcon_table_new(config.rows ?:
-						BASE_ROWS + ROWS_PER_CPU * num_online_cpus(),
-						config.keys & LOCKCON_KEY_LOCK ?
-						lockcon_place_of : NULL);
-	run->sources = LOCKCON_WAIT_SOURCES;
-	err = rec->views[0].table ? lockcon_sources_get(attached(run)) : -ENOMEM;
-	if (err)
-		goto fail;
 
 	lockcon_losses_read(&run->losses_at_start);
 	lockcon_recording_start(rec);
+	if (rec->journal)
+		lockcon_journal_start(rec->journal, rec->start);
 	run->state = RUN_STARTED;
 	return 0;
-
-fail:
-	free_recording(run);
-	return err;
 }
 
-static void keep_in_flight(const struct lockcon_wait *wait, void *arg)
+static void keep_in_flight(const struct lockcon_wait *wait, const struct lockcon_wait *frame,
+			   void *arg)
 {
 	struct run *run = arg;
 	struct in_flight *item;
@@ -160,6 +197,8 @@ static int run_stop(struct run *run)
 	lockcon_tracker_for_each(keep_in_flight, run);
 	lockcon_losses_read(&run->losses_at_stop);
 	synchronize_rcu();
+	if (run->rec.journal)
+		lockcon_journal_stop(run->rec.journal);
 	lockcon_sources_put(attached(run));
 	run->state = RUN_STOPPED;
 	return run->in_flight_error;
@@ -187,57 +226,34 @@ static int run_status(struct run *run, struct lockcon_status __user *arg)
 	return copy_to_user(arg, &status, sizeof(status)) ? -EFAULT : 0;
 }
 
-static noinline_for_stack int name_address(struct lockcon_symbol __user *arg)
+static long run_journal(struct run *run, const struct lockcon_array __user *arg)
 {
-	struct lockcon_ksym sym;
-	u64 address;
+	struct lockcon_array array;
 
-	if (get_user(address, &arg->address))
+	if (copy_from_user(&array, arg, sizeof(array)))
 		return -EFAULT;
-	if (!lockcon_symbol_find(address, &sym))
-		return -ENOENT;
-
-	sym.name[sizeof(arg->name) - 1] = '\0';
-	if (put_user(sym.offset, &arg->offset) || put_user(sym.size, &arg->size) ||
-	    copy_to_user(arg->name, sym.name, strlen(sym.name) + 1))
-		return -EFAULT;
-	return 0;
+	if (!run->rec.journal || !array.nr)
+		return -EINVAL;
+	return lockcon_journal_read(run->rec.journal, u64_to_user_ptr(array.address),
+				    min_t(u64, array.nr, INT_MAX));
 }
 
-static int fetch_stack(const struct run *run, struct lockcon_stack __user *arg)
+static long list_waiters(struct run *run, const struct lockcon_array __user *arg)
 {
-	const unsigned long *ips;
-	unsigned int nr, i;
-	u32 id;
+	struct lockcon_array array;
 
-	if (get_user(id, &arg->id))
+	if (copy_from_user(&array, arg, sizeof(array)))
 		return -EFAULT;
-	ips = run->has_depot ? lockcon_depot_fetch(id, &nr) : NULL;
-	if (!ips)
-		return -ENOENT;
-
-	for (i = 0; i < nr; i++)
-		if (put_user(ips[i], &arg->ips[i]))
-			return -EFAULT;
-	return put_user(nr, &arg->nr);
-}
-
-static int describe_place(const struct run *run, struct lockcon_place __user *arg)
-{
-	struct lockcon_place place;
-
-	if (copy_from_user(&place, arg, sizeof(place)))
-		return -EFAULT;
-	if (!run->has_depot || lockcon_place_describe(&place))
-		return -ENOENT;
-	return copy_to_user(arg, &place, sizeof(place)) ? -EFAULT : 0;
+	if (!array.nr || array.nr > LOCKCON_MAX_WAITERS)
+		return -EINVAL;
+	return need_depot(run) ?: lockcon_waiters_list(u64_to_user_ptr(array.address), array.nr);
 }
 
 static long dev_ioctl(struct file *file, unsigned int cmd, unsigned long value)
 {
 	void __user *arg = (void __user *)value;
 	struct run *run = file->private_data;
-	int err;
+	long err;
 
 	if (mutex_lock_killable(&run->mutex))
 		return -EINTR;
@@ -256,13 +272,22 @@ static long dev_ioctl(struct file *file, unsigned int cmd, unsigned long value)
 		err = run_status(run, arg);
 		break;
 	case LOCKCON_IOC_SYMBOL:
-		err = name_address(arg);
+		err = lockcon_lookup_symbol(arg);
 		break;
 	case LOCKCON_IOC_STACK:
-		err = fetch_stack(run, arg);
+		err = run->has_depot ? lockcon_lookup_stack(arg) : -ENOENT;
 		break;
 	case LOCKCON_IOC_PLACE:
-		err = describe_place(run, arg);
+		err = run->has_depot ? lockcon_lookup_place(arg) : -ENOENT;
+		break;
+	case LOCKCON_IOC_CGROUP:
+		err = lockcon_lookup_cgroup(arg);
+		break;
+	case LOCKCON_IOC_JOURNAL:
+		err = run_journal(run, arg);
+		break;
+	case LOCKCON_IOC_WAITERS:
+		err = list_waiters(run, arg);
 		break;
 	default:
 		err = -ENOTTY;
@@ -275,18 +300,23 @@ static bool next_row(struct run *run, struct lockcon_row *row)
 {
 	struct in_flight *item = list_first_entry_or_null(&run->in_flight, struct in_flight, node);
 
-	if (!item)
-		return lockcon_table_next(run->rec.views[0].table, row);
+	if (item) {
+		*row = item->row;
+		list_del(&item->node);
+		kfree(item);
+		return true;
+	}
+	if (!run->at_holds && lockcon_table_next(run->rec.views[0].table, row))
+		return true;
 
-	*row = item->row;
-	list_del(&item->node);
-	kfree(item);
-	return true;
+	run->at_holds = run->rec.holds && lockcon_table_next(run->rec.holds, row);
+	row->flags |= LOCKCON_ROW_HOLDS;
+	return run->at_holds;
 }
 
 static ssize_t read_rows(struct run *run, char __user *buf, size_t size)
 {
-	struct lockcon_row row;
+	struct lockcon_row row = {};
 	size_t done = 0;
 
 	if (run->state == RUN_NEW || size < sizeof(row))
@@ -347,6 +377,8 @@ static int dev_release(struct inode *inode, struct file *file)
 		run_stop(run);
 		free_recording(run);
 	}
+	if (run->has_depot)
+		lockcon_depot_put();
 	list_for_each_entry_safe(item, next, &run->in_flight, node)
 		kfree(item);
 	mutex_destroy(&run->mutex);

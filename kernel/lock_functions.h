@@ -1,7 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * The blocking lock functions, as X(function, type, type on PREEMPT_RT). No
- * kernel has them all: some come with lockdep, PREEMPT_RT or a later version.
+ * The blocking lock functions and the unlock functions, as X(function, type, type
+ * on PREEMPT_RT). No kernel has them all: some come with lockdep, PREEMPT_RT or a
+ * later version.
  */
 #ifndef LOCKCON_LOCK_FUNCTIONS_H
 #define LOCKCON_LOCK_FUNCTIONS_H
@@ -63,5 +64,33 @@
 	X(rt_read_lock,				RWLOCK_RT_R,	RWLOCK_RT_R)	\
 	X(rt_write_lock,			RWLOCK_RT_W,	RWLOCK_RT_W)	\
 	X(rt_write_lock_nested,			RWLOCK_RT_W,	RWLOCK_RT_W)
+
+#define LOCKCON_UNLOCK_FUNCTIONS(X)						\
+	X(_raw_spin_unlock,			SPINLOCK,	SPINLOCK)	\
+	X(_raw_spin_unlock_bh,			SPINLOCK,	SPINLOCK)	\
+	X(_raw_spin_unlock_irq,			SPINLOCK,	SPINLOCK)	\
+	X(_raw_spin_unlock_irq_enable,		SPINLOCK,	SPINLOCK)	\
+	X(_raw_spin_unlock_irqrestore,		SPINLOCK,	SPINLOCK)	\
+	X(_raw_read_unlock,			RWLOCK_R,	RWLOCK_R)	\
+	X(_raw_read_unlock_bh,			RWLOCK_R,	RWLOCK_R)	\
+	X(_raw_read_unlock_irq,			RWLOCK_R,	RWLOCK_R)	\
+	X(_raw_read_unlock_irqrestore,		RWLOCK_R,	RWLOCK_R)	\
+	X(_raw_write_unlock,			RWLOCK_W,	RWLOCK_W)	\
+	X(_raw_write_unlock_bh,			RWLOCK_W,	RWLOCK_W)	\
+	X(_raw_write_unlock_irq,		RWLOCK_W,	RWLOCK_W)	\
+	X(_raw_write_unlock_irqrestore,		RWLOCK_W,	RWLOCK_W)	\
+	X(mutex_unlock,				MUTEX,		RT_MUTEX)	\
+	X(ww_mutex_unlock,			MUTEX,		RT_MUTEX)	\
+	X(up_read,				RWSEM_R,	RWLOCK_RT_R)	\
+	X(up_read_non_owner,			RWSEM_R,	RWLOCK_RT_R)	\
+	X(up_write,				RWSEM_W,	RWLOCK_RT_W)	\
+	X(downgrade_write,			RWSEM_W,	RWLOCK_RT_W)	\
+	X(up,					SEMAPHORE,	SEMAPHORE)	\
+	X(__percpu_up_read,			PCPU_SEM_R,	PCPU_SEM_R)	\
+	X(percpu_up_write,			PCPU_SEM_W,	PCPU_SEM_W)	\
+	X(rt_mutex_unlock,			RT_MUTEX,	RT_MUTEX)	\
+	X(rt_spin_unlock,			RT_MUTEX,	RT_MUTEX)	\
+	X(rt_read_unlock,			RWLOCK_RT_R,	RWLOCK_RT_R)	\
+	X(rt_write_unlock,			RWLOCK_RT_W,	RWLOCK_RT_W)
 
 #endif /* LOCKCON_LOCK_FUNCTIONS_H */

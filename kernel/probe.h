@@ -17,5 +17,7 @@ bool lockcon_probe_begin(const struct lockcon_frame *from, unsigned long lock,
 void lockcon_probe_end(const struct lockcon_frame *from, unsigned long lock, unsigned int how);
 void lockcon_probe_acquire(const struct lockcon_frame *from, unsigned long lock,
 			   enum lockcon_type type);
+void lockcon_probe_release(const struct lockcon_frame *from, unsigned long lock,
+			   enum lockcon_type type);
 
 #endif /* LOCKCON_PROBE_H */

@@ -1,25 +1,23 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Hands each event to the recordings that want it, under the key that each has chosen. */
 #include <linux/mutex.h>
-#include <linux/pid_namespace.h>
-#include <linux/rculist.h>
 #include <linux/sched/signal.h>
 
 #include "depot.h"
+#include "journal.h"
+#include "key.h"
 #include "lockset.h"
 #include "loss.h"
 #include "place.h"
 #include "recording.h"
+#include "ticks.h"
 
 #define MAX_ANCESTORS	128
 
 static DEFINE_MUTEX(running_mutex);
-static LIST_HEAD(running);
+LIST_HEAD(lockcon_running);
 
-#define for_each_running(rec) \
-	list_for_each_entry_rcu(rec, &running, node, rcu_read_lock_sched_held())
-
-static bool in_family(const struct lockcon_recording *rec, struct task_struct *task)
+static __always_inline bool in_family(const struct lockcon_recording *rec, struct task_struct *task)
 {
 	unsigned int i;
 
@@ -38,32 +36,13 @@ static bool in_family(const struct lockcon_recording *rec, struct task_struct *t
 	return false;
 }
 
-static bool wants(const struct lockcon_recording *rec, const struct lockcon_wait *wait,
-		  struct task_struct *task)
+static __always_inline bool wants(const struct lockcon_recording *rec,
+				  const struct lockcon_wait *wait, struct task_struct *task)
 {
 	if (!(rec->types & BIT(wait->type)))
 		return false;
 	return rec->target == LOCKCON_TARGET_ALL ||
 	       (wait->context == LOCKCON_CONTEXT_TASK && in_family(rec, task));
-}
-
-static __always_inline void make_key(struct lockcon_key *key, u32 keys,
-				     const struct lockcon_wait *wait, struct task_struct *task)
-{
-	*key = (struct lockcon_key){ .type = wait->type, .context = wait->context };
-
-	if (keys & LOCKCON_KEY_LOCK)
-		key->lock = wait->lock;
-	if (keys & LOCKCON_KEY_CALLER)
-		key->caller = wait->caller;
-	if (keys & LOCKCON_KEY_STACK)
-		key->stack = wait->stack;
-	if (keys & LOCKCON_KEY_TASK && wait->context == LOCKCON_CONTEXT_TASK) {
-		key->pid = task->pid;
-		key->task_start = task->start_time;
-		/* The kernel pads it. A rename may tear the copy, but never unterminate it. */
-		memcpy(key->comm, task->comm, sizeof(key->comm));
-	}
 }
 
 /* A wait that began before @rec did counts only from then. */
@@ -103,7 +82,9 @@ void lockcon_recordings_prepare(struct lockcon_wait *wait, const struct lockcon_
 	u32 depth = 0;
 	bool caller = false;
 
-	for_each_running(rec) {
+	lockcon_for_each_running(rec) {
+		if (rec->journal)
+			lockcon_journal_begin(rec->journal, wait, wants(rec, wait, current));
 		if (rec->lockset && !lockcon_lockset_has(rec->lockset, wait->lock, wait->type))
 			wait->first = true;
 		if (rec->views[0].keys & (LOCKCON_KEY_CALLER | LOCKCON_KEY_STACK) &&
@@ -124,12 +105,17 @@ void lockcon_recordings_add_wait(struct lockcon_wait *wait, u64 now,
 {
 	struct lockcon_recording *rec;
 
-	for_each_running(rec) {
+	lockcon_for_each_running(rec) {
 		struct lockcon_counts counts = counts_of(rec, wait, now);
 		unsigned int i;
 
-		if (now > READ_ONCE(rec->stop) || !wants(rec, wait, current))
+		if (now > READ_ONCE(rec->stop))
 			continue;
+		if (!wants(rec, wait, current)) {
+			if (rec->journal)
+				lockcon_journal_end(rec->journal, wait, now, NULL, NULL);
+			continue;
+		}
 		if (rec->max_stack && unlikely(wait->start < rec->start) && !has_stack(wait))
 			wait->stack = lockcon_depot_save_stack(from, rec->max_stack, &wait->caller);
 
@@ -148,7 +134,10 @@ void lockcon_recordings_add_wait(struct lockcon_wait *wait, u64 now,
 			if (keys & LOCKCON_KEY_CALLER)
 				need_caller(wait, from);
 
-			make_key(&key, keys, wait, current);
+			lockcon_make_key(&key, keys, wait, current);
+			if (rec->journal &&
+			    lockcon_journal_end(rec->journal, wait, now, &key, &counts))
+				continue;
 			lockcon_counts_add(lockcon_table_get(rec->views[i].table, &key), &counts);
 		}
 	}
@@ -161,7 +150,7 @@ void lockcon_recordings_add_acquire(enum lockcon_context context, unsigned long 
 	struct lockcon_recording *rec;
 	unsigned int i;
 
-	for_each_running(rec) {
+	lockcon_for_each_running(rec) {
 		if (!READ_ONCE(rec->acquires) || !wants(rec, &call, current))
 			continue;
 
@@ -174,11 +163,65 @@ void lockcon_recordings_add_acquire(enum lockcon_context context, unsigned long 
 			    !lockcon_lockset_has(rec->lockset, lock, type))
 				continue;
 
-			make_key(&key, view->keys, &call, current);
+			lockcon_make_key(&key, view->keys, &call, current);
 			counts = lockcon_table_get(view->table, &key);
 			WRITE_ONCE(counts->acquires, counts->acquires + 1);
 		}
 	}
+}
+
+static noinline struct lockcon_counts *hold_entry(const struct lockcon_recording *rec,
+						  enum lockcon_context context, unsigned long lock,
+						  enum lockcon_type type, unsigned long caller)
+{
+	const struct lockcon_wait hold = {
+		.lock = lock, .caller = caller, .type = type, .context = context,
+	};
+	/* Pairs with raise_epoch(). */
+	u32 epoch = smp_load_acquire(&rec->shortcuts.epoch), keys = rec->views[0].keys;
+	struct lockcon_counts *counts;
+	struct lockcon_key key;
+
+	lockcon_make_key(&key, keys, &hold, current);
+	counts = lockcon_table_get(rec->holds, &key);
+	if (keys & (LOCKCON_KEY_TASK | LOCKCON_KEY_CGROUP))
+		/* That tells which of a task's names is its latest. */
+		WRITE_ONCE(counts->last, lockcon_now());
+	else
+		*lockcon_shortcut_at(&rec->shortcuts, context, lock, caller) =
+			(struct lockcon_shortcut){ lock, caller, type, epoch, counts };
+	return counts;
+}
+
+static __always_inline void add_hold(const struct lockcon_recording *rec,
+				     enum lockcon_context context, unsigned long lock,
+				     enum lockcon_type type, unsigned long caller, u64 start)
+{
+	u64 ticks = lockcon_elapsed(max(start, rec->start_ticks), lockcon_ticks());
+	const struct lockcon_shortcut *shortcut;
+	struct lockcon_counts *counts;
+
+	lock &= rec->shortcuts.lock_mask;
+	caller &= rec->shortcuts.caller_mask;
+	shortcut = lockcon_shortcut_at(&rec->shortcuts, context, lock, caller);
+	if (likely(shortcut->epoch == READ_ONCE(rec->shortcuts.epoch) && shortcut->lock == lock &&
+		   shortcut->caller == caller && shortcut->type == type))
+		counts = shortcut->counts;
+	else
+		counts = hold_entry(rec, context, lock, type, caller);
+	lockcon_counts_add_hold(counts, lockcon_ticks_to_ns(ticks));
+}
+
+/* Every unlock comes here while holds are timed. */
+void lockcon_recordings_add_hold(enum lockcon_context context, unsigned long lock,
+				 enum lockcon_type type, unsigned long caller, u64 start)
+{
+	const struct lockcon_wait hold = { .type = type, .context = context };
+	struct lockcon_recording *rec;
+
+	lockcon_for_each_running(rec)
+		if (rec->holds && wants(rec, &hold, current))
+			add_hold(rec, context, lock, type, caller, start);
 }
 
 /* Describes in @row a wait that was in flight when @rec stopped, if @rec wants it. */
@@ -200,10 +243,10 @@ bool lockcon_recording_in_flight(const struct lockcon_recording *rec,
 	row->counts = counts_of(rec, &so_far, rec->stop);
 
 	rcu_read_lock();
-	task = wait->pid ? pid_task(find_pid_ns(wait->pid, &init_pid_ns), PIDTYPE_PID) : &init_task;
+	task = lockcon_waiter_of(wait);
 	wanted = task && wants(rec, wait, task);
 	if (wanted)
-		make_key(&row->key, rec->views[0].keys, &so_far, task);
+		lockcon_make_key(&row->key, rec->views[0].keys, &so_far, task);
 	if (wanted && row->key.lock)
 		row->key.place = lockcon_place_of(wait->lock, task);
 	rcu_read_unlock();
@@ -214,8 +257,9 @@ void lockcon_recording_start(struct lockcon_recording *rec)
 {
 	mutex_lock(&running_mutex);
 	rec->start = lockcon_now();
+	rec->start_ticks = lockcon_ticks();
 	rec->stop = U64_MAX;
-	list_add_tail_rcu(&rec->node, &running);
+	list_add_tail_rcu(&rec->node, &lockcon_running);
 	mutex_unlock(&running_mutex);
 }
 

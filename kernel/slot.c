@@ -16,25 +16,25 @@
 
 struct lockcon_slot *lockcon_slots;
 
-static struct lockcon_slot *nth_choice(unsigned int n)
+static struct lockcon_slot *nth_choice(const struct task_struct *task, unsigned int n)
 {
-	return &lockcon_slots[(hash_ptr(current, LOCKCON_SLOT_BITS) + n) % LOCKCON_NR_SLOTS];
+	return &lockcon_slots[(hash_ptr(task, LOCKCON_SLOT_BITS) + n) % LOCKCON_NR_SLOTS];
 }
 
-/* The current task's slot, or NULL. */
-struct lockcon_slot *lockcon_slot_find(void)
+/* @task's slot, or NULL. Only the current task's stays so. */
+struct lockcon_slot *lockcon_slot_find(const struct task_struct *task)
 {
-	struct lockcon_slot *slot = nth_choice(0);
+	struct lockcon_slot *slot = nth_choice(task, 0);
 	unsigned int n;
 
-	if (READ_ONCE(slot->owner) == current)
+	if (READ_ONCE(slot->owner) == task)
 		return slot;
 	if (likely(!atomic_read(&slot->displaced)))
 		return NULL;
 
 	for (n = 1; n < REACH; n++) {
-		slot = nth_choice(n);
-		if (READ_ONCE(slot->owner) == current)
+		slot = nth_choice(task, n);
+		if (READ_ONCE(slot->owner) == task)
 			return slot;
 	}
 	return NULL;
@@ -46,13 +46,13 @@ struct lockcon_slot *lockcon_slot_claim(void)
 	unsigned int n;
 
 	for (n = 0; n < REACH; n++) {
-		struct lockcon_slot *slot = nth_choice(n);
+		struct lockcon_slot *slot = nth_choice(current, n);
 
 		/* The acquire pairs with lockcon_slot_release(). */
 		if (READ_ONCE(slot->owner) || cmpxchg_acquire(&slot->owner, NULL, current))
 			continue;
 		if (n)
-			atomic_inc(&nth_choice(0)->displaced);
+			atomic_inc(&nth_choice(current, 0)->displaced);
 		return slot;
 	}
 	return NULL;
@@ -60,7 +60,7 @@ struct lockcon_slot *lockcon_slot_claim(void)
 
 void lockcon_slot_release(struct lockcon_slot *slot)
 {
-	struct lockcon_slot *home = nth_choice(0);
+	struct lockcon_slot *home = nth_choice(current, 0);
 
 	/* Hands an empty nest to the next lockcon_slot_claim(). */
 	smp_store_release(&slot->owner, NULL);

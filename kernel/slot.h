@@ -36,7 +36,7 @@ struct lockcon_slot {
 
 extern struct lockcon_slot *lockcon_slots;
 
-struct lockcon_slot *lockcon_slot_find(void);
+struct lockcon_slot *lockcon_slot_find(const struct task_struct *task);
 struct lockcon_slot *lockcon_slot_claim(void);
 void lockcon_slot_release(struct lockcon_slot *slot);
 

@@ -15,6 +15,10 @@ static const struct lockcon_source_ops * const sources[] = {
 	[LOCKCON_SOURCE_RWSEM]		= &lockcon_hook_source,
 	[LOCKCON_SOURCE_PCPU_SEM]	= &lockcon_hook_source,
 	[LOCKCON_SOURCE_RCU]		= &lockcon_hook_source,
+	[LOCKCON_SOURCE_RELEASES]	= &lockcon_releases_source,
+	[LOCKCON_SOURCE_SCHED]		= &lockcon_sched_source,
+	[LOCKCON_SOURCE_THROTTLE]	= &lockcon_throttle_source,
+	[LOCKCON_SOURCE_HOLDS]		= &lockcon_holds_source,
 };
 
 static_assert(ARRAY_SIZE(sources) == LOCKCON_NR_SOURCES);

@@ -11,6 +11,9 @@
 #define LOCKCON_WAIT_SOURCES	(BIT(LOCKCON_SOURCE_CONTENTION) | LOCKCON_SILENT_SOURCES | \
 				 BIT(LOCKCON_SOURCE_PCPU_SEM) | BIT(LOCKCON_SOURCE_RCU))
 #define LOCKCON_ACQUIRE_SOURCES	BIT(LOCKCON_SOURCE_ACQUIRES)
+#define LOCKCON_HOLDER_SOURCES	(BIT(LOCKCON_SOURCE_RELEASES) | BIT(LOCKCON_SOURCE_SCHED) | \
+				 BIT(LOCKCON_SOURCE_THROTTLE))
+#define LOCKCON_HOLD_SOURCES	BIT(LOCKCON_SOURCE_HOLDS)
 
 enum lockcon_support {
 	LOCKCON_UNAVAILABLE,
@@ -37,6 +40,10 @@ struct lockcon_source_ops {
 extern const struct lockcon_source_ops lockcon_contention_source;
 extern const struct lockcon_source_ops lockcon_acquires_source;
 extern const struct lockcon_source_ops lockcon_hook_source;
+extern const struct lockcon_source_ops lockcon_releases_source;
+extern const struct lockcon_source_ops lockcon_sched_source;
+extern const struct lockcon_source_ops lockcon_throttle_source;
+extern const struct lockcon_source_ops lockcon_holds_source;
 
 u32 lockcon_acquires_types(void);
 u32 lockcon_hooks_grace_types(void);

@@ -146,7 +146,8 @@ static void show_tasks(struct seq_file *m, const struct lockcon_totals *totals, 
 	show_counts(m, totals, types, &ledger->overflow);
 }
 
-static void show_waiting(const struct lockcon_wait *wait, void *arg)
+static void show_waiting(const struct lockcon_wait *wait, const struct lockcon_wait *frame,
+			 void *arg)
 {
 	char *name = lockcon_lock_name(wait->lock, LOCKCON_ROLE_NONE);
 	struct seq_file *m = arg;

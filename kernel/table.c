@@ -67,6 +67,7 @@ struct lockcon_table {
 	struct entry *entries;
 	struct overflow __percpu *overflow;
 	lockcon_place_fn *place_of;
+	u32 *epoch;
 
 	/* The reader's. */
 	u32 cursor ____cacheline_aligned;
@@ -84,11 +85,11 @@ static u64 key_word(const struct lockcon_key *key, unsigned int i)
 }
 
 /* Names are left out: they seldom tell keys apart. */
-static u32 hash_key(const struct lockcon_key *key, u32 cpu)
+static __always_inline u32 hash_key(const struct lockcon_key *key, u32 cpu)
 {
 	u64 hash = (key->lock ^ (u64)key->stack << 8 ^ key->type) * GOLDEN_RATIO_64;
 
-	hash = (hash ^ hash >> 32 ^ key->caller) * GOLDEN_RATIO_64;
+	hash = (hash ^ hash >> 32 ^ key->caller ^ key->cgroup) * GOLDEN_RATIO_64;
 	return hash_64(hash ^ hash >> 32 ^ ((u64)cpu << 32 | key->pid), 32);
 }
 
@@ -100,6 +101,11 @@ static bool same_key(const struct lockcon_key *a, const struct lockcon_key *b)
 		if (key_word(a, i) != key_word(b, i))
 			return false;
 	return a->stack == b->stack;
+}
+
+static u32 home_of(const struct lockcon_table *table, u32 hash)
+{
+	return (u64)hash * (table->size - REACH + 1) >> 32;
 }
 
 /**
@@ -116,7 +122,7 @@ struct lockcon_counts *lockcon_table_get(struct lockcon_table *table,
 	/* The idle tasks, which all have pid 0, are told apart by their CPU. */
 	u32 cpu = key->pid ? ANY_CPU : smp_processor_id();
 	u32 hash = hash_key(key, cpu), open = hash | OPEN;
-	u32 i = (u64)hash * (table->size - REACH + 1) >> 32, end = i + REACH;
+	u32 i = home_of(table, hash), end = i + REACH;
 
 	for (; i < end; i++) {
 		struct entry *entry = &table->entries[i];
@@ -141,6 +147,20 @@ struct lockcon_counts *lockcon_table_get(struct lockcon_table *table,
 
 	i = key->context * LOCKCON_NR_TYPES + key->type;
 	return &this_cpu_ptr(table->overflow)->tally[i].counts;
+}
+
+/* Makes @table count in @epoch the changes that spoil a shortcut; see shortcut.h. */
+void lockcon_table_watch(struct lockcon_table *table, u32 *epoch)
+{
+	table->epoch = epoch;
+}
+
+static void raise_epoch(struct lockcon_table *table)
+{
+	if (!table->epoch)
+		return;
+	/* Whoever sees this also sees the entry's new state; pairs with hold_entry(). */
+	smp_store_release(table->epoch, *table->epoch + 2);
 }
 
 static u64 unseen(const u64 *count, u64 *seen)
@@ -191,9 +211,11 @@ static bool visit_entry(struct lockcon_table *table, u32 i, struct lockcon_row *
 	if (abandoned) {
 		/* Done reading; pairs with the claim in lockcon_table_get(). */
 		smp_store_release(&table->states[i], FREE);
+		raise_epoch(table);
 	} else if (state != CLOSED &&
 		   row->counts.contended + row->counts.acquires < (table->crowded ? WARM : 1)) {
 		WRITE_ONCE(table->states[i], CLOSED);
+		raise_epoch(table);
 		entry->grace = get_state_synchronize_rcu();
 		table->closed_some = true;
 	}

@@ -13,6 +13,7 @@ typedef u32 lockcon_place_fn(unsigned long lock, const struct task_struct *waite
 struct lockcon_table *lockcon_table_new(u32 rows, lockcon_place_fn *place_of);
 void lockcon_table_free(struct lockcon_table *table);
 void lockcon_table_clear(struct lockcon_table *table);
+void lockcon_table_watch(struct lockcon_table *table, u32 *epoch);
 
 struct lockcon_counts *lockcon_table_get(struct lockcon_table *table,
 					 const struct lockcon_key *key);

@@ -36,6 +36,7 @@
 #include <linux/vmalloc.h>
 
 #include "loss.h"
+#include "marks.h"
 #include "slot.h"
 #include "tracker.h"
 
@@ -47,6 +48,7 @@ struct cpu_waits {
 static DEFINE_PER_CPU(struct cpu_waits, cpu_waits);
 
 unsigned int lockcon_tracker_epoch __read_mostly;
+atomic_t lockcon_marks[1 << LOCKCON_MARK_BITS];
 
 static const u16 lock_size[LOCKCON_NR_TYPES] = {
 	[LOCKCON_TYPE_RWLOCK_R]		= sizeof(arch_rwlock_t),
@@ -61,12 +63,6 @@ static const u16 lock_size[LOCKCON_NR_TYPES] = {
 	[LOCKCON_TYPE_RWLOCK_RT_R]	= sizeof(struct rwbase_rt),
 	[LOCKCON_TYPE_RWLOCK_RT_W]	= sizeof(struct rwbase_rt),
 };
-
-static bool may_sleep(enum lockcon_type type)
-{
-	return type != LOCKCON_TYPE_SPINLOCK &&
-	       type != LOCKCON_TYPE_RWLOCK_R && type != LOCKCON_TYPE_RWLOCK_W;
-}
 
 /* Softirqs can sleep on PREEMPT_RT, where they never interrupt their task. */
 static bool uses_slot(enum lockcon_context context)
@@ -106,8 +102,12 @@ static struct lockcon_wait *innermost(struct lockcon_nest *nest)
 
 static void pop(struct lockcon_nest *nest)
 {
-	WRITE_ONCE(nest->waits[--nest->depth].start, 0);
-	/* Retire the frame before it is filled again; pairs with copy_wait(). */
+	struct lockcon_wait *wait = &nest->waits[--nest->depth];
+
+	if (unlikely(wait->marked))
+		lockcon_mark(wait->lock, wait->type, -1);
+	WRITE_ONCE(wait->start, 0);
+	/* Retire the frame before it is filled again; pairs with lockcon_still_waiting(). */
 	smp_wmb();
 }
 
@@ -147,14 +147,14 @@ static bool awaits_grace(const struct lockcon_nest *nest)
 struct lockcon_wait *lockcon_tracker_begin(enum lockcon_context context, unsigned long lock,
 					   enum lockcon_type type, unsigned int how)
 {
-	struct lockcon_slot *slot = uses_slot(context) ? lockcon_slot_find() : NULL;
+	struct lockcon_slot *slot = uses_slot(context) ? lockcon_slot_find(current) : NULL;
 	struct lockcon_wait *outer = slot ? innermost(&slot->nest) : NULL;
 	bool spinning = how & LOCKCON_SPINNING, folded;
 	struct lockcon_nest *nest;
 	struct lockcon_wait *wait;
 	u64 clock, now;
 
-	if (may_sleep(type)) {
+	if (lockcon_may_sleep(type)) {
 		if (!slot && uses_slot(context))
 			slot = lockcon_slot_claim();
 		if (unlikely(!slot)) {
@@ -201,6 +201,7 @@ struct lockcon_wait *lockcon_tracker_begin(enum lockcon_context context, unsigne
 	wait->folded = folded;
 	wait->failed = false;
 	wait->first = false;
+	wait->marked = false;
 	/* Publishes the frame; pairs with copy_wait(). */
 	smp_store_release(&wait->start, now);
 
@@ -231,17 +232,19 @@ static struct lockcon_wait *unwind_to(struct lockcon_nest *nest, unsigned long l
  * @how: LOCKCON_FAILED if it did not get the lock, LOCKCON_HOOKED
  * @ended: receives the wait
  *
- * Return: the time, if @ended is a wait to be counted, else 0.
+ * Return: the time, if @ended is a wait to be counted, else 0. @ended->unsure is
+ * then set only if a wait has ended that proved to be none.
  */
 u64 lockcon_tracker_end(enum lockcon_context context, unsigned long lock, unsigned int how,
 			struct lockcon_wait *ended)
 {
 	struct lockcon_nest *nest = this_cpu_ptr(&cpu_waits.nests[context]);
 	struct lockcon_wait *wait = unwind_to(nest, lock);
-	struct lockcon_slot *slot = lockcon_slot_find();
+	struct lockcon_slot *slot = lockcon_slot_find(current);
 	bool in_slot = !wait && slot && uses_slot(context);
 	u64 clock, now = 0;
 
+	ended->unsure = false;
 	if (in_slot) {
 		nest = &slot->nest;
 		wait = unwind_to(nest, lock);
@@ -265,6 +268,8 @@ u64 lockcon_tracker_end(enum lockcon_context context, unsigned long lock, unsign
 			local64_add(ended->time, &slot->spent);
 		if (!in_slot)
 			this_cpu_add(cpu_waits.spent[context], ended->time);
+	} else if (!wait->folded) {
+		*ended = *wait;
 	}
 
 	pop(nest);
@@ -286,9 +291,7 @@ static bool copy_wait(struct lockcon_wait *copy, const struct lockcon_wait *wait
 		return false;
 	/* A torn copy is caught below. */
 	*copy = data_race(*wait);
-	/* Pairs with pop(). */
-	smp_rmb();
-	return READ_ONCE(wait->start) == start;
+	return lockcon_still_waiting(wait, start);
 }
 
 static void visit_nest(const struct lockcon_nest *nest, lockcon_waiting_fn *fn, void *arg)
@@ -298,10 +301,10 @@ static void visit_nest(const struct lockcon_nest *nest, lockcon_waiting_fn *fn, 
 
 	for (i = 0; i < LOCKCON_MAX_NESTING && copy_wait(&wait, &nest->waits[i]); i++)
 		if (!wait.folded)
-			fn(&wait, arg);
+			fn(&wait, &nest->waits[i], arg);
 }
 
-/* Calls @fn, which may sleep, with a copy of each wait in flight. */
+/* Calls @fn, which may sleep, with a copy of each wait in flight, and the frame it came from. */
 void lockcon_tracker_for_each(lockcon_waiting_fn *fn, void *arg)
 {
 	unsigned int cpu, i;
@@ -327,6 +330,7 @@ void lockcon_tracker_stop(void)
 
 	WRITE_ONCE(lockcon_tracker_epoch, 0);
 	synchronize_rcu();
+	memset(lockcon_marks, 0, sizeof(lockcon_marks));
 	memset(lockcon_slots, 0, LOCKCON_NR_SLOTS * sizeof(*lockcon_slots));
 	for_each_possible_cpu(cpu)
 		memset(per_cpu_ptr(&cpu_waits, cpu), 0, sizeof(struct cpu_waits));

@@ -26,6 +26,7 @@
  * @folded: it is for an internal part of the enclosing wait's lock
  * @failed: it ended without the lock
  * @first: the always-on counters had seen no wait for this lock when it began
+ * @marked: it has left a mark on its lock
  */
 struct lockcon_wait {
 	u64 start;
@@ -44,6 +45,7 @@ struct lockcon_wait {
 	bool folded;
 	bool failed;
 	bool first;
+	bool marked;
 };
 
 /* What a source knows of a wait as it begins or ends. */
@@ -55,6 +57,12 @@ struct lockcon_wait {
 static inline bool lockcon_is_grace(enum lockcon_type type)
 {
 	return LOCKCON_GRACE_TYPES & BIT(type);
+}
+
+static inline bool lockcon_may_sleep(enum lockcon_type type)
+{
+	return type != LOCKCON_TYPE_SPINLOCK &&
+	       type != LOCKCON_TYPE_RWLOCK_R && type != LOCKCON_TYPE_RWLOCK_W;
 }
 
 /* A wait can end on another CPU than it began on, or run in an NMI. */

@@ -17,7 +17,7 @@ format()
 		!/^(#|$)/ && NF != fields[$1]' stats)" ""
 	expect_eq "the losses" "$(awk '$1 == "loss" { printf "%s ", $2 }' stats)" \
 		"$(printf '%s ' recursion rcu_idle unknown_type no_slot too_deep no_begin no_end \
-			ancestry sample hook depot)"
+			ancestry sample hook depot journal hold)"
 	expect_eq "the sources" "$(field source contention) $(field source acquires)" "on off"
 	read_row "^total locks "
 	expect_eq "acquires, while not measured," "${col[acquires]}" -

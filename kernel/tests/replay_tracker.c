@@ -162,7 +162,8 @@ static void switch_task(struct cpu *cpu)
 	cpu->threads[TASK] = next;
 }
 
-static void count_wait(const struct lockcon_wait *wait, void *count)
+static void count_wait(const struct lockcon_wait *wait, const struct lockcon_wait *frame,
+		       void *count)
 {
 	++*(u64 *)count;
 }

@@ -47,6 +47,7 @@ static inline s64 shim_clamp(s64 value, s64 low, s64 high)
 
 #define atomic_t		int
 #define atomic_read(p)		READ_ONCE(*(p))
+#define atomic_add(n, p)	__sync_add_and_fetch(p, n)
 #define atomic_inc(p)		__sync_add_and_fetch(p, 1)
 #define atomic_dec(p)		__sync_sub_and_fetch(p, 1)
 #define local64_t		u64
@@ -54,6 +55,7 @@ static inline s64 shim_clamp(s64 value, s64 low, s64 high)
 #define local64_add(n, p)	(*(p) += (n))
 
 /* Any odd multiplier will do. */
+#define hash_32			hash_64
 #define GOLDEN_RATIO_64		0x9e3779b97f4a7c15ULL
 #define hash_64(x, bits)	((u32)((u64)(x) * GOLDEN_RATIO_64 >> (64 - (bits))))
 #define hash_ptr(p, bits)	hash_64((uintptr_t)(p), bits)
@@ -100,9 +102,9 @@ extern __thread struct task_struct *current;
 SHIM_LOCK(mutex);
 SHIM_LOCK(rw_semaphore);
 SHIM_LOCK(semaphore);
-SHIM_LOCK(percpu_rw_semaphore);
 SHIM_LOCK(rt_mutex_base);
-SHIM_LOCK(rwbase_rt);
+struct percpu_rw_semaphore { char bytes[LOCK_SIZE - 1], writer; };
+struct rwbase_rt { char bytes[LOCK_SIZE - 1], rtmutex; };
 
 /* If set, an interrupt comes once, just before or just after the clock is next read. */
 extern u64 shim_clock;

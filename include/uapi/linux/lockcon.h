@@ -65,7 +65,11 @@ enum lockcon_kind {
 	X(RWLOCK,	"rwlock")		\
 	X(RWSEM,	"rwsem")		\
 	X(PCPU_SEM,	"pcpu-sem")		\
-	X(RCU,		"rcu")
+	X(RCU,		"rcu")			\
+	X(RELEASES,	"releases")		\
+	X(SCHED,	"sched")		\
+	X(THROTTLE,	"throttle")		\
+	X(HOLDS,	"holds")
 
 /* Every way to drop an event. X(loss, name) */
 #define LOCKCON_LOSSES(X)			\
@@ -79,7 +83,9 @@ enum lockcon_kind {
 	X(ANCESTRY,	"ancestry")		\
 	X(SAMPLE,	"sample")		\
 	X(HOOK,		"hook")			\
-	X(DEPOT,	"depot")
+	X(DEPOT,	"depot")		\
+	X(JOURNAL,	"journal")		\
+	X(HOLD,		"hold")
 
 /* Locks that are known by what they are for. X(role, name) */
 #define LOCKCON_ROLES(X)			\
@@ -115,6 +121,12 @@ enum lockcon_event {
 #define LOCKCON_KEY_TASK	0x2
 #define LOCKCON_KEY_CALLER	0x4
 #define LOCKCON_KEY_STACK	0x8
+#define LOCKCON_KEY_CGROUP	0x10
+
+/* Keep a journal, from which the holders can be worked out. */
+#define LOCKCON_RECORD_HOLDERS	0x1
+/* Time every hold. Not with LOCKCON_KEY_STACK. */
+#define LOCKCON_RECORD_HOLDS	0x2
 
 /* Whose waits are recorded. Only the first includes those of interrupts. */
 enum lockcon_target {
@@ -130,7 +142,9 @@ enum lockcon_target {
  * @pid: the target, in the caller's pid namespace
  * @rows: how many rows the kernel can hold between reads; 0 for the default
  * @types: bit N selects waits of type N; 0 for all
- * @max_stack: with LOCKCON_KEY_STACK, how many frames are wanted
+ * @max_stack: with LOCKCON_KEY_STACK in either set, how many frames are wanted
+ * @flags: LOCKCON_RECORD_* flags
+ * @holder_keys: with LOCKCON_RECORD_HOLDERS, what is wanted of each holder
  * @reserved: must be zero
  *
  * Descent is read from parent links, so an orphan leaves the target unless
@@ -143,7 +157,9 @@ struct lockcon_config {
 	__u32 rows;
 	__u32 types;
 	__u32 max_stack;
-	__u64 reserved[13];
+	__u32 flags;
+	__u32 holder_keys;
+	__u64 reserved[12];
 };
 
 #define LOCKCON_MAX_ROWS	0x100000
@@ -155,6 +171,7 @@ struct lockcon_config {
  * @lock: the lock's address; for RCU, that of the function that was called
  * @caller: the return address in the first function outside the locking code
  * @task_start: when the waiter started, which tells a reused @pid apart
+ * @cgroup: the id of the waiter's cgroup, in version 2's hierarchy; 0 in an interrupt
  * @pid: the waiter's thread id in the initial namespace; 0 in an interrupt
  * @type: an enum lockcon_type
  * @context: an enum lockcon_context
@@ -167,6 +184,7 @@ struct lockcon_key {
 	__u64 lock;
 	__u64 caller;
 	__u64 task_start;
+	__u64 cgroup;
 	__u32 pid;
 	__u8 type;
 	__u8 context;
@@ -185,7 +203,7 @@ struct lockcon_key {
  * @acquires: calls to a blocking lock function, where those are counted
  * @wait_min: the shortest wait, or all ones if there is none
  * @wait_max: the longest
- * @last: when the latest ended, on CLOCK_MONOTONIC
+ * @last: when the latest ended, on CLOCK_MONOTONIC; for holds, only by task
  */
 struct lockcon_counts {
 	__u64 contended;
@@ -202,6 +220,8 @@ struct lockcon_counts {
 #define LOCKCON_ROW_OVERFLOW	0x1
 /* One wait that was still in flight at STOP, with its length until then. */
 #define LOCKCON_ROW_WAITING	0x2
+/* The counts are of holds that have ended, and the caller is the one that took the lock. */
+#define LOCKCON_ROW_HOLDS	0x4
 
 /**
  * struct lockcon_row - what read() returns
@@ -289,6 +309,109 @@ struct lockcon_place {
 	char cache[32];
 };
 
+/**
+ * struct lockcon_cgroup - a cgroup's path
+ * @id: set by the caller, from a key
+ * @path: from the root of the hierarchy: any bytes, and a NUL
+ *
+ * The call fails with ENOENT if the cgroup is gone, or is not in the caller's namespace.
+ */
+struct lockcon_cgroup {
+	__u64 id;
+	char path[4088];
+};
+
+/* What a journal entry says of its task, and the fields that it has besides. */
+enum lockcon_what {
+	LOCKCON_ENTRY_BEGIN,		/* began a wait: lock, type, start */
+	LOCKCON_ENTRY_END,		/* ended it: those, and the rest if it is wanted */
+	LOCKCON_ENTRY_CANCEL,		/* it was no wait after all: lock, type, start */
+	LOCKCON_ENTRY_RELEASE,		/* released a lock that may have waiters: lock, type, key */
+	LOCKCON_ENTRY_OFF_CPU,		/* left its CPU: queue */
+	LOCKCON_ENTRY_WAKEUP,		/* was woken, though it may not have slept yet: queue */
+	LOCKCON_ENTRY_ON_CPU,		/* got a CPU: queue */
+	/* These have no task. */
+	LOCKCON_ENTRY_THROTTLE,		/* a queue is throttled once more: queue */
+	LOCKCON_ENTRY_UNTHROTTLE,	/* and once less: queue */
+	LOCKCON_ENTRY_GAP,		/* entries were lost from now on: until */
+	LOCKCON_ENTRY_PASS,		/* the journal has been read up to this time */
+};
+
+#define LOCKCON_ENTRY_WANTED	0x1	/* the wait passes the recording's filters */
+#define LOCKCON_ENTRY_FAILED	0x2	/* it ended without the lock */
+#define LOCKCON_ENTRY_RUNNABLE	0x4	/* the task left its CPU unwillingly */
+#define LOCKCON_ENTRY_THROTTLED	0x8	/* because it is itself throttled */
+#define LOCKCON_ENTRY_DEAD	0x10	/* it left for good */
+#define LOCKCON_ENTRY_IO	0x20	/* it slept for I/O */
+
+/**
+ * struct lockcon_entry - one entry of a journal; fields that it lacks are zero
+ * @time: when, on CLOCK_MONOTONIC
+ * @pid: the task; 0 for an interrupt
+ * @what: an enum lockcon_what; pass over those that you do not know
+ * @type: an enum lockcon_type
+ * @flags: the flags above
+ * @lock: the lock's address
+ * @queue: stands for the task's CPU and its scheduling group
+ * @until: when the gap ended
+ * @start: when the wait began. A BEGIN may come twice, and this tells.
+ * @key: of the waiter or the holder
+ * @wait_total: as in struct lockcon_counts
+ * @wait_spin: likewise
+ *
+ * Entries come CPU by CPU, and need sorting. A wanted wait has either an END
+ * or, if the journal was full, a place in the rows. Read it fifty times a second.
+ */
+struct lockcon_entry {
+	__u64 time;
+	__u32 pid;
+	__u8 what;
+	__u8 type;
+	__u16 flags;
+	union {
+		__u64 lock;
+		__u64 queue;
+		__u64 until;
+	};
+	__u64 start;
+	struct lockcon_key key;
+	__u64 wait_total;
+	__u64 wait_spin;
+};
+
+/* It was waiting before lockcon listened, so its lock, type and time are not known. */
+#define LOCKCON_WAITER_UNTIMED	0x1
+/* One task holds the lock. */
+#define LOCKCON_WAITER_HOLDER	0x2
+/* Readers hold it, and leave no names. */
+#define LOCKCON_WAITER_READERS	0x4
+
+/**
+ * struct lockcon_waiter - a wait in flight
+ * @flags: LOCKCON_WAITER_* flags
+ * @time: its length so far
+ * @key: with all that is known
+ * @holder: likewise. Its caller and stack say where it is now, if it is off its CPU.
+ */
+struct lockcon_waiter {
+	__u64 flags;
+	__u64 time;
+	struct lockcon_key key;
+	struct lockcon_key holder;
+};
+
+#define LOCKCON_MAX_WAITERS	0x10000
+
+/**
+ * struct lockcon_array - room for an ioctl's results; it returns how many it put there
+ * @address: of the first
+ * @nr: how many fit
+ */
+struct lockcon_array {
+	__u64 address;
+	__u64 nr;
+};
+
 #define LOCKCON_IOC_MAGIC	0xBC
 #define LOCKCON_IOC_VERSION	_IOR(LOCKCON_IOC_MAGIC, 0x40, __u32)
 /* EBUSY: too many recordings. ESRCH: no such target. EALREADY: used before. */
@@ -298,5 +421,10 @@ struct lockcon_place {
 #define LOCKCON_IOC_SYMBOL	_IOWR(LOCKCON_IOC_MAGIC, 0x44, struct lockcon_symbol)
 #define LOCKCON_IOC_STACK	_IOWR(LOCKCON_IOC_MAGIC, 0x45, struct lockcon_stack)
 #define LOCKCON_IOC_PLACE	_IOWR(LOCKCON_IOC_MAGIC, 0x46, struct lockcon_place)
+#define LOCKCON_IOC_CGROUP	_IOWR(LOCKCON_IOC_MAGIC, 0x47, struct lockcon_cgroup)
+/* Of struct lockcon_entry. A call ends early with a PASS. */
+#define LOCKCON_IOC_JOURNAL	_IOW(LOCKCON_IOC_MAGIC, 0x48, struct lockcon_array)
+/* Of struct lockcon_waiter. Needs no START, and attaches nothing. ENOSPC: there are more. */
+#define LOCKCON_IOC_WAITERS	_IOW(LOCKCON_IOC_MAGIC, 0x49, struct lockcon_array)
 
 #endif /* _UAPI_LINUX_LOCKCON_H */

@@ -1,0 +1,159 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Puts an ftrace callback on the lock or unlock functions. They all share one
+ * ftrace_ops, since each ops costs a Tasks-RCU grace period to detach; a perfect
+ * hash then tells which type of lock a call was for.
+ */
+#include <linux/hash.h>
+#include <linux/rcuwait.h>
+#include <linux/semaphore.h>
+
+#include "function_hook.h"
+#include "lock_functions.h"
+#include "symbol.h"
+
+#ifdef LOCKCON_FUNCTION_HOOKS
+
+/* Weak references, which the loader leaves NULL where there is no such function. */
+#define DECLARE(name, type, rt_type) address_of_##name[] __asm__(#name) __weak,
+extern const char LOCKCON_LOCK_FUNCTIONS(DECLARE) LOCKCON_UNLOCK_FUNCTIONS(DECLARE)
+	end_of_declarations[];
+
+#define TYPE(type, rt_type) \
+	(IS_ENABLED(CONFIG_PREEMPT_RT) ? LOCKCON_TYPE_##rt_type : LOCKCON_TYPE_##type)
+#define LOCK(name, type, rt_type) \
+	{ address_of_##name, TYPE(type, rt_type), LOCKCON_HOOK_LOCKS },
+#define UNLOCK(name, type, rt_type) \
+	{ address_of_##name, TYPE(type, rt_type), LOCKCON_HOOK_UNLOCKS },
+
+static const struct function {
+	const void *address;
+	enum lockcon_type type;
+	unsigned int group;
+} functions[] = {
+	LOCKCON_LOCK_FUNCTIONS(LOCK)
+	LOCKCON_UNLOCK_FUNCTIONS(UNLOCK)
+	{ rcuwait_wake_up, LOCKCON_TYPE_PCPU_SEM_R, LOCKCON_HOOK_RCUWAIT },
+};
+
+/* ftrace's call is a function's first instruction, or follows a landing pad or a move. */
+#define CALL_SITE_STEP	4
+#define CALL_SITE_MAX	8
+
+#define HASH_TRIES	10000
+
+static bool unlocks_inline(enum lockcon_type type)
+{
+	if (type == LOCKCON_TYPE_SPINLOCK)
+		return !IS_ENABLED(CONFIG_UNINLINE_SPIN_UNLOCK) ||
+		       IS_ENABLED(CONFIG_INLINE_SPIN_UNLOCK_IRQ);
+	return (type == LOCKCON_TYPE_RWLOCK_R || type == LOCKCON_TYPE_RWLOCK_W) &&
+	       IS_ENABLED(CONFIG_INLINE_READ_UNLOCK);
+}
+
+static bool is_chosen(const struct function *function, unsigned int which)
+{
+	return function->address && function->group & which &&
+	       !(which & LOCKCON_HOOK_PAIRED && unlocks_inline(function->type));
+}
+
+#define for_each_chosen(function, which)						\
+	for (function = functions; function < functions + ARRAY_SIZE(functions); function++) \
+		if (is_chosen(function, which))
+
+static bool try_multiplier(struct lockcon_function_hook *hook, unsigned int which, u32 multiplier)
+{
+	const struct function *function;
+	unsigned int offset;
+
+	hook->multiplier = multiplier;
+	memset(hook->tags, LOCKCON_NR_TYPES, sizeof(hook->tags));
+
+	for_each_chosen(function, which) {
+		u8 tag = function->type;
+
+		if (function->group != LOCKCON_HOOK_LOCKS)
+			tag |= LOCKCON_TAG_UNLOCK;
+		if (function->group == LOCKCON_HOOK_RCUWAIT)
+			tag |= LOCKCON_TAG_RCUWAIT;
+		for (offset = 0; offset <= CALL_SITE_MAX; offset += CALL_SITE_STEP) {
+			u8 *cell = lockcon_tag_at(hook, (unsigned long)function->address + offset);
+
+			if (*cell != LOCKCON_NR_TYPES && *cell != tag)
+				return false;
+			*cell = tag;
+		}
+	}
+	return true;
+}
+
+static bool find_perfect_hash(struct lockcon_function_hook *hook, unsigned int which)
+{
+	u32 i;
+
+	for (i = 0; i < HASH_TRIES; i++)
+		if (try_multiplier(hook, which, GOLDEN_RATIO_32 * (2 * i + 1)))
+			return true;
+	return false;
+}
+
+/*
+ * mutex_lock_io() calls mutex_lock(), and every semaphore operation takes a
+ * spinlock. Those calls are part of an acquisition, and not another one. The
+ * functions that make them are linked side by side, with only locking code
+ * between them, so one comparison rules them all out.
+ */
+static void find_inner_callers(struct lockcon_function_hook *hook)
+{
+	const void * const callers[] = {
+		address_of_mutex_lock_io, down, down_interruptible, down_killable,
+		down_timeout, down_trylock, up,
+	};
+	unsigned long start = ULONG_MAX, end = 0;
+	struct lockcon_ksym sym;
+	unsigned int i;
+
+	for (i = 0; i < ARRAY_SIZE(callers); i++) {
+		unsigned long address = (unsigned long)callers[i];
+
+		if (address && lockcon_symbol_find(address, &sym)) {
+			start = min(start, address);
+			end = max(end, address + sym.size);
+		}
+	}
+	hook->inner_start = start;
+	hook->inner_size = end > start ? end - start : 0;
+}
+
+/**
+ * lockcon_function_hook_init - get a hook ready; ftrace_free_filter() undoes it
+ * @hook: which
+ * @callback: what to call
+ * @which: LOCKCON_HOOK_* flags
+ *
+ * Return: the types of lock that it covers, a bit for each. If there are none it
+ * must not be registered: with an empty filter, it would be on every function.
+ */
+u32 lockcon_function_hook_init(struct lockcon_function_hook *hook, ftrace_func_t callback,
+			       unsigned int which)
+{
+	const struct function *function;
+	u32 types = 0;
+
+	hook->ops.func = callback;
+	/* PERMANENT, or kernel.ftrace_enabled=0 would stop the count unnoticed. */
+	hook->ops.flags = FTRACE_OPS_FL_PERMANENT;
+	if (!IS_ENABLED(CONFIG_DYNAMIC_FTRACE_WITH_ARGS))
+		hook->ops.flags |= FTRACE_OPS_FL_SAVE_REGS;
+
+	if (!find_perfect_hash(hook, which))
+		return 0;
+	find_inner_callers(hook);
+
+	for_each_chosen(function, which)
+		if (!ftrace_set_filter_ip(&hook->ops, (unsigned long)function->address, 0, 0))
+			types |= BIT(function->type);
+	return types;
+}
+
+#endif

@@ -1,0 +1,93 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The ioctls that say what the addresses and ids in a key stand for. */
+#include <linux/cgroup.h>
+#include <linux/slab.h>
+#include <linux/uaccess.h>
+
+#include "depot.h"
+#include "lookup.h"
+#include "place.h"
+#include "symbol.h"
+
+int lockcon_lookup_symbol(struct lockcon_symbol __user *arg)
+{
+	struct lockcon_ksym sym;
+	u64 address;
+
+	if (get_user(address, &arg->address))
+		return -EFAULT;
+	if (!lockcon_symbol_find(address, &sym))
+		return -ENOENT;
+
+	sym.name[sizeof(arg->name) - 1] = '\0';
+	if (put_user(sym.offset, &arg->offset) || put_user(sym.size, &arg->size) ||
+	    copy_to_user(arg->name, sym.name, strlen(sym.name) + 1))
+		return -EFAULT;
+	return 0;
+}
+
+/* The caller holds the depot. */
+int lockcon_lookup_stack(struct lockcon_stack __user *arg)
+{
+	const unsigned long *ips;
+	unsigned int nr, i;
+	u32 id;
+
+	if (get_user(id, &arg->id))
+		return -EFAULT;
+	ips = lockcon_depot_fetch(id, &nr);
+	if (!ips)
+		return -ENOENT;
+
+	for (i = 0; i < nr; i++)
+		if (put_user(ips[i], &arg->ips[i]))
+			return -EFAULT;
+	return put_user(nr, &arg->nr);
+}
+
+/* Likewise. */
+int lockcon_lookup_place(struct lockcon_place __user *arg)
+{
+	struct lockcon_place place;
+
+	if (copy_from_user(&place, arg, sizeof(place)))
+		return -EFAULT;
+	if (lockcon_place_describe(&place))
+		return -ENOENT;
+	return copy_to_user(arg, &place, sizeof(place)) ? -EFAULT : 0;
+}
+
+#ifdef CONFIG_CGROUPS
+
+/* Not by cgroup_path_ns(), whose mutex may be the very lock that is stuck. */
+int lockcon_lookup_cgroup(struct lockcon_cgroup __user *arg)
+{
+	struct cgroup *cgroup;
+	int err = -ENOMEM;
+	char *path;
+	u64 id;
+
+	if (get_user(id, &arg->id))
+		return -EFAULT;
+	cgroup = cgroup_get_from_id(id);
+	if (IS_ERR(cgroup))
+		return -ENOENT;
+
+	path = kzalloc(sizeof(arg->path), GFP_KERNEL);
+	if (path) {
+		cgroup_path(cgroup, path, sizeof(arg->path) - 1);
+		err = copy_to_user(arg->path, path, strlen(path) + 1) ? -EFAULT : 0;
+	}
+	kfree(path);
+	cgroup_put(cgroup);
+	return err;
+}
+
+#else
+
+int lockcon_lookup_cgroup(struct lockcon_cgroup __user *arg)
+{
+	return -ENOENT;
+}
+
+#endif
