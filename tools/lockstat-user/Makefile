@@ -3,25 +3,36 @@
 top := ../..
 
 CFLAGS ?= -O2 -g
-flags := -std=gnu11 -Wall -Wextra -Wshadow -Wmissing-prototypes -D_GNU_SOURCE \
-	 -I$(top)/include/uapi -DLOCKSTAT_VERSION='"$(file <$(top)/VERSION)"'
+flags := -std=gnu11 -Wall -Wextra -Wshadow -Wmissing-prototypes -D_GNU_SOURCE -MMD -MP \
+	 -I. -I$(top)/include/uapi -DLOCKSTAT_VERSION='"$(file <$(top)/VERSION)"'
+sanitize := -Og -g -fsanitize=address,undefined -fno-sanitize-recover=all
 libs := -lbpf
 
-sources := $(filter-out main.c,$(sort $(wildcard *.c)))
-common := $(sources) $(wildcard *.h) $(top)/include/uapi/linux/lockcon.h $(top)/VERSION Makefile
+sources := $(sort $(wildcard $(addsuffix /*.c,cli live model query print)))
+objects := $(patsubst %.c,build/%.o,main.c $(sources))
+test_objects := $(patsubst %.c,build/check/%.o,$(sort $(wildcard tests/*.c)) $(sources))
 
-lockstat: main.c $(common)
-	$(CC) $(flags) $(CPPFLAGS) $(CFLAGS) $(LDFLAGS) -o $@ $(filter %.c,$^) $(libs) $(LDLIBS)
+lockstat: $(objects)
+	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(libs) $(LDLIBS)
 
 # tests/session.c answers the ioctls in place of the module.
-tests/unit: $(wildcard tests/*.[ch]) $(common)
-	$(CC) $(flags) -I. -Og -g -fsanitize=address,undefined -fno-sanitize-recover=all \
-		-Wl,--wrap=ioctl -o $@ $(filter %.c,$^) $(libs) $(LDLIBS)
+build/check/unit: $(test_objects)
+	$(CC) $(sanitize) -Wl,--wrap=ioctl -o $@ $^ $(libs) $(LDLIBS)
 
-check: tests/unit
-	@tests/unit
+build/%.o: %.c Makefile $(top)/VERSION
+	@mkdir -p $(@D)
+	$(CC) $(flags) $(CPPFLAGS) $(CFLAGS) -c -o $@ $<
+
+build/check/%.o: %.c Makefile $(top)/VERSION
+	@mkdir -p $(@D)
+	$(CC) $(flags) $(sanitize) -c -o $@ $<
+
+check: build/check/unit
+	@$<
 
 clean:
-	$(RM) lockstat tests/unit
+	$(RM) -r lockstat build
+
+-include $(objects:.o=.d) $(test_objects:.o=.d)
 
 .PHONY: check clean

@@ -10,12 +10,12 @@
 #include <stdio.h>
 #include <unistd.h>
 
-#include "lock_names.h"
-#include "options.h"
-#include "pivot.h"
-#include "print.h"
-#include "session.h"
-#include "workload.h"
+#include "cli/options.h"
+#include "live/lock_names.h"
+#include "live/session.h"
+#include "live/workload.h"
+#include "print/print.h"
+#include "query/pivot.h"
 
 #define DRAIN_INTERVAL_MS 100
 

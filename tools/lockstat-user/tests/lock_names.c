@@ -4,7 +4,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "lock_names.h"
+#include "live/lock_names.h"
 #include "module.h"
 #include "test.h"
 

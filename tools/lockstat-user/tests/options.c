@@ -2,7 +2,7 @@
 #include <stdint.h>
 #include <string.h>
 
-#include "options.h"
+#include "cli/options.h"
 #include "test.h"
 
 #define ARGV(...)		((char *[]){ "lockstat", ##__VA_ARGS__, NULL })

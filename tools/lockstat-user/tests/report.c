@@ -4,10 +4,10 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "array.h"
-#include "duration.h"
-#include "options.h"
+#include "cli/options.h"
+#include "print/duration.h"
 #include "test.h"
+#include "util/array.h"
 
 #define KEY(...)	((struct lockcon_key){ __VA_ARGS__ })
 #define MUTEX		LOCKCON_TYPE_MUTEX

@@ -7,8 +7,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "live/session.h"
 #include "module.h"
-#include "session.h"
 #include "test.h"
 
 #define NOBODY		65534

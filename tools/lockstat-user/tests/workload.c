@@ -2,8 +2,8 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "live/workload.h"
 #include "test.h"
-#include "workload.h"
 
 #define COMMAND(...)	((char *[]){ __VA_ARGS__, NULL })
 #define SCRIPT(text)	COMMAND("sh", "-c", text)

@@ -1,0 +1,16 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The values that options take. A function that fails says why, and returns -1. */
+#ifndef LOCKSTAT_VALUES_H
+#define LOCKSTAT_VALUES_H
+
+#include "query/columns.h"
+
+long parse_number(const char *option, const char *text, long min, long max);
+int parse_separator(const char **separator, const char *text);
+
+/* These parse the argument of the option that getopt has just returned. */
+int parse_fields(struct column_list *list, const char *option, char *const *argv);
+int parse_types(__u32 *types, const char *option, char *const *argv);
+int parse_names(char **argz, size_t *size, const char *option, char *const *argv);
+
+#endif /* LOCKSTAT_VALUES_H */

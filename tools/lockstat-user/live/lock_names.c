@@ -1,0 +1,370 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Names the locks that have neither a symbol nor a role.
+ *
+ * Nothing in memory says what type a slab object has. BTF gives the structures
+ * that fit: those of about its size, with a lock of the right kind at the right
+ * offset. That is not enough, since the true type may have no BTF. A structure
+ * is believed only if there is a second, independent sign of it, and all that
+ * are believed give the lock the same name. The signs are:
+ *
+ *  - the cache is named after it, as shmem_inode_cache is after inode;
+ *  - the code that waited for a lock in the object handles it: it is in the
+ *    prototype of that function, or of one that is linked close by. A
+ *    structure that is handled everywhere, such as file, must also fit exactly.
+ *
+ * Otherwise the name states only what was seen: the cache, or the chief caller.
+ */
+#include <string.h>
+
+#include "live/lock_names.h"
+#include "live/types.h"
+#include "model/names.h"
+#include "util/array.h"
+
+#define NEIGHBOURS	8	/* functions on each side of a caller */
+#define PADDING_PREFIX	"__pfx_"
+
+struct use {
+	struct lock *lock;
+	const struct frame *caller;
+	__u64 time;
+};
+
+/* The structures that the code around one caller handles. */
+struct vicinity {
+	UT_hash_handle hh;
+	const struct frame *caller;
+	UT_array *structs;
+};
+
+/* The fields that fit one place in a cache. */
+struct fit {
+	UT_hash_handle hh;
+	struct lock_id id;
+	UT_array *fields;
+};
+
+struct namer {
+	struct session *session;
+	const char *btf_folder;
+	struct types *types;
+	struct vicinity *vicinities;
+	struct fit *fits;
+};
+
+static struct types *types_of(struct namer *namer)
+{
+	if (!namer->types)
+		namer->types = types_open(namer->btf_folder);
+	return namer->types;
+}
+
+static void add_neighbours(struct namer *namer, struct lockcon_symbol symbol, bool forwards,
+			   UT_array *structs)
+{
+	for (int seen = 0; seen < NEIGHBOURS;) {
+		__u64 start = symbol.address - symbol.offset;
+
+		if (!session_symbol(namer->session, forwards ? start + symbol.size : start - 1,
+				    &symbol))
+			return;
+		if (strncmp(symbol.name, PADDING_PREFIX, strlen(PADDING_PREFIX)) || !symbol.size) {
+			types_add_handled(types_of(namer), symbol.name, structs);
+			seen++;
+		}
+	}
+}
+
+static const UT_array *handled_near(struct namer *namer, const struct frame *caller)
+{
+	struct lockcon_symbol symbol;
+	struct vicinity *vicinity;
+
+	HASH_FIND_PTR(namer->vicinities, &caller, vicinity);
+	if (vicinity)
+		return vicinity->structs;
+
+	vicinity = zalloc(sizeof(*vicinity));
+	vicinity->caller = caller;
+	vicinity->structs = array_of(sizeof(struct handled));
+	HASH_ADD_PTR(namer->vicinities, caller, vicinity);
+
+	/* Its module may have gone, and another taken its place. */
+	if (session_symbol(namer->session, caller->address - 1, &symbol) &&
+	    !strcmp(symbol.name, caller->function)) {
+		types_add_handled(types_of(namer), symbol.name, vicinity->structs);
+		add_neighbours(namer, symbol, false, vicinity->structs);
+		add_neighbours(namer, symbol, true, vicinity->structs);
+	}
+	return vicinity->structs;
+}
+
+/* Whether @cache has @name as a word, as "dentry" has dentry and "files_cache" files_struct. */
+static bool is_named_after(const char *cache, const char *name)
+{
+	size_t length = (strstr(name, "_struct") ?: strchr(name, '\0')) - name;
+
+	for (const char *at = cache; *at; at += strcspn(at, "_-"), at += strspn(at, "_-")) {
+		if (!strncmp(at, name, length) && strchr("_-", at[length]))
+			return true;
+	}
+	return false;
+}
+
+/* The uses from @first to @end are those of all the locks in one object. */
+static bool is_believed(struct namer *namer, const struct field *field, const struct use *first,
+			const struct use *end)
+{
+	for (unsigned int i = 0; i < field->depth; i++) {
+		if (is_named_after(first->lock->place.cache, field->structs[i]))
+			return true;
+
+		for (const struct use *use = first; use < end; use++) {
+			if (!use->caller)
+				continue;
+			for_each_in_array(struct handled, each, handled_near(namer, use->caller)) {
+				if (!strcmp(each->name, field->structs[i]) &&
+				    (field->exact || !each->everywhere))
+					return true;
+			}
+		}
+	}
+	return false;
+}
+
+static const UT_array *fields_that_fit(struct namer *namer, const struct lock *lock)
+{
+	struct lock_id id = { .place = lock->id.place, .kind = lock->id.kind };
+	struct fit *fit;
+
+	HASH_FIND(hh, namer->fits, &id, sizeof(id), fit);
+	if (!fit) {
+		fit = zalloc(sizeof(*fit));
+		fit->id = id;
+		fit->fields = types_fields_at(types_of(namer), &lock->place, id.kind);
+		HASH_ADD(hh, namer->fits, id, sizeof(id), fit);
+	}
+	return fit->fields;
+}
+
+static bool is_field(const struct field *field, const char *type, const char *member)
+{
+	return field->depth && !strcmp(field->structs[0], type) && !strcmp(field->member, member);
+}
+
+/* NULL unless @field is one that has a role. */
+static char *role_of(const struct field *field)
+{
+	if (is_field(field, "mm_struct", "mmap_lock"))
+		return formatted("%s", role_name(LOCKCON_ROLE_MMAP_LOCK).text);
+	if (is_field(field, "sighand_struct", "siglock"))
+		return formatted("%s", role_name(LOCKCON_ROLE_SIGLOCK).text);
+	return is_field(field, "rq", "__lock") ? formatted("rq_lock") : NULL;
+}
+
+/* NULL if no field is believed, or several are. An exact fit rules out the others. */
+static const struct field *find_field(struct namer *namer, const struct lock *lock,
+				      const struct use *first, const struct use *end)
+{
+	const struct field *found = NULL;
+
+	for (int exact = 1; exact >= 0 && !found; exact--) {
+		for_each_in_array(struct field, field, fields_that_fit(namer, lock)) {
+			if (field->exact != exact || !is_believed(namer, field, first, end))
+				continue;
+			if (found && !is_field(found, field->structs[0], field->member))
+				return NULL;
+			found = field;
+		}
+	}
+	return found;
+}
+
+static char *name_in_slab(struct namer *namer, const struct lock *lock, const struct use *first,
+			  const struct use *end)
+{
+	const struct field *field = find_field(namer, lock, first, end);
+
+	if (!field)
+		return formatted("%s+0x%llx", lock->place.cache, lock->place.offset);
+	return role_of(field) ?: formatted("%s.%s", field->structs[0], field->member);
+}
+
+static char *name_percpu(struct namer *namer, const struct lock *lock)
+{
+	struct variable variable;
+
+	if (!types_percpu_at(types_of(namer), &lock->place, lock->id.kind, &variable))
+		return NULL;
+	return role_of(&variable.field) ?: with_offset(variable.name, variable.offset);
+}
+
+static bool next_symbol(FILE *file, __u64 *address, char name[static 256])
+{
+	return fscanf(file, "%llx %*c %255s%*[^\n]", address, name) == 2;
+}
+
+/* The list has no sizes, so a per-CPU lock must be a whole variable. */
+static void match_symbols(FILE *file, const UT_array *locks)
+{
+	__u64 address, kstat = 0;
+	char name[256];
+
+	while (!kstat && next_symbol(file, &address, name))
+		kstat = strcmp(name, "kstat") ? 0 : address;
+	rewind(file);
+
+	while (kstat && next_symbol(file, &address, name)) {
+		for_each_in_array(struct lock *, each, locks) {
+			struct lock *lock = *each;
+			__u64 offset = lock->mark ? lock->id.address - address : 0;
+
+			if (address == (lock->mark ?: kstat + lock->place.offset) && !lock->name &&
+			    !is_linker_mark(name))
+				lock->name = with_offset(name, offset);
+		}
+	}
+}
+
+/* For the variables of modules that the kernel cannot look up. */
+static void name_from_kallsyms(struct catalog *catalog, const char *path)
+{
+	UT_array *locks = array_of(sizeof(struct lock *));
+	FILE *file;
+
+	for_each_in_hash(lock, catalog->locks) {
+		if (!lock->name && (lock->mark || lock->place.memory == LOCKCON_MEMORY_PERCPU))
+			utarray_push_back(locks, &lock);
+	}
+
+	file = utarray_len(locks) ? fopen(path, "re") : NULL;
+	if (file) {
+		match_symbols(file, locks);
+		fclose(file);
+	}
+	utarray_free(locks);
+}
+
+/* The uses from @first to @end are those of one lock, sorted by function. */
+static char *name_by_caller(const struct use *first, const struct use *end)
+{
+	const char *chief = NULL, *function = "";
+	__u64 most = 0, time = 0;
+
+	for (const struct use *use = first; use < end; use++) {
+		if (!use->caller)
+			continue;
+		time = use->time + (strcmp(function, use->caller->function) ? 0 : time);
+		function = use->caller->function;
+		if (!chief || time > most) {
+			chief = function;
+			most = time;
+		}
+	}
+	return chief ? formatted("lock@%s", chief) : NULL;
+}
+
+static __u64 object_of(const struct lock *lock)
+{
+	return lock->id.address -
+	       (lock->place.memory == LOCKCON_MEMORY_SLAB ? lock->place.offset : 0);
+}
+
+static int by_object(const struct use *a, const struct use *b)
+{
+	return compare(object_of(a->lock), object_of(b->lock)) ?:
+	       strcmp(a->lock->place.cache, b->lock->place.cache);
+}
+
+static int by_lock(const struct use *a, const struct use *b)
+{
+	return by_object(a, b) ?: memcmp(&a->lock->id, &b->lock->id, sizeof(a->lock->id));
+}
+
+static int by_function(const void *left, const void *right)
+{
+	const struct use *a = left, *b = right;
+
+	return by_lock(a, b) ?:
+	       strcmp(a->caller ? a->caller->function : "", b->caller ? b->caller->function : "");
+}
+
+/* Sorted by object, lock and function. */
+static UT_array *uses_of_nameless(const struct profile *profile)
+{
+	UT_array *uses = array_of(sizeof(struct use));
+
+	for_each_in_hash(entry, profile->entries) {
+		const struct lockcon_key *key = &entry->row.key;
+		const struct frame *caller = catalog_frame(&profile->catalog, key->caller);
+		struct use use = {
+			.lock = catalog_lock(&profile->catalog, key),
+			.caller = caller && *caller->function ? caller : NULL,
+			.time = entry->row.counts.wait_total,
+		};
+
+		if (use.lock && !use.lock->name)
+			utarray_push_back(uses, &use);
+	}
+	if (utarray_len(uses))
+		utarray_sort(uses, by_function);
+	return uses;
+}
+
+/* Where the run of uses that are like @first by @order ends. */
+static const struct use *end_of_run(const UT_array *uses, const struct use *first,
+				    int (*order)(const struct use *, const struct use *))
+{
+	const struct use *last = utarray_back(uses), *end = first;
+
+	while (end <= last && !order(first, end))
+		end++;
+	return end;
+}
+
+static void free_vicinity(struct vicinity *vicinity)
+{
+	utarray_free(vicinity->structs);
+	free(vicinity);
+}
+
+static void free_fit(struct fit *fit)
+{
+	utarray_free(fit->fields);
+	free(fit);
+}
+
+/* Call this once the recording has stopped: reading BTF takes a while. */
+void name_locks(struct profile *profile, struct session *session, const char *btf_folder,
+		const char *kallsyms_file)
+{
+	struct namer namer = { .session = session, .btf_folder = btf_folder };
+	UT_array *uses = uses_of_nameless(profile);
+	const struct use *object = NULL, *end = utarray_front(uses);
+
+	for_each_in_array(const struct use, use, uses) {
+		struct lock *lock = use->lock;
+
+		if (use == end) {
+			object = use;
+			end = end_of_run(uses, object, by_object);
+		}
+		if (!lock->name && lock->place.memory == LOCKCON_MEMORY_SLAB)
+			lock->name = name_in_slab(&namer, lock, object, end);
+		if (!lock->name && lock->place.memory == LOCKCON_MEMORY_PERCPU)
+			lock->name = name_percpu(&namer, lock);
+	}
+	name_from_kallsyms(&profile->catalog, kallsyms_file);
+
+	for_each_in_array(const struct use, use, uses) {
+		if (!use->lock->name)
+			use->lock->name = name_by_caller(use, end_of_run(uses, use, by_lock));
+	}
+
+	utarray_free(uses);
+	hash_free(namer.vicinities, free_vicinity);
+	hash_free(namer.fits, free_fit);
+	if (namer.types)
+		types_close(namer.types);
+}

@@ -1,0 +1,169 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The only file that talks to the module. */
+#include <err.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <sys/ioctl.h>
+#include <unistd.h>
+
+#include "live/session.h"
+#include "model/names.h"
+
+#define ROWS_PER_READ 256
+
+static int check_version(int fd, const char *device)
+{
+	__u32 version;
+
+	if (ioctl(fd, LOCKCON_IOC_VERSION, &version)) {
+		warn("%s is not lockcon's device; remove it and reload the module", device);
+		return -1;
+	}
+	if (version != LOCKCON_ABI_VERSION) {
+		warnx("the module has interface version %u and lockstat has %u; upgrade %s",
+		      version, LOCKCON_ABI_VERSION,
+		      version > LOCKCON_ABI_VERSION ? "lockstat" : "the module and reload it");
+		return -1;
+	}
+	return 0;
+}
+
+int session_open(struct session *session, const char *device)
+{
+	session->fd = open(device, O_RDONLY | O_CLOEXEC);
+	if (session->fd < 0) {
+		if (errno == ENOENT || errno == ENODEV || errno == ENXIO)
+			warnx("no %s; load the module: 'modprobe lockcon' or 'insmod lockcon.ko'",
+			      device);
+		else if (errno == EACCES || errno == EPERM)
+			warnx("not permitted; run as root, or with CAP_PERFMON and access to %s",
+			      device);
+		else
+			warn("cannot open %s", device);
+		return -1;
+	}
+	if (check_version(session->fd, device)) {
+		session_close(session);
+		return -1;
+	}
+	return 0;
+}
+
+int session_start(struct session *session, const struct lockcon_config *config)
+{
+	if (!ioctl(session->fd, LOCKCON_IOC_START, config))
+		return 0;
+
+	if (errno == EBUSY)
+		warnx("too many recordings are running; end another lockstat first");
+	else if (errno == ESRCH)
+		warnx("process %d has ended; give -p a running one", config->pid);
+	else if (errno == ENOMEM)
+		warnx("the kernel has no memory for the recording; try a smaller -M");
+	else
+		warn("cannot start recording");
+	return -1;
+}
+
+/* False if no symbol holds @address. */
+bool session_symbol(struct session *session, __u64 address, struct lockcon_symbol *symbol)
+{
+	*symbol = (struct lockcon_symbol){ .address = address };
+	return !ioctl(session->fd, LOCKCON_IOC_SYMBOL, symbol);
+}
+
+static void learn_frame(struct session *session, struct catalog *catalog, __u64 address)
+{
+	struct lockcon_symbol symbol;
+
+	if (!address || catalog_frame(catalog, address))
+		return;
+	/* A return address lies outside its function if the call was the last instruction. */
+	session_symbol(session, address - 1, &symbol);
+	catalog_add_frame(catalog, address, symbol.name, symbol.offset + 1);
+}
+
+static int learn_stack(struct session *session, struct catalog *catalog, __u32 id)
+{
+	struct lockcon_stack stack = { .id = id };
+
+	if (!id || catalog_stack(catalog, id))
+		return 0;
+	if (ioctl(session->fd, LOCKCON_IOC_STACK, &stack))
+		return -1;
+
+	catalog_add_stack(catalog, &stack);
+	for (__u32 i = 0; i < stack.nr; i++)
+		learn_frame(session, catalog, stack.ips[i]);
+	return 0;
+}
+
+static int learn_lock(struct session *session, struct catalog *catalog,
+		      const struct lockcon_key *key)
+{
+	struct lockcon_symbol symbol;
+	struct lock *lock;
+
+	if (!key->lock || catalog_lock(catalog, key))
+		return 0;
+
+	lock = catalog_add_lock(catalog, key);
+	lock->place = (struct lockcon_place){ .lock = key->lock, .id = key->place };
+	if (ioctl(session->fd, LOCKCON_IOC_PLACE, &lock->place))
+		return -1;
+
+	if (lock->place.role)
+		lock->name = formatted("%s", role_name(lock->place.role).text);
+	if (lock->name || key->place || !session_symbol(session, key->lock, &symbol))
+		return 0;
+
+	if (is_linker_mark(symbol.name))
+		lock->mark = key->lock - symbol.offset;
+	else
+		lock->name = with_offset(symbol.name, symbol.offset);
+	return 0;
+}
+
+/* Names are fetched at once, since a module may be gone by the end. */
+static int learn_key(struct session *session, struct catalog *catalog,
+		     const struct lockcon_key *key)
+{
+	learn_frame(session, catalog, key->caller);
+	return learn_stack(session, catalog, key->stack) ?: learn_lock(session, catalog, key);
+}
+
+/* Makes one whole pass over the kernel's table. */
+int session_drain(struct session *session, struct profile *profile)
+{
+	struct lockcon_row rows[ROWS_PER_READ];
+	ssize_t size;
+
+	while ((size = read(session->fd, rows, sizeof(rows))) > 0) {
+		for (size_t i = 0; i < size / sizeof(*rows); i++) {
+			if (learn_key(session, &profile->catalog, &rows[i].key))
+				goto fail;
+			profile_add(profile, &rows[i]);
+		}
+	}
+	if (!size)
+		return 0;
+fail:
+	warn("cannot read the recording");
+	return -1;
+}
+
+/* Ends the recording and completes @profile. */
+int session_stop(struct session *session, struct profile *profile)
+{
+	if (ioctl(session->fd, LOCKCON_IOC_STOP) ||
+	    ioctl(session->fd, LOCKCON_IOC_STATUS, &profile->status)) {
+		warn("cannot stop recording");
+		return -1;
+	}
+	return session_drain(session, profile);
+}
+
+void session_close(struct session *session)
+{
+	close(session->fd);
+}

@@ -1,0 +1,101 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <fnmatch.h>
+#include <string.h>
+
+#include "model/catalog.h"
+#include "model/names.h"
+
+void catalog_add_frame(struct catalog *catalog, __u64 address, const char *function, __u64 offset)
+{
+	size_t size = strlen(function) + 1;
+	struct frame *frame = zalloc(sizeof(*frame) + size);
+
+	frame->address = address;
+	frame->offset = offset;
+	memcpy(frame->function, function, size);
+	HASH_ADD(hh, catalog->frames, address, sizeof(address), frame);
+}
+
+const struct frame *catalog_frame(const struct catalog *catalog, __u64 address)
+{
+	struct frame *frame;
+
+	HASH_FIND(hh, catalog->frames, &address, sizeof(address), frame);
+	return frame;
+}
+
+void catalog_add_stack(struct catalog *catalog, const struct lockcon_stack *stack)
+{
+	size_t size = stack->nr * sizeof(*stack->ips);
+	struct stack *copy = zalloc(sizeof(*copy) + size);
+
+	copy->id = stack->id;
+	copy->nr = stack->nr;
+	memcpy(copy->ips, stack->ips, size);
+	HASH_ADD(hh, catalog->stacks, id, sizeof(copy->id), copy);
+}
+
+const struct stack *catalog_stack(const struct catalog *catalog, __u32 id)
+{
+	struct stack *stack;
+
+	HASH_FIND(hh, catalog->stacks, &id, sizeof(id), stack);
+	return stack;
+}
+
+static struct lock_id id_of(const struct lockcon_key *key)
+{
+	return (struct lock_id){ key->lock, key->place, kind_of(key->type) };
+}
+
+struct lock *catalog_add_lock(struct catalog *catalog, const struct lockcon_key *key)
+{
+	struct lock *lock = zalloc(sizeof(*lock));
+
+	lock->id = id_of(key);
+	HASH_ADD(hh, catalog->locks, id, sizeof(lock->id), lock);
+	return lock;
+}
+
+struct lock *catalog_lock(const struct catalog *catalog, const struct lockcon_key *key)
+{
+	struct lock_id id = id_of(key);
+	struct lock *lock;
+
+	HASH_FIND(hh, catalog->locks, &id, sizeof(id), lock);
+	return lock;
+}
+
+static void free_lock(struct lock *lock)
+{
+	free(lock->name);
+	free(lock);
+}
+
+void catalog_free(struct catalog *catalog)
+{
+	hash_free(catalog->frames, free);
+	hash_free(catalog->stacks, free);
+	hash_free(catalog->locks, free_lock);
+}
+
+/* Such a symbol has the address of whatever comes next. */
+bool is_linker_mark(const char *symbol)
+{
+	return !fnmatch("__start_*", symbol, 0) || !fnmatch("__stop_*", symbol, 0) ||
+	       !fnmatch("__per_cpu_*", symbol, 0);
+}
+
+char *with_offset(const char *symbol, __u64 offset)
+{
+	return offset ? formatted("%s+%#llx", symbol, offset) : formatted("%s", symbol);
+}
+
+char *frame_name(const struct catalog *catalog, __u64 address)
+{
+	const struct frame *frame = catalog_frame(catalog, address);
+
+	if (frame && *frame->function)
+		return with_offset(frame->function, frame->offset);
+	return address ? formatted("%#llx", address) : formatted("[unknown]");
+}

@@ -1,0 +1,61 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* What the addresses and ids in a profile's keys stand for. */
+#ifndef LOCKSTAT_CATALOG_H
+#define LOCKSTAT_CATALOG_H
+
+#include <stdbool.h>
+#include <linux/lockcon.h>
+
+#include "util/memory.h"
+
+/* A return address. @function is empty if it has no symbol. */
+struct frame {
+	UT_hash_handle hh;
+	__u64 address;
+	__u64 offset;
+	char function[];
+};
+
+struct stack {
+	UT_hash_handle hh;
+	__u32 id;
+	__u32 nr;
+	__u64 ips[];
+};
+
+struct lock_id {
+	__u64 address;
+	__u32 place;
+	__u32 kind;
+};
+
+/* @name is NULL until one is found. @mark is a linker's symbol that hides the true one. */
+struct lock {
+	UT_hash_handle hh;
+	struct lock_id id;
+	struct lockcon_place place;
+	__u64 mark;
+	char *name;
+};
+
+/* An empty catalog is all zeroes. */
+struct catalog {
+	struct frame *frames;
+	struct stack *stacks;
+	struct lock *locks;
+};
+
+/* What is added must be new. What is not found is NULL. */
+void catalog_add_frame(struct catalog *catalog, __u64 address, const char *function, __u64 offset);
+void catalog_add_stack(struct catalog *catalog, const struct lockcon_stack *stack);
+struct lock *catalog_add_lock(struct catalog *catalog, const struct lockcon_key *key);
+const struct frame *catalog_frame(const struct catalog *catalog, __u64 address);
+const struct stack *catalog_stack(const struct catalog *catalog, __u32 id);
+struct lock *catalog_lock(const struct catalog *catalog, const struct lockcon_key *key);
+void catalog_free(struct catalog *catalog);
+
+bool is_linker_mark(const char *symbol);
+char *with_offset(const char *symbol, __u64 offset);
+char *frame_name(const struct catalog *catalog, __u64 address);
+
+#endif /* LOCKSTAT_CATALOG_H */

@@ -1,0 +1,78 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <stdio.h>
+#include <string.h>
+#include <linux/lockcon.h>
+
+#include "model/names.h"
+
+#define NAME(id, name, ...)	name,
+#define KIND(id, name, kind)	LOCKCON_KIND_##kind,
+
+static struct name look_up(const char *const *names, unsigned int nr_names,
+			   unsigned int value, const char *prefix)
+{
+	struct name name;
+
+	if (value < nr_names)
+		snprintf(name.text, sizeof(name.text), "%s", names[value]);
+	else
+		snprintf(name.text, sizeof(name.text), "%s%u", prefix, value);
+	return name;
+}
+
+struct name type_name(unsigned int type)
+{
+	static const char *const names[] = { LOCKCON_TYPES(NAME) };
+
+	return look_up(names, LOCKCON_NR_TYPES, type, "type");
+}
+
+/* The family that @type belongs to: "rwsem" for "rwsem:R" and "rwsem:W". */
+struct name kind_name(unsigned int type)
+{
+	struct name name = type_name(type);
+
+	*strchrnul(name.text, ':') = '\0';
+	return name;
+}
+
+struct name context_name(unsigned int context)
+{
+	static const char *const names[] = { LOCKCON_CONTEXTS(NAME) };
+
+	return look_up(names, LOCKCON_NR_CONTEXTS, context, "context");
+}
+
+struct name loss_name(unsigned int loss)
+{
+	static const char *const names[] = { LOCKCON_LOSSES(NAME) };
+
+	return look_up(names, LOCKCON_NR_LOSSES, loss, "loss");
+}
+
+struct name source_name(unsigned int source)
+{
+	static const char *const names[] = { LOCKCON_SOURCES(NAME) };
+
+	return look_up(names, LOCKCON_NR_SOURCES, source, "source");
+}
+
+struct name role_name(unsigned int role)
+{
+	static const char *const names[] = { LOCKCON_ROLES(NAME) };
+
+	return look_up(names, LOCKCON_NR_ROLES, role, "role");
+}
+
+/* An enum lockcon_kind. A type that is newer than this reader is a kind of its own. */
+unsigned int kind_of(unsigned int type)
+{
+	static const unsigned int kinds[] = { LOCKCON_TYPES(KIND) };
+
+	return type < LOCKCON_NR_TYPES ? kinds[type] : type;
+}
+
+bool is_grace(unsigned int type)
+{
+	return type < LOCKCON_NR_TYPES && LOCKCON_GRACE_TYPES & 1U << type;
+}

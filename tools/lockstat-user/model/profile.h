@@ -1,0 +1,34 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef LOCKSTAT_PROFILE_H
+#define LOCKSTAT_PROFILE_H
+
+#include <linux/lockcon.h>
+
+#include "model/catalog.h"
+
+struct profile_entry {
+	UT_hash_handle hh;
+	struct lockcon_row row;
+};
+
+/**
+ * struct profile - all that is known of a recording; needs no kernel to read
+ * @entries: one for each distinct set of flags and key, in no order
+ * @nr_foreign: rows left out because their flags are newer than this reader
+ * @catalog: what their keys refer to
+ * @status: the duration, sources and losses
+ *
+ * An empty profile is all zeroes.
+ */
+struct profile {
+	struct profile_entry *entries;
+	__u64 nr_foreign;
+	struct catalog catalog;
+	struct lockcon_status status;
+};
+
+void counts_add(struct lockcon_counts *sum, const struct lockcon_counts *counts);
+void profile_add(struct profile *profile, const struct lockcon_row *row);
+void profile_free(struct profile *profile);
+
+#endif /* LOCKSTAT_PROFILE_H */
