@@ -3,12 +3,13 @@
 top := ../..
 
 CFLAGS ?= -O2 -g
-flags := -std=gnu11 -Wall -Wextra -Wshadow -Wmissing-prototypes -D_GNU_SOURCE -MMD -MP \
-	 -I. -I$(top)/include/uapi -DLOCKSTAT_VERSION='"$(file <$(top)/VERSION)"'
+flags := -std=gnu11 -Wall -Wextra -Wshadow -Wmissing-prototypes -Wno-missing-field-initializers \
+	 -MMD -MP -I. -I$(top)/include/uapi -D_GNU_SOURCE \
+	 -DLOCKSTAT_VERSION='"$(file <$(top)/VERSION)"'
 sanitize := -Og -g -fsanitize=address,undefined -fno-sanitize-recover=all
 libs := -lbpf
 
-sources := $(sort $(wildcard $(addsuffix /*.c,cli live model query print)))
+sources := $(sort $(wildcard $(addsuffix /*.c,cli live blame model query print)))
 objects := $(patsubst %.c,build/%.o,main.c $(sources))
 test_objects := $(patsubst %.c,build/check/%.o,$(sort $(wildcard tests/*.c)) $(sources))
 

@@ -2,9 +2,12 @@
 /*
  * lockstat shows where the kernel waited for locks. Data flows one way:
  *
- *	session -> profile -> lock names -> pivot -> report -> printer
- *
- * The workload decides when the session ends.
+ *	cli/	the command line becomes a query
+ *	live/	a recording in the kernel becomes rows, with help from
+ *	blame/	which works out the holders from a journal
+ *	model/	a profile holds the rows, and the names that they refer to
+ *	query/	the pivot groups, sorts and names them into a report
+ *	print/	and a printer writes that
  */
 #include <err.h>
 #include <stdio.h>
@@ -12,24 +15,16 @@
 
 #include "cli/options.h"
 #include "live/lock_names.h"
-#include "live/session.h"
+#include "live/recorder.h"
 #include "live/workload.h"
 #include "print/print.h"
 #include "query/pivot.h"
 
-#define DRAIN_INTERVAL_MS 100
-
 static struct lockcon_config config_of(const struct options *options)
 {
-	const struct query *query = &options->query;
-	struct lockcon_config config = {
-		.keys = query_keys(query),
-		.rows = options->rows,
-		.types = query->filter.types,
-		/* A filter looks at all of a stack, however little is shown. */
-		.max_stack = query->filter.functions ? LOCKCON_MAX_STACK : query->max_stack,
-	};
+	struct lockcon_config config = query_config(&options->query);
 
+	config.rows = options->rows;
 	if (options->all) {
 		config.target = LOCKCON_TARGET_ALL;
 	} else if (options->pid) {
@@ -42,49 +37,51 @@ static struct lockcon_config config_of(const struct options *options)
 	return config;
 }
 
-/* Returns 0 with a complete @profile, or else the status to exit with. */
-static int record(const struct options *options, struct session *session,
-		  struct workload *workload, struct profile *profile)
+static struct worst worst_for(const struct query *query)
 {
-	struct lockcon_config config = config_of(options);
-	int status;
+	return (struct worst){
+		.depth = query->rows == ROW_WORST ? query->max_lines : 0,
+		.keys = filter_keys(&query->filter),
+	};
+}
 
-	if (session_start(session, &config))
-		return STATUS_FAILED;
+static int follow(const struct options *options, struct recorder *recorder,
+		  struct workload *workload)
+{
+	int status = workload_start(workload, options->command);
 
-	status = workload_start(workload, options->command);
 	if (status)
 		return status;
 	if (!options->command && !options->layout.quiet && isatty(STDERR_FILENO))
 		warnx("recording; press Ctrl-C for the report");
 
-	while (!workload_wait(workload, DRAIN_INTERVAL_MS)) {
-		if (session_drain(session, profile))
+	while (!workload_wait(workload, recorder_period_ms(recorder))) {
+		if (recorder_poll(recorder))
 			return STATUS_FAILED;
 	}
-	if (session_stop(session, profile))
-		return STATUS_FAILED;
-	name_locks(profile, session, BTF_FOLDER, KALLSYMS_FILE);
-	return 0;
+	return recorder_stop(recorder) ? STATUS_FAILED : 0;
 }
 
-static void print_report(FILE *out, const struct report *report, const struct layout *layout)
+/* Returns 0 with a complete @profile, or else the status to exit with. */
+static int record(const struct options *options, struct session *session,
+		  struct workload *workload, struct profile *profile)
 {
-	if (layout->separator)
-		print_csv(out, report, layout);
-	else
-		print_text(out, report, layout);
+	struct lockcon_config config = config_of(options);
+	struct recorder recorder;
+	int status;
 
-	if (layout->separator || layout->quiet) {
-		/* Keep the footer away from scripts, and last on a terminal. */
-		fflush(out);
-		print_footer(stderr, report);
+	if (options->action == ACTION_WAITING) {
+		status = list_waiters(session, profile) ? STATUS_FAILED : 0;
+	} else if (recorder_start(&recorder, session, profile, &config,
+				  worst_for(&options->query))) {
+		status = STATUS_FAILED;
 	} else {
-		if (report->finished.nr)
-			fputc('\n', out);
-		print_summary(out, report);
-		print_footer(out, report);
+		status = follow(options, &recorder, workload);
+		recorder_free(&recorder);
 	}
+	if (!status)
+		name_locks(profile, session, BTF_FOLDER, KALLSYMS_FILE);
+	return status;
 }
 
 static void show(const struct options *options, const struct profile *profile, FILE *out)
@@ -92,7 +89,7 @@ static void show(const struct options *options, const struct profile *profile, F
 	struct report report;
 
 	pivot(profile, &options->query, &report);
-	print_report(out, &report, &options->layout);
+	print_report(out, stderr, &report, &options->layout);
 	report_free(&report);
 }
 
@@ -152,6 +149,7 @@ int main(int argc, char **argv)
 
 	switch (options.action) {
 	case ACTION_CONTENTION:
+	case ACTION_WAITING:
 		return contention(&options);
 	case ACTION_HELP:
 		print_help(stdout);

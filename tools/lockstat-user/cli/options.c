@@ -2,22 +2,24 @@
 #include <err.h>
 #include <getopt.h>
 #include <limits.h>
-#include <stdint.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "cli/options.h"
 #include "cli/values.h"
-
-#define DEFAULT_MAX_STACK 8
+#include "cli/view.h"
 
 enum {
 	OPTION_OUTPUT = UCHAR_MAX + 1,
 	OPTION_MAX_STACK,
 	OPTION_STACK_SKIP,
+	OPTION_CGROUP,
+	OPTION_PAIRS,
+	OPTION_WORST,
+	OPTION_HOLD,
 };
 
-static const char short_options[] = "+:abcE:F:hk:L:lM:p:qS:tVvx:Y:";
+static const char short_options[] = "+:abcE:F:hk:L:lM:op:qS:tVvx:Y:";
 
 static const struct option long_options[] = {
 	{ "all-cpus",		no_argument,		NULL, 'a' },
@@ -27,12 +29,16 @@ static const struct option long_options[] = {
 	{ "field",		required_argument,	NULL, 'F' },
 	{ "field-separator",	required_argument,	NULL, 'x' },
 	{ "help",		no_argument,		NULL, 'h' },
+	{ "hold",		no_argument,		NULL, OPTION_HOLD },
 	{ "key",		required_argument,	NULL, 'k' },
 	{ "lock-addr",		no_argument,		NULL, 'l' },
+	{ "lock-cgroup",	no_argument,		NULL, OPTION_CGROUP },
 	{ "lock-filter",	required_argument,	NULL, 'L' },
+	{ "lock-owner",		no_argument,		NULL, 'o' },
 	{ "map-nr-entries",	required_argument,	NULL, 'M' },
 	{ "max-stack",		required_argument,	NULL, OPTION_MAX_STACK },
 	{ "output",		required_argument,	NULL, OPTION_OUTPUT },
+	{ "pairs",		no_argument,		NULL, OPTION_PAIRS },
 	{ "pid",		required_argument,	NULL, 'p' },
 	{ "quiet",		no_argument,		NULL, 'q' },
 	{ "stack-skip",		required_argument,	NULL, OPTION_STACK_SKIP },
@@ -41,7 +47,20 @@ static const struct option long_options[] = {
 	{ "use-bpf",		no_argument,		NULL, 'b' },
 	{ "verbose",		no_argument,		NULL, 'v' },
 	{ "version",		no_argument,		NULL, 'V' },
+	{ "worst",		no_argument,		NULL, OPTION_WORST },
 	{}
+};
+
+static const int view_options[NR_VIEW_FLAGS] = {
+	[VIEW_LOCK] = 'l',
+	[VIEW_COMBINE] = 'c',
+	[VIEW_TASK] = 't',
+	[VIEW_CGROUP] = OPTION_CGROUP,
+	[VIEW_STACKS] = 'v',
+	[VIEW_OWNER] = 'o',
+	[VIEW_PAIRS] = OPTION_PAIRS,
+	[VIEW_WORST] = OPTION_WORST,
+	[VIEW_HOLD] = OPTION_HOLD,
 };
 
 static int parse_sort(struct query *query, char *const *argv)
@@ -76,6 +95,13 @@ static int parse_option(struct options *options, int option, const char *word,
 	struct filter *filter = &query->filter;
 	long number;
 
+	for (enum view_flag flag = 0; flag < NR_VIEW_FLAGS; flag++) {
+		if (option == view_options[flag]) {
+			options->view |= 1U << flag;
+			return 0;
+		}
+	}
+
 	switch (option) {
 	case 'a':
 		options->all = true;
@@ -87,26 +113,16 @@ static int parse_option(struct options *options, int option, const char *word,
 	case 'L':
 		return parse_names(&filter->locks, &filter->locks_size, "-L", argv);
 	case 'S':
+		options->view |= VIEW(STACK_FILTER);
 		return parse_names(&filter->functions, &filter->functions_size, "-S", argv);
-	case 'c':
-		query->merge_locks = true;
-		return 0;
-	case 'l':
-		query->dimensions |= 1U << BY_LOCK;
-		return 0;
-	case 't':
-		query->dimensions |= 1U << BY_TASK;
-		return 0;
-	case 'v':
-		options->verbose = true;
-		return 0;
 	case OPTION_MAX_STACK:
 		number = parse_number("--max-stack", optarg, 1, LOCKCON_MAX_STACK);
-		query->max_stack = number;
+		options->max_stack = number;
 		return number < 0 ? -1 : 0;
 	case 'F':
 		return parse_fields(&options->layout.columns, "-F", argv);
 	case 'k':
+		options->view |= VIEW(KEY);
 		return parse_sort(query, argv);
 	case 'E':
 		number = parse_number("-E", optarg, 1, INT_MAX);
@@ -161,16 +177,30 @@ static int parse_run_of_options(struct options *options, int argc, char *const *
 	return 0;
 }
 
-static bool at_verb(char *const *argv)
+/* Takes the next word if it is a verb. */
+static bool parse_verb(struct options *options, char *const *argv)
 {
 	const char *word = argv[optind];
 
-	return word && strcmp(argv[optind - 1], "--") &&
-	       (!strcmp(word, "contention") || !strcmp(word, "con"));
+	if (!word || !strcmp(argv[optind - 1], "--") || options->action != ACTION_CONTENTION)
+		return false;
+	if (!strcmp(word, "waiting"))
+		options->view |= VIEW(WAITING);
+	else if (strcmp(word, "contention") && strcmp(word, "con"))
+		return false;
+	optind++;
+	return true;
 }
 
 static int check_target(const struct options *options)
 {
+	if (options->action == ACTION_WAITING) {
+		if (!options->pid && !options->command)
+			return 0;
+		warnx("waiting looks at the whole machine, once; drop %s",
+		      options->pid ? "-p" : options->command[0]);
+		return -1;
+	}
 	if (options->all && options->pid) {
 		warnx("-a and -p conflict; choose the whole machine or one process");
 		return -1;
@@ -182,45 +212,22 @@ static int check_target(const struct options *options)
 	return 0;
 }
 
-static void complete_query(struct query *query, bool verbose)
-{
-	if (query->merge_locks)
-		query->dimensions |= 1U << BY_LOCK;
-	if (!query->dimensions)
-		query->dimensions = 1U << BY_CALLER;
-	if (!verbose)
-		query->max_stack = 0;
-}
-
 /* Says what is wrong and returns -1 if the command line makes no sense. */
 int options_parse(struct options *options, int argc, char *const *argv)
 {
-	struct column_list *list = &options->layout.columns;
-
-	*options = (struct options){
-		.query.max_stack = DEFAULT_MAX_STACK,
-		.query.sort = &columns[COLUMN_WAIT_TOTAL],
-		.query.max_lines = SIZE_MAX,
-	};
-	column_list_add(list, &columns[COLUMN_CONTENDED]);
-	column_list_add(list, &columns[COLUMN_WAIT_TOTAL]);
-	column_list_add(list, &columns[COLUMN_WAIT_MAX]);
-	column_list_add(list, &columns[COLUMN_AVG_WAIT]);
+	*options = (struct options){ .max_stack = DEFAULT_MAX_STACK };
 
 	optind = 0;
-	if (parse_run_of_options(options, argc, argv))
+	if (parse_run_of_options(options, argc, argv) ||
+	    (parse_verb(options, argv) && parse_run_of_options(options, argc, argv)))
 		return -1;
-	if (at_verb(argv)) {
-		optind++;
-		if (parse_run_of_options(options, argc, argv))
-			return -1;
-	}
 	if (options->action != ACTION_CONTENTION)
 		return 0;
 
+	if (options->view & VIEW(WAITING))
+		options->action = ACTION_WAITING;
 	if (optind < argc)
 		options->command = &argv[optind];
-	complete_query(&options->query, options->verbose);
-	column_list_add(list, options->query.sort);
-	return check_target(options);
+	return view_apply(options->view, options->max_stack, &options->query,
+			  &options->layout.columns) ?: check_target(options);
 }

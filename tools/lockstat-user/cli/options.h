@@ -11,6 +11,7 @@
 
 enum action {
 	ACTION_CONTENTION,
+	ACTION_WAITING,
 	ACTION_HELP,
 	ACTION_VERSION,
 };
@@ -22,7 +23,8 @@ enum action {
  * @pid: watch this process, unless 0
  * @command: what to run, or NULL; it is watched if nothing else is
  * @rows: the size of the kernel's table, or 0 for its default
- * @verbose: show stacks
+ * @view: a bit for each enum view_flag
+ * @max_stack: how many frames a stack shows
  * @query: what to report
  * @layout: how
  * @output: where, or NULL for standard output
@@ -33,7 +35,8 @@ struct options {
 	pid_t pid;
 	char *const *command;
 	__u32 rows;
-	bool verbose;
+	unsigned int view;
+	unsigned int max_stack;
 	struct query query;
 	struct layout layout;
 	const char *output;

@@ -304,6 +304,9 @@ static UT_array *uses_of_nameless(const struct profile *profile)
 			.time = entry->row.counts.wait_total,
 		};
 
+		/* These say again what the rows of waits have said. */
+		if (entry->row.sort == ROW_BLAME || entry->row.sort == ROW_WORST)
+			continue;
 		if (use.lock && !use.lock->name)
 			utarray_push_back(uses, &use);
 	}

@@ -3,6 +3,7 @@
 #define LOCKSTAT_LOCK_NAMES_H
 
 #include "live/session.h"
+#include "model/profile.h"
 
 #define BTF_FOLDER	"/sys/kernel/btf"
 #define KALLSYMS_FILE	"/proc/kallsyms"

@@ -3,13 +3,14 @@
 #include <err.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <stdint.h>
 #include <sys/ioctl.h>
 #include <unistd.h>
 
 #include "live/session.h"
 #include "model/names.h"
 
-#define ROWS_PER_READ 256
+#define FIRST_WAITERS 256
 
 static int check_version(int fd, const char *device)
 {
@@ -124,43 +125,96 @@ static int learn_lock(struct session *session, struct catalog *catalog,
 	return 0;
 }
 
-/* Names are fetched at once, since a module may be gone by the end. */
+static void learn_cgroup(struct session *session, struct catalog *catalog, __u64 id)
+{
+	struct lockcon_cgroup cgroup;
+
+	if (!id || catalog_cgroup(catalog, id))
+		return;
+	cgroup.id = id;
+	catalog_add_cgroup(catalog, id,
+			   ioctl(session->fd, LOCKCON_IOC_CGROUP, &cgroup) ? "" : cgroup.path);
+}
+
+/* Names are fetched at once, since a module or a cgroup may be gone by the end. */
 static int learn_key(struct session *session, struct catalog *catalog,
 		     const struct lockcon_key *key)
 {
 	learn_frame(session, catalog, key->caller);
+	learn_cgroup(session, catalog, key->cgroup);
 	return learn_stack(session, catalog, key->stack) ?: learn_lock(session, catalog, key);
 }
 
-/* Makes one whole pass over the kernel's table. */
-int session_drain(struct session *session, struct profile *profile)
+static int unless_failed(int nr)
 {
-	struct lockcon_row rows[ROWS_PER_READ];
-	ssize_t size;
-
-	while ((size = read(session->fd, rows, sizeof(rows))) > 0) {
-		for (size_t i = 0; i < size / sizeof(*rows); i++) {
-			if (learn_key(session, &profile->catalog, &rows[i].key))
-				goto fail;
-			profile_add(profile, &rows[i]);
-		}
-	}
-	if (!size)
-		return 0;
-fail:
-	warn("cannot read the recording");
-	return -1;
+	if (nr < 0)
+		warn("cannot read the recording");
+	return nr;
 }
 
-/* Ends the recording and completes @profile. */
-int session_stop(struct session *session, struct profile *profile)
+/* Returns 0 at the end of each pass over the kernel's table. */
+int session_rows(struct session *session, struct catalog *catalog, struct lockcon_row *rows,
+		 size_t max)
+{
+	ssize_t size = read(session->fd, rows, max * sizeof(*rows));
+	int nr = size < 0 ? -1 : (int)(size / sizeof(*rows));
+
+	for (int i = 0; i < nr; i++) {
+		if (learn_key(session, catalog, &rows[i].key))
+			nr = -1;
+	}
+	return unless_failed(nr);
+}
+
+int session_journal(struct session *session, struct catalog *catalog,
+		    struct lockcon_entry *entries, size_t max)
+{
+	const struct lockcon_array array = { (uintptr_t)entries, max };
+	int nr = ioctl(session->fd, LOCKCON_IOC_JOURNAL, &array);
+
+	for (int i = 0; i < nr; i++) {
+		if (learn_key(session, catalog, &entries[i].key))
+			nr = -1;
+	}
+	return unless_failed(nr);
+}
+
+/* The caller frees *@waiters, whatever comes of it. */
+int session_waiters(struct session *session, struct catalog *catalog,
+		    struct lockcon_waiter **waiters)
+{
+	struct lockcon_array array = { .nr = FIRST_WAITERS };
+	int nr;
+
+	*waiters = NULL;
+	do {
+		*waiters = must(reallocarray(*waiters, array.nr, sizeof(**waiters)));
+		array.address = (uintptr_t)*waiters;
+		nr = ioctl(session->fd, LOCKCON_IOC_WAITERS, &array);
+		array.nr *= 4;
+	} while (nr < 0 && errno == ENOSPC && array.nr <= LOCKCON_MAX_WAITERS);
+
+	for (int i = 0; i < nr; i++) {
+		if (learn_key(session, catalog, &(*waiters)[i].key) ||
+		    learn_key(session, catalog, &(*waiters)[i].holder))
+			nr = -1;
+	}
+	if (nr < 0 && errno == ENOSPC)
+		warnx("over %d tasks are waiting; read /proc/lockcon/stats instead",
+		      LOCKCON_MAX_WAITERS);
+	else if (nr < 0)
+		warn("cannot list the waits");
+	return nr;
+}
+
+int session_stop(struct session *session, struct lockcon_status *status)
 {
 	if (ioctl(session->fd, LOCKCON_IOC_STOP) ||
-	    ioctl(session->fd, LOCKCON_IOC_STATUS, &profile->status)) {
+	    ioctl(session->fd, LOCKCON_IOC_STATUS, status)) {
 		warn("cannot stop recording");
 		return -1;
 	}
-	return session_drain(session, profile);
+	return 0;
 }
 
 void session_close(struct session *session)

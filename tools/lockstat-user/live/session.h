@@ -5,7 +5,7 @@
 #include <stdbool.h>
 #include <linux/lockcon.h>
 
-#include "model/profile.h"
+#include "model/catalog.h"
 
 /* One recording in the kernel. A call that fails says why and returns -1. */
 struct session {
@@ -14,9 +14,16 @@ struct session {
 
 int session_open(struct session *session, const char *device);
 int session_start(struct session *session, const struct lockcon_config *config);
-int session_drain(struct session *session, struct profile *profile);
-int session_stop(struct session *session, struct profile *profile);
+int session_stop(struct session *session, struct lockcon_status *status);
 bool session_symbol(struct session *session, __u64 address, struct lockcon_symbol *symbol);
 void session_close(struct session *session);
+
+/* These return how many they have read, and put what those refer to in @catalog. */
+int session_rows(struct session *session, struct catalog *catalog, struct lockcon_row *rows,
+		 size_t max);
+int session_journal(struct session *session, struct catalog *catalog,
+		    struct lockcon_entry *entries, size_t max);
+int session_waiters(struct session *session, struct catalog *catalog,
+		    struct lockcon_waiter **waiters);
 
 #endif /* LOCKSTAT_SESSION_H */

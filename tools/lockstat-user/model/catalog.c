@@ -66,6 +66,24 @@ struct lock *catalog_lock(const struct catalog *catalog, const struct lockcon_ke
 	return lock;
 }
 
+void catalog_add_cgroup(struct catalog *catalog, __u64 id, const char *path)
+{
+	size_t size = strlen(path) + 1;
+	struct cgroup *cgroup = zalloc(sizeof(*cgroup) + size);
+
+	cgroup->id = id;
+	memcpy(cgroup->path, path, size);
+	HASH_ADD(hh, catalog->cgroups, id, sizeof(id), cgroup);
+}
+
+const struct cgroup *catalog_cgroup(const struct catalog *catalog, __u64 id)
+{
+	struct cgroup *cgroup;
+
+	HASH_FIND(hh, catalog->cgroups, &id, sizeof(id), cgroup);
+	return cgroup;
+}
+
 static void free_lock(struct lock *lock)
 {
 	free(lock->name);
@@ -77,6 +95,7 @@ void catalog_free(struct catalog *catalog)
 	hash_free(catalog->frames, free);
 	hash_free(catalog->stacks, free);
 	hash_free(catalog->locks, free_lock);
+	hash_free(catalog->cgroups, free);
 }
 
 /* Such a symbol has the address of whatever comes next. */
@@ -95,7 +114,17 @@ char *frame_name(const struct catalog *catalog, __u64 address)
 {
 	const struct frame *frame = catalog_frame(catalog, address);
 
+	/* No call ends one byte in. That stands for a function that jumped to its unlock. */
 	if (frame && *frame->function)
-		return with_offset(frame->function, frame->offset);
-	return address ? formatted("%#llx", address) : formatted("[unknown]");
+		return with_offset(frame->function, frame->offset > 1 ? frame->offset : 0);
+	return address ? formatted("%#llx", address) : formatted(UNKNOWN_FRAME);
+}
+
+char *cgroup_name(const struct catalog *catalog, __u64 id)
+{
+	const struct cgroup *cgroup = catalog_cgroup(catalog, id);
+
+	if (cgroup && *cgroup->path)
+		return formatted("%s", cgroup->path);
+	return id ? formatted("[cgroup %llu]", id) : formatted("[none]");
 }

@@ -38,24 +38,37 @@ struct lock {
 	char *name;
 };
 
+/* @path is empty if the cgroup was gone before it could be looked up. */
+struct cgroup {
+	UT_hash_handle hh;
+	__u64 id;
+	char path[];
+};
+
 /* An empty catalog is all zeroes. */
 struct catalog {
 	struct frame *frames;
 	struct stack *stacks;
 	struct lock *locks;
+	struct cgroup *cgroups;
 };
 
 /* What is added must be new. What is not found is NULL. */
 void catalog_add_frame(struct catalog *catalog, __u64 address, const char *function, __u64 offset);
 void catalog_add_stack(struct catalog *catalog, const struct lockcon_stack *stack);
 struct lock *catalog_add_lock(struct catalog *catalog, const struct lockcon_key *key);
+void catalog_add_cgroup(struct catalog *catalog, __u64 id, const char *path);
 const struct frame *catalog_frame(const struct catalog *catalog, __u64 address);
 const struct stack *catalog_stack(const struct catalog *catalog, __u32 id);
 struct lock *catalog_lock(const struct catalog *catalog, const struct lockcon_key *key);
+const struct cgroup *catalog_cgroup(const struct catalog *catalog, __u64 id);
 void catalog_free(struct catalog *catalog);
+
+#define UNKNOWN_FRAME "[unknown]"
 
 bool is_linker_mark(const char *symbol);
 char *with_offset(const char *symbol, __u64 offset);
 char *frame_name(const struct catalog *catalog, __u64 address);
+char *cgroup_name(const struct catalog *catalog, __u64 id);
 
 #endif /* LOCKSTAT_CATALOG_H */

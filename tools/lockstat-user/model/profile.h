@@ -2,18 +2,17 @@
 #ifndef LOCKSTAT_PROFILE_H
 #define LOCKSTAT_PROFILE_H
 
-#include <linux/lockcon.h>
-
 #include "model/catalog.h"
+#include "model/row.h"
 
 struct profile_entry {
 	UT_hash_handle hh;
-	struct lockcon_row row;
+	struct row row;
 };
 
 /**
  * struct profile - all that is known of a recording; needs no kernel to read
- * @entries: one for each distinct set of flags and key, in no order
+ * @entries: one for each distinct row, in no order
  * @nr_foreign: rows left out because their flags are newer than this reader
  * @catalog: what their keys refer to
  * @status: the duration, sources and losses
@@ -27,8 +26,7 @@ struct profile {
 	struct lockcon_status status;
 };
 
-void counts_add(struct lockcon_counts *sum, const struct lockcon_counts *counts);
-void profile_add(struct profile *profile, const struct lockcon_row *row);
+void profile_add(struct profile *profile, const struct row *row);
 void profile_free(struct profile *profile);
 
 #endif /* LOCKSTAT_PROFILE_H */

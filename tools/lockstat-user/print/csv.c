@@ -2,6 +2,7 @@
 /* Separated fields, in the order of perf lock contention -x. */
 #include "print/escape.h"
 #include "print/print.h"
+#include "print/words.h"
 
 static void print_name(FILE *out, const char *name, const char *separator)
 {
@@ -11,7 +12,7 @@ static void print_name(FILE *out, const char *name, const char *separator)
 	free(text);
 }
 
-static void print_header(FILE *out, const struct report *report, const struct layout *layout)
+static void print_header(FILE *out, const struct query *query, const struct layout *layout)
 {
 	const char *separator = layout->separator;
 
@@ -19,41 +20,57 @@ static void print_header(FILE *out, const struct report *report, const struct la
 	for (size_t i = 1; i < layout->columns.nr; i++)
 		fprintf(out, "%s %s", separator, layout->columns.at[i]->heading);
 
-	for_each_dimension(dimension, report->dimensions) {
-		fprintf(out, "%s %s", separator, headings[dimension].lead);
+	for_each_dimension(dimension, query->dimensions) {
+		if (headings[dimension].lead)
+			fprintf(out, "%s %s", separator, headings[dimension].lead);
 		fprintf(out, "%s %s", separator, headings[dimension].name);
 		if (dimension == BY_LOCK)
 			fprintf(out, "%s type", separator);
 	}
-	if (report->has_stacks)
+	if (query->max_stack[WAITER])
 		fprintf(out, "%s stacktrace", separator);
+	if (query->max_stack[HOLDER])
+		fprintf(out, "%s owner stacktrace", separator);
 	fputc('\n', out);
 }
 
-static void print_line(FILE *out, const struct line *line, const struct report *report,
+static void print_stack(FILE *out, char *const *frames, const char *separator)
+{
+	fprintf(out, "%s ", separator);
+	for (char *const *frame = frames; *frame; frame++) {
+		if (frame != frames)
+			fputc(':', out);
+		print_name(out, *frame, separator);
+	}
+}
+
+static void print_line(FILE *out, const struct line *line, const struct query *query,
 		       const struct layout *layout)
 {
 	const char *separator = layout->separator;
 
-	fprintf(out, "%llu", layout->columns.at[0]->value(&line->counts));
-	for (size_t i = 1; i < layout->columns.nr; i++)
-		fprintf(out, "%s %llu", separator, layout->columns.at[i]->value(&line->counts));
+	for (size_t i = 0; i < layout->columns.nr; i++) {
+		if (i)
+			fprintf(out, "%s ", separator);
+		/* Not measured, which is not 0. */
+		if (!(line->flags & ROW_UNTIMED))
+			fprintf(out, "%llu", column_value(layout->columns.at[i], &line->figures));
+	}
 
-	for_each_dimension(dimension, report->dimensions) {
+	for_each_dimension(dimension, query->dimensions) {
 		const struct label *label = &line->labels[dimension];
 
-		fprintf(out, "%s %s%s ", separator, label->lead.text, separator);
+		if (headings[dimension].lead)
+			fprintf(out, "%s %s", separator, label->lead.text);
+		fprintf(out, "%s ", separator);
 		print_name(out, label->name, separator);
 		if (dimension == BY_LOCK)
 			fprintf(out, "%s %s", separator, label->kind.text);
 	}
 
-	if (report->has_stacks)
-		fprintf(out, "%s ", separator);
-	for (char **frame = line->frames; *frame; frame++) {
-		if (frame != line->frames)
-			fputc(':', out);
-		print_name(out, *frame, separator);
+	for_each_party(party) {
+		if (query->max_stack[party])
+			print_stack(out, line->frames[party], separator);
 	}
 	fputc('\n', out);
 }
@@ -61,7 +78,7 @@ static void print_line(FILE *out, const struct line *line, const struct report *
 void print_csv(FILE *out, const struct report *report, const struct layout *layout)
 {
 	if (!layout->quiet)
-		print_header(out, report, layout);
-	for (size_t i = 0; i < report->finished.nr; i++)
-		print_line(out, &report->finished.lines[i], report, layout);
+		print_header(out, report->query, layout);
+	for (size_t i = 0; i < report->main.nr; i++)
+		print_line(out, &report->main.lines[i], report->query, layout);
 }

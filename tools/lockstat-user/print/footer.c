@@ -2,19 +2,33 @@
 /* What the lines of a report leave out, in the same words for every format. */
 #include <limits.h>
 
-#include "print/duration.h"
 #include "print/print.h"
+#include "print/words.h"
 #include "util/array.h"
 
 #define for_each_source(source, set)						\
 	for (unsigned int source = 0; source < sizeof(set) * CHAR_BIT; source++)	\
 		if ((set) & 1U << source)
 
-static void print_duration(FILE *out, const char *before, __u64 nanoseconds, const char *after)
+static void print_blame(FILE *out, const __u64 *states)
 {
-	struct duration duration = duration_of(nanoseconds);
+	__u64 part[NR_STATES] = {};
 
-	fprintf(out, "%s%s %s%s", before, duration.number, duration.unit, after);
+	for (enum state state = 0; state < NR_STATES; state++)
+		part[state] = state < NR_HOLDER_STATES ? states[state] : 0;
+	if (sum_of(part, NR_STATES)) {
+		print_duration(out, "charged to holders: ", sum_of(part, NR_STATES), "; ");
+		print_states(out, part);
+		fputc('\n', out);
+	}
+
+	for (enum state state = 0; state < NR_STATES; state++)
+		part[state] = states[state] - part[state];
+	if (sum_of(part, NR_STATES)) {
+		print_duration(out, "holder unknown: ", sum_of(part, NR_STATES), "; ");
+		print_states(out, part);
+		fputc('\n', out);
+	}
 }
 
 /* For people: the sums of all the lines, and what fed them. */
@@ -22,10 +36,17 @@ void print_summary(FILE *out, const struct report *report)
 {
 	const struct lockcon_counts *locks = &report->locks, *grace = &report->grace;
 
+	if (report->query->rows == ROW_NOW) {
+		if (!report->main.nr)
+			fputs("nothing is waiting\n", out);
+		return;
+	}
+
 	fprintf(out, "waits for locks: %llu", locks->contended);
 	print_duration(out, " in ", locks->wait_total, "");
 	print_duration(out, ", ", locks->wait_spin, " spinning");
 	print_duration(out, " and ", locks->wait_total - locks->wait_spin, " asleep\n");
+	print_blame(out, report->states);
 	if (grace->contended) {
 		fprintf(out, "waits for grace periods: %llu", grace->contended);
 		print_duration(out, " in ", grace->wait_total, "\n");
@@ -39,16 +60,18 @@ void print_summary(FILE *out, const struct report *report)
 
 static void print_waiting(FILE *out, const struct line *line, unsigned int dimensions)
 {
-	fprintf(out, "still waiting: %llu for %s", line->counts.contended,
-		line->counts.contended > 1 ? "up to " : "");
-	print_duration(out, "", line->counts.wait_max, "");
+	const struct lockcon_counts *waits = &line->figures.waits;
+
+	fprintf(out, "still waiting: %llu for ", waits->contended);
+	print_duration(out, waits->contended > 1 ? "up to " : "", waits->wait_max, "");
 
 	for_each_dimension(dimension, dimensions) {
 		const struct label *label = &line->labels[dimension];
 		char *text = label_text(label);
 
 		fprintf(out, dimension == BY_CALLER ? ", %s in %s" :
-			     dimension == BY_TASK ? ", pid %s %s" : ", %s %s",
+			     dimension == BY_TASK ? ", pid %s %s" :
+			     dimension == BY_CGROUP ? ", cgroup %s%s" : ", %s %s",
 			label->lead.text, text);
 		free(text);
 	}
@@ -77,6 +100,10 @@ static const char *missed_without(unsigned int source)
 		[LOCKCON_SOURCE_RWSEM] = "an rwsem writer's spinning",
 		[LOCKCON_SOURCE_PCPU_SEM] = "a percpu-rwsem writer's wait for readers",
 		[LOCKCON_SOURCE_RCU] = "a wait for a grace period",
+		[LOCKCON_SOURCE_RELEASES] = "a lock's holder",
+		[LOCKCON_SOURCE_SCHED] = "a holder's time off its CPU",
+		[LOCKCON_SOURCE_THROTTLE] = "a holder's throttling, as apart from preemption,",
+		[LOCKCON_SOURCE_HOLDS] = "a hold",
 	};
 
 	return source < ARRAY_SIZE(missed) && missed[source] ? missed[source] : "what it reports";
@@ -85,12 +112,13 @@ static const char *missed_without(unsigned int source)
 void print_footer(FILE *out, const struct report *report)
 {
 	for (size_t i = 0; i < report->waiting.nr; i++)
-		print_waiting(out, &report->waiting.lines[i], report->dimensions);
+		print_waiting(out, &report->waiting.lines[i], report->waiting.dimensions);
 	if (report->unmatched_lock)
 		fprintf(out, "nothing waited for a lock called '%s'; -l lists the names\n",
 			report->unmatched_lock);
 	if (report->nr_overflowed)
-		fprintf(out, "waits that found the table full: %llu; raise -M to name them\n",
+		fprintf(out, "%s that found the table full: %llu; raise -M to name them\n",
+			report->query->rows == ROW_HOLDS ? "waits and holds" : "waits",
 			report->nr_overflowed);
 	if (report->nr_foreign)
 		fprintf(out, "rows of an unknown sort left out: %llu; upgrade lockstat\n",

@@ -4,39 +4,22 @@
 #include <sys/param.h>
 
 #include "print/duration.h"
-#include "print/escape.h"
 #include "print/print.h"
+#include "print/words.h"
 
-#define ADDRESS_DIGITS 16
-
-const struct headings headings[NR_DIMENSIONS] = {
-	[BY_LOCK]	= { "address",	"symbol" },
-	[BY_CALLER]	= { "type",	"caller" },
-	[BY_TASK]	= { "pid",	"comm" },
-};
-
-/* As text that is safe to show. The caller frees it. */
-char *label_text(const struct label *label)
-{
-	char *name = escaped(label->name, ""), *text;
-
-	if (!*label->kind.text)
-		return name;
-	text = formatted("%s (%s)", name, label->kind.text);
-	free(name);
-	return text;
-}
+#define ADDRESS_DIGITS	16
+#define BELOW_ROW	"\t\t\t"
 
 /* Every name is padded but the last. */
-static void measure(const struct report *report, int *widths)
+static void measure(const struct table *table, int *widths)
 {
 	int *last = widths;
 
-	for_each_dimension(dimension, report->dimensions) {
+	for_each_dimension(dimension, table->dimensions) {
 		last = &widths[dimension];
 		*last = strlen(headings[dimension].name);
-		for (size_t i = 0; i < report->finished.nr; i++) {
-			char *text = label_text(&report->finished.lines[i].labels[dimension]);
+		for (size_t i = 0; i < table->nr; i++) {
+			char *text = label_text(&table->lines[i].labels[dimension]);
 
 			*last = MAX(*last, (int)strlen(text));
 			free(text);
@@ -53,9 +36,12 @@ static void print_header(FILE *out, unsigned int dimensions, const struct column
 
 		fprintf(out, column->unit == UNIT_COUNT ? "%10s " : "%12s ", column->heading);
 	}
-	for_each_dimension(dimension, dimensions)
-		fprintf(out, "  %*s   %-*s", dimension == BY_LOCK ? ADDRESS_DIGITS : 10,
-			headings[dimension].lead, widths[dimension], headings[dimension].name);
+	for_each_dimension(dimension, dimensions) {
+		if (headings[dimension].lead)
+			fprintf(out, "  %*s ", dimension == BY_LOCK ? ADDRESS_DIGITS : 10,
+				headings[dimension].lead);
+		fprintf(out, "  %-*s", widths[dimension], headings[dimension].name);
+	}
 	fputs("\n\n", out);
 }
 
@@ -74,34 +60,47 @@ static void print_line(FILE *out, const struct line *line, unsigned int dimensio
 		       const struct column_list *list, const int *widths)
 {
 	for (size_t i = 0; i < list->nr; i++)
-		print_figure(out, list->at[i]->unit, list->at[i]->value(&line->counts));
+		print_figure(out, list->at[i]->unit, column_value(list->at[i], &line->figures));
 
 	for_each_dimension(dimension, dimensions) {
 		const struct label *label = &line->labels[dimension];
 		char *text = label_text(label);
 
 		if (dimension == BY_LOCK)
-			fprintf(out, "  %0*llx", ADDRESS_DIGITS,
+			fprintf(out, "  %0*llx ", ADDRESS_DIGITS,
 				strtoull(label->lead.text, NULL, 16));
-		else
-			fprintf(out, "  %10s", label->lead.text);
-		fprintf(out, "   %-*s", widths[dimension], text);
+		else if (headings[dimension].lead)
+			fprintf(out, "  %10s ", label->lead.text);
+		fprintf(out, "  %-*s", widths[dimension], text);
 		free(text);
 	}
 	fputc('\n', out);
+}
 
-	for (char **frame = line->frames; *frame; frame++)
-		fprintf(out, "\t\t\t%s\n", *frame);
+static void print_details(FILE *out, const struct line *line, const struct query *query,
+			  bool quiet)
+{
+	if (!quiet && sum_of(line->figures.states, NR_STATES)) {
+		fputs(line->flags & ROW_HAS_HOLDER ? BELOW_ROW "was " : BELOW_ROW "because ", out);
+		print_states(out, line->figures.states);
+		fputc('\n', out);
+	}
+	print_frames(out, BELOW_ROW, line->frames[WAITER]);
+	if (query->max_stack[WAITER] && *line->frames[HOLDER])
+		fputs(BELOW_ROW "--- owner\n", out);
+	print_frames(out, BELOW_ROW, line->frames[HOLDER]);
 }
 
 void print_text(FILE *out, const struct report *report, const struct layout *layout)
 {
+	const struct table *table = &report->main;
 	int widths[NR_DIMENSIONS] = {};
 
-	measure(report, widths);
+	measure(table, widths);
 	if (!layout->quiet)
-		print_header(out, report->dimensions, &layout->columns, widths);
-	for (size_t i = 0; i < report->finished.nr; i++)
-		print_line(out, &report->finished.lines[i], report->dimensions, &layout->columns,
-			   widths);
+		print_header(out, table->dimensions, &layout->columns, widths);
+	for (size_t i = 0; i < table->nr; i++) {
+		print_line(out, &table->lines[i], table->dimensions, &layout->columns, widths);
+		print_details(out, &table->lines[i], report->query, layout->quiet);
+	}
 }

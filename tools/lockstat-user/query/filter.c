@@ -61,14 +61,16 @@ static bool has_function(const struct filter *filter, const struct catalog *cata
 }
 
 bool filter_passes(const struct filter *filter, const struct catalog *catalog,
-		   const struct lockcon_row *row)
+		   const struct row *row)
 {
 	const struct lockcon_key *key = &row->key;
 
+	if (row->flags & ROW_UNTIMED && (filter->types || filter->locks))
+		return false;
 	if (filter->types && (key->type >= LOCKCON_NR_TYPES || !(filter->types & 1U << key->type)))
 		return false;
 	/* Nothing more is known of these, so they cannot be ruled out. */
-	if (row->flags & LOCKCON_ROW_OVERFLOW)
+	if (row->flags & ROW_OVERFLOW)
 		return true;
 	return (!filter->locks || has_lock(filter, catalog_lock(catalog, key))) &&
 	       (!filter->functions || has_function(filter, catalog, key));

@@ -5,6 +5,7 @@
 #include <stdbool.h>
 
 #include "model/catalog.h"
+#include "model/row.h"
 
 /**
  * struct filter - which waits a report is about; each part is unset if 0 or NULL
@@ -24,7 +25,7 @@ struct filter {
 
 __u32 filter_keys(const struct filter *filter);
 bool filter_passes(const struct filter *filter, const struct catalog *catalog,
-		   const struct lockcon_row *row);
+		   const struct row *row);
 const char *filter_unmatched_lock(const struct filter *filter, const struct catalog *catalog);
 void filter_free(struct filter *filter);
 

@@ -1,134 +1,156 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Groups a profile's entries into the sorted lines that a query asks for. */
+/* Groups a profile's rows into the sorted lines that a query asks for. */
 #include <stdint.h>
 #include <sys/param.h>
 
 #include "query/subject.h"
 #include "util/array.h"
 
-/* A line in the making, with the row of its latest wait to name it by. */
-struct group {
+struct member {
 	struct subject subject;
-	struct lockcon_counts counts;
-	const struct lockcon_row *latest;
+	const struct row *row;
 };
 
-/* The least that a recording must tell apart for @query. */
-__u32 query_keys(const struct query *query)
-{
-	static const __u32 needs[] = {
-		[BY_LOCK] = LOCKCON_KEY_LOCK,
-		[BY_CALLER] = LOCKCON_KEY_CALLER,
-		[BY_TASK] = LOCKCON_KEY_TASK,
-	};
-	__u32 keys = filter_keys(&query->filter) | (query->max_stack ? LOCKCON_KEY_STACK : 0);
-
-	for_each_dimension(dimension, query->dimensions)
-		keys |= needs[dimension];
-	/* A lock may have to be named by who waited for it. */
-	return keys & (LOCKCON_KEY_LOCK | LOCKCON_KEY_STACK) ? keys | LOCKCON_KEY_CALLER : keys;
-}
+/* A line in the making: a run of members with one subject. */
+struct group {
+	const struct member *first;
+	size_t nr;
+	__u64 rank;
+};
 
 static int by_subject(const void *left, const void *right)
 {
-	const struct group *a = left, *b = right;
+	const struct member *a = left, *b = right;
 
 	return compare_subjects(&a->subject, &b->subject);
 }
 
 /* Largest first. The subject breaks ties, so that a profile has one report. */
-static int by_column(const void *left, const void *right, void *sort)
+static int by_rank(const void *left, const void *right)
 {
 	const struct group *a = left, *b = right;
-	const struct column *column = sort;
 
-	return compare(column->value(&b->counts), column->value(&a->counts)) ?:
-	       by_subject(a, b);
+	return compare(b->rank, a->rank) ?: (a->first > b->first) - (a->first < b->first);
 }
 
-/* Leaves one group for each subject, and returns how many that is. */
-static size_t merge_groups(struct group *groups, size_t nr)
+static struct figures figures_of(const struct group *group)
 {
-	size_t kept = 0;
+	struct figures figures = { .waits = NO_COUNTS, .holds = NO_COUNTS };
 
-	qsort(groups, nr, sizeof(*groups), by_subject);
-	for (size_t i = 0; i < nr; i++) {
-		struct group *group;
+	for (size_t i = 0; i < group->nr; i++) {
+		const struct row *row = group->first[i].row;
 
-		if (!kept || by_subject(&groups[kept - 1], &groups[i])) {
-			groups[kept++] = groups[i];
-			continue;
-		}
-		group = &groups[kept - 1];
-		if (groups[i].counts.last > group->counts.last)
-			group->latest = groups[i].latest;
-		counts_add(&group->counts, &groups[i].counts);
+		counts_add(row->sort == ROW_HOLDS ? &figures.holds : &figures.waits, &row->counts);
+		states_add(figures.states, row->states);
+		figures.began = row->began;
 	}
-	return kept;
+	return figures;
 }
 
-/* Makes a table of the rows whose flags, apart from overflow, are @flags. */
-static struct table table_of(const struct profile *profile, const struct query *query, __u64 flags)
+static const struct row *latest_of(const struct group *group)
 {
-	struct group *groups = zalloc((HASH_COUNT(profile->entries) + 1) * sizeof(*groups));
+	const struct row *latest = group->first->row;
+
+	for (size_t i = 1; i < group->nr; i++) {
+		if (group->first[i].row->counts.last > latest->counts.last)
+			latest = group->first[i].row;
+	}
+	return latest;
+}
+
+static bool answers(const struct row *row, const struct query *query, const struct catalog *catalog)
+{
+	return (row->sort == query->rows || (row->sort == ROW_WAITS && query->rows == ROW_HOLDS)) &&
+	       filter_passes(&query->filter, catalog, row);
+}
+
+/* Returns how many it has made of the sorted @members. */
+static size_t make_groups(struct group *groups, const struct member *members, size_t nr_members,
+			  const struct column *sort)
+{
+	size_t nr = 0;
+
+	for (size_t i = 0; i < nr_members; i++) {
+		if (!i || by_subject(&members[i - 1], &members[i]))
+			groups[nr++].first = &members[i];
+		groups[nr - 1].nr++;
+	}
+	for (size_t i = 0; i < nr; i++) {
+		struct figures figures = figures_of(&groups[i]);
+
+		groups[i].rank = column_value(sort, &figures);
+	}
+	return nr;
+}
+
+static struct table table_of(const struct profile *profile, const struct query *query)
+{
+	struct member *members = zalloc((HASH_COUNT(profile->entries) + 1) * sizeof(*members));
 	const struct catalog *catalog = &profile->catalog;
-	struct table table;
+	struct table table = { .dimensions = query->dimensions };
+	struct group *groups;
 	size_t nr = 0;
 
 	for_each_in_hash(entry, profile->entries) {
-		const struct lockcon_row *row = &entry->row;
-
-		if ((row->flags & ~LOCKCON_ROW_OVERFLOW) == flags &&
-		    filter_passes(&query->filter, catalog, row))
-			groups[nr++] = (struct group){ subject_of(row, query, catalog),
-						       row->counts, row };
+		if (answers(&entry->row, query, catalog))
+			members[nr++] = (struct member){ subject_of(&entry->row, query, catalog),
+							 &entry->row };
 	}
-	nr = merge_groups(groups, nr);
-	qsort_r(groups, nr, sizeof(*groups), by_column, (void *)query->sort);
+	qsort(members, nr, sizeof(*members), by_subject);
+	groups = zalloc((nr + 1) * sizeof(*groups));
+	nr = make_groups(groups, members, nr, query->sort);
+	qsort(groups, nr, sizeof(*groups), by_rank);
 
 	table.nr = MIN(nr, query->max_lines);
 	table.lines = zalloc((table.nr + 1) * sizeof(*table.lines));
 	for (size_t i = 0; i < table.nr; i++) {
-		table.lines[i].counts = groups[i].counts;
-		label_line(&table.lines[i], &groups[i].subject, groups[i].latest, query, catalog);
+		table.lines[i].figures = figures_of(&groups[i]);
+		label_line(&table.lines[i], &groups[i].first->subject, latest_of(&groups[i]), query,
+			   catalog);
 	}
 	free(groups);
+	free(members);
 	return table;
 }
 
-static void add_up(struct report *report, const struct profile *profile,
-		   const struct filter *filter)
+static void add_up(struct report *report, const struct profile *profile)
 {
 	for_each_in_hash(entry, profile->entries) {
-		const struct lockcon_row *row = &entry->row;
+		const struct row *row = &entry->row;
 
-		if (row->flags & LOCKCON_ROW_WAITING ||
-		    !filter_passes(filter, &profile->catalog, row))
+		if (!filter_passes(&report->query->filter, &profile->catalog, row))
 			continue;
-		counts_add(is_grace(row->key.type) ? &report->grace : &report->locks, &row->counts);
-		if (row->flags & LOCKCON_ROW_OVERFLOW)
+		if (row->sort == ROW_WAITS)
+			counts_add(is_grace(row->key.type) ? &report->grace : &report->locks,
+				   &row->counts);
+		if (row->sort == ROW_BLAME)
+			states_add(report->states, row->states);
+		if (row->flags & ROW_OVERFLOW && (row->sort == ROW_WAITS || row->sort == ROW_HOLDS))
 			report->nr_overflowed += row->counts.contended;
 	}
 }
 
+/* @query must outlive @report. */
 void pivot(const struct profile *profile, const struct query *query, struct report *report)
 {
-	struct query longest_first = *query;
-
-	longest_first.sort = &columns[COLUMN_WAIT_MAX];
-	longest_first.max_lines = SIZE_MAX;
-	longest_first.max_stack = 0;
+	const struct query in_flight = {
+		.rows = ROW_WAITING,
+		.dimensions = query->dimensions & (DIMENSION(LOCK) | WAITER_DIMENSIONS),
+		.merge_locks = query->merge_locks,
+		.filter = query->filter,
+		.sort = &columns[COLUMN_WAIT_MAX],
+		.max_lines = SIZE_MAX,
+	};
 
 	*report = (struct report){
-		.dimensions = query->dimensions,
-		.has_stacks = query->max_stack,
-		.finished = table_of(profile, query, 0),
-		.waiting = table_of(profile, &longest_first, LOCKCON_ROW_WAITING),
+		.query = query,
+		.main = table_of(profile, query),
+		.waiting = table_of(profile, &in_flight),
 		.unmatched_lock = filter_unmatched_lock(&query->filter, &profile->catalog),
 		.nr_foreign = profile->nr_foreign,
 		.status = profile->status,
 	};
-	add_up(report, profile, &query->filter);
+	add_up(report, profile);
 }
 
 static void table_free(struct table *table)
@@ -140,6 +162,6 @@ static void table_free(struct table *table)
 
 void report_free(struct report *report)
 {
-	table_free(&report->finished);
+	table_free(&report->main);
 	table_free(&report->waiting);
 }

@@ -6,59 +6,83 @@
 #include "query/subject.h"
 #include "util/array.h"
 
-static bool asks(const struct query *query, enum dimension dimension)
+static const struct lockcon_key *key_of(const struct row *row, enum party party)
 {
-	return query->dimensions & 1U << dimension;
+	return party == WAITER ? &row->key : &row->holder;
 }
 
-struct subject subject_of(const struct lockcon_row *row, const struct query *query,
+static struct actor actor_of(const struct row *row, enum party party, const struct query *query,
+			     const struct catalog *catalog)
+{
+	const struct lockcon_key *key = key_of(row, party);
+	unsigned int dimensions = dimensions_of(query, party);
+	const struct stack *stack = query->max_stack[party] ? catalog_stack(catalog, key->stack) :
+							      NULL;
+	struct actor actor = {};
+
+	if (dimensions & DIMENSION(CALLER)) {
+		actor.type = key->type;
+		actor.caller = key->caller;
+	}
+	if (dimensions & DIMENSION(TASK)) {
+		actor.context = row->flags & ROW_OVERFLOW ? LOCKCON_CONTEXT_TASK : key->context;
+		actor.pid = key->pid;
+		actor.task_start = key->task_start;
+	}
+	if (dimensions & DIMENSION(CGROUP))
+		actor.cgroup = key->cgroup;
+	if (stack) {
+		actor.nr_frames = MIN(stack->nr, query->max_stack[party]);
+		actor.frames = stack->ips;
+	}
+	return actor;
+}
+
+struct subject subject_of(const struct row *row, const struct query *query,
 			  const struct catalog *catalog)
 {
 	const struct lockcon_key *key = &row->key;
-	const struct stack *stack = catalog_stack(catalog, key->stack);
 	struct subject subject = {
-		.overflow = row->flags & LOCKCON_ROW_OVERFLOW,
+		.flags = row->flags,
 		.grace = is_grace(key->type),
 		.lock_name = "",
+		.began = row->began,
 	};
 
-	if (asks(query, BY_LOCK)) {
+	if (query->dimensions & DIMENSION(LOCK)) {
 		const struct lock *lock = catalog_lock(catalog, key);
 
 		subject.kind = kind_of(key->type);
 		subject.lock_name = lock && lock->name ? lock->name : "";
 		subject.lock = query->merge_locks && *subject.lock_name ? 0 : key->lock;
 	}
-	if (asks(query, BY_CALLER)) {
-		subject.type = key->type;
-		subject.caller = key->caller;
-	}
-	if (asks(query, BY_TASK)) {
-		subject.context = subject.overflow ? LOCKCON_CONTEXT_TASK : key->context;
-		subject.pid = key->pid;
-		subject.task_start = key->task_start;
-	}
-	if (stack) {
-		subject.nr_frames = MIN(stack->nr, query->max_stack);
-		subject.frames = stack->ips;
-	}
+	for_each_party(party)
+		subject.actors[party] = actor_of(row, party, query, catalog);
 	return subject;
 }
 
-int compare_subjects(const struct subject *a, const struct subject *b)
+static int compare_actors(const struct actor *a, const struct actor *b)
 {
-	return compare(a->overflow, b->overflow) ?:
-	       compare(a->grace, b->grace) ?:
-	       compare(a->context, b->context) ?:
+	return compare(a->context, b->context) ?:
 	       compare(a->pid, b->pid) ?:
 	       compare(a->task_start, b->task_start) ?:
-	       compare(a->lock, b->lock) ?:
-	       strcmp(a->lock_name, b->lock_name) ?:
-	       compare(a->kind, b->kind) ?:
+	       compare(a->cgroup, b->cgroup) ?:
 	       compare(a->caller, b->caller) ?:
 	       compare(a->type, b->type) ?:
 	       compare(a->nr_frames, b->nr_frames) ?:
 	       (a->nr_frames ? memcmp(a->frames, b->frames, a->nr_frames * sizeof(*a->frames)) : 0);
+}
+
+int compare_subjects(const struct subject *a, const struct subject *b)
+{
+	return compare(a->flags, b->flags) ?:
+	       compare(a->grace, b->grace) ?:
+	       compare(a->began, b->began) ?:
+	       compare(a->lock, b->lock) ?:
+	       strcmp(a->lock_name, b->lock_name) ?:
+	       compare(a->kind, b->kind) ?:
+	       compare_actors(&a->actors[WAITER], &b->actors[WAITER]) ?:
+	       compare_actors(&a->actors[HOLDER], &b->actors[HOLDER]);
 }
 
 static char *task_name(const struct lockcon_key *key)
@@ -68,61 +92,89 @@ static char *task_name(const struct lockcon_key *key)
 	return formatted("%.*s", LOCKCON_COMM_LEN, key->comm);
 }
 
-static struct label label_of(enum dimension dimension, const struct subject *subject,
-			     const struct lockcon_row *latest, const struct catalog *catalog)
+/* What stands for every name of @party, or NULL if it has its own. */
+static const char *stand_in(const struct row *row, enum party party)
 {
-	const struct lockcon_key *key = &latest->key;
+	if (party == WAITER)
+		return row->flags & ROW_OVERFLOW ? "[overflow]" : NULL;
+	if (row->flags & ROW_HAS_HOLDER)
+		return NULL;
+	if (row->flags & ROW_READERS)
+		return "[readers]";
+	return is_grace(row->key.type) ? NO_HOLDER : "Unknown";
+}
+
+static struct label label_of(enum dimension dimension, const struct subject *subject,
+			     const struct row *row, const struct catalog *catalog)
+{
+	enum party party = dimension >= BY_HOLDER_CALLER ? HOLDER : WAITER;
+	const struct lockcon_key *key = key_of(row, party);
+	const char *name = stand_in(row, party);
+	bool typed = !(row->flags & ROW_UNTIMED);
 	struct label label = {};
 
-	switch (dimension) {
+	switch (dimension - party * HOLDER_SHIFT) {
 	case BY_LOCK:
 		snprintf(label.lead.text, sizeof(label.lead.text), "%llx", subject->lock);
-		label.name = formatted("%s", subject->lock_name);
-		label.kind = kind_name(key->type);
+		label.name = formatted("%s", name ?: subject->lock_name);
+		if (typed)
+			label.kind = kind_name(key->type);
 		break;
 	case BY_CALLER:
-		label.lead = type_name(key->type);
-		label.name = frame_name(catalog, key->caller);
+		if (typed)
+			label.lead = type_name(key->type);
+		label.name = name ? formatted("%s", name) : frame_name(catalog, key->caller);
+		break;
+	case BY_TASK:
+		snprintf(label.lead.text, sizeof(label.lead.text), "%d",
+			 name && party == HOLDER ? -1 : (int)key->pid);
+		label.name = name ? formatted("%s", name) : task_name(key);
 		break;
 	default:
-		snprintf(label.lead.text, sizeof(label.lead.text), "%u", key->pid);
-		label.name = task_name(key);
+		label.name = name ? formatted("%s", name) : cgroup_name(catalog, key->cgroup);
 	}
 	return label;
 }
 
-static void rename_label(struct label *label, char *name)
+static char **frames_of(const struct actor *actor, const struct catalog *catalog)
 {
-	free(label->name);
-	label->name = name;
+	char **frames = zalloc((actor->nr_frames + 1) * sizeof(*frames));
+
+	for (unsigned int i = 0; i < actor->nr_frames; i++)
+		frames[i] = frame_name(catalog, actor->frames[i]);
+	return frames;
 }
 
-/* @latest is the row of the line's latest wait, which has its task's latest name. */
-void label_line(struct line *line, const struct subject *subject, const struct lockcon_row *latest,
+/* @latest is the row of the line's latest wait, which has its tasks' latest names. */
+void label_line(struct line *line, const struct subject *subject, const struct row *latest,
 		const struct query *query, const struct catalog *catalog)
 {
-	struct label *label = NULL;
+	struct label *last = NULL;
 
+	line->flags = subject->flags;
 	for_each_dimension(dimension, query->dimensions) {
-		label = &line->labels[dimension];
-		*label = label_of(dimension, subject, latest, catalog);
-		if (subject->overflow)
-			rename_label(label, formatted("[overflow]"));
+		last = &line->labels[dimension];
+		*last = label_of(dimension, subject, latest, catalog);
 	}
-	/* Other lines show their type. */
-	if (subject->grace && !asks(query, BY_LOCK) && !asks(query, BY_CALLER))
-		rename_label(label, formatted("%s [grace]", label->name));
+	/* Other lines show their type, or that they have no holder. */
+	if (subject->grace && last &&
+	    !(query->dimensions & ~(DIMENSION(TASK) | DIMENSION(CGROUP)))) {
+		char *name = last->name;
 
-	line->frames = zalloc((subject->nr_frames + 1) * sizeof(*line->frames));
-	for (__u32 i = 0; i < subject->nr_frames; i++)
-		line->frames[i] = frame_name(catalog, subject->frames[i]);
+		last->name = formatted("%s [grace]", name);
+		free(name);
+	}
+	for_each_party(party)
+		line->frames[party] = frames_of(&subject->actors[party], catalog);
 }
 
 void line_free(struct line *line)
 {
 	for (size_t i = 0; i < NR_DIMENSIONS; i++)
 		free(line->labels[i].name);
-	for (char **frame = line->frames; *frame; frame++)
-		free(*frame);
-	free(line->frames);
+	for_each_party(party) {
+		for (char **frame = line->frames[party]; *frame; frame++)
+			free(*frame);
+		free(line->frames[party]);
+	}
 }

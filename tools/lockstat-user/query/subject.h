@@ -4,26 +4,33 @@
 
 #include "query/pivot.h"
 
-/* What tells one line from another. Fields that the query ignores are zero. */
-struct subject {
-	bool overflow;
-	bool grace;
+/* A waiter or a holder. */
+struct actor {
 	__u8 type;
 	__u8 context;
-	__u32 kind;
-	__u64 lock;
-	const char *lock_name;
-	__u64 caller;
+	__u8 nr_frames;
 	__u32 pid;
 	__u64 task_start;
-	__u32 nr_frames;
+	__u64 caller;
+	__u64 cgroup;
 	const __u64 *frames;
 };
 
-struct subject subject_of(const struct lockcon_row *row, const struct query *query,
+/* What tells one line from another. Fields that the query ignores are zero. */
+struct subject {
+	__u16 flags;
+	bool grace;
+	__u32 kind;
+	__u64 lock;
+	const char *lock_name;
+	__u64 began;
+	struct actor actors[NR_PARTIES];
+};
+
+struct subject subject_of(const struct row *row, const struct query *query,
 			  const struct catalog *catalog);
 int compare_subjects(const struct subject *a, const struct subject *b);
-void label_line(struct line *line, const struct subject *subject, const struct lockcon_row *latest,
+void label_line(struct line *line, const struct subject *subject, const struct row *latest,
 		const struct query *query, const struct catalog *catalog);
 void line_free(struct line *line);
 

@@ -42,7 +42,7 @@ static void start(void)
 
 static struct lock *add_wait(struct lockcon_place place, __u64 caller, __u64 time)
 {
-	struct lockcon_row row = {
+	struct row row = {
 		.key = { .lock = OBJECT + place.offset, .place = place.id, .caller = caller },
 		.counts.wait_total = time,
 	};

@@ -155,3 +155,28 @@ TEST(bad_values_name_cause_and_remedy)
 	refused(ARGV("-aZq"), "unknown option -Z");
 	refused(ARGV("-a", "--frob"), "unknown option --frob");
 }
+
+TEST(views_that_conflict_are_both_named)
+{
+	refused(ARGV("-a", "--hold", "-o"), "--hold and -o conflict");
+	refused(ARGV("-a", "-v", "--hold"), "--hold and -v conflict");
+	refused(ARGV("-a", "--worst", "-k", "failed"), "--worst and -k conflict");
+	refused(ARGV("waiting", "--pairs"), "waiting and --pairs conflict");
+	refused(ARGV("waiting", "sleep", "1"), "drop sleep");
+	refused(ARGV("-a", "-F", "throttled"), "no field throttled; it comes with -o");
+	refused(ARGV("-a", "-k", "avg_hold"), "it comes with --hold");
+}
+
+TEST(holders_are_recorded_only_when_asked_for)
+{
+	struct lockcon_config config;
+	struct options options;
+
+	PARSE(&options, "-a", "-l", "-t", "-v");
+	CHECK(!query_config(&options.query).flags);
+
+	PARSE(&options, "-a", "-t", "-o");
+	config = query_config(&options.query);
+	CHECK(config.flags == LOCKCON_RECORD_HOLDERS && !config.max_stack);
+	CHECK(!config.keys && config.holder_keys == LOCKCON_KEY_TASK);
+}

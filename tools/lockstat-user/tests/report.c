@@ -6,14 +6,12 @@
 
 #include "cli/options.h"
 #include "print/duration.h"
+#include "printed.h"
 #include "test.h"
 #include "util/array.h"
 
-#define KEY(...)	((struct lockcon_key){ __VA_ARGS__ })
 #define MUTEX		LOCKCON_TYPE_MUTEX
 #define EMPTY		"\n"	/* a line's last field */
-
-static struct profile profile;
 
 static void name_lock(__u64 address, unsigned int type, const char *name)
 {
@@ -23,49 +21,17 @@ static void name_lock(__u64 address, unsigned int type, const char *name)
 }
 
 /* One wait of @length, which ends later than those before it. */
-static void add(__u64 flags, struct lockcon_key key, __u64 length)
+static void add_as(enum row_sort sort, __u32 flags, struct lockcon_key key, __u64 length)
 {
 	static __u64 now;
-	const struct lockcon_row row = {
-		.flags = flags,
-		.key = key,
-		.counts = {
-			.contended = 1,
-			.wait_total = length,
-			.wait_min = length,
-			.wait_max = length,
-			.last = ++now,
-		},
-	};
+	const struct row row = { sort, flags, key, .counts = counts_of_one(length, ++now) };
 
 	profile_add(&profile, &row);
 }
 
-/* The rows and the footer that the options in @words produce. */
-static const char *printed(const char *words)
+static void add(__u32 flags, struct lockcon_key key, __u64 length)
 {
-	static char *text;
-	char *copy = strdup(words), *argv[16] = { "lockstat", "-a" };
-	struct options options;
-	struct report report;
-	int argc = 2;
-	size_t size;
-	FILE *out;
-
-	for (char *word = strtok(copy, " "); word; word = strtok(NULL, " "))
-		argv[argc++] = word;
-	CHECK(!options_parse(&options, argc, argv));
-	pivot(&profile, &options.query, &report);
-
-	free(text);
-	out = open_memstream(&text, &size);
-	(options.layout.separator ? print_csv : print_text)(out, &report, &options.layout);
-	print_footer(out, &report);
-	fclose(out);
-	report_free(&report);
-	filter_free(&options.query.filter);
-	free(copy);
-	return text;
+	add_as(ROW_WAITS, flags, key, length);
 }
 
 static void add_sample(void)
@@ -159,7 +125,7 @@ TEST(each_key_sorts_largest_first)
 
 TEST(a_row_without_waits_reads_as_zero)
 {
-	const struct lockcon_row row = { .counts = { .acquires = 1, .wait_min = ~0ULL } };
+	const struct row row = { .counts = { .acquires = 1, .wait_min = ~0ULL } };
 
 	profile_add(&profile, &row);
 	CHECK_TEXT(printed("-qx, -F wait_min,avg_wait"), "0, 0, 0, spinlock, [unknown]\n");
@@ -198,8 +164,8 @@ TEST(locks_of_two_kinds_at_one_address_stay_apart)
 TEST(overflow_has_a_row_and_a_remedy)
 {
 	add(0, KEY(.comm = "idle"), 8);
-	add(LOCKCON_ROW_OVERFLOW, KEY(), 4);
-	add(LOCKCON_ROW_OVERFLOW, KEY(.context = LOCKCON_CONTEXT_HARDIRQ), 2);
+	add(ROW_OVERFLOW, KEY(), 4);
+	add(ROW_OVERFLOW, KEY(.context = LOCKCON_CONTEXT_HARDIRQ), 2);
 	CHECK_TEXT(printed("-tqx, -F wait_total"),
 		   "8, 0, idle\n6, 0, [overflow]\n"
 		   "waits that found the table full: 2; raise -M to name them\n");
@@ -213,9 +179,9 @@ TEST(a_hung_lock_shows_in_every_view)
 	struct lockcon_key key = { .lock = 1, .caller = 2, .pid = 3, .type = MUTEX, .comm = "a\n" };
 
 	name_lock(1, MUTEX, "rtnl_mutex");
-	add(LOCKCON_ROW_WAITING, key, 2000000000);
+	add_as(ROW_WAITING, 0, key, 2000000000);
 	key.pid = 4;
-	add(LOCKCON_ROW_WAITING, key, 3000000000);
+	add_as(ROW_WAITING, 0, key, 3000000000);
 	CHECK_TEXT(printed("-q"), "still waiting: 2 for up to 3.00 s, mutex in 0x2\n");
 	CHECK_TEXT(printed("-ql"),
 		   "still waiting: 2 for up to 3.00 s, 1 rtnl_mutex (mutex)\n");
@@ -240,7 +206,7 @@ TEST(a_newer_module_is_understood_as_far_as_it_can_be)
 	CHECK_TEXT(printed("-qx, -F wait_total"), "1, type255, [unknown]\n");
 	CHECK_TEXT(printed("-lqx, -F wait_total"), "1, 0, , type255\n");
 
-	add(1ULL << 63, KEY(), 2);
+	profile.nr_foreign = 1;
 	profile.status.sources = ~0U;
 	profile.status.losses[29] = 4;
 	CHECK_TEXT(printed("-tqx, -F wait_total"),
@@ -353,19 +319,19 @@ TEST(every_view_adds_up_to_the_rows)
 			.type = random() % LOCKCON_NR_TYPES,
 		};
 
-		add(random() % 100 ? 0 : LOCKCON_ROW_OVERFLOW, key, i);
+		add(random() % 100 ? 0 : ROW_OVERFLOW, key, i);
 		total += i;
 	}
 	CHECK(HASH_COUNT(profile.entries) < waits);
 
 	for (unsigned int set = 1; set < 1U << (BY_TASK + 1); set++) {
-		struct query query = { set, .sort = &columns[COLUMN_WAIT_TOTAL], .max_lines = ~0U };
+		struct query query = { ROW_WAITS, set, .sort = columns, .max_lines = ~0U };
 		struct lockcon_counts sum = {};
 		struct report report;
 
 		pivot(&profile, &query, &report);
-		for (size_t i = 0; i < report.finished.nr; i++)
-			counts_add(&sum, &report.finished.lines[i].counts);
+		for (size_t i = 0; i < report.main.nr; i++)
+			counts_add(&sum, &report.main.lines[i].figures.waits);
 		CHECK(sum.contended == waits && sum.wait_total == total);
 		report_free(&report);
 	}

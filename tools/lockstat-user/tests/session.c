@@ -7,7 +7,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "live/session.h"
+#include "live/recorder.h"
 #include "module.h"
 #include "test.h"
 
@@ -128,20 +128,40 @@ TEST(a_refused_start_gets_a_remedy)
 	CHECK_COMPLAINT("smaller -M");
 }
 
+static void start(struct recorder *recorder, struct session *session, struct profile *profile)
+{
+	CHECK(!session_open(session, load_module()));
+	CHECK(!recorder_start(recorder, session, profile, &(struct lockcon_config){},
+			      (struct worst){}));
+}
+
+TEST(a_row_of_a_newer_sort_is_counted_and_left_out)
+{
+	struct profile profile = {};
+	struct recorder recorder;
+	struct session session;
+
+	start(&recorder, &session, &profile);
+	emit(&(struct lockcon_row){ .flags = 1ULL << 63 });
+	CHECK(!recorder_poll(&recorder));
+	CHECK(!profile.entries && profile.nr_foreign == 1);
+}
+
 TEST(a_pass_is_read_whole_and_another_follows_the_stop)
 {
 	const struct lockcon_row row = { .counts.contended = 1 };
 	struct profile profile = {};
+	struct recorder recorder;
 	struct session session;
 
-	CHECK(!session_open(&session, load_module()));
+	start(&recorder, &session, &profile);
 	for (int i = 0; i < 1000; i++)
 		emit(&row);
-	CHECK(!session_drain(&session, &profile));
+	CHECK(!recorder_poll(&recorder));
 	CHECK(HASH_COUNT(profile.entries) == 1 && profile.entries->row.counts.contended == 1000);
 
 	module.row_at_stop = row;
-	CHECK(!session_stop(&session, &profile));
+	CHECK(!recorder_stop(&recorder));
 	CHECK(profile.entries->row.counts.contended == 1001 && profile.status.duration == 42);
 	profile_free(&profile);
 }
@@ -152,16 +172,17 @@ TEST(names_are_fetched_once_and_outlive_their_module)
 	const struct lockcon_row nameless = { .key.lock = END };
 	const struct frame *caller;
 	struct profile profile = {};
+	struct recorder recorder;
 	struct session session;
 
-	CHECK(!session_open(&session, load_module()));
+	start(&recorder, &session, &profile);
 	emit(&row);
 	emit(&nameless);
 	emit(&nameless);
-	CHECK(!session_drain(&session, &profile));
+	CHECK(!recorder_poll(&recorder));
 	module.symbols_gone = true;
 	module.row_at_stop = row;
-	CHECK(!session_stop(&session, &profile));
+	CHECK(!recorder_stop(&recorder));
 	CHECK(module.nr_lookups == 3);
 
 	CHECK_TEXT(catalog_lock(&profile.catalog, &row.key)->name, "second");

@@ -5,6 +5,7 @@
 #include <linux/types.h>
 
 #define ARRAY_SIZE(array) (sizeof(array) / sizeof(*(array)))
+#define BIT(nr) (1U << (nr))
 
 /* For sorting. */
 static inline int compare(__u64 a, __u64 b)

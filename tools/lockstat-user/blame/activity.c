@@ -1,0 +1,282 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Turns the scheduler's events into a timeline for each task.
+ *
+ * The state of a task at the start of a run is not known, so each event settles
+ * the time before it: a task that leaves its CPU was running, one that is woken
+ * was asleep, and one that gets a CPU was waiting for it. A task that releases a
+ * lock is running, so its timeline is whole just when it is needed.
+ */
+#include <sys/param.h>
+
+#include "blame/activity.h"
+#include "blame/timeline.h"
+#include "model/names.h"
+#include "util/memory.h"
+
+#define NR_TAKEOVERS 4
+
+struct queue {
+	UT_hash_handle hh;
+	__u64 id;
+	unsigned int depth;
+	struct timeline timeline;
+};
+
+enum whereabouts {
+	NOT_SEEN,
+	ON_CPU,
+	QUEUED,
+	MAYBE_QUEUED,	/* woken when not yet seen, which happens to running tasks too */
+	IN_LIMBO,	/* throttled by itself, not through its queue */
+	SLEEPING,
+};
+
+struct task {
+	UT_hash_handle hh;
+	__u32 pid;
+	enum whereabouts where;
+	__u64 queue;
+	unsigned int lock_waits;
+	unsigned int grace_waits;
+	/* The latest locks that it got after a wait, while others went on waiting. */
+	struct takeover {
+		__u64 lock;
+		__u64 time;
+	} takeovers[NR_TAKEOVERS];
+	unsigned int nr_takeovers;
+	struct timeline timeline;
+};
+
+static struct queue *find_queue(const struct activity *activity, __u64 id)
+{
+	struct queue *queue;
+
+	HASH_FIND(hh, activity->queues, &id, sizeof(id), queue);
+	return queue;
+}
+
+static void throttle(struct activity *activity, const struct lockcon_entry *entry, bool on)
+{
+	struct queue *queue = find_queue(activity, entry->queue);
+	__u64 spent[NR_HOLDER_STATES] = {};
+
+	if (!queue) {
+		queue = zalloc(sizeof(*queue));
+		queue->id = entry->queue;
+		timeline_init(&queue->timeline, activity->origin);
+		HASH_ADD(hh, activity->queues, id, sizeof(queue->id), queue);
+	}
+	if (queue->depth || !on)
+		spent[STATE_THROTTLED] = entry->time - timeline_end(&queue->timeline);
+	timeline_extend(&queue->timeline, entry->time, spent, 0);
+
+	if (on)
+		queue->depth++;
+	else if (queue->depth)
+		queue->depth--;
+}
+
+static __u64 time_throttled(const struct activity *activity, __u64 id, __u64 from, __u64 now)
+{
+	const struct queue *queue = find_queue(activity, id);
+	__u64 spent[NR_HOLDER_STATES];
+
+	if (!queue)
+		return 0;
+	timeline_between(&queue->timeline, from, now, spent);
+	if (queue->depth)
+		spent[STATE_THROTTLED] += now - MAX(from, timeline_end(&queue->timeline));
+	return MIN(spent[STATE_THROTTLED], now - from);
+}
+
+static struct task *task_of(struct activity *activity, __u32 pid)
+{
+	struct task *task;
+
+	HASH_FIND(hh, activity->tasks, &pid, sizeof(pid), task);
+	if (!task) {
+		task = zalloc(sizeof(*task));
+		task->pid = pid;
+		timeline_init(&task->timeline, activity->origin);
+		HASH_ADD(hh, activity->tasks, pid, sizeof(pid), task);
+	}
+	return task;
+}
+
+static void free_task(struct task *task)
+{
+	timeline_free(&task->timeline);
+	free(task);
+}
+
+/* Since its last event, @task was in @state. Only the want of a CPU outranks a wait. */
+static void settle(struct activity *activity, struct task *task, __u64 now, enum state state)
+{
+	__u64 from = timeline_end(&task->timeline), spent[NR_HOLDER_STATES] = {};
+
+	if (state == STATE_PREEMPTED) {
+		spent[STATE_THROTTLED] = time_throttled(activity, task->queue, from, now);
+		from += spent[STATE_THROTTLED];
+	} else if (state != STATE_THROTTLED) {
+		state = task->grace_waits ? STATE_GRACE : task->lock_waits ? STATE_LOCK : state;
+	}
+	spent[state] = now - from;
+	timeline_extend(&task->timeline, now, spent, activity->horizon);
+}
+
+static struct task *seen_running(struct activity *activity, __u32 pid, __u64 now)
+{
+	struct task *task = task_of(activity, pid);
+
+	if (task->where == MAYBE_QUEUED)
+		timeline_retract(&task->timeline);
+	settle(activity, task, now, STATE_RUNNING);
+	task->where = ON_CPU;
+	return task;
+}
+
+static void off_cpu(struct activity *activity, const struct lockcon_entry *entry)
+{
+	struct task *task = seen_running(activity, entry->pid, entry->time);
+
+	task->queue = entry->queue;
+	task->where = entry->flags & LOCKCON_ENTRY_THROTTLED ? IN_LIMBO :
+		      entry->flags & LOCKCON_ENTRY_RUNNABLE ? QUEUED : SLEEPING;
+	if (entry->flags & LOCKCON_ENTRY_DEAD) {
+		HASH_DEL(activity->tasks, task);
+		free_task(task);
+	}
+}
+
+static void wakeup(struct activity *activity, const struct lockcon_entry *entry)
+{
+	struct task *task = task_of(activity, entry->pid);
+
+	if (task->where != NOT_SEEN && task->where != SLEEPING)
+		return;
+	settle(activity, task, entry->time,
+	       entry->flags & LOCKCON_ENTRY_IO ? STATE_IO : STATE_ASLEEP);
+	task->queue = entry->queue;
+	task->where = task->where == NOT_SEEN ? MAYBE_QUEUED : QUEUED;
+}
+
+static void on_cpu(struct activity *activity, const struct lockcon_entry *entry)
+{
+	struct task *task = task_of(activity, entry->pid);
+
+	if (task->where == NOT_SEEN)
+		task->queue = entry->queue;
+	settle(activity, task, entry->time, task->where == IN_LIMBO ? STATE_THROTTLED :
+	       task->where == SLEEPING ? STATE_ASLEEP : STATE_PREEMPTED);
+	task->where = ON_CPU;
+}
+
+/* Passes over the entries that are not the scheduler's. */
+void activity_schedule(struct activity *activity, const struct lockcon_entry *entry)
+{
+	switch (entry->what) {
+	case LOCKCON_ENTRY_OFF_CPU:
+		off_cpu(activity, entry);
+		break;
+	case LOCKCON_ENTRY_WAKEUP:
+		wakeup(activity, entry);
+		break;
+	case LOCKCON_ENTRY_ON_CPU:
+		on_cpu(activity, entry);
+		break;
+	case LOCKCON_ENTRY_THROTTLE:
+	case LOCKCON_ENTRY_UNTHROTTLE:
+		throttle(activity, entry, entry->what == LOCKCON_ENTRY_THROTTLE);
+		break;
+	}
+}
+
+static unsigned int *waits_of(struct task *task, unsigned int type)
+{
+	return is_grace(type) ? &task->grace_waits : &task->lock_waits;
+}
+
+void activity_begin_wait(struct activity *activity, __u32 pid, unsigned int type, __u64 time)
+{
+	enum whereabouts where;
+	struct task *task;
+
+	if (!pid)
+		return;
+	where = task_of(activity, pid)->where;
+	task = seen_running(activity, pid, time);
+	/* A wait from before the run is told of while its task may be asleep. */
+	if (where == NOT_SEEN)
+		task->where = NOT_SEEN;
+	++*waits_of(task, type);
+}
+
+void activity_end_wait(struct activity *activity, __u32 pid, unsigned int type, __u64 time)
+{
+	unsigned int *waits = pid ? waits_of(seen_running(activity, pid, time), type) : NULL;
+
+	if (waits && *waits)
+		--*waits;
+}
+
+void activity_took_over(struct activity *activity, __u32 pid, __u64 lock, __u64 time)
+{
+	struct task *task = pid ? task_of(activity, pid) : NULL;
+
+	if (task)
+		task->takeovers[task->nr_takeovers++ % NR_TAKEOVERS] = (struct takeover){
+			lock, time
+		};
+}
+
+static __u64 time_of_takeover(const struct task *task, __u64 lock)
+{
+	__u64 time = 0;
+
+	for (size_t i = 0; i < NR_TAKEOVERS; i++) {
+		if (task->takeovers[i].lock == lock)
+			time = MAX(time, task->takeovers[i].time);
+	}
+	return time;
+}
+
+/* Sets @states to what the maker of @release had been doing since @from. */
+void activity_of_holder(struct activity *activity, const struct lockcon_entry *release,
+			__u64 from, __u64 *states)
+{
+	__u64 early[NR_HOLDER_STATES], taken, length = release->time - from;
+	struct task *task;
+
+	memset(states, 0, NR_STATES * sizeof(*states));
+	if (release->pid) {
+		task = task_of(activity, release->pid);
+		if (timeline_end(&task->timeline) < release->time)
+			seen_running(activity, release->pid, release->time);
+		timeline_between(&task->timeline, from, release->time, states);
+
+		/* Until then, the lock that it waited for was this one. */
+		taken = time_of_takeover(task, release->lock);
+		if (taken > from) {
+			timeline_between(&task->timeline, from, taken, early);
+			states[STATE_HANDOVER] = MIN(early[STATE_LOCK], states[STATE_LOCK]);
+			states[STATE_LOCK] -= states[STATE_HANDOVER];
+		}
+	}
+	/* Interrupts and idle tasks never leave their CPU with a lock held. */
+	if (!sum_of(states, NR_STATES))
+		states[STATE_RUNNING] = length;
+	apportion(states, NR_STATES, length);
+}
+
+static void free_queue(struct queue *queue)
+{
+	timeline_free(&queue->timeline);
+	free(queue);
+}
+
+void activity_free(struct activity *activity)
+{
+	hash_free(activity->tasks, free_task);
+	hash_free(activity->queues, free_queue);
+}

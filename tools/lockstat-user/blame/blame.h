@@ -1,0 +1,34 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef LOCKSTAT_BLAME_H
+#define LOCKSTAT_BLAME_H
+
+#include "blame/activity.h"
+#include "blame/worst.h"
+
+/**
+ * struct blame - turns a journal into rows
+ * @profile: where they go
+ * @worst: the longest waits, if its depth is not 0
+ * @epoch: added to a journal's time, gives the time of day
+ * @activity: of the tasks
+ * @waits: those that have begun and not ended
+ * @locks: those that wanted ones wait for
+ * @now: the time of the latest entry
+ *
+ * Set the first three, and zero the rest.
+ */
+struct blame {
+	struct profile *profile;
+	struct worst worst;
+	__u64 epoch;
+	struct activity activity;
+	struct wait *waits;
+	struct contended *locks;
+	__u64 now;
+};
+
+void blame_feed(struct blame *blame, const struct lockcon_entry *entry);
+void blame_nobody(struct profile *profile, const struct row *waits);
+void blame_free(struct blame *blame);
+
+#endif /* LOCKSTAT_BLAME_H */

@@ -1,0 +1,116 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Says how any stretch of a task's past was spent, in memory that grows only
+ * with the logarithm of that past. Sums over whole segments stay exact. Old
+ * segments are merged, and a stretch that starts inside one gets an even share.
+ */
+#include <string.h>
+
+#include "blame/timeline.h"
+#include "util/memory.h"
+
+#define FIRST_ROOM	4
+/* Timelines shorter than this are left exact. */
+#define THIN_FROM	256
+/* A merged segment is at most this fraction of its age. */
+#define RESOLUTION	32
+
+void timeline_init(struct timeline *timeline, __u64 origin)
+{
+	*timeline = (struct timeline){ zalloc(FIRST_ROOM * sizeof(struct point)), 1, FIRST_ROOM };
+	timeline->points->time = origin;
+}
+
+/* The last point that is not after @time, or else the first. */
+static unsigned int point_at(const struct timeline *timeline, __u64 time)
+{
+	unsigned int low = 0, high = timeline->nr;
+
+	while (high - low > 1) {
+		unsigned int middle = (low + high) / 2;
+
+		if (timeline->points[middle].time <= time)
+			low = middle;
+		else
+			high = middle;
+	}
+	return low;
+}
+
+static void forget(struct timeline *timeline, __u64 horizon)
+{
+	unsigned int first = point_at(timeline, horizon);
+
+	timeline->nr -= first;
+	memmove(timeline->points, timeline->points + first, timeline->nr * sizeof(struct point));
+}
+
+static void thin(struct timeline *timeline)
+{
+	struct point *points = timeline->points;
+	__u64 now = timeline_end(timeline);
+	unsigned int kept = 1;
+
+	for (unsigned int i = 1; i + 1 < timeline->nr; i++) {
+		__u64 next = points[i + 1].time;
+
+		if (next - points[kept - 1].time > (now - next) / RESOLUTION)
+			points[kept++] = points[i];
+	}
+	points[kept++] = points[timeline->nr - 1];
+	timeline->nr = kept;
+}
+
+static void make_room(struct timeline *timeline, __u64 horizon)
+{
+	forget(timeline, horizon);
+	if (timeline->nr >= THIN_FROM)
+		thin(timeline);
+	if (timeline->nr > timeline->room / 2) {
+		timeline->room *= 2;
+		timeline->points = must(reallocarray(timeline->points, timeline->room,
+						     sizeof(struct point)));
+	}
+}
+
+/* The time from the end until @time was @spent so. Nobody will ask about before @horizon. */
+void timeline_extend(struct timeline *timeline, __u64 time, const __u64 *spent, __u64 horizon)
+{
+	struct point *point;
+
+	if (timeline->nr == timeline->room)
+		make_room(timeline, horizon);
+
+	point = &timeline->points[timeline->nr++];
+	point->time = time;
+	for (enum state state = 0; state < NR_HOLDER_STATES; state++)
+		point->sums[state] = point[-1].sums[state] + spent[state];
+}
+
+static struct point interpolate(const struct timeline *timeline, __u64 time)
+{
+	unsigned int i = point_at(timeline, time);
+	const struct point *next = &timeline->points[i + 1];
+	struct point point = timeline->points[i];
+
+	if (time <= point.time || i + 1 == timeline->nr)
+		return point;
+	for (enum state state = 0; state < NR_HOLDER_STATES; state++)
+		point.sums[state] += scaled(next->sums[state] - point.sums[state],
+					    time - point.time, next->time - point.time);
+	return point;
+}
+
+/* Sets @spent. Time outside the timeline is in no state. */
+void timeline_between(const struct timeline *timeline, __u64 from, __u64 to, __u64 *spent)
+{
+	struct point first = interpolate(timeline, from), last = interpolate(timeline, to);
+
+	for (enum state state = 0; state < NR_HOLDER_STATES; state++)
+		spent[state] = last.sums[state] - first.sums[state];
+}
+
+void timeline_free(struct timeline *timeline)
+{
+	free(timeline->points);
+}

@@ -1,0 +1,36 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef LOCKSTAT_TIMELINE_H
+#define LOCKSTAT_TIMELINE_H
+
+#include "model/row.h"
+
+/* How long had been spent in each state by @time. */
+struct point {
+	__u64 time;
+	__u64 sums[NR_HOLDER_STATES];
+};
+
+/* The past of a task. There is always a first point. */
+struct timeline {
+	struct point *points;
+	unsigned int nr;
+	unsigned int room;
+};
+
+void timeline_init(struct timeline *timeline, __u64 origin);
+void timeline_extend(struct timeline *timeline, __u64 time, const __u64 *spent, __u64 horizon);
+void timeline_between(const struct timeline *timeline, __u64 from, __u64 to, __u64 *spent);
+void timeline_free(struct timeline *timeline);
+
+static inline __u64 timeline_end(const struct timeline *timeline)
+{
+	return timeline->points[timeline->nr - 1].time;
+}
+
+/* Takes back the last timeline_extend(). */
+static inline void timeline_retract(struct timeline *timeline)
+{
+	timeline->nr--;
+}
+
+#endif /* LOCKSTAT_TIMELINE_H */

@@ -1,0 +1,22 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef LOCKSTAT_WORST_H
+#define LOCKSTAT_WORST_H
+
+#include "model/profile.h"
+
+/**
+ * struct worst - the longest waits so far
+ * @depth: how many are kept in each bucket
+ * @keys: what tells buckets apart besides the type: all that a report may filter by
+ * @buckets: NULL at first
+ */
+struct worst {
+	size_t depth;
+	__u32 keys;
+	struct bucket *buckets;
+};
+
+void worst_offer(struct worst *worst, const struct row *row);
+void worst_move(struct worst *worst, struct profile *profile);
+
+#endif /* LOCKSTAT_WORST_H */

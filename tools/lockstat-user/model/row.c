@@ -1,0 +1,63 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The arithmetic of rows. */
+#include <sys/param.h>
+
+#include "model/row.h"
+
+void counts_add(struct lockcon_counts *sum, const struct lockcon_counts *counts)
+{
+	sum->contended += counts->contended;
+	sum->failed += counts->failed;
+	sum->wait_total += counts->wait_total;
+	sum->wait_spin += counts->wait_spin;
+	sum->acquires += counts->acquires;
+	sum->wait_min = MIN(sum->wait_min, counts->wait_min);
+	sum->wait_max = MAX(sum->wait_max, counts->wait_max);
+	sum->last = MAX(sum->last, counts->last);
+}
+
+struct lockcon_counts counts_of_one(__u64 length, __u64 end)
+{
+	return (struct lockcon_counts){
+		.contended = 1,
+		.wait_total = length,
+		.wait_min = length,
+		.wait_max = length,
+		.last = end,
+	};
+}
+
+void states_add(__u64 *sum, const __u64 *states)
+{
+	for (enum state state = 0; state < NR_STATES; state++)
+		sum[state] += states[state];
+}
+
+__u64 sum_of(const __u64 *values, size_t nr)
+{
+	__u64 sum = 0;
+
+	while (nr--)
+		sum += values[nr];
+	return sum;
+}
+
+/* @value * @to / @from, or 0 if @from is. */
+__u64 scaled(__u64 value, __u64 to, __u64 from)
+{
+	if (to == from)
+		return value;
+	return from ? (__uint128_t)value * to / from : 0;
+}
+
+/* Scales @values so that they add up to exactly @total, unless they are all zero. */
+void apportion(__u64 *values, size_t nr, __u64 total)
+{
+	__u64 sum = sum_of(values, nr), seen = 0, given = 0;
+
+	for (size_t i = 0; i < nr && sum != total; i++) {
+		seen += values[i];
+		values[i] = scaled(seen, total, sum) - given;
+		given += values[i];
+	}
+}

@@ -1,0 +1,80 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef LOCKSTAT_ROW_H
+#define LOCKSTAT_ROW_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <linux/lockcon.h>
+
+/* What a holder was doing while a wait went on. X(state, name, in words) */
+#define HOLDER_STATES(X)						\
+	X(RUNNING,	"running",	"running")			\
+	X(PREEMPTED,	"preempted",	"preempted")			\
+	X(THROTTLED,	"throttled",	"throttled by its cgroup")	\
+	X(IO,		"in_io",	"asleep in I/O")		\
+	X(ASLEEP,	"asleep",	"asleep")			\
+	X(LOCK,		"in_lock",	"waiting for another lock")	\
+	X(GRACE,	"in_grace",	"waiting for a grace period")	\
+	X(HANDOVER,	"handover",	"in handover")
+
+/* Why the holder is not known. */
+#define UNKNOWN_STATES(X)						\
+	X(GAVE_UP,	"gave_up",	"the waiter gave up")		\
+	X(UNSEEN,	"unseen",	"no release was seen")		\
+	X(LOST,		"lost",		"events were lost")
+
+#define STATES(X)		HOLDER_STATES(X) UNKNOWN_STATES(X)
+#define STATE_ID(id, ...)	STATE_##id,
+
+enum state { STATES(STATE_ID) NR_STATES };
+
+#define NR_HOLDER_STATES	((enum state)STATE_GAVE_UP)
+
+/* What a row's counts are of. */
+enum row_sort {
+	ROW_WAITS,	/* waits that ended */
+	ROW_WAITING,	/* waits in flight when the recording stopped */
+	ROW_HOLDS,	/* holds that ended */
+	ROW_BLAME,	/* the parts of waits that one holder caused */
+	ROW_WORST,	/* one long wait, with its chief holder */
+	ROW_NOW,	/* one wait that is going on, with its present holder */
+	NR_ROW_SORTS
+};
+
+#define ROW_OVERFLOW	0x1	/* the keys hold only a type and a context */
+#define ROW_HAS_HOLDER	0x2
+#define ROW_READERS	0x4	/* nameless readers hold the lock */
+#define ROW_UNTIMED	0x8	/* only the waiter is known */
+
+/**
+ * struct row - one fact of a profile; the fields before @counts tell it from all others
+ * @sort: an enum row_sort
+ * @flags: the flags above
+ * @key: the lock and the waiter
+ * @holder: with ROW_HAS_HOLDER; otherwise only the wait's type, in a sort that has holders
+ * @began: of a single wait, in nanoseconds since the epoch
+ * @counts: as in the kernel's rows
+ * @states: how the holder's part of the time divides
+ */
+struct row {
+	__u32 sort;
+	__u32 flags;
+	struct lockcon_key key;
+	struct lockcon_key holder;
+	__u64 began;
+	struct lockcon_counts counts;
+	__u64 states[NR_STATES];
+};
+
+#define ROW_IDENTITY_SIZE offsetof(struct row, counts)
+
+void counts_add(struct lockcon_counts *sum, const struct lockcon_counts *counts);
+struct lockcon_counts counts_of_one(__u64 length, __u64 end);
+void states_add(__u64 *sum, const __u64 *states);
+__u64 sum_of(const __u64 *values, size_t nr);
+__u64 scaled(__u64 value, __u64 to, __u64 from);
+void apportion(__u64 *values, size_t nr, __u64 total);
+
+#define NO_COUNTS ((struct lockcon_counts){ .wait_min = ~0ULL })
+
+#endif /* LOCKSTAT_ROW_H */

@@ -1,0 +1,70 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Text for lines that are each one wait, and have too much to say for a table. */
+#include <string.h>
+
+#include "print/print.h"
+#include "print/words.h"
+
+#define INDENT "          "
+
+static void print_label(FILE *out, const char *before, const struct label *label)
+{
+	char *text = label_text(label);
+
+	fprintf(out, "%s%s", before, text);
+	free(text);
+}
+
+static void print_party(FILE *out, const struct line *line, enum party party)
+{
+	const struct label *labels = line->labels + party * HOLDER_SHIFT;
+	const __u64 *states = line->figures.states;
+
+	fputs(party == WAITER ? "  waiter" : "  holder", out);
+	print_label(out, "  ", &labels[BY_TASK]);
+	if (party == WAITER || line->flags & ROW_HAS_HOLDER) {
+		fprintf(out, ", pid %s", labels[BY_TASK].lead.text);
+		print_label(out, ", cgroup ", &labels[BY_CGROUP]);
+		/* Another CPU's stack cannot be read. */
+		if (strcmp(labels[BY_CALLER].name, UNKNOWN_FRAME))
+			print_label(out, ", in ", &labels[BY_CALLER]);
+	}
+	fputc('\n', out);
+
+	if (party == HOLDER && sum_of(states, NR_STATES)) {
+		print_duration(out, INDENT "for ", sum_of(states, NR_STATES), " of it: ");
+		print_states(out, states);
+		fputc('\n', out);
+	}
+	print_frames(out, INDENT "  ", line->frames[party]);
+}
+
+static void print_wait(FILE *out, const struct line *line, enum row_sort rows)
+{
+	struct label lock = line->labels[BY_LOCK];
+
+	lock.kind = line->labels[BY_CALLER].lead;
+	if (line->flags & ROW_UNTIMED) {
+		fputs("waiting since before lockcon was counting\n", out);
+		print_party(out, line, WAITER);
+		return;
+	}
+
+	fputs(rows == ROW_NOW ? "waiting" : "waited", out);
+	print_duration(out, " ", line->figures.waits.wait_total, " from ");
+	print_time_of_day(out, line->figures.began);
+	print_label(out, " for ", &lock);
+	fprintf(out, " at %s%s\n", lock.lead.text, line->figures.waits.failed ? ", in vain" : "");
+	print_party(out, line, WAITER);
+	if (strcmp(line->labels[BY_HOLDER_TASK].name, NO_HOLDER))
+		print_party(out, line, HOLDER);
+}
+
+void print_single_waits(FILE *out, const struct report *report, const struct layout *layout)
+{
+	for (size_t i = 0; i < report->main.nr; i++) {
+		if (i && !layout->quiet)
+			fputc('\n', out);
+		print_wait(out, &report->main.lines[i], report->query->rows);
+	}
+}

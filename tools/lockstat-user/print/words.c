@@ -1,0 +1,81 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <time.h>
+
+#include "print/duration.h"
+#include "print/escape.h"
+#include "print/words.h"
+
+#define STATE_WORDS(id, name, words) words,
+
+const struct headings headings[NR_DIMENSIONS] = {
+	[BY_LOCK]		= { "address",	"symbol" },
+	[BY_CALLER]		= { "type",	"caller" },
+	[BY_TASK]		= { "pid",	"comm" },
+	[BY_CGROUP]		= { NULL,	"cgroup" },
+	[BY_HOLDER_CALLER]	= { "type",	"owner function" },
+	[BY_HOLDER_TASK]	= { "pid",	"owner" },
+	[BY_HOLDER_CGROUP]	= { NULL,	"owner cgroup" },
+};
+
+/* As text that is safe to show. The caller frees it. */
+char *label_text(const struct label *label)
+{
+	char *name = escaped(label->name, ""), *text;
+
+	if (!*label->kind.text)
+		return name;
+	text = formatted("%s (%s)", name, label->kind.text);
+	free(name);
+	return text;
+}
+
+void print_duration(FILE *out, const char *before, __u64 nanoseconds, const char *after)
+{
+	struct duration duration = duration_of(nanoseconds);
+
+	fprintf(out, "%s%s %s%s", before, duration.number, duration.unit, after);
+}
+
+/* Local time, to the millisecond. */
+void print_time_of_day(FILE *out, __u64 nanoseconds)
+{
+	time_t seconds = nanoseconds / 1000000000;
+	struct tm time;
+
+	localtime_r(&seconds, &time);
+	fprintf(out, "%02d:%02d:%02d.%03llu", time.tm_hour, time.tm_min, time.tm_sec,
+		nanoseconds / 1000000 % 1000);
+}
+
+/* As in "running 70%, preempted 30%": largest first, and none that rounds to nothing. */
+void print_states(FILE *out, const __u64 *states)
+{
+	static const char *const words[] = { STATES(STATE_WORDS) };
+	__u64 left[NR_STATES] = {}, total = sum_of(states, NR_STATES);
+
+	states_add(left, states);
+	for (const char *comma = ""; ; comma = ", ") {
+		enum state largest = 0;
+		__u64 percent;
+
+		for (enum state state = 0; state < NR_STATES; state++) {
+			if (left[state] > left[largest])
+				largest = state;
+		}
+		percent = total ? (scaled(left[largest], 200, total) + 1) / 2 : 0;
+		if (!percent)
+			return;
+		fprintf(out, "%s%s %llu%%", comma, words[largest], percent);
+		left[largest] = 0;
+	}
+}
+
+void print_frames(FILE *out, const char *indent, char *const *frames)
+{
+	for (; *frames; frames++) {
+		char *text = escaped(*frames, "");
+
+		fprintf(out, "%s%s\n", indent, text);
+		free(text);
+	}
+}

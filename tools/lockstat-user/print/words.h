@@ -1,0 +1,22 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Parts of a report as people read them. */
+#ifndef LOCKSTAT_WORDS_H
+#define LOCKSTAT_WORDS_H
+
+#include <stdio.h>
+
+#include "query/pivot.h"
+
+/* Those of a label's parts. A cgroup has no @lead. */
+extern const struct headings {
+	const char *lead;
+	const char *name;
+} headings[NR_DIMENSIONS];
+
+char *label_text(const struct label *label);
+void print_duration(FILE *out, const char *before, __u64 nanoseconds, const char *after);
+void print_time_of_day(FILE *out, __u64 nanoseconds);
+void print_states(FILE *out, const __u64 *states);
+void print_frames(FILE *out, const char *indent, char *const *frames);
+
+#endif /* LOCKSTAT_WORDS_H */

@@ -1,0 +1,40 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <sys/param.h>
+
+#include "query/query.h"
+
+static __u32 keys_of(const struct query *query, enum party party)
+{
+	unsigned int dimensions = dimensions_of(query, party);
+
+	return (dimensions & DIMENSION(CALLER) ? LOCKCON_KEY_CALLER : 0) |
+	       (dimensions & DIMENSION(TASK) ? LOCKCON_KEY_TASK : 0) |
+	       (dimensions & DIMENSION(CGROUP) ? LOCKCON_KEY_CGROUP : 0) |
+	       (query->max_stack[party] ? LOCKCON_KEY_STACK | LOCKCON_KEY_CALLER : 0);
+}
+
+/* The least that must be recorded for @query, of whichever target. */
+struct lockcon_config query_config(const struct query *query)
+{
+	struct lockcon_config config = {
+		.keys = keys_of(query, WAITER) | filter_keys(&query->filter),
+		.holder_keys = keys_of(query, HOLDER),
+		.types = query->filter.types,
+		.max_stack = MAX(query->max_stack[WAITER], query->max_stack[HOLDER]),
+	};
+
+	if (query->dimensions & DIMENSION(LOCK))
+		config.keys |= LOCKCON_KEY_LOCK;
+	/* A lock may have to be named by who waited for it. */
+	if (config.keys & (LOCKCON_KEY_LOCK | LOCKCON_KEY_STACK))
+		config.keys |= LOCKCON_KEY_CALLER;
+	/* A filter looks at all of a stack, however little is shown. */
+	if (query->filter.functions)
+		config.max_stack = LOCKCON_MAX_STACK;
+
+	if (query->rows == ROW_HOLDS)
+		config.flags = LOCKCON_RECORD_HOLDS;
+	else if (query->rows != ROW_WAITS)
+		config.flags = LOCKCON_RECORD_HOLDERS;
+	return config;
+}

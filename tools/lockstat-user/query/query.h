@@ -1,0 +1,71 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef LOCKSTAT_QUERY_H
+#define LOCKSTAT_QUERY_H
+
+#include "query/columns.h"
+#include "query/filter.h"
+
+/* What lines can be told apart by, in the order in which they are printed. */
+enum dimension {
+	BY_LOCK,
+	BY_CALLER,
+	BY_TASK,
+	BY_CGROUP,
+	BY_HOLDER_CALLER,
+	BY_HOLDER_TASK,
+	BY_HOLDER_CGROUP,
+	NR_DIMENSIONS
+};
+
+enum party {
+	WAITER,
+	HOLDER,
+	NR_PARTIES
+};
+
+#define DIMENSION(name)		(1U << BY_##name)
+#define WAITER_DIMENSIONS	(DIMENSION(CALLER) | DIMENSION(TASK) | DIMENSION(CGROUP))
+/* Turns the waiter's dimensions into the holder's. */
+#define HOLDER_SHIFT		(BY_HOLDER_CALLER - BY_CALLER)
+
+#define for_each_dimension(each, set)				\
+	for (enum dimension each = 0; each < NR_DIMENSIONS; each++)	\
+		if ((set) & 1U << each)
+
+#define for_each_party(each) for (enum party each = 0; each < NR_PARTIES; each++)
+
+/**
+ * struct query - the question that a report answers
+ * @rows: the sort that it is about. Holds come with their waits.
+ * @dimensions: what a line is about, a bit for each
+ * @merge_locks: locks of one name are one
+ * @max_stack: lines are also told apart by this many frames of each party's stack
+ * @filter: which waits
+ * @sort: largest first
+ * @max_lines: how many
+ */
+struct query {
+	enum row_sort rows;
+	unsigned int dimensions;
+	bool merge_locks;
+	unsigned int max_stack[NR_PARTIES];
+	struct filter filter;
+	const struct column *sort;
+	size_t max_lines;
+};
+
+/* Those of @party's, as if they were the waiter's. */
+static inline unsigned int dimensions_of(const struct query *query, enum party party)
+{
+	return query->dimensions >> party * HOLDER_SHIFT & WAITER_DIMENSIONS;
+}
+
+/* Whether each line is one wait. */
+static inline bool is_single(enum row_sort rows)
+{
+	return rows == ROW_WORST || rows == ROW_NOW;
+}
+
+struct lockcon_config query_config(const struct query *query);
+
+#endif /* LOCKSTAT_QUERY_H */

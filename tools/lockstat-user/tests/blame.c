@@ -1,0 +1,272 @@
+// SPDX-License-Identifier: GPL-2.0
+/* From a journal to the holders' rows. Tasks and functions share their numbers. */
+#include <sys/param.h>
+
+#include "blame/sorter.h"
+#include "blame/timeline.h"
+#include "printed.h"
+#include "test.h"
+
+#define LOCK	0x1000
+#define OTHER	0x2000
+#define MUTEX	LOCKCON_TYPE_MUTEX
+#define WANTED	LOCKCON_ENTRY_WANTED
+#define QUEUE	77
+
+enum { A = 1, B, C, D };
+
+static struct blame blame = { .profile = &profile };
+static struct sorter sorter;
+
+#define NOTE(when, task, kind, ...) sorter_add(&sorter, &(struct lockcon_entry){ \
+	.time = when, .pid = task, .what = LOCKCON_ENTRY_##kind, __VA_ARGS__ }, &blame)
+
+static struct lockcon_key key_of(__u32 pid, __u8 type)
+{
+	return KEY(.pid = pid, .caller = pid, .type = type, .comm = { 'A' + pid - 1 });
+}
+
+static void wait_for(__u64 lock, __u8 type, __u32 pid, __u64 from, __u64 to, __u16 flags)
+{
+	struct lockcon_key key = key_of(pid, type);
+
+	key.lock = lock;
+	NOTE(from, pid, BEGIN, .type = type, .flags = flags, .lock = lock, .start = from);
+	NOTE(to, pid, END, .type = type, .flags = flags, .lock = lock, .start = from, .key = key,
+	     .wait_total = to - from);
+}
+
+static void waits(__u32 pid, __u64 from, __u64 to)
+{
+	wait_for(LOCK, MUTEX, pid, from, to, WANTED);
+}
+
+static void releases(__u32 pid, __u64 time)
+{
+	NOTE(time, pid, RELEASE, .type = MUTEX, .lock = LOCK, .key = key_of(pid, MUTEX));
+}
+
+static void sleeps(__u32 pid, __u64 from, __u64 woken, __u64 to, __u16 flags)
+{
+	NOTE(from, pid, OFF_CPU, .queue = QUEUE);
+	NOTE(woken, pid, WAKEUP, .queue = QUEUE, .flags = flags);
+	NOTE(to, pid, ON_CPU, .queue = QUEUE);
+}
+
+static const char *charged(const char *words)
+{
+	sorter_finish(&sorter, &blame);
+	blame_free(&blame);
+	return printed(words);
+}
+
+TEST(a_wait_is_split_among_its_holders)
+{
+	waits(C, 100, 203);
+	releases(A, 110);
+	releases(B, 200);
+	CHECK_TEXT(charged("-toqx, -F contended,wait_total,handover"),
+		   "1, 93, 3, 2, B\n1, 10, 0, 1, A\n");
+	CHECK_TEXT(printed("-oqx, -F wait_total"), "93, mutex, 0x2\n10, mutex, 0x1\n");
+	CHECK_TEXT(printed("--pairs -qx, -F wait_total"),
+		   "93, 3, C, [none], 2, B, [none]\n10, 3, C, [none], 1, A, [none]\n");
+	CHECK_TEXT(printed("-tqx, -F contended,wait_total"), "1, 103, 3, C\n");
+}
+
+TEST(the_owner_view_has_the_layout_of_perf)
+{
+	waits(C, 100, 200);
+	releases(A, 190);
+	waits(C, 300, 350);
+	CHECK_TEXT(charged("-t -o -F contended"),
+		   " contended   total wait          pid   owner\n\n"
+		   "         1       100 ns            1   A\n"
+		   "\t\t\twas running 90%, in handover 10%\n"
+		   "         1        50 ns           -1   Unknown\n"
+		   "\t\t\tbecause no release was seen 100%\n");
+}
+
+TEST(a_holder_that_was_next_in_line_did_not_wait_for_another_lock)
+{
+	waits(C, 100, 301);
+	wait_for(LOCK, MUTEX, B, 90, 150, 0);
+	releases(A, 110);
+	wait_for(OTHER, MUTEX, B, 200, 230, 0);
+	releases(B, 300);
+	CHECK_TEXT(charged("-toqx, -F wait_total,running,in_lock,handover -E1"),
+		   "191, 120, 30, 41, 2, B\n");
+}
+
+TEST(every_state_of_a_holder_is_told_apart)
+{
+	waits(C, 1000, 2001);
+	sleeps(A, 1010, 1030, 1033, 0);
+	sleeps(A, 1100, 1140, 1140, LOCKCON_ENTRY_IO);
+	NOTE(1200, A, OFF_CPU, .queue = QUEUE, .flags = LOCKCON_ENTRY_RUNNABLE);
+	NOTE(1210, 0, THROTTLE, .queue = QUEUE);
+	NOTE(1215, 0, THROTTLE, .queue = QUEUE);
+	NOTE(1220, 0, UNTHROTTLE, .queue = QUEUE);
+	NOTE(1225, 0, THROTTLE, .queue = QUEUE + 1);
+	NOTE(1290, 0, UNTHROTTLE, .queue = QUEUE);
+	NOTE(1300, A, ON_CPU, .queue = QUEUE);
+	wait_for(OTHER, LOCKCON_TYPE_RCU, A, 1400, 1560, 0);
+	wait_for(OTHER, MUTEX, A, 1410, 1420, 0);
+	sleeps(A, 1430, 1550, 1550, 0);
+	wait_for(OTHER, MUTEX, A, 1600, 1605, 0);
+	releases(A, 2000);
+	CHECK_TEXT(charged("-toqx, -F asleep,preempted,in_io,throttled,in_grace,in_lock,running"),
+		   "20, 23, 40, 80, 160, 5, 672, 1001, 1, A\n");
+}
+
+TEST(what_a_holder_did_before_its_first_event_is_inferred)
+{
+	waits(D, 100, 901);
+	NOTE(150, A, WAKEUP, .flags = LOCKCON_ENTRY_IO);
+	NOTE(160, A, ON_CPU);
+	releases(A, 200);
+	/* Woken, though it never slept. */
+	NOTE(300, B, WAKEUP);
+	releases(B, 450);
+	NOTE(700, 0, UNTHROTTLE, .queue = QUEUE);
+	NOTE(800, C, ON_CPU, .queue = QUEUE);
+	releases(C, 900);
+	/* C's one segment is spread evenly: six sevenths of it were throttled. */
+	CHECK_TEXT(charged("-toqx, -F running,in_io,throttled"),
+		   "100, 0, 300, 451, 3, C\n250, 0, 0, 250, 2, B\n40, 50, 0, 100, 1, A\n");
+}
+
+TEST(unknown_time_has_its_reason)
+{
+	wait_for(LOCK, MUTEX, C, 100, 200, WANTED | LOCKCON_ENTRY_FAILED);
+	releases(A, 130);
+	waits(C, 300, 305);
+	waits(C, 400, 600);
+	releases(A, 410);
+	NOTE(420, 0, GAP, .until = 500);
+	releases(B, 590);
+	CHECK_TEXT(charged("-toqx, -F wait_total,failed,gave_up,unseen,lost"),
+		   "275, 1, 70, 5, 200, -1, Unknown\n30, 0, 0, 0, 0, 1, A\n");
+}
+
+TEST(a_false_alarm_and_a_second_begin_leave_no_trace)
+{
+	NOTE(50, A, BEGIN, .type = MUTEX, .lock = OTHER, .start = 50, .flags = WANTED);
+	NOTE(60, A, CANCEL, .type = MUTEX, .lock = OTHER, .start = 50);
+	NOTE(100, C, BEGIN, .type = MUTEX, .lock = LOCK, .start = 100, .flags = WANTED);
+	waits(C, 100, 201);
+	releases(A, 200);
+	CHECK_TEXT(charged("-toqx, -F contended,running"), "1, 100, 101, 1, A\n");
+}
+
+TEST(an_interrupt_holds_as_itself_and_a_grace_period_has_no_holder)
+{
+	waits(C, 100, 200);
+	NOTE(190, 0, RELEASE, .type = MUTEX, .lock = LOCK, .key.context = LOCKCON_CONTEXT_HARDIRQ);
+	wait_for(OTHER, LOCKCON_TYPE_RCU, C, 300, 310, WANTED);
+	CHECK_TEXT(charged("-toqx, -F running,lost"),
+		   "90, 0, 100, 0, [hardirq]\n0, 0, 10, -1, [grace]\n");
+}
+
+#define PARTIES "1000, , mutex, mutex, 0x3, 3, C, [none], mutex, 0x2, 2, B, [none], , "
+
+TEST(the_worst_waits_are_kept_whole)
+{
+	setenv("TZ", "UTC", 1);
+	blame.worst.depth = 2;
+	blame.epoch = 3723004000000;
+	for (__u64 i = 1; i <= 9; i++) {
+		waits(C, 1000 * i, 1000 * i + 100 + i * 5 % 9);
+		releases(A, 1000 * i + 10);
+		releases(B, 1000 * i + 100);
+	}
+	CHECK_TEXT(charged("--worst -q -E1"),
+		   "waited 108 ns from 01:02:03.004 for  (mutex) at 1000\n"
+		   "  waiter  C, pid 3, cgroup [none], in 0x3\n"
+		   "  holder  B, pid 2, cgroup [none], in 0x2\n"
+		   "          for 98 ns of it: running 92%, in handover 8%\n");
+	CHECK_TEXT(printed("--worst -qx,"),
+		   "3723004007000, 108, " PARTIES "\n3723004005000, 107, " PARTIES "\n");
+}
+
+/* One lock, handed from task to task at random. The model charges every nanosecond by itself. */
+TEST(random_handovers_match_a_model)
+{
+	enum { TASKS = 12, ROUNDS = 20000 };
+	__u64 began[TASKS + 1] = {}, model[TASKS + 1] = {}, got[TASKS + 1] = {}, now = 1;
+	__u32 holder = 1;
+
+	srandom(1);
+	for (int round = 0; round < ROUNDS; round++) {
+		__u32 next = holder % TASKS + 1;
+
+		for (int ticks = 1 + random() % 20; ticks--; now++) {
+			for (__u32 pid = 1; pid <= TASKS; pid++) {
+				bool comes = pid == next || !(random() % 50);
+
+				if (comes && pid != holder && !began[pid])
+					began[pid] = now;
+				model[holder] += !!began[pid];
+			}
+		}
+		releases(holder, now);
+		/* The next in line takes one tick to wake, while the others go on waiting. */
+		model[holder]++;
+		for (__u32 pid = 1; pid <= TASKS; pid++)
+			model[next] += pid != next && began[pid];
+		waits(next, began[next], ++now);
+		began[next] = 0;
+		holder = next;
+	}
+	releases(holder, now);
+	for (__u32 pid = 1; pid <= TASKS; pid++) {
+		if (began[pid]) {
+			waits(pid, began[pid], now + 1);
+			model[holder]++;
+		}
+	}
+
+	charged("-q");
+	for_each_in_hash(entry, profile.entries) {
+		const struct row *row = &entry->row;
+
+		if (row->sort != ROW_BLAME)
+			continue;
+		CHECK(sum_of(row->states, NR_STATES) == row->counts.wait_total);
+		got[row->holder.pid] += row->counts.wait_total;
+	}
+	CHECK(!memcmp(got, model, sizeof(got)));
+}
+
+TEST(entries_that_come_a_pass_late_find_their_place)
+{
+	waits(C, 100, 200);
+	NOTE(250, 0, PASS);
+	releases(A, 199);
+	NOTE(300, 0, PASS);
+	CHECK(profile.entries);
+	CHECK_TEXT(charged("-toqx, -F wait_total"), "100, 1, A\n");
+}
+
+TEST(a_long_past_takes_little_room_and_stays_close)
+{
+	const __u64 steps = 1000000;
+	__u64 spent[NR_HOLDER_STATES];
+	struct timeline timeline;
+
+	timeline_init(&timeline, 0);
+	for (__u64 i = 1; i <= steps; i++) {
+		memset(spent, 0, sizeof(spent));
+		spent[i <= steps / 2 ? STATE_ASLEEP : STATE_RUNNING] = 10;
+		timeline_extend(&timeline, 10 * i, spent, 0);
+	}
+	CHECK(timeline.room <= 2048);
+
+	for (__u64 from = 0; from < 10 * steps; from += 123457) {
+		__u64 length = 10 * steps - from, running = MIN(length, 5 * steps);
+
+		timeline_between(&timeline, from, 10 * steps, spent);
+		CHECK(MAX(spent[STATE_RUNNING], running) - MIN(spent[STATE_RUNNING], running) <=
+		      length / 32);
+	}
+	timeline_free(&timeline);
+}
