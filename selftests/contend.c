@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Real workloads, each of which is held up by one well-known lock. */
+#include <dirent.h>
 #include <err.h>
 #include <fcntl.h>
 #include <pthread.h>
@@ -8,7 +9,12 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <linux/ethtool.h>
+#include <linux/sockios.h>
+#include <net/if.h>
+#include <sys/ioctl.h>
 #include <sys/mman.h>
+#include <sys/socket.h>
 #include <sys/wait.h>
 #include <time.h>
 #include <unistd.h>
@@ -63,6 +69,29 @@ static void mount_namespace(long worker)
 		err(1, "unshare");
 }
 
+static void list(long worker)
+{
+	DIR *folder = opendir(".");
+
+	if (!folder)
+		err(1, "opendir");
+	while (readdir(folder))
+		;
+	closedir(folder);
+}
+
+/* As a monitoring agent does. It holds rtnl_mutex for next to no time. */
+static void ask_link(long worker)
+{
+	struct ethtool_value link = { .cmd = ETHTOOL_GLINK };
+	struct ifreq request = { .ifr_name = "lo", .ifr_data = (void *)&link };
+	int fd = socket(AF_UNIX, SOCK_DGRAM, 0);
+
+	if (ioctl(fd, SIOCETHTOOL, &request) || close(fd))
+		err(1, "ethtool");
+	usleep(500);
+}
+
 static const struct workload {
 	const char *name;
 	void (*step)(long worker);
@@ -72,6 +101,8 @@ static const struct workload {
 	{ "directory", create, false },
 	{ "pipe", pass, false },
 	{ "mounts", mount_namespace, false },
+	{ "list", list, false },
+	{ "link", ask_link, false },
 };
 
 static const struct workload *workload;
@@ -96,7 +127,7 @@ int main(int argc, char **argv)
 			workload = &workloads[i];
 	nr = workload ? atol(argv[2]) : 0;
 	if (nr < 1 || nr > MAX_WORKERS)
-		errx(2, "usage: contend mmap|directory|pipe|mounts WORKERS SECONDS");
+		errx(2, "usage: contend mmap|directory|pipe|mounts|list|link WORKERS SECONDS");
 	if (pipe(pipe_ends))
 		err(1, "pipe");
 	end = now() + atof(argv[3]);

@@ -94,6 +94,14 @@ await()
 	done
 }
 
+# Moves this shell to a cgroup. One named lockcon-* is removed after the case.
+in_cgroup()
+{
+	echo +cpu >/sys/fs/cgroup/cgroup.subtree_control
+	mkdir -p "/sys/fs/cgroup/$1"
+	echo 0 >"/sys/fs/cgroup/$1/cgroup.procs"
+}
+
 as_nobody() { setpriv --reuid=65534 --regid=65534 --clear-groups "$@"; }
 
 # read_truth FILE: puts the KEY=VALUE words that traffic printed in truth[].
@@ -250,6 +258,7 @@ fresh_state()
 {
 	[ -e $PARKED ] || insmod "$here/module/lock_traffic.ko"
 	echo N >$PARKED
+	rmdir /sys/fs/cgroup/lockcon-* 2>/dev/null || true
 	if is_loaded && [[ $(<$PARAMS/dashed_events) != [Y1] ]]; then
 		unload
 	fi

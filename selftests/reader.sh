@@ -11,8 +11,15 @@ MUTEX=$(way_type mutex)
 # find_row REGEX: the report has one such row. Puts its fields in row[].
 find_row()
 {
-	[ "$(grep -cE -- "$1" report)" = 1 ] || fail "not one row matches '$1': $(<report)"
+	[ "$(grep -cE -- "$1" report)" = 1 ] || fail "not one row matches '$1': $(head -20 report)"
 	IFS=, read -ra row < <(grep -E -- "$1" report | sed 's/, /,/g')
+}
+
+# Puts the fields of the first row in row[].
+top_row()
+{
+	head -5 report
+	IFS=, read -ra row < <(sed -n '1s/, /,/gp' report)
 }
 
 no_row()

@@ -20,11 +20,20 @@ static const char *const contexts[] = {
 	[TRAFFIC_HARDIRQ] = "hardirq",
 };
 
+static const char *const doings[] = {
+	[TRAFFIC_ANYTHING] = "anything",
+	[TRAFFIC_RUNNING] = "running",
+	[TRAFFIC_ASLEEP] = "asleep",
+	[TRAFFIC_IN_IO] = "in_io",
+	[TRAFFIC_IN_LOCK] = "in_lock",
+	[TRAFFIC_IN_GRACE] = "in_grace",
+};
+
 static struct dentry *traffic_dir;
 
 static int parse_option(struct traffic_request *req, const char *key, const char *value)
 {
-	int context;
+	int choice;
 
 	if (!value)
 		return -EINVAL;
@@ -46,14 +55,17 @@ static int parse_option(struct traffic_request *req, const char *key, const char
 		return kstrtobool(value, &req->nest);
 	if (!strcmp(key, "park"))
 		return kstrtobool(value, &req->park);
-	if (strcmp(key, "context"))
-		return -EINVAL;
 
-	context = match_string(contexts, ARRAY_SIZE(contexts), value);
-	if (context < 0)
-		return context;
-	req->context = context;
-	return 0;
+	if (!strcmp(key, "context")) {
+		choice = match_string(contexts, ARRAY_SIZE(contexts), value);
+		req->context = choice;
+	} else if (!strcmp(key, "doing")) {
+		choice = match_string(doings, ARRAY_SIZE(doings), value);
+		req->doing = choice;
+	} else {
+		return -EINVAL;
+	}
+	return min(choice, 0);
 }
 
 /* VERB NAME [KEY=VALUE...] */
@@ -78,6 +90,10 @@ static int run_command(char *line, struct seq_buf *reply)
 		return traffic_acquire(&req, reply);
 	if (!strcmp(verb, "wait"))
 		return traffic_wait(&req, reply);
+	if (!strcmp(verb, "hold"))
+		return traffic_hold(&req, reply);
+	if (!strcmp(verb, "relay"))
+		return traffic_relay(&req, reply);
 	return -EINVAL;
 }
 

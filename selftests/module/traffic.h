@@ -13,6 +13,15 @@
 
 enum traffic_context { TRAFFIC_TASK, TRAFFIC_SOFTIRQ, TRAFFIC_HARDIRQ };
 
+enum traffic_doing {
+	TRAFFIC_ANYTHING,
+	TRAFFIC_RUNNING,
+	TRAFFIC_ASLEEP,
+	TRAFFIC_IN_IO,
+	TRAFFIC_IN_LOCK,
+	TRAFFIC_IN_GRACE,
+};
+
 /* One command. Documentation/testing.rst explains the options. */
 struct traffic_request {
 	const char *name;
@@ -21,6 +30,7 @@ struct traffic_request {
 	unsigned int step_us;
 	unsigned int wakes;
 	enum traffic_context context;
+	enum traffic_doing doing;
 	bool fail;
 	bool kill;
 	bool migrate;
@@ -72,9 +82,12 @@ extern bool traffic_parked;
 const struct traffic_lock *traffic_find_lock(const char *name);
 void traffic_call_in(enum traffic_context context, void (*fn)(void *), void *arg);
 void traffic_acquire_init(void);
+void traffic_pass_time(enum traffic_doing doing, u64 ns);
 int traffic_locks_init(void);
 void traffic_locks_exit(void);
 int traffic_acquire(const struct traffic_request *req, struct seq_buf *reply);
 int traffic_wait(const struct traffic_request *req, struct seq_buf *reply);
+int traffic_hold(const struct traffic_request *req, struct seq_buf *reply);
+int traffic_relay(const struct traffic_request *req, struct seq_buf *reply);
 
 #endif /* _LOCK_TRAFFIC_H */

@@ -49,6 +49,7 @@ struct run {
 	struct bound hi;
 	unsigned int failed;
 	unsigned int migrations;
+	pid_t holder;
 };
 
 bool traffic_parked;
@@ -147,7 +148,7 @@ static void disturb(struct run *run, unsigned int round)
 static void hold_once(struct run *run, unsigned int round)
 {
 	const struct traffic_request *req = run->req;
-	u64 start, end, hold_us = req->hold_us + (u64)round * req->step_us;
+	u64 start, hold_us = req->hold_us + (u64)round * req->step_us;
 	bool sleep = run->lock->sleeps;
 
 	run->lock->hold();
@@ -158,9 +159,8 @@ static void hold_once(struct run *run, unsigned int round)
 	if (await(run, CALLING, sleep)) {
 		start = ktime_get_ns();
 		disturb(run, round);
-		end = ktime_get_ns() + hold_us * NSEC_PER_USEC;
-		while (ktime_get_ns() < end)
-			relax(sleep);
+		traffic_pass_time(req->doing ?: sleep ? TRAFFIC_ASLEEP : TRAFFIC_RUNNING,
+				  hold_us * NSEC_PER_USEC);
 		bound_add(&run->lo, ktime_get_ns() - start);
 
 		if (req->fail) {
@@ -202,6 +202,7 @@ static int run_rounds(struct run *run)
 	thread = kthread_create(holder, run, "traffic_holder");
 	if (IS_ERR(thread))
 		return PTR_ERR(thread);
+	run->holder = thread->pid;
 	kthread_bind(thread, run->holder_cpu);
 	get_task_struct(thread);
 	wake_up_process(thread);
@@ -231,7 +232,7 @@ static bool supported(const struct traffic_request *req, const struct traffic_lo
 {
 	if (req->fail && !lock->wait_interruptible)
 		return false;
-	if ((req->wakes || req->migrate || req->park) && !lock->sleeps)
+	if ((req->wakes || req->migrate || req->park || req->doing) && !lock->sleeps)
 		return false;
 	if (req->nest && (req->context != TRAFFIC_TASK || lock == traffic_find_lock("nested")))
 		return false;
@@ -277,8 +278,8 @@ int traffic_wait(const struct traffic_request *req, struct seq_buf *reply)
 	if (err)
 		return err;
 
-	seq_buf_printf(reply, "count=%u failed=%u migrations=%u",
-		       req->count, run.failed, run.migrations);
+	seq_buf_printf(reply, "count=%u failed=%u migrations=%u holder=%d",
+		       req->count, run.failed, run.migrations, run.holder);
 	print_bounds(reply, "", &run);
 	if (run.nested)
 		print_bounds(reply, "nested_", run.nested);
