@@ -6,11 +6,16 @@ endif
 obj-$(CONFIG_LOCKCON) += lockcon.o
 
 lockcon-y := $(addprefix kernel/, \
-	main.o source.o tracepoints.o function_hook.o \
-	contention.o hooks.o acquires.o releases.o holds.o sched.o \
+	main.o source.o tracepoints.o inner.o contention.o sched.o \
 	probe.o tracker.o slot.o held.o ticks.o caller.o symbol.o place.o depot.o loss.o \
 	counters.o pmu.o sample.o \
 	table.o recording.o journal.o waiters.o lookup.o dev.o monitor.o ledger.o stats.o)
+
+ifdef CONFIG_LOCK_HOOKS
+lockcon-y += $(addprefix kernel/, patch_waits.o patch_locks.o)
+else
+lockcon-y += $(addprefix kernel/, hooks.o function_hook.o acquires.o releases.o holds.o)
+endif
 
 # Some kernels give $(src) relative to the source tree, and some do not.
 lockcon-top := $(if $(wildcard $(src)/VERSION),$(src),$(srctree)/$(src))

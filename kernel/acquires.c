@@ -8,6 +8,7 @@
  */
 #include "counters.h"
 #include "function_hook.h"
+#include "inner.h"
 #include "probe.h"
 #include "source.h"
 
@@ -35,7 +36,7 @@ static noinline void pass_on(unsigned long ip, unsigned long parent_ip, struct f
 static void on_call(unsigned long ip, unsigned long parent_ip, struct ftrace_ops *ops,
 		    struct ftrace_regs *fregs)
 {
-	if (lockcon_is_inner_call(&hook, parent_ip))
+	if (lockcon_is_inner_call(parent_ip))
 		return;
 
 	lockcon_count(LOCKCON_COUNTER_ACQUIRES, !in_task(), *lockcon_tag_at(&hook, ip), 1);

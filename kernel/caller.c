@@ -71,6 +71,8 @@ static noinline enum verdict judge(unsigned long ip)
 
 	if (!lockcon_symbol_find(ip, &sym))
 		return CALLER;
+	if (str_has_prefix(sym.name, "lock_hook_"))
+		return LOCKING;
 	if (sym.in_module)
 		return sym.offset == 1 ? ENTRY : CALLER;
 	if (is_among(sym.name, trampoline_names, ARRAY_SIZE(trampoline_names)))

@@ -27,8 +27,8 @@ struct lockcon_frame {
 #define LOCKCON_VERDICT_BITS	12
 
 /*
- * An address shifted left by two, and the verdict on it: 0 for a caller. Modules hold
- * no locking code, so an entry stays true when another module takes over the address.
+ * An address shifted left by two, and the verdict on it: 0 for a caller. Other modules
+ * hold no locking code, so an entry stays true when one takes over another's address.
  */
 extern unsigned long lockcon_verdicts[1 << LOCKCON_VERDICT_BITS];
 

@@ -16,7 +16,7 @@
 #endif
 
 /* Before 6.7, all CPUs take a return probe's instances from one list. */
-#ifdef HAVE_KRETPROBE_OBJPOOL
+#if defined(HAVE_KRETPROBE_OBJPOOL) || defined(CONFIG_LOCK_HOOKS)
 #define LOCKCON_RETURN_HOOKS_SCALE	true
 #else
 #define LOCKCON_RETURN_HOOKS_SCALE	false
@@ -29,6 +29,21 @@
 #else
 #define LOCKCON_THROTTLES_QUEUES	IS_ENABLED(CONFIG_CFS_BANDWIDTH)
 #define lockcon_task_throttled(task)	false
+#endif
+
+/* The patch reports an acquisition after its wait, and ftrace before. */
+#ifdef CONFIG_LOCK_HOOKS
+#define LOCKCON_PATCHED		true
+
+static __always_inline void lockcon_charge_current(u64 wait_time)
+{
+	current->lockstat.contentions++;
+	current->lockstat.wait_time += wait_time;
+}
+#else
+#define LOCKCON_PATCHED		false
+
+static inline void lockcon_charge_current(u64 wait_time) { }
 #endif
 
 #ifndef HAVE_FTRACE_REGS_ACCESSORS

@@ -97,34 +97,6 @@ static bool find_perfect_hash(struct lockcon_function_hook *hook, unsigned int w
 	return false;
 }
 
-/*
- * mutex_lock_io() calls mutex_lock(), and every semaphore operation takes a
- * spinlock. Those calls are part of an acquisition, and not another one. The
- * functions that make them are linked side by side, with only locking code
- * between them, so one comparison rules them all out.
- */
-static void find_inner_callers(struct lockcon_function_hook *hook)
-{
-	const void * const callers[] = {
-		address_of_mutex_lock_io, down, down_interruptible, down_killable,
-		down_timeout, down_trylock, up,
-	};
-	unsigned long start = ULONG_MAX, end = 0;
-	struct lockcon_ksym sym;
-	unsigned int i;
-
-	for (i = 0; i < ARRAY_SIZE(callers); i++) {
-		unsigned long address = (unsigned long)callers[i];
-
-		if (address && lockcon_symbol_find(address, &sym)) {
-			start = min(start, address);
-			end = max(end, address + sym.size);
-		}
-	}
-	hook->inner_start = start;
-	hook->inner_size = end > start ? end - start : 0;
-}
-
 /**
  * lockcon_function_hook_init - get a hook ready; ftrace_free_filter() undoes it
  * @hook: which
@@ -148,7 +120,6 @@ u32 lockcon_function_hook_init(struct lockcon_function_hook *hook, ftrace_func_t
 
 	if (!find_perfect_hash(hook, which))
 		return 0;
-	find_inner_callers(hook);
 
 	for_each_chosen(function, which)
 		if (!ftrace_set_filter_ip(&hook->ops, (unsigned long)function->address, 0, 0))

@@ -25,15 +25,11 @@
 
 /**
  * struct lockcon_function_hook - one ftrace callback on many lock functions
- * @inner_start: calls from here on are part of another acquisition
- * @inner_size: for so many bytes
  * @multiplier: of a perfect hash from each function's ftrace call to its tag
  * @tags: by that hash; LOCKCON_NR_TYPES where there is no function
  * @ops: to be registered by the owner
  */
 struct lockcon_function_hook {
-	unsigned long inner_start;
-	unsigned long inner_size;
 	u32 multiplier;
 	u8 tags[1 << LOCKCON_TAG_BITS];
 	struct ftrace_ops ops;
@@ -45,12 +41,6 @@ u32 lockcon_function_hook_init(struct lockcon_function_hook *hook, ftrace_func_t
 static __always_inline u8 *lockcon_tag_at(struct lockcon_function_hook *hook, unsigned long ip)
 {
 	return &hook->tags[(u32)ip * hook->multiplier >> (32 - LOCKCON_TAG_BITS)];
-}
-
-static __always_inline bool lockcon_is_inner_call(const struct lockcon_function_hook *hook,
-						  unsigned long parent_ip)
-{
-	return unlikely(parent_ip - hook->inner_start < hook->inner_size);
 }
 
 static __always_inline struct lockcon_frame lockcon_hooked_caller(unsigned long parent_ip,

@@ -96,7 +96,7 @@ int lockcon_held_start(void)
 	return 0;
 }
 
-/* The hook must be gone already. */
+/* A hook that is still attached must ask lockcon_timing_holds(), with preemption off. */
 void lockcon_held_stop(void)
 {
 	static_branch_disable(&lockcon_holds_timed);

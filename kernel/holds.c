@@ -6,6 +6,7 @@
 #include "function_hook.h"
 #include "guard.h"
 #include "held.h"
+#include "inner.h"
 #include "recording.h"
 #include "source.h"
 
@@ -56,7 +57,7 @@ static void on_call(unsigned long ip, unsigned long parent_ip, struct ftrace_ops
 	unsigned long lock = ftrace_regs_get_argument(fregs, 0);
 	u8 tag = *lockcon_tag_at(&hook, ip);
 
-	if (lockcon_is_inner_call(&hook, parent_ip))
+	if (lockcon_is_inner_call(parent_ip))
 		return;
 	if (tag & LOCKCON_TAG_UNLOCK)
 		on_unlock(tag & ~LOCKCON_TAG_UNLOCK, lock);

@@ -131,14 +131,11 @@ static int on_return(struct kretprobe_instance *instance, struct pt_regs *regs)
 		.sp = kernel_stack_pointer(regs),
 		.bp = frame_pointer(regs),
 	};
-	bool failed;
 
 	if (unlikely(!probe || call->epoch != READ_ONCE(lockcon_tracker_epoch)))
 		return 0;
 
-	failed = container_of(probe, struct hook, probe)->type == LOCKCON_TYPE_RWSEM_W &&
-		 IS_ERR_VALUE(regs_return_value(regs));
-	lockcon_probe_end(&from, call->lock, LOCKCON_HOOKED | (failed ? LOCKCON_FAILED : 0));
+	lockcon_probe_end(&from, call->lock, LOCKCON_HOOKED);
 	return 0;
 }
 
@@ -185,12 +182,7 @@ static enum lockcon_support hooks_init(enum lockcon_source source)
 	struct hook *hook;
 	u32 types = 0;
 
-	/* Those locks are built on rt_mutex there, which hides nothing. */
-	if (IS_ENABLED(CONFIG_PREEMPT_RT) &&
-	    (source == LOCKCON_SOURCE_RWLOCK || source == LOCKCON_SOURCE_RWSEM))
-		return LOCKCON_UNNEEDED;
-	if (!IS_ENABLED(CONFIG_SMP) &&
-	    (source == LOCKCON_SOURCE_RWLOCK || source == LOCKCON_SOURCE_SPINLOCK))
+	if (lockcon_hides_nothing(source))
 		return LOCKCON_UNNEEDED;
 
 	for_each_hook(hook) {

@@ -3,6 +3,7 @@
 #include <linux/module.h>
 
 #include "dev.h"
+#include "inner.h"
 #include "monitor.h"
 #include "place.h"
 #include "pmu.h"
@@ -16,6 +17,7 @@ static int __init lockcon_init(void)
 
 	if (err)
 		return err;
+	lockcon_inner_init();
 	lockcon_place_init();
 	lockcon_sources_init();
 
@@ -56,7 +58,8 @@ static void __exit lockcon_exit(void)
 	lockcon_tracker_exit();
 }
 
-module_init(lockcon_init);
+/* Built in, it counts the starting of the drivers too. */
+fs_initcall(lockcon_init);
 module_exit(lockcon_exit);
 
 MODULE_DESCRIPTION("Lock contention profiler");

@@ -8,6 +8,7 @@
  * preemption is off, RCU is watching, and it is not interrupting itself in the
  * same context.
  */
+#include "compat.h"
 #include "counters.h"
 #include "guard.h"
 #include "held.h"
@@ -56,6 +57,8 @@ void lockcon_probe_end(const struct lockcon_frame *from, unsigned long lock, uns
 
 		lockcon_count(LOCKCON_COUNTER_WAITS, irq, wait.type, 1);
 		lockcon_count(LOCKCON_COUNTER_WAIT_TIME, irq, wait.type, wait.time);
+		if (!irq && !lockcon_is_grace(wait.type))
+			lockcon_charge_current(wait.time);
 		lockcon_recordings_add_wait(&wait, now, from);
 		if (lockcon_sampling()) {
 			lockcon_sample(LOCKCON_COUNTER_WAITS, irq, wait.type, 1, from);

@@ -3,6 +3,7 @@
 #include <linux/mutex.h>
 #include <linux/sched/signal.h>
 
+#include "compat.h"
 #include "depot.h"
 #include "journal.h"
 #include "key.h"
@@ -128,7 +129,7 @@ void lockcon_recordings_add_wait(struct lockcon_wait *wait, u64 now,
 				lockcon_lockset_add(rec->lockset, wait->lock, wait->type);
 				keys |= LOCKCON_KEY_CALLER;
 				/* The call that led to this wait was passed over. */
-				counts.acquires = READ_ONCE(rec->acquires);
+				counts.acquires = !LOCKCON_PATCHED && READ_ONCE(rec->acquires);
 			}
 			/* Unknown so far only if @rec started in mid-wait. */
 			if (keys & LOCKCON_KEY_CALLER)

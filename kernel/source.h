@@ -45,6 +45,14 @@ extern const struct lockcon_source_ops lockcon_sched_source;
 extern const struct lockcon_source_ops lockcon_throttle_source;
 extern const struct lockcon_source_ops lockcon_holds_source;
 
+/* Whether the tracepoints report all the waits that @source would. */
+static inline bool lockcon_hides_nothing(enum lockcon_source source)
+{
+	/* Those locks are built on rt_mutex there. */
+	return IS_ENABLED(CONFIG_PREEMPT_RT) &&
+	       (source == LOCKCON_SOURCE_RWLOCK || source == LOCKCON_SOURCE_RWSEM);
+}
+
 u32 lockcon_acquires_types(void);
 u32 lockcon_hooks_grace_types(void);
 u64 lockcon_hooks_missed(void);

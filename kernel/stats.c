@@ -8,6 +8,7 @@
 #include <linux/sizes.h>
 #include <linux/slab.h>
 
+#include "compat.h"
 #include "monitor.h"
 #include "place.h"
 #include "source.h"
@@ -57,6 +58,7 @@ static void show_header(struct seq_file *m, const struct lockcon_totals *totals)
 
 	seq_printf(m, "version %d\ntimestamp %llu\nsince %llu\nenabled %d\n",
 		   STATS_VERSION, lockcon_now(), totals->since, totals->enabled);
+	seq_printf(m, "hooks %s\n", LOCKCON_PATCHED ? "patch" : "ftrace");
 	seq_puts(m, "# Times are in nanoseconds. \"-\" is a figure that is not measured.\n");
 
 	seq_puts(m, "# source name state\n");

@@ -253,6 +253,8 @@ u64 lockcon_tracker_end(enum lockcon_context context, unsigned long lock, unsign
 		lockcon_lose(LOCKCON_LOSS_NO_BEGIN);
 		return 0;
 	}
+	/* Only the tracepoint knows that, even if it is a hook that closes the wait. */
+	wait->failed = how & LOCKCON_FAILED || (how & LOCKCON_HOOKED && wait->failed);
 	if (wait->hooked && !(how & LOCKCON_HOOKED))
 		return 0;
 
@@ -262,7 +264,6 @@ u64 lockcon_tracker_end(enum lockcon_context context, unsigned long lock, unsign
 		set_spinning(ended, false, clock);
 		ended->time = max_t(s64, ended->time + clock, 0);
 		ended->spin = clamp_t(s64, ended->spin, 0, ended->time);
-		ended->failed = how & LOCKCON_FAILED;
 
 		if (slot)
 			local64_add(ended->time, &slot->spent);
