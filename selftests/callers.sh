@@ -46,7 +46,7 @@ flavour()
 	expect_eq "the rows" "$(wc -l <report)" 1
 }
 
-# Detaching from ftrace waits for Tasks-RCU, which modules cannot call.
+# Detaching from a hook waits for Tasks-RCU, which modules cannot call.
 tasks_rcu()
 {
 	lockstat -l -Y rcu "${CSV[@]}" sh -c "echo 1 >$PARAMS/acquires; echo 0 >$PARAMS/acquires"
@@ -207,7 +207,8 @@ add_case "-S matches the direct caller" filtered -S traffic_wait_semaphore semap
 add_case "-S matches a frame deeper than is shown" filtered -S ksys_write semaphore rwsem_read srcu
 add_case "-Y takes types" filtered -Y "SRCU, $(way_type rwsem_read)" srcu rwsem_read
 add_case "-L takes names" filtered -L traffic_srcu,traffic_semaphore srcu semaphore
-add_case "callers are right beside another return probe" beside_a_return_probe
+[ ! -e /sys/kernel/tracing/kprobe_events ] ||
+	add_case "callers are right beside another return probe" beside_a_return_probe
 for way in rwsem_write srcu; do
 	add_case "$way: a run starts in mid-wait" starts_in_mid_wait $way
 	add_case "$way: a run ends in mid-wait" outlasts_the_run $way

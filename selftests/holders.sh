@@ -274,9 +274,13 @@ for state in running asleep in_io in_lock in_grace; do
 	add_case "a holder that is $state" doing $state
 done
 add_case "a holder that is preempted" starved preempted time_preempted beside_hogs
-add_case "a holder that is throttled" starved throttled time_throttled under_quota
-# Later kernels throttle a task only on its way out of the kernel.
-! kernel_before 6 18 || add_case "a throttled cgroup lists a directory" noisy_neighbour
+if ! kernel_before 6 18 || [ -e /sys/kernel/tracing/kprobe_events ]; then
+	add_case "a holder that is throttled" starved throttled time_throttled under_quota
+	# Later kernels throttle a task only on its way out of the kernel.
+	! kernel_before 6 18 || add_case "a throttled cgroup lists a directory" noisy_neighbour
+else
+	add_case "without kprobes, throttled is preempted" starved preempted time_throttled under_quota
+fi
 add_case "rtnl_mutex is held across RCU" rtnl_across_rcu
 for load in mmap directory pipe; do
 	add_case "$load: under a tenth is unknown" real_workload $load
@@ -287,5 +291,5 @@ add_case "the worst waits" worst
 add_case "waiting: a mutex" waiting mutex 'PID traffic_holder'
 add_case "waiting: readers" waiting rwsem_write '-1 \[readers\]'
 add_case "waiting: a semaphore" waiting semaphore '-1 Unknown'
-add_case "waiting: stuck before the module was loaded" stuck_before_loading
+add_module_case "waiting: stuck before the module was loaded" stuck_before_loading
 run_cases "$@"

@@ -23,6 +23,8 @@ commands=()
 declare -A col truth
 
 is_rt() { [ -e /sys/kernel/realtime ]; }
+is_patched() { [ -e /proc/self/lockstat ]; }
+is_builtin() { is_loaded && [ ! -e /sys/module/lockcon/initstate ]; }
 is_loaded() { [ -d /sys/module/lockcon ]; }
 
 # kernel_before MAJOR MINOR
@@ -253,6 +255,9 @@ add_case()
 	descriptions+=("$1")
 }
 
+# For a case that unloads lockcon, which one that is built in cannot be.
+add_module_case() { is_builtin || add_case "$@"; }
+
 # Undoes whatever the case before may have left.
 fresh_state()
 {
@@ -318,6 +323,6 @@ run_cases()
 
 	rm -rf "$scratch"
 	rmmod lock_traffic
-	! is_loaded || unload
+	! is_loaded || is_builtin || unload
 	ktap_finished
 }

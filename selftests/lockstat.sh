@@ -262,5 +262,5 @@ add_case "a hostile task name stays text" hostile_name
 add_case "the exit status is passed on" exit_status
 add_case "the command inherits no descriptor" no_descriptor_leaks
 add_case "a bad --output is reported" bad_output
-add_case "no privilege, process or module gets one line" refusals
+add_module_case "no privilege, process or module gets one line" refusals
 run_cases "$@"

@@ -215,7 +215,7 @@ add_case "following in a group" group "page-faults,$ACQUIRES,$CONTENTIONS" 1 0
 add_case "a softirq counts for the CPU, not the task" interrupts softirq
 add_case "a hardirq counts for the CPU, not the task" interrupts hardirq
 add_case "names with underscores" underscores
-add_case "dashed_events=0 leaves the lock tracepoints usable" no_dashes
+add_module_case "dashed_events=0 leaves the lock tracepoints usable" no_dashes
 add_case "reset and enable leave perf alone" controls_leave_perf_alone
 add_case ":u is refused" refused lock-acquires:u
 add_case "an unknown kind is refused" refused lockcon/lock_acquires,kinds=0x40000000/

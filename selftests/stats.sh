@@ -11,7 +11,7 @@ format()
 	snapshot
 	expect_eq "the first line" "$(head -1 stats)" "version 1"
 	expect_eq "malformed lines" "$(awk '
-		BEGIN { split("version 2 timestamp 2 since 2 enabled 2 source 3 total 9 " \
+		BEGIN { split("version 2 timestamp 2 since 2 enabled 2 hooks 2 source 3 total 9 " \
 			"type 9 lock 12 task 11 grace 12 grace_task 11 waiting 5 loss 3", w)
 			for (i = 1; i in w; i += 2) fields[w[i]] = w[i + 1] }
 		!/^(#|$)/ && NF != fields[$1]' stats)" ""
@@ -236,8 +236,8 @@ add_case "parameters refuse bad values" bad_values
 add_case "acquires=1: a spinlock, by lock, task and type" acquisitions raw_spinlock raw_spin_lock
 add_case "acquires=1: a mutex, by lock, task and type" acquisitions mutex mutex_lock
 add_case "acquires=1: an rwsem, by lock, task and type" acquisitions rwsem_read down_read
-add_case "acquires=1: what cannot be counted is a dash" uncountable
-add_case "lock functions are hooked only while wanted" hooks_on_demand
-add_case "memory is within 8 MiB and 128 KiB a CPU" memory
+is_patched || add_case "acquires=1: what cannot be counted is a dash" uncountable
+is_patched || add_case "lock functions are hooked only while wanted" hooks_on_demand
+add_module_case "memory is within 8 MiB and 128 KiB a CPU" memory
 
 run_cases "$@"

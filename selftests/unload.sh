@@ -79,15 +79,16 @@ inherited()
 	wake_after_unload "$(<pid)"
 }
 
-add_case "refused while perf counts" while_counting
-add_case "refused while a recording is open" while_open
-add_case "safe with the debugfs file open" stats_open $STATS
-add_case "safe with the procfs file open" stats_open /proc/lockcon/stats
-add_case "safe in mid-wait" mid_wait mutex
-add_case "safe while a hooked function waits" mid_wait srcu
-add_case "safe under lock traffic" under_load
-add_case "safe after an event on a sleeping task" sleeper lock-acquires '[0-9>] +lock-acquires'
-add_case "safe after a refused event on a sleeping task" sleeper lock-acquires:u 'supported'
-add_case "safe after an inherited event" inherited
+add_module_case "refused while perf counts" while_counting
+add_module_case "refused while a recording is open" while_open
+add_module_case "safe with the debugfs file open" stats_open $STATS
+add_module_case "safe with the procfs file open" stats_open /proc/lockcon/stats
+add_module_case "safe in mid-wait" mid_wait mutex
+add_module_case "safe while a hooked function waits" mid_wait srcu
+add_module_case "safe under lock traffic" under_load
+add_module_case "safe after an event on a sleeping task" sleeper lock-acquires '[0-9>] +lock-acquires'
+add_module_case "safe after a refused event on a sleeping task" sleeper lock-acquires:u 'supported'
+add_module_case "safe after an inherited event" inherited
+! is_builtin || add_case "refused when built in" expect_refusal builtin unload
 
 run_cases "$@"

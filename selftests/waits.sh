@@ -201,9 +201,9 @@ done
 add_case "a softirq's wait is not its task's" in_interrupt softirq
 add_case "a hardirq's wait is not its task's" in_interrupt hardirq
 add_case "a nested wait is taken out of the outer one" nesting
-add_case "loading in mid-wait counts a loss, not a wait" load_in_mid_wait semaphore
+add_module_case "loading in mid-wait counts a loss, not a wait" load_in_mid_wait semaphore
 add_case "restarting in mid-wait counts no half of it" restart_in_mid_wait
 add_case "a free lock is no wait" no_false_contention
-add_case "silent_waits chooses whether the first waiter is seen" silent_waits_parameter
+add_module_case "silent_waits chooses whether the first waiter is seen" silent_waits_parameter
 
 run_cases "$@"

@@ -13,25 +13,43 @@ tools_suite=trixie
 say() { echo "== $*" >&2; }
 die() { echo "${0##*/}: $*" >&2; exit 1; }
 
-# Sets suite, flavour and out, the build folder, for the guest named $1.
+# Sets suite and out, the build folder, for the guest named $1. Its kernel is either
+# a flavour of Debian's, or patched and built from some configs.
 select_guest()
 {
+	guest=$1 flavour='' configs=() builtin=''
 	case $1 in
 	6.1)		suite=bookworm flavour=amd64 ;;
 	6.12)		suite=trixie flavour=amd64 ;;
 	6.12-rt)	suite=trixie flavour=rt-amd64 ;;
 	7.x)		suite=trixie-backports flavour=amd64 ;;
-	*)		die "no guest is named '$1': choose 6.1, 6.12, 6.12-rt or 7.x" ;;
+	6.12-patched)	suite=trixie configs=(base patched lean) ;;
+	6.12-debug)	suite=trixie configs=(base patched tracers debug) ;;
+	6.12-builtin)	suite=trixie configs=(base patched lean builtin) builtin=1 ;;
+	6.12-bare)	suite=trixie configs=(base lean) ;;
+	7.x-patched)	suite=trixie-backports configs=(base patched lean) ;;
+	*)		die "no guest is named '$1': see Documentation/testing.rst" ;;
 	esac
 	out=$cache/build/$(sha256sum <<<"$top" | cut -c-12)/$1
 }
 
-# Sets root and release for the selected guest, fetching it if need be.
+# Fetches the selected guest if need be, and sets root and release. Inside the root,
+# with the options in with_kernel, kdir is its kernel's build folder and image the
+# kernel. To build a kernel, the caller must have called take_turn.
 fetch_guest()
 {
+	local kernel
+
 	root=$("$vm/root" "$suite") || exit
+	if [ -z "$flavour" ]; then
+		kernel=$("$vm/kernel" "$guest") || exit
+		release=$(<"$kernel/include/config/kernel.release")
+		with_kernel=(--ro-bind "$kernel" /srv) kdir=/srv image=/srv/arch/x86/boot/bzImage
+		return
+	fi
 	release=$(find "$root/usr/lib/modules" -maxdepth 1 -regextype egrep \
 		-regex ".*[0-9]-$flavour" -printf '%f\n')
+	with_kernel=() kdir=/lib/modules/$release/build image=/mnt/boot/vmlinuz-$release
 }
 
 # inside ROOT [BWRAP OPTION...] COMMAND...: runs COMMAND in a read-only ROOT.

@@ -1,0 +1,120 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0
+# Which hooks lockcon uses, and what only the kernel patch offers.
+# shellcheck source=selftests/reader.sh
+. "$(dirname "$0")/reader.sh"
+
+RUN=/sys/kernel/debug/lock_traffic/run
+
+says_which()
+{
+	local hooks=ftrace
+
+	! is_patched || hooks=patch
+	expect_eq "the hooks" "$(awk '$1 == "hooks" { print $2 }' $STATS)" $hooks
+}
+
+# Reads without a fork, so that little else is counted.
+read_own() { read -r acquires waits time <"${1:-/proc/self/lockstat}"; }
+
+task_acquires()
+{
+	local acquires before waits time
+
+	read_own
+	before=$acquires
+	echo acquire mutex_lock count=1000000 >$RUN
+	read_own
+	expect_eq "acquisitions while nothing counts" $((acquires - before)) 0
+
+	set_param acquires 1
+	read_own "/proc/self/task/$BASHPID/lockstat"
+	before=$acquires
+	echo acquire mutex_lock count=100000 >$RUN
+	read_own "/proc/self/task/$BASHPID/lockstat"
+	expect_range "acquisitions" $((acquires - before)) 100000 100500
+	expect_range "those of a new child" "$(cut -d' ' -f1 /proc/self/lockstat)" 1 50000
+}
+
+task_waits()
+{
+	local acquires before waits time
+
+	exec 4<>$RUN
+	read_own
+	before=("$waits" "$time")
+	echo wait semaphore count=20 hold=20000 >&4
+	read_own
+	echo "pid=$BASHPID $(cat <&4)" >reply
+	read_truth reply
+	expect_range "waits" $((waits - before[0])) 20 60
+	expect_near "their time" $((time - before[1])) "${truth[total_hi]}" 5
+}
+
+# The threads have exited, and their process is a zombie.
+process_sums_threads()
+{
+	local acquires leader waits time pid
+
+	set_param acquires 1
+	sh -c 'contend mmap 2 1 & echo $! >pid; exec sleep 30' &
+	await test -s pid
+	pid=$(<pid)
+	await grep -q '^State:.Z' "/proc/$pid/status"
+	read_own "/proc/$pid/task/$pid/lockstat"
+	leader=$acquires
+	read_own "/proc/$pid/lockstat"
+	expect_range "the process's acquisitions" "$acquires" $((leader + 1000))
+}
+
+access()
+{
+	as_nobody cat /proc/self/lockstat | grep -Ex '[0-9]+ [0-9]+ [0-9]+'
+	expect_refusal 'Permission denied' as_nobody cat /proc/1/lockstat
+	# An open file is no way round that.
+	expect_refusal 'Permission denied' as_nobody cat </proc/1/lockstat
+	expect_refusal 'Permission denied' as_nobody cat </proc/1/task/1/lockstat
+}
+
+inlined_reader()
+{
+	perf_stat -e "lockcon/lock_acquires,kinds=$(kind_mask pcpu-sem)/" \
+		traffic hold pcpu_write count=100000 hold=0
+	expect_range "percpu_down_read() calls" "${count[0]}" 100000 100500
+}
+
+# Each sample of a fork's locks takes perf's own, from inside the hook.
+perf_reenters()
+{
+	local before
+
+	snapshot
+	before=$(field loss recursion)
+	perf record -o perf.data -q -B -N --no-bpf-event -m 8 -c 1 -g -e lock-acquires \
+		sh -c 'for i in 1 2 3 4 5 6; do /bin/true & done; wait'
+	snapshot
+	note "$(($(field loss recursion) - before)) dropped by the guard," \
+		"$(field loss sample) by perf's"
+	expect_range "samples" "$(perf script -i perf.data -F tid | grep -c .)" 100
+	[ ! -e /proc/lockdep_stats ] || grep -E '^ *debug_locks: +1$' /proc/lockdep_stats
+}
+
+from_boot()
+{
+	local acquires waits time
+
+	read_own /proc/1/lockstat
+	expect_range "the acquisitions of init" "$acquires" 1000
+}
+
+add_case "stats says which hooks it has" says_which
+add_case "sampling every acquisition of a fork-heavy load" perf_reenters
+if is_patched; then
+	add_case "a task's acquisitions in /proc" task_acquires
+	add_case "a task's waits in /proc" task_waits
+	add_case "a process's file sums its threads" process_sums_threads
+	add_case "only who may trace a task reads its file" access
+	add_case "an inlined lock function is counted" inlined_reader
+fi
+! grep -q lockcon.acquires=1 /proc/cmdline || add_case "counting from boot" from_boot
+run_cases "$@"
