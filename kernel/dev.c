@@ -4,6 +4,7 @@
 #include <linux/fs.h>
 #include <linux/miscdevice.h>
 #include <linux/module.h>
+#include <linux/pid_namespace.h>
 #include <linux/sched/signal.h>
 #include <linux/slab.h>
 #include <linux/uaccess.h>
@@ -23,7 +24,7 @@
 #define BASE_ROWS	32768
 #define ROWS_PER_CPU	1024
 #define ALL_KEYS	(LOCKCON_KEY_LOCK | LOCKCON_KEY_TASK | LOCKCON_KEY_CALLER | \
-			 LOCKCON_KEY_STACK | LOCKCON_KEY_CGROUP)
+			 LOCKCON_KEY_STACK | LOCKCON_KEY_CGROUP | LOCKCON_KEY_LENGTH)
 #define ALL_FLAGS	(LOCKCON_RECORD_HOLDERS | LOCKCON_RECORD_HOLDS)
 
 struct in_flight {
@@ -46,21 +47,6 @@ struct run {
 
 static atomic_t nr_runs;
 
-static int set_target(struct lockcon_recording *rec, const struct lockcon_config *config)
-{
-	struct task_struct *task;
-
-	rec->target = config->target;
-	if (rec->target == LOCKCON_TARGET_ALL)
-		return 0;
-
-	rcu_read_lock();
-	task = pid_task(find_vpid(config->pid), PIDTYPE_PID);
-	rec->pid = task ? get_task_pid(task, PIDTYPE_TGID) : NULL;
-	rcu_read_unlock();
-	return rec->pid ? 0 : -ESRCH;
-}
-
 static unsigned long attached(const struct run *run)
 {
 	return run->sources & lockcon_sources(LOCKCON_AVAILABLE);
@@ -72,10 +58,7 @@ static bool is_valid(const struct lockcon_config *config)
 
 	if (config->holder_keys && !(config->flags & LOCKCON_RECORD_HOLDERS))
 		return false;
-	if (config->flags & LOCKCON_RECORD_HOLDS && config->keys & LOCKCON_KEY_STACK)
-		return false;
-	return !(keys & ~ALL_KEYS) && !(config->flags & ~ALL_FLAGS) &&
-	       config->target <= LOCKCON_TARGET_DESCENDANTS &&
+	return !(keys & ~ALL_KEYS) && !(config->flags & ~ALL_FLAGS) && !config->pad &&
 	       config->rows <= LOCKCON_MAX_ROWS && !(config->types >> LOCKCON_NR_TYPES) &&
 	       config->max_stack <= LOCKCON_MAX_STACK &&
 	       !config->max_stack == !(keys & LOCKCON_KEY_STACK) &&
@@ -106,6 +89,8 @@ static int fill_recording(struct run *run, const struct lockcon_config *config)
 	run->sources = LOCKCON_WAIT_SOURCES;
 	rec->types = config->types ?: U32_MAX;
 	rec->max_stack = config->keys & LOCKCON_KEY_STACK ? config->max_stack : 0;
+	if (task_active_pid_ns(current) != &init_pid_ns)
+		rec->pid_ns = get_pid_ns(task_active_pid_ns(current));
 	rec->nr_views = 1;
 	rec->views[0].keys = config->keys;
 	rec->views[0].table = new_table(config);
@@ -134,7 +119,9 @@ static void free_recording(struct run *run)
 	free_percpu(rec->shortcuts.known);
 	lockcon_table_free(rec->holds);
 	lockcon_table_free(rec->views[0].table);
-	put_pid(rec->pid);
+	lockcon_scope_free(&rec->scope);
+	if (rec->pid_ns)
+		put_pid_ns(rec->pid_ns);
 	*rec = (struct lockcon_recording){};
 	atomic_dec(&nr_runs);
 }
@@ -154,7 +141,7 @@ static int run_start(struct run *run, const struct lockcon_config __user *arg)
 	if (!atomic_add_unless(&nr_runs, 1, MAX_RUNS))
 		return -EBUSY;
 
-	err = set_target(rec, &config) ?: fill_recording(run, &config) ?:
+	err = lockcon_scope_init(&rec->scope, &config) ?: fill_recording(run, &config) ?:
 	      lockcon_sources_get(attached(run));
 	if (err) {
 		free_recording(run);

@@ -6,11 +6,9 @@
  */
 #include <linux/hash.h>
 #include <linux/rcuwait.h>
-#include <linux/semaphore.h>
 
 #include "function_hook.h"
 #include "lock_functions.h"
-#include "symbol.h"
 
 #ifdef LOCKCON_FUNCTION_HOOKS
 

@@ -116,9 +116,10 @@ void lockcon_journals_cancel(const struct lockcon_wait *wait)
 	}
 }
 
-static void write_release(struct lockcon_journal *journal, struct lockcon_wait *holder,
+static void write_release(const struct lockcon_recording *rec, struct lockcon_wait *holder,
 			  const struct lockcon_frame *from)
 {
+	struct lockcon_journal *journal = rec->journal;
 	struct lockcon_entry entry;
 
 	if (journal->holder_keys & LOCKCON_KEY_STACK) {
@@ -130,7 +131,8 @@ static void write_release(struct lockcon_journal *journal, struct lockcon_wait *
 	}
 
 	describe(&entry, LOCKCON_ENTRY_RELEASE, holder, lockcon_now(), false);
-	lockcon_make_key(&entry.key, journal->holder_keys & ~LOCKCON_KEY_LOCK, holder, current);
+	lockcon_make_key(&entry.key, journal->holder_keys & ~LOCKCON_KEY_LOCK, rec->pid_ns, holder,
+			 current);
 	write_entry(journal, &entry, UP_TO(key));
 
 	if (holder->type == LOCKCON_TYPE_RWLOCK_RT_W) {
@@ -150,7 +152,7 @@ void lockcon_journals_release(enum lockcon_context context, unsigned long lock,
 
 	lockcon_for_each_running(rec)
 		if (rec->journal)
-			write_release(rec->journal, &holder, from);
+			write_release(rec, &holder, from);
 }
 
 void lockcon_journals_sched(enum lockcon_what what, pid_t pid, u64 queue, u16 flags)

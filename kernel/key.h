@@ -9,7 +9,16 @@
 
 #include "wait.h"
 
+static inline u8 lockcon_length_class(u64 time)
+{
+	unsigned int shift = fls64(time | 4) - 3;
+
+	return 4 * shift + (time >> shift);
+}
+
+/* Pids are those of @ns, or of the initial namespace if that is NULL. */
 static __always_inline void lockcon_make_key(struct lockcon_key *key, u32 keys,
+					     struct pid_namespace *ns,
 					     const struct lockcon_wait *wait,
 					     struct task_struct *task)
 {
@@ -25,7 +34,7 @@ static __always_inline void lockcon_make_key(struct lockcon_key *key, u32 keys,
 		return;
 
 	if (keys & LOCKCON_KEY_TASK) {
-		key->pid = task->pid;
+		key->pid = ns ? pid_nr_ns(task_pid(task), ns) : task->pid;
 		key->task_start = task->start_time;
 		/* The kernel pads it. A rename may tear the copy, but never unterminate it. */
 		memcpy(key->comm, task->comm, sizeof(key->comm));

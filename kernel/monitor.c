@@ -36,7 +36,6 @@ static struct lockcon_recording rec = {
 		[BY_TASK] = { .keys = LOCKCON_KEY_TASK },
 	},
 	.nr_views	= 2,
-	.target		= LOCKCON_TARGET_ALL,
 	.types		= U32_MAX,
 	.lockset	= lockset,
 };

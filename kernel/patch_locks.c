@@ -19,8 +19,9 @@ u32 lockcon_acquires_types(void)
 {
 	u32 rt = BIT(LOCKCON_TYPE_RWLOCK_RT_R) | BIT(LOCKCON_TYPE_RWLOCK_RT_W);
 	u32 not_rt = GENMASK(LOCKCON_TYPE_RWSEM_W, LOCKCON_TYPE_RWLOCK_R);
+	u32 all = GENMASK(LOCKCON_TYPE_RWLOCK_RT_W, 0);
 
-	return GENMASK(LOCKCON_TYPE_RWLOCK_RT_W, 0) & ~(IS_ENABLED(CONFIG_PREEMPT_RT) ? not_rt : rt);
+	return all & ~(IS_ENABLED(CONFIG_PREEMPT_RT) ? not_rt : rt);
 }
 
 /* The hook is at @site, in a function that returns to @ip. Either may be the caller. */

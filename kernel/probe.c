@@ -34,6 +34,7 @@ bool lockcon_probe_begin(const struct lockcon_frame *from, unsigned long lock,
 	wait = lockcon_tracker_begin(context, lock, type, how);
 	/* If RCU is idle, the end will count the loss. */
 	if (wait && rcu_is_watching()) {
+		wait->cpu = smp_processor_id();
 		lockcon_recordings_prepare(wait, from);
 		if (lockcon_timing_holds())
 			lockcon_held_wait_begins(wait);

@@ -1,49 +1,40 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Hands each event to the recordings that want it, under the key that each has chosen. */
 #include <linux/mutex.h>
-#include <linux/sched/signal.h>
 
 #include "compat.h"
 #include "depot.h"
 #include "journal.h"
 #include "key.h"
 #include "lockset.h"
-#include "loss.h"
 #include "place.h"
 #include "recording.h"
 #include "ticks.h"
 
-#define MAX_ANCESTORS	128
-
 static DEFINE_MUTEX(running_mutex);
 LIST_HEAD(lockcon_running);
-
-static __always_inline bool in_family(const struct lockcon_recording *rec, struct task_struct *task)
-{
-	unsigned int i;
-
-	/* The parent link of a task that has been reaped is no longer kept up. */
-	if (!pid_alive(task))
-		return false;
-
-	for (i = 0; i < MAX_ANCESTORS; i++) {
-		if (task_tgid(task) == rec->pid)
-			return i || rec->target == LOCKCON_TARGET_PROCESS;
-		if (!task->pid)
-			return false;
-		task = rcu_dereference_check(task->real_parent, rcu_read_lock_sched_held());
-	}
-	lockcon_lose(LOCKCON_LOSS_ANCESTRY);
-	return false;
-}
 
 static __always_inline bool wants(const struct lockcon_recording *rec,
 				  const struct lockcon_wait *wait, struct task_struct *task)
 {
+	const struct lockcon_scope *scope = &rec->scope;
+
 	if (!(rec->types & BIT(wait->type)))
 		return false;
-	return rec->target == LOCKCON_TARGET_ALL ||
-	       (wait->context == LOCKCON_CONTEXT_TASK && in_family(rec, task));
+	if (unlikely(scope->filtered) &&
+	    !lockcon_scope_passes(scope, wait->context, wait->lock, wait->cpu, task))
+		return false;
+	return scope->target == LOCKCON_TARGET_ALL ||
+	       (wait->context == LOCKCON_CONTEXT_TASK && lockcon_scope_has_task(scope, task));
+}
+
+/* A call or a hold, to be asked about like a wait. */
+static __always_inline struct lockcon_wait here(enum lockcon_context context, unsigned long lock,
+						enum lockcon_type type)
+{
+	return (struct lockcon_wait){
+		.lock = lock, .cpu = smp_processor_id(), .type = type, .context = context,
+	};
 }
 
 /* A wait that began before @rec did counts only from then. */
@@ -135,7 +126,9 @@ void lockcon_recordings_add_wait(struct lockcon_wait *wait, u64 now,
 			if (keys & LOCKCON_KEY_CALLER)
 				need_caller(wait, from);
 
-			lockcon_make_key(&key, keys, wait, current);
+			lockcon_make_key(&key, keys, rec->pid_ns, wait, current);
+			if (keys & LOCKCON_KEY_LENGTH)
+				key.length = lockcon_length_class(counts.wait_total);
 			if (rec->journal &&
 			    lockcon_journal_end(rec->journal, wait, now, &key, &counts))
 				continue;
@@ -147,7 +140,7 @@ void lockcon_recordings_add_wait(struct lockcon_wait *wait, u64 now,
 void lockcon_recordings_add_acquire(enum lockcon_context context, unsigned long lock,
 				    enum lockcon_type type)
 {
-	const struct lockcon_wait call = { .lock = lock, .type = type, .context = context };
+	const struct lockcon_wait call = here(context, lock, type);
 	struct lockcon_recording *rec;
 	unsigned int i;
 
@@ -164,7 +157,7 @@ void lockcon_recordings_add_acquire(enum lockcon_context context, unsigned long 
 			    !lockcon_lockset_has(rec->lockset, lock, type))
 				continue;
 
-			lockcon_make_key(&key, view->keys, &call, current);
+			lockcon_make_key(&key, view->keys, rec->pid_ns, &call, current);
 			counts = lockcon_table_get(view->table, &key);
 			WRITE_ONCE(counts->acquires, counts->acquires + 1);
 		}
@@ -183,7 +176,7 @@ static noinline struct lockcon_counts *hold_entry(const struct lockcon_recording
 	struct lockcon_counts *counts;
 	struct lockcon_key key;
 
-	lockcon_make_key(&key, keys, &hold, current);
+	lockcon_make_key(&key, keys, rec->pid_ns, &hold, current);
 	counts = lockcon_table_get(rec->holds, &key);
 	if (keys & (LOCKCON_KEY_TASK | LOCKCON_KEY_CGROUP))
 		/* That tells which of a task's names is its latest. */
@@ -217,12 +210,14 @@ static __always_inline void add_hold(const struct lockcon_recording *rec,
 void lockcon_recordings_add_hold(enum lockcon_context context, unsigned long lock,
 				 enum lockcon_type type, unsigned long caller, u64 start)
 {
-	const struct lockcon_wait hold = { .type = type, .context = context };
 	struct lockcon_recording *rec;
 
-	lockcon_for_each_running(rec)
+	lockcon_for_each_running(rec) {
+		const struct lockcon_wait hold = here(context, lock, type);
+
 		if (rec->holds && wants(rec, &hold, current))
 			add_hold(rec, context, lock, type, caller, start);
+	}
 }
 
 /* Describes in @row a wait that was in flight when @rec stopped, if @rec wants it. */
@@ -247,7 +242,7 @@ bool lockcon_recording_in_flight(const struct lockcon_recording *rec,
 	task = lockcon_waiter_of(wait);
 	wanted = task && wants(rec, wait, task);
 	if (wanted)
-		lockcon_make_key(&row->key, rec->views[0].keys, &so_far, task);
+		lockcon_make_key(&row->key, rec->views[0].keys, rec->pid_ns, &so_far, task);
 	if (wanted && row->key.lock)
 		row->key.place = lockcon_place_of(wait->lock, task);
 	rcu_read_unlock();

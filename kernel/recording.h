@@ -5,6 +5,7 @@
 #include <linux/rculist.h>
 
 #include "caller.h"
+#include "scope.h"
 #include "shortcut.h"
 #include "table.h"
 #include "wait.h"
@@ -19,8 +20,7 @@ struct lockcon_view {
  * struct lockcon_recording - which events go into which tables
  * @views: the tables; each gets every event, so that they add up alike
  * @nr_views: how many there are
- * @target: whose events
- * @pid: the process that @target refers to
+ * @pid_ns: its reader's, or NULL for the initial one
  * @types: the types of wait, a bit for each
  * @max_stack: how many frames of the waiter's stack, if any
  * @lockset: if set, the locks waited for so far. Views by lock then get the
@@ -32,13 +32,13 @@ struct lockcon_view {
  * @start: when it started
  * @start_ticks: the same, on the clock for holds
  * @stop: when it stopped, or U64_MAX
+ * @scope: whose events
  * @node: in the list of those that are running
  */
 struct lockcon_recording {
 	struct lockcon_view views[2];
 	unsigned int nr_views;
-	enum lockcon_target target;
-	struct pid *pid;
+	struct pid_namespace *pid_ns;
 	u32 types;
 	u32 max_stack;
 	unsigned long *lockset;
@@ -49,6 +49,7 @@ struct lockcon_recording {
 	u64 start;
 	u64 start_ticks;
 	u64 stop;
+	struct lockcon_scope scope;
 	struct list_head node;
 };
 

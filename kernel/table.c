@@ -87,7 +87,8 @@ static u64 key_word(const struct lockcon_key *key, unsigned int i)
 /* Names are left out: they seldom tell keys apart. */
 static __always_inline u32 hash_key(const struct lockcon_key *key, u32 cpu)
 {
-	u64 hash = (key->lock ^ (u64)key->stack << 8 ^ key->type) * GOLDEN_RATIO_64;
+	u64 hash = (key->lock ^ (u64)key->stack << 16 ^ key->length << 8 ^ key->type) *
+		   GOLDEN_RATIO_64;
 
 	hash = (hash ^ hash >> 32 ^ key->caller ^ key->cgroup) * GOLDEN_RATIO_64;
 	return hash_64(hash ^ hash >> 32 ^ ((u64)cpu << 32 | key->pid), 32);
@@ -119,7 +120,7 @@ static u32 home_of(const struct lockcon_table *table, u32 hash)
 struct lockcon_counts *lockcon_table_get(struct lockcon_table *table,
 					 const struct lockcon_key *key)
 {
-	/* The idle tasks, which all have pid 0, are told apart by their CPU. */
+	/* Tasks with no pid, such as the idle ones, are told apart by their CPU. */
 	u32 cpu = key->pid ? ANY_CPU : smp_processor_id();
 	u32 hash = hash_key(key, cpu), open = hash | OPEN;
 	u32 i = home_of(table, hash), end = i + REACH;

@@ -18,6 +18,7 @@
  * @stack: the depot's id for the waiter's stack, or 0 likewise
  * @sleeps: how often the task had slept, apart from the waits inside this one
  * @pid: the task that was running
+ * @cpu: where
  * @type: an enum lockcon_type
  * @context: an enum lockcon_context
  * @spinning: it is spinning now
@@ -37,6 +38,7 @@ struct lockcon_wait {
 	u32 stack;
 	u32 sleeps;
 	pid_t pid;
+	u16 cpu;
 	u8 type;
 	u8 context;
 	bool spinning;

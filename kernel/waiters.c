@@ -32,6 +32,7 @@ struct item {
 	struct lockcon_waiter waiter;
 	struct hlist_node by_owner;
 	unsigned long owner;
+	pid_t pid;
 };
 
 struct census {
@@ -108,7 +109,8 @@ static void add_wait(const struct lockcon_wait *wait, const struct lockcon_wait 
 	rcu_read_lock();
 	task = lockcon_waiter_of(wait);
 	if (task) {
-		lockcon_make_key(&key, ~LOCKCON_KEY_STACK, wait, task);
+		lockcon_make_key(&key, ~LOCKCON_KEY_STACK, task_active_pid_ns(current), wait,
+				 task);
 		key.place = lockcon_place_of(wait->lock, task);
 		if (lockcon_may_sleep(wait->type))
 			locate(census, task, &key);
@@ -122,6 +124,7 @@ static void add_wait(const struct lockcon_wait *wait, const struct lockcon_wait 
 	item->waiter.time = lockcon_elapsed(wait->start, lockcon_now());
 	item->waiter.flags = owner == READERS ? LOCKCON_WAITER_READERS : 0;
 	item->owner = owner;
+	item->pid = wait->pid;
 	hash_add(census->by_owner, &item->by_owner, owner);
 }
 
@@ -129,7 +132,8 @@ static void describe_task(struct lockcon_key *key, struct task_struct *task)
 {
 	const struct lockcon_wait nothing = {};
 
-	lockcon_make_key(key, LOCKCON_KEY_TASK | LOCKCON_KEY_CGROUP, &nothing, task);
+	lockcon_make_key(key, LOCKCON_KEY_TASK | LOCKCON_KEY_CGROUP, task_active_pid_ns(current),
+			 &nothing, task);
 }
 
 static void name_as_holder(struct census *census, struct task_struct *task)
@@ -139,9 +143,9 @@ static void name_as_holder(struct census *census, struct task_struct *task)
 
 	hash_for_each_possible(census->by_owner, item, by_owner, (unsigned long)task) {
 		/* A lock that has been handed to its waiter has no holder to blame. */
-		if (item->owner != (unsigned long)task || item->waiter.key.pid == task->pid)
+		if (item->owner != (unsigned long)task || item->pid == task->pid)
 			continue;
-		if (!key.pid) {
+		if (!*key.comm) {
 			describe_task(&key, task);
 			locate(census, task, &key);
 		}

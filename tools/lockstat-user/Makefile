@@ -7,9 +7,9 @@ flags := -std=gnu11 -Wall -Wextra -Wshadow -Wmissing-prototypes -Wno-missing-fie
 	 -MMD -MP -I. -I$(top)/include/uapi -D_GNU_SOURCE \
 	 -DLOCKSTAT_VERSION='"$(file <$(top)/VERSION)"'
 sanitize := -Og -g -fsanitize=address,undefined -fno-sanitize-recover=all
-libs := -lbpf
+libs := -lbpf -ljson-c -lkmod -lncursesw -ltinfo -lz
 
-sources := $(sort $(wildcard $(addsuffix /*.c,cli live blame model query print)))
+sources := $(sort $(wildcard $(addsuffix /*.c,cli verbs live blame files model query print)))
 objects := $(patsubst %.c,build/%.o,main.c $(sources))
 test_objects := $(patsubst %.c,build/check/%.o,$(sort $(wildcard tests/*.c)) $(sources))
 
@@ -19,6 +19,9 @@ lockstat: $(objects)
 # tests/session.c answers the ioctls in place of the module.
 build/check/unit: $(test_objects)
 	$(CC) $(sanitize) -Wl,--wrap=ioctl -o $@ $^ $(libs) $(LDLIBS)
+
+build/synthesize: build/bench/synthesize.o $(filter-out build/main.o,$(objects))
+	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(libs) $(LDLIBS)
 
 build/%.o: %.c Makefile $(top)/VERSION
 	@mkdir -p $(@D)

@@ -122,46 +122,68 @@ enum lockcon_event {
 #define LOCKCON_KEY_CALLER	0x4
 #define LOCKCON_KEY_STACK	0x8
 #define LOCKCON_KEY_CGROUP	0x10
+#define LOCKCON_KEY_LENGTH	0x20
 
 /* Keep a journal, from which the holders can be worked out. */
 #define LOCKCON_RECORD_HOLDERS	0x1
-/* Time every hold. Not with LOCKCON_KEY_STACK. */
+/* Time every hold. Their keys have no stack and no length. */
 #define LOCKCON_RECORD_HOLDS	0x2
 
 /* Whose waits are recorded. Only the first includes those of interrupts. */
 enum lockcon_target {
 	LOCKCON_TARGET_ALL,
-	LOCKCON_TARGET_PROCESS,		/* @pid's threads and descendants */
-	LOCKCON_TARGET_DESCENDANTS,	/* the same, less @pid's own threads */
+	LOCKCON_TARGET_PROCESSES,	/* their threads and descendants */
+	LOCKCON_TARGET_DESCENDANTS,	/* the same, less their own threads */
+	LOCKCON_TARGET_THREADS,		/* those alone */
 };
 
 /**
- * struct lockcon_config - what to record
+ * struct lockcon_array - a list, or room for one. An ioctl returns how many it put there.
+ * @address: of the first item
+ * @nr: how many there are, or how many fit
+ */
+struct lockcon_array {
+	__u64 address;
+	__u64 nr;
+};
+
+/**
+ * struct lockcon_config - what to record; an empty list leaves nothing out
  * @keys: LOCKCON_KEY_* flags
- * @target: an enum lockcon_target
- * @pid: the target, in the caller's pid namespace
+ * @holder_keys: with LOCKCON_RECORD_HOLDERS, what is wanted of each holder
+ * @flags: LOCKCON_RECORD_* flags
+ * @max_stack: with LOCKCON_KEY_STACK in either set, how many frames are wanted
  * @rows: how many rows the kernel can hold between reads; 0 for the default
  * @types: bit N selects waits of type N; 0 for all
- * @max_stack: with LOCKCON_KEY_STACK in either set, how many frames are wanted
- * @flags: LOCKCON_RECORD_* flags
- * @holder_keys: with LOCKCON_RECORD_HOLDERS, what is wanted of each holder
+ * @target: an enum lockcon_target
+ * @pad: must be zero
+ * @pids: of __u64: the target, in the caller's pid namespace
+ * @cpus: of __u64: where the waits begin
+ * @locks: of __u64: their addresses
+ * @cgroups: of __u64: their ids. Each takes in those below it.
  * @reserved: must be zero
  *
  * Descent is read from parent links, so an orphan leaves the target unless
- * @pid is a subreaper (PR_SET_CHILD_SUBREAPER).
+ * that is a subreaper (PR_SET_CHILD_SUBREAPER).
  */
 struct lockcon_config {
 	__u32 keys;
-	__u32 target;
-	__s32 pid;
+	__u32 holder_keys;
+	__u32 flags;
+	__u32 max_stack;
 	__u32 rows;
 	__u32 types;
-	__u32 max_stack;
-	__u32 flags;
-	__u32 holder_keys;
+	__u32 target;
+	__u32 pad;
+	struct lockcon_array pids;
+	struct lockcon_array cpus;
+	struct lockcon_array locks;
+	struct lockcon_array cgroups;
 	__u64 reserved[12];
 };
 
+#define LOCKCON_MAX_FILTER	64	/* pids, locks or cgroups */
+#define LOCKCON_MAX_CPUS	0x10000
 #define LOCKCON_MAX_ROWS	0x100000
 #define LOCKCON_MAX_STACK	64
 #define LOCKCON_COMM_LEN	16
@@ -172,9 +194,10 @@ struct lockcon_config {
  * @caller: the return address in the first function outside the locking code
  * @task_start: when the waiter started, which tells a reused @pid apart
  * @cgroup: the id of the waiter's cgroup, in version 2's hierarchy; 0 in an interrupt
- * @pid: the waiter's thread id in the initial namespace; 0 in an interrupt
+ * @pid: the waiter's thread id in the reader's namespace; 0 outside it, or in an interrupt
  * @type: an enum lockcon_type
  * @context: an enum lockcon_context
+ * @length: a class of lengths. They rise with the wait's, four to each doubling.
  * @reserved: zero
  * @comm: the waiter's name at the time: any bytes, padded with NULs
  * @stack: for LOCKCON_IOC_STACK, or 0 if there was no room for it
@@ -188,7 +211,8 @@ struct lockcon_key {
 	__u32 pid;
 	__u8 type;
 	__u8 context;
-	__u16 reserved;
+	__u8 length;
+	__u8 reserved;
 	char comm[LOCKCON_COMM_LEN];
 	__u32 stack;
 	__u32 place;
@@ -347,7 +371,7 @@ enum lockcon_what {
 /**
  * struct lockcon_entry - one entry of a journal; fields that it lacks are zero
  * @time: when, on CLOCK_MONOTONIC
- * @pid: the task; 0 for an interrupt
+ * @pid: the task, in the initial namespace; 0 for an interrupt
  * @what: an enum lockcon_what; pass over those that you do not know
  * @type: an enum lockcon_type
  * @flags: the flags above
@@ -402,19 +426,9 @@ struct lockcon_waiter {
 
 #define LOCKCON_MAX_WAITERS	0x10000
 
-/**
- * struct lockcon_array - room for an ioctl's results; it returns how many it put there
- * @address: of the first
- * @nr: how many fit
- */
-struct lockcon_array {
-	__u64 address;
-	__u64 nr;
-};
-
 #define LOCKCON_IOC_MAGIC	0xBC
 #define LOCKCON_IOC_VERSION	_IOR(LOCKCON_IOC_MAGIC, 0x40, __u32)
-/* EBUSY: too many recordings. ESRCH: no such target. EALREADY: used before. */
+/* EBUSY: too many recordings. ESRCH, ENODEV: no such task, or CPU. EALREADY: used before. */
 #define LOCKCON_IOC_START	_IOW(LOCKCON_IOC_MAGIC, 0x41, struct lockcon_config)
 #define LOCKCON_IOC_STOP	_IO(LOCKCON_IOC_MAGIC, 0x42)
 #define LOCKCON_IOC_STATUS	_IOR(LOCKCON_IOC_MAGIC, 0x43, struct lockcon_status)

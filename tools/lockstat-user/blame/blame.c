@@ -133,6 +133,7 @@ static struct row row_of(enum row_sort sort, const struct row *waits, const stru
 	struct row row = *waits;
 
 	row.sort = sort;
+	row.key.length = 0;
 	row.holder.type = row.key.type;
 	if (share->known) {
 		row.flags |= ROW_HAS_HOLDER;

@@ -1,67 +1,40 @@
 // SPDX-License-Identifier: GPL-2.0
-#include <err.h>
 #include <getopt.h>
 #include <limits.h>
-#include <stdlib.h>
+#include <stdint.h>
 #include <string.h>
 
-#include "cli/options.h"
 #include "cli/values.h"
 #include "cli/view.h"
+#include "files/capture.h"
+#include "util/array.h"
+#include "util/clock.h"
 
-enum {
-	OPTION_OUTPUT = UCHAR_MAX + 1,
-	OPTION_MAX_STACK,
-	OPTION_STACK_SKIP,
-	OPTION_CGROUP,
-	OPTION_PAIRS,
-	OPTION_WORST,
-	OPTION_HOLD,
-};
+#define FIRST_LONG			(UCHAR_MAX + 1)
+#define LONG(id, name, letter, has, ...) { name, has##_argument, NULL, FIRST_LONG + OPTION_##id },
+#define LETTER(id, name, letter, ...)	letter,
 
-static const char short_options[] = "+:abcE:F:hk:L:lM:op:qS:tVvx:Y:";
+static const struct option long_options[] = { OPTIONS(LONG) {} };
+static const char letters[] = { OPTIONS(LETTER) };
 
-static const struct option long_options[] = {
-	{ "all-cpus",		no_argument,		NULL, 'a' },
-	{ "callstack-filter",	required_argument,	NULL, 'S' },
-	{ "combine-locks",	no_argument,		NULL, 'c' },
-	{ "entries",		required_argument,	NULL, 'E' },
-	{ "field",		required_argument,	NULL, 'F' },
-	{ "field-separator",	required_argument,	NULL, 'x' },
-	{ "help",		no_argument,		NULL, 'h' },
-	{ "hold",		no_argument,		NULL, OPTION_HOLD },
-	{ "key",		required_argument,	NULL, 'k' },
-	{ "lock-addr",		no_argument,		NULL, 'l' },
-	{ "lock-cgroup",	no_argument,		NULL, OPTION_CGROUP },
-	{ "lock-filter",	required_argument,	NULL, 'L' },
-	{ "lock-owner",		no_argument,		NULL, 'o' },
-	{ "map-nr-entries",	required_argument,	NULL, 'M' },
-	{ "max-stack",		required_argument,	NULL, OPTION_MAX_STACK },
-	{ "output",		required_argument,	NULL, OPTION_OUTPUT },
-	{ "pairs",		no_argument,		NULL, OPTION_PAIRS },
-	{ "pid",		required_argument,	NULL, 'p' },
-	{ "quiet",		no_argument,		NULL, 'q' },
-	{ "stack-skip",		required_argument,	NULL, OPTION_STACK_SKIP },
-	{ "threads",		no_argument,		NULL, 't' },
-	{ "type-filter",	required_argument,	NULL, 'Y' },
-	{ "use-bpf",		no_argument,		NULL, 'b' },
-	{ "verbose",		no_argument,		NULL, 'v' },
-	{ "version",		no_argument,		NULL, 'V' },
-	{ "worst",		no_argument,		NULL, OPTION_WORST },
-	{}
-};
+/* As in perf, record's -o is its output. */
+static enum option_id option_of(int letter, enum verb verb)
+{
+	if (letter == 'o' && verb == VERB_RECORD)
+		return OPTION_OUTPUT;
+	return (const char *)memchr(letters, letter, sizeof(letters)) - letters;
+}
 
-static const int view_options[NR_VIEW_FLAGS] = {
-	[VIEW_LOCK] = 'l',
-	[VIEW_COMBINE] = 'c',
-	[VIEW_TASK] = 't',
-	[VIEW_CGROUP] = OPTION_CGROUP,
-	[VIEW_STACKS] = 'v',
-	[VIEW_OWNER] = 'o',
-	[VIEW_PAIRS] = OPTION_PAIRS,
-	[VIEW_WORST] = OPTION_WORST,
-	[VIEW_HOLD] = OPTION_HOLD,
-};
+static void list_letters(char *list, enum verb verb)
+{
+	list = stpcpy(list, "+:");
+	for (size_t i = 0; i < sizeof(letters); i++) {
+		if (!letters[i])
+			continue;
+		*list++ = letters[i];
+		list = stpcpy(list, long_options[option_of(letters[i], verb)].has_arg ? ":" : "");
+	}
+}
 
 static int parse_sort(struct query *query, char *const *argv)
 {
@@ -77,157 +50,190 @@ static int parse_sort(struct query *query, char *const *argv)
 	return 0;
 }
 
-static int parse_pid(struct options *options, const char *text)
-{
-	if (options->pid || strchr(text, ',')) {
-		warnx("-p watches one process; give a common ancestor, or use -a -t");
-		return -1;
-	}
-	options->pid = parse_number("-p", text, 1, INT_MAX);
-	return options->pid < 0 ? -1 : 0;
-}
-
-/* @word is the element of @argv that holds @option. */
-static int parse_option(struct options *options, int option, const char *word,
-			char *const *argv)
+static int parse_value(struct options *options, enum option_id option, char *const *argv)
 {
 	struct query *query = &options->query;
 	struct filter *filter = &query->filter;
-	long number;
-
-	for (enum view_flag flag = 0; flag < NR_VIEW_FLAGS; flag++) {
-		if (option == view_options[flag]) {
-			options->view |= 1U << flag;
-			return 0;
-		}
-	}
+	long number = 0;
 
 	switch (option) {
-	case 'a':
-		options->all = true;
-		return 0;
-	case 'p':
-		return parse_pid(options, optarg);
-	case 'Y':
+	case OPTION_CPU:
+		return parse_cpus(&options->target.cpus, argv);
+	case OPTION_PID:
+		return parse_pids(&options->target.pids, "-p", argv);
+	case OPTION_TID:
+		return parse_pids(&options->target.tids, "--tid", argv);
+	case OPTION_TYPES:
 		return parse_types(&filter->types, "-Y", argv);
-	case 'L':
+	case OPTION_LOCKS:
 		return parse_names(&filter->locks, &filter->locks_size, "-L", argv);
-	case 'S':
-		options->view |= VIEW(STACK_FILTER);
+	case OPTION_FUNCTIONS:
 		return parse_names(&filter->functions, &filter->functions_size, "-S", argv);
+	case OPTION_CGROUPS:
+		return parse_names(&filter->cgroups, &filter->cgroups_size, "-G", argv);
+	case OPTION_FIELDS:
+		return parse_fields(&options->layout.columns, "-F", argv);
+	case OPTION_KEY:
+		return parse_sort(query, argv);
+	case OPTION_SEPARATOR:
+		return parse_separator(&options->layout.separator, optarg);
+	case OPTION_INTERVAL:
+		return parse_interval(&options->interval, optarg);
+	case OPTION_INPUT:
+		options->input = optarg;
+		break;
+	case OPTION_OUTPUT:
+		options->output = strcmp(optarg, "-") ? optarg : NULL;
+		break;
 	case OPTION_MAX_STACK:
 		number = parse_number("--max-stack", optarg, 1, LOCKCON_MAX_STACK);
 		options->max_stack = number;
-		return number < 0 ? -1 : 0;
-	case 'F':
-		return parse_fields(&options->layout.columns, "-F", argv);
-	case 'k':
-		options->view |= VIEW(KEY);
-		return parse_sort(query, argv);
-	case 'E':
+		break;
+	case OPTION_ENTRIES:
 		number = parse_number("-E", optarg, 1, INT_MAX);
 		query->max_lines = number;
-		return number < 0 ? -1 : 0;
-	case 'q':
-		options->layout.quiet = true;
-		return 0;
-	case 'x':
-		return parse_separator(&options->layout.separator, optarg);
-	case OPTION_OUTPUT:
-		options->output = strcmp(optarg, "-") ? optarg : NULL;
-		return 0;
-	case 'M':
+		break;
+	case OPTION_ROWS:
 		number = parse_number("-M", optarg, 1, LOCKCON_MAX_ROWS);
 		options->rows = number;
-		return number < 0 ? -1 : 0;
-	case 'b':
-		return 0;
+		break;
 	case OPTION_STACK_SKIP:
-		return parse_number("--stack-skip", optarg, 0, INT_MAX) < 0 ? -1 : 0;
-	case 'h':
-		options->action = ACTION_HELP;
-		return 0;
-	case 'V':
-		options->action = ACTION_VERSION;
-		return 0;
-	case ':':
-		warnx("%s needs a value; see 'lockstat --help'", word);
-		return -1;
+		number = parse_number("--stack-skip", optarg, 0, INT_MAX);
+		break;
 	default:
-		if (word[1] == '-')
-			warnx("unknown option %s; see 'lockstat --help'", word);
-		else
-			warnx("unknown option -%c; see 'lockstat --help'", optopt);
-		return -1;
+		break;
 	}
+	return number < 0 ? -1 : 0;
+}
+
+static bool asks_about_lockstat(const struct options *options)
+{
+	return options->given & (GIVEN(HELP) | GIVEN(VERSION));
 }
 
 /* Parses options up to the next word that is none. */
 static int parse_run_of_options(struct options *options, int argc, char *const *argv)
 {
-	while (options->action == ACTION_CONTENTION) {
-		const char *word = argv[optind ?: 1];
-		int option = getopt_long(argc, argv, short_options, long_options, NULL);
+	char list[2 * NR_OPTIONS];
 
-		if (option == -1)
+	list_letters(list, options->verb);
+	while (!asks_about_lockstat(options)) {
+		const char *word = argv[optind ?: 1];
+		int got = getopt_long(argc, argv, list, long_options, NULL);
+		enum option_id option;
+
+		if (got == -1)
 			break;
-		if (parse_option(options, option, word, argv))
+		if (got == ':')
+			warnx("%s needs a value; see 'lockstat --help'", word);
+		else if (got == '?' && word[1] == '-')
+			warnx("unknown option %s; see 'lockstat --help'", word);
+		else if (got == '?')
+			warnx("unknown option -%c; see 'lockstat --help'", optopt);
+		if (got == ':' || got == '?')
+			return -1;
+
+		option = got < FIRST_LONG ? option_of(got, options->verb) :
+					    (enum option_id)(got - FIRST_LONG);
+		options->given |= 1ULL << option;
+		if (parse_value(options, option, argv))
 			return -1;
 	}
 	return 0;
 }
 
-/* Takes the next word if it is a verb. */
+/* Takes the next word if it is a verb, or one of perf's short forms. */
 static bool parse_verb(struct options *options, char *const *argv)
 {
 	const char *word = argv[optind];
 
-	if (!word || !strcmp(argv[optind - 1], "--") || options->action != ACTION_CONTENTION)
+	if (!word || !strcmp(argv[optind - 1], "--"))
 		return false;
-	if (!strcmp(word, "waiting"))
-		options->view |= VIEW(WAITING);
-	else if (strcmp(word, "contention") && strcmp(word, "con"))
-		return false;
-	optind++;
-	return true;
+	for (enum verb verb = 0; verb < NR_VERBS; verb++) {
+		bool short_form = verb <= VERB_REPORT && strlen(word) == 3;
+
+		if (!strncmp(word, verb_names[verb], short_form ? 3 : SIZE_MAX)) {
+			options->verb = verb;
+			optind++;
+			return true;
+		}
+	}
+	return false;
 }
 
-static int check_target(const struct options *options)
+/* Options may follow the files, as they may not follow a command. */
+static int parse_operands(struct options *options, size_t max, int argc, char *const *argv)
 {
-	if (options->action == ACTION_WAITING) {
-		if (!options->pid && !options->command)
-			return 0;
-		warnx("waiting looks at the whole machine, once; drop %s",
-		      options->pid ? "-p" : options->command[0]);
-		return -1;
-	}
-	if (options->all && options->pid) {
-		warnx("-a and -p conflict; choose the whole machine or one process");
-		return -1;
-	}
-	if (!options->all && !options->pid && !options->command) {
-		warnx("nothing to watch; give a command, -a or -p PID, or see 'lockstat --help'");
-		return -1;
+	for (size_t nr = 0; nr < max && optind < argc && !asks_about_lockstat(options); nr++) {
+		options->operands[nr] = argv[optind++];
+		if (parse_run_of_options(options, argc, argv))
+			return -1;
 	}
 	return 0;
+}
+
+static int check_operands(const struct options *options)
+{
+	enum verb verb = options->verb;
+	bool runs = verb == VERB_CONTENTION || verb == VERB_RECORD || verb == VERB_EXPLAIN;
+
+	if (options->command && options->input && runs)
+		warnx("-i and the command %s conflict; drop one", options->command[0]);
+	else if (options->command && !runs)
+		warnx("%s runs no command, and takes no more files; drop %s", verb_names[verb],
+		      options->command[0]);
+	else if (options->operands[0] && options->given & GIVEN(INPUT))
+		warnx("-i and the file %s conflict; drop one", options->operands[0]);
+	else if (verb == VERB_DIFF && !options->operands[1])
+		warnx("diff takes two captures, as in 'lockstat diff before.data after.data'");
+	else if (runs && !options->command && !options->input && !target_is_set(&options->target))
+		warnx("nothing to watch; give a command, -a, -p PID or -i FILE, or see --help");
+	else
+		return 0;
+	return -1;
+}
+
+static void set_defaults(struct options *options)
+{
+	struct target *target = &options->target;
+
+	target->all = options->given & GIVEN(ALL);
+	if (options->verb == VERB_RECORD && !(options->given & GIVEN(OUTPUT)))
+		options->output = DEFAULT_CAPTURE;
+	if (options->verb == VERB_REPORT)
+		options->input = options->input ?: options->operands[0] ?: DEFAULT_CAPTURE;
+	if (options->verb == VERB_TOP && !options->input) {
+		target->all = !target_is_set(target) || target->all;
+		options->interval = options->interval ?: NS_PER_SECOND;
+	}
 }
 
 /* Says what is wrong and returns -1 if the command line makes no sense. */
 int options_parse(struct options *options, int argc, char *const *argv)
 {
-	*options = (struct options){ .max_stack = DEFAULT_MAX_STACK };
+	static const size_t operands[NR_VERBS] = {
+		[VERB_REPORT] = 1, [VERB_STATS] = 1, [VERB_DIFF] = 2,
+	};
 
+	*options = (struct options){};
 	optind = 0;
 	if (parse_run_of_options(options, argc, argv) ||
-	    (parse_verb(options, argv) && parse_run_of_options(options, argc, argv)))
+	    (parse_verb(options, argv) && parse_run_of_options(options, argc, argv)) ||
+	    parse_operands(options, operands[options->verb], argc, argv))
 		return -1;
-	if (options->action != ACTION_CONTENTION)
+	if (asks_about_lockstat(options)) {
+		options->verb = options->given & GIVEN(HELP) ? VERB_HELP : VERB_VERSION;
 		return 0;
+	}
 
-	if (options->view & VIEW(WAITING))
-		options->action = ACTION_WAITING;
 	if (optind < argc)
 		options->command = &argv[optind];
-	return view_apply(options->view, options->max_stack, &options->query,
-			  &options->layout.columns) ?: check_target(options);
+	set_defaults(options);
+	return view_apply(options) ?: check_operands(options);
+}
+
+void options_free(struct options *options)
+{
+	target_free(&options->target);
+	filter_free(&options->query.filter);
 }

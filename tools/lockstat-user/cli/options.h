@@ -2,40 +2,48 @@
 #ifndef LOCKSTAT_OPTIONS_H
 #define LOCKSTAT_OPTIONS_H
 
-#include <stdbool.h>
-#include <stdio.h>
-#include <sys/types.h>
-
+#include "live/target.h"
 #include "print/print.h"
-#include "query/pivot.h"
 
-enum action {
-	ACTION_CONTENTION,
-	ACTION_WAITING,
-	ACTION_HELP,
-	ACTION_VERSION,
+enum verb {
+	VERB_CONTENTION,
+	VERB_RECORD,
+	VERB_REPORT,
+	VERB_EXPLAIN,
+	VERB_DIFF,
+	VERB_TOP,
+	VERB_STATS,
+	VERB_WAITING,
+	VERB_CHECK,
+	NR_VERBS,
+	VERB_HELP,
+	VERB_VERSION,
 };
 
 /**
  * struct options - the command line, checked
- * @action: what to do
- * @all: watch the whole machine
- * @pid: watch this process, unless 0
+ * @verb: what to do
+ * @target: what to watch
  * @command: what to run, or NULL; it is watched if nothing else is
+ * @input: the capture to read instead, or NULL
+ * @operands: the files of diff and stats
+ * @interval: in nanoseconds, or 0
  * @rows: the size of the kernel's table, or 0 for its default
- * @view: a bit for each enum view_flag
- * @max_stack: how many frames a stack shows
+ * @given: a bit for each enum option_id
+ * @max_stack: or 0 for the default
  * @query: what to report
  * @layout: how
  * @output: where, or NULL for standard output
  */
 struct options {
-	enum action action;
-	bool all;
-	pid_t pid;
+	enum verb verb;
+	struct target target;
 	char *const *command;
+	const char *input;
+	const char *operands[2];
+	__u64 interval;
 	__u32 rows;
-	unsigned int view;
+	__u64 given;
 	unsigned int max_stack;
 	struct query query;
 	struct layout layout;
@@ -43,6 +51,7 @@ struct options {
 };
 
 int options_parse(struct options *options, int argc, char *const *argv);
+void options_free(struct options *options);
 void print_help(FILE *out);
 
 #endif /* LOCKSTAT_OPTIONS_H */

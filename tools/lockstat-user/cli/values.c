@@ -2,13 +2,17 @@
 #include <argz.h>
 #include <ctype.h>
 #include <getopt.h>
+#include <limits.h>
 #include <string.h>
 
 #include "cli/values.h"
 #include "model/names.h"
-#include "util/memory.h"
+#include "util/clock.h"
 
-#define LIST_SEPARATORS ", \t"
+#define LIST_SEPARATORS	", \t\n"
+#define MAX_CPU		8191
+#define MIN_INTERVAL_MS	100
+#define MAX_INTERVAL_MS	86400000
 
 /* @min and @max are not negative. */
 long parse_number(const char *option, const char *text, long min, long max)
@@ -22,6 +26,31 @@ long parse_number(const char *option, const char *text, long min, long max)
 		return -1;
 	}
 	return number;
+}
+
+/* Seconds, to the millisecond, with a point or a comma. It may have a unit: s or ms. */
+int parse_interval(__u64 *interval, const char *text)
+{
+	char *copy = formatted("%s", text), *unit;
+	double milliseconds;
+	bool usable;
+
+	/* "1,000" could be a second or a thousand. */
+	if (strchr(copy, ',') && strspn(strchr(copy, ',') + 1, "0123456789") < 3)
+		*strchr(copy, ',') = '.';
+	milliseconds = strtod(copy, &unit);
+	unit += strspn(unit, " ");
+	if (strcmp(unit, "ms"))
+		milliseconds *= 1000;
+	usable = (!*unit || !strcmp(unit, "s") || !strcmp(unit, "ms")) &&
+		 milliseconds >= MIN_INTERVAL_MS && milliseconds <= MAX_INTERVAL_MS;
+	free(copy);
+
+	if (usable)
+		*interval = (__u64)(milliseconds + 0.5) * NS_PER_MS;
+	else
+		warnx("-I takes seconds from 0.1 to 86400, such as 1 or 0.5, not '%s'", text);
+	return usable ? 0 : -1;
 }
 
 /* Names are escaped, but numbers, types and the escapes themselves are not. */
@@ -165,6 +194,73 @@ static void print_names(void)
 
 int parse_names(char **argz, size_t *size, const char *option, char *const *argv)
 {
-	return parse_list(&(struct list){ "lock or function", add_name, print_names },
+	return parse_list(&(struct list){ "lock, function or cgroup", add_name, print_names },
 			  &(struct names){ argz, size }, option, argv);
+}
+
+/* Takes the digits at *@text. Returns -1 if there are none, or they exceed @max. */
+static long take_number(const char **text, long max)
+{
+	long number = isdigit((unsigned char)**text) ? strtol(*text, (char **)text, 10) : -1;
+
+	return number <= max ? number : -1;
+}
+
+static void add_once(UT_array **array, __u64 number)
+{
+	*array = *array ?: array_of(sizeof(number));
+	for_each_in_array(const __u64, known, *array) {
+		if (*known == number)
+			return;
+	}
+	utarray_push_back(*array, &number);
+}
+
+static bool add_pid(void *pids, const char *text)
+{
+	long pid = take_number(&text, INT_MAX);
+
+	if (pid > 0 && !*text)
+		add_once(pids, pid);
+	return pid > 0 && !*text;
+}
+
+static void print_pids(void)
+{
+	fputs("give numbers, as ps shows them\n", stderr);
+}
+
+int parse_pids(UT_array **pids, const char *option, char *const *argv)
+{
+	if (parse_list(&(struct list){ "pid", add_pid, print_pids }, pids, option, argv))
+		return -1;
+	if (utarray_len(*pids) <= LOCKCON_MAX_FILTER)
+		return 0;
+	warnx("%s takes at most %d; give a common ancestor, or use -G", option, LOCKCON_MAX_FILTER);
+	return -1;
+}
+
+static bool add_cpus(void *cpus, const char *text)
+{
+	long first = take_number(&text, MAX_CPU), last = first;
+
+	if (*text == '-') {
+		text++;
+		last = take_number(&text, MAX_CPU);
+	}
+	if (first < 0 || last < first || *text)
+		return false;
+	while (first <= last)
+		add_once(cpus, first++);
+	return true;
+}
+
+static void print_cpus(void)
+{
+	fputs("give numbers or ranges, such as 0,2-3\n", stderr);
+}
+
+int parse_cpus(UT_array **cpus, char *const *argv)
+{
+	return parse_list(&(struct list){ "CPU", add_cpus, print_cpus }, cpus, "-C", argv);
 }

@@ -1,134 +1,178 @@
 // SPDX-License-Identifier: GPL-2.0
-/* What the options for rows mean together. */
+/* What the verb and the options for rows mean together. */
 #include <stdint.h>
 
 #include "cli/view.h"
 #include "util/array.h"
 
-static const char *const names[NR_VIEW_FLAGS] = {
-	"-l", "-c", "-t", "--lock-cgroup", "-v", "-o", "--pairs", "--worst", "--hold", "waiting",
-	"-S", "-k",
-};
+#define DEFAULT_MAX_STACK	8
+#define DEFAULT_EXPLAINED	3
+#define DEFAULT_METRICS		20
+#define MAX_WORST		1000
 
-#define SINGLE_WAITS	"it shows single waits, with all that is known of each"
-#define GROUPINGS	(VIEW(COMBINE) | VIEW(PAIRS) | VIEW(HOLD) | VIEW(KEY))
-
-static const struct conflict {
-	enum view_flag flag;
-	unsigned int with;
-	const char *reason;
-} conflicts[] = {
-	{ VIEW_WAITING, GROUPINGS | VIEW(WORST), SINGLE_WAITS },
-	{ VIEW_WORST, GROUPINGS, SINGLE_WAITS },
-	{ VIEW_HOLD, VIEW(OWNER) | VIEW(PAIRS), "its rows are the holders already" },
-	{ VIEW_HOLD, VIEW(STACKS) | VIEW(STACK_FILTER), "a stack for every lock costs too much" },
-};
-
-static int check_conflicts(unsigned int flags)
+/* To ask for a figure of holds is to ask for holds, as with perf's "acquired". */
+static bool wants_holds(const struct options *options)
 {
-	for (size_t i = 0; i < ARRAY_SIZE(conflicts); i++) {
-		const struct conflict *conflict = &conflicts[i];
-		unsigned int others = flags & conflict->with;
+	const struct column_list *list = &options->layout.columns;
+	const struct column *sort = options->query.sort;
+	bool named = sort && sort->sorts == BIT(ROW_HOLDS);
 
-		if (flags & 1U << conflict->flag && others) {
-			const char *other = names[__builtin_ctz(others)];
-
-			warnx("%s and %s conflict, since %s; drop %s", names[conflict->flag], other,
-			      conflict->reason, other);
-			return -1;
-		}
-	}
-	return 0;
+	for (size_t i = 0; i < list->nr; i++)
+		named |= list->at[i]->sorts == BIT(ROW_HOLDS);
+	return named && (options->verb == VERB_CONTENTION || options->verb == VERB_REPORT);
 }
 
-static enum row_sort rows_of(unsigned int flags)
+static enum row_sort rows_of(enum verb verb, __u64 given)
 {
-	return flags & VIEW(WAITING) ? ROW_NOW :
-	       flags & VIEW(WORST) ? ROW_WORST :
-	       flags & VIEW(HOLD) ? ROW_HOLDS :
-	       flags & (VIEW(OWNER) | VIEW(PAIRS)) ? ROW_BLAME : ROW_WAITS;
+	return verb == VERB_WAITING ? ROW_NOW :
+	       given & GIVEN(WORST) ? ROW_WORST :
+	       given & GIVEN(HOLD) ? ROW_HOLDS :
+	       given & (GIVEN(OWNER) | GIVEN(PAIRS)) ? ROW_BLAME : ROW_WAITS;
 }
 
-static unsigned int dimensions_for(unsigned int flags)
+static unsigned int dimensions_for(__u64 given)
 {
-	unsigned int lock = flags & (VIEW(LOCK) | VIEW(COMBINE)) ? DIMENSION(LOCK) : 0;
-	unsigned int who = (flags & VIEW(TASK) ? DIMENSION(TASK) : 0) |
-			   (flags & VIEW(CGROUP) ? DIMENSION(CGROUP) : 0);
+	unsigned int lock = given & (GIVEN(BY_LOCK) | GIVEN(COMBINE)) ? DIMENSION(LOCK) : 0;
+	unsigned int who = (given & GIVEN(BY_TASK) ? DIMENSION(TASK) : 0) |
+			   (given & GIVEN(BY_CGROUP) ? DIMENSION(CGROUP) : 0);
 
-	if (is_single(rows_of(flags)))
-		return (1U << NR_DIMENSIONS) - 1;
-	if (flags & VIEW(PAIRS)) {
+	if (given & GIVEN(PAIRS)) {
 		who = who == DIMENSION(CGROUP) ? who : DIMENSION(TASK) | DIMENSION(CGROUP);
 		return lock | who | who << HOLDER_SHIFT;
 	}
-	if (flags & VIEW(OWNER))
+	if (given & GIVEN(OWNER))
 		return lock | (who ?: DIMENSION(CALLER)) << HOLDER_SHIFT;
 	return (lock | who) ?: DIMENSION(CALLER);
 }
 
-static void default_columns(struct column_list *list, enum row_sort rows)
+/* What a verb means without being told. */
+static __u64 implied_by(enum verb verb, __u64 given)
 {
-	static const enum column_id waits[] = {
-		COLUMN_CONTENDED, COLUMN_WAIT_TOTAL, COLUMN_WAIT_MAX, COLUMN_AVG_WAIT, NR_COLUMNS
-	}, holds[] = {
-		COLUMN_ACQUIRED, COLUMN_HOLD_TOTAL, COLUMN_HOLD_MAX, COLUMN_AVG_HOLD,
-		COLUMN_CONTENDED, COLUMN_WAIT_TOTAL, NR_COLUMNS
-	}, single[] = {
-		COLUMN_BEGAN, COLUMN_WAIT_TOTAL, NR_COLUMNS
-	};
-	const enum column_id *id = is_single(rows) ? single : rows == ROW_HOLDS ? holds : waits;
+	if (verb == VERB_EXPLAIN || verb == VERB_TOP)
+		return GIVEN(BY_LOCK);
+	if (verb == VERB_STATS && !(given & GIVEN(BY_TASK)))
+		return GIVEN(COMBINE);
+	return given & (GIVEN(WORST) | GIVEN(FOLDED)) ? GIVEN(STACKS) : 0;
+}
 
+static void add_columns(struct column_list *list, const enum column_id *id)
+{
 	while (*id != NR_COLUMNS)
 		column_list_add(list, &columns[*id++]);
 }
 
-static int check_columns(const struct column_list *list, enum row_sort rows)
+#define ADD_COLUMNS(list, ...) add_columns(list, (enum column_id[]){ __VA_ARGS__, NR_COLUMNS })
+
+static void default_columns(struct options *options, enum row_sort rows)
 {
+	struct column_list *list = &options->layout.columns;
+
+	if (options->layout.format == FORMAT_JSON)
+		column_list_add_all(list, rows, options->verb != VERB_STATS);
+	else if (rows == ROW_DIFF)
+		column_list_add_all(list, rows, false);
+	else if (is_single(rows))
+		ADD_COLUMNS(list, COLUMN_BEGAN, COLUMN_WAIT_TOTAL);
+	else if (rows == ROW_HOLDS)
+		ADD_COLUMNS(list, COLUMN_ACQUIRED, COLUMN_HOLD_TOTAL, COLUMN_HOLD_MAX,
+			    COLUMN_AVG_HOLD, COLUMN_CONTENDED, COLUMN_WAIT_TOTAL);
+	else if (options->query.histograms)
+		ADD_COLUMNS(list, COLUMN_CONTENDED, COLUMN_WAIT_TOTAL, COLUMN_P50, COLUMN_P90,
+			    COLUMN_P99, COLUMN_WAIT_MAX);
+	else
+		ADD_COLUMNS(list, COLUMN_CONTENDED, COLUMN_WAIT_TOTAL, COLUMN_WAIT_MAX,
+			    COLUMN_AVG_WAIT);
+}
+
+static const char *home_of(const struct column *column)
+{
+	return is_percentile(column) ? "waiters in a run or a capture" :
+	       column->sorts & BIT(ROW_WAITS) ? "every verb but diff" :
+	       column->sorts & BIT(ROW_HOLDS) ? "--hold" :
+	       column->sorts & BIT(ROW_BLAME) ? "-o" :
+	       column->sorts & BIT(ROW_DIFF) ? "diff" : "--worst";
+}
+
+static int check_columns(struct options *options, enum row_sort rows)
+{
+	const struct column_list *list = &options->layout.columns;
+
 	for (size_t i = 0; i < list->nr; i++) {
 		const struct column *column = list->at[i];
+		bool has = column->sorts & BIT(rows);
 
-		if (column->sorts & 1U << rows)
-			continue;
-		warnx("this view has no field %s; it comes with %s", column->name,
-		      column->sorts & 1U << ROW_HOLDS ? "--hold" :
-		      column->sorts & 1U << ROW_BLAME ? "-o" : "--worst");
-		return -1;
+		if (options->verb == VERB_STATS)
+			has = column == &columns[COLUMN_ACQUIRED] ||
+			      (has && !is_percentile(column));
+		if (!has) {
+			warnx("this view has no field %s; it comes with %s", column->name,
+			      home_of(column));
+			return -1;
+		}
+		options->query.lengths |= is_percentile(column);
 	}
 	return 0;
 }
 
-/*
- * Completes @query and @list, in which whatever the user has not chosen is zero.
- * Says what is wrong and returns -1 if the options do not go together.
- */
-int view_apply(unsigned int flags, unsigned int max_stack, struct query *query,
-	       struct column_list *list)
+static int choose_columns(struct options *options)
 {
-	if (check_conflicts(flags))
-		return -1;
+	struct query *query = &options->query;
+	enum row_sort rows = options->verb == VERB_DIFF ? ROW_DIFF : query->rows;
 
-	query->rows = rows_of(flags);
-	query->dimensions = dimensions_for(flags);
-	query->merge_locks = flags & VIEW(COMBINE);
-	if (flags & (VIEW(STACKS) | VIEW(WORST))) {
-		if (query->rows != ROW_BLAME || flags & VIEW(PAIRS))
-			query->max_stack[WAITER] = max_stack;
-		if (query->rows != ROW_WAITS)
-			query->max_stack[HOLDER] = max_stack;
-	}
-
-	if (!query->max_lines)
-		query->max_lines = query->rows == ROW_WORST ? DEFAULT_WORST : SIZE_MAX;
-	if (query->rows == ROW_WORST && query->max_lines > MAX_WORST) {
-		warnx("--worst keeps at most %d waits; give a smaller -E", MAX_WORST);
-		return -1;
-	}
-
-	if (!query->sort)
-		query->sort = &columns[query->rows == ROW_HOLDS ? COLUMN_HOLD_TOTAL :
+	query->sort = query->sort ?: &columns[rows == ROW_DIFF ? COLUMN_CHANGE :
+					      rows == ROW_HOLDS ? COLUMN_HOLD_TOTAL :
 								  COLUMN_WAIT_TOTAL];
-	if (!list->nr)
-		default_columns(list, query->rows);
-	column_list_add(list, query->sort);
-	return check_columns(list, query->rows);
+	options->layout.chosen = options->layout.columns.nr;
+	if (!options->layout.chosen)
+		default_columns(options, rows);
+	column_list_add(&options->layout.columns, query->sort);
+	return check_columns(options, rows);
+}
+
+static int choose_length(struct options *options)
+{
+	struct query *query = &options->query;
+
+	query->max_lines = query->max_lines ?:
+			   query->rows == ROW_WORST ? DEFAULT_WORST :
+			   options->verb == VERB_EXPLAIN ? DEFAULT_EXPLAINED :
+			   options->layout.format == FORMAT_PROMETHEUS ? DEFAULT_METRICS : SIZE_MAX;
+	if (query->rows != ROW_WORST || query->max_lines <= MAX_WORST)
+		return 0;
+	warnx("--worst keeps at most %d waits; give a smaller -E", MAX_WORST);
+	return -1;
+}
+
+/*
+ * Completes the query and the layout, in which whatever the user has not chosen
+ * is zero. Says what is wrong and returns -1 if the options do not go together.
+ */
+int view_apply(struct options *options)
+{
+	__u64 given = options->given | (wants_holds(options) ? GIVEN(HOLD) : 0);
+	unsigned int max_stack = options->max_stack ?:
+				 given & GIVEN(FOLDED) ? LOCKCON_MAX_STACK : DEFAULT_MAX_STACK;
+	struct query *query = &options->query;
+
+	if (check_rules(options->verb, given))
+		return -1;
+	given |= implied_by(options->verb, given);
+
+	query->rows = rows_of(options->verb, given);
+	query->dimensions = is_single(query->rows) ? ALL_DIMENSIONS : dimensions_for(given);
+	query->merge_locks = given & GIVEN(COMBINE);
+	query->histograms = given & GIVEN(HISTOGRAM);
+	query->lengths = query->histograms;
+	if (given & GIVEN(STACKS) && (query->rows != ROW_BLAME || given & GIVEN(PAIRS)))
+		query->max_stack[WAITER] = max_stack;
+	if (given & GIVEN(STACKS) && query->rows != ROW_WAITS)
+		query->max_stack[HOLDER] = max_stack;
+
+	options->layout.quiet = given & GIVEN(QUIET);
+	options->layout.intervals = options->interval && options->verb != VERB_TOP;
+	options->layout.format = given & GIVEN(SEPARATOR) ? FORMAT_CSV :
+				 given & GIVEN(JSON) ? FORMAT_JSON :
+				 given & GIVEN(FOLDED) ? FORMAT_FOLDED :
+				 given & GIVEN(PROMETHEUS) ? FORMAT_PROMETHEUS : FORMAT_TEXT;
+	return choose_length(options) ?: choose_columns(options);
 }

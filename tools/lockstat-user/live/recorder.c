@@ -1,21 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0
 /* From what the module gives to the rows of a profile. */
-#include <time.h>
-
 #include "live/recorder.h"
 #include "util/array.h"
+#include "util/clock.h"
 
 #define TABLE_PERIOD_MS		100
 #define JOURNAL_PERIOD_MS	20
 #define BATCH			256
-
-static __u64 read_clock(clockid_t clock)
-{
-	struct timespec now;
-
-	clock_gettime(clock, &now);
-	return now.tv_sec * 1000000000ULL + now.tv_nsec;
-}
 
 int recorder_start(struct recorder *recorder, struct session *session, struct profile *profile,
 		   const struct lockcon_config *config, struct worst worst)
@@ -58,7 +49,7 @@ static void add_row(struct recorder *recorder, const struct lockcon_row *from)
 		row.sort = ROW_HOLDS;
 		break;
 	default:
-		recorder->profile->nr_foreign++;
+		recorder->profile->about.nr_foreign++;
 		return;
 	}
 	profile_add(recorder->profile, &row);
@@ -104,11 +95,17 @@ int recorder_poll(struct recorder *recorder)
 	return drain_table(recorder);
 }
 
+/* Takes in all that there is, whether it is due or not. */
+int recorder_drain(struct recorder *recorder)
+{
+	return drain_journal(recorder) ?: drain_table(recorder);
+}
+
 /* Ends the recording. The profile is complete after recorder_free(). */
 int recorder_stop(struct recorder *recorder)
 {
 	return session_stop(recorder->session, &recorder->profile->status) ?:
-	       drain_journal(recorder) ?: drain_table(recorder);
+	       recorder_drain(recorder);
 }
 
 void recorder_free(struct recorder *recorder)

@@ -29,6 +29,7 @@ int recorder_start(struct recorder *recorder, struct session *session, struct pr
 		   const struct lockcon_config *config, struct worst worst);
 int recorder_period_ms(const struct recorder *recorder);
 int recorder_poll(struct recorder *recorder);
+int recorder_drain(struct recorder *recorder);
 int recorder_stop(struct recorder *recorder);
 void recorder_free(struct recorder *recorder);
 

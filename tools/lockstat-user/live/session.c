@@ -58,7 +58,9 @@ int session_start(struct session *session, const struct lockcon_config *config)
 	if (errno == EBUSY)
 		warnx("too many recordings are running; end another lockstat first");
 	else if (errno == ESRCH)
-		warnx("process %d has ended; give -p a running one", config->pid);
+		warnx("a task to be watched has ended; give -p or --tid running ones");
+	else if (errno == ENODEV)
+		warnx("-C names a CPU that this machine lacks; lscpu lists them");
 	else if (errno == ENOMEM)
 		warnx("the kernel has no memory for the recording; try a smaller -M");
 	else

@@ -10,7 +10,6 @@
 #include <unistd.h>
 
 #include "live/workload.h"
-#include "util/array.h"
 
 /* How long a signalled command may delay the report. It may be stuck on a lock. */
 #define GRACE_MS 1000
@@ -25,18 +24,48 @@ static int open_process(pid_t pid)
 	if (errno == ESRCH)
 		warnx("there is no process %d; give -p a running one", pid);
 	else if (errno == EINVAL || errno == ENOENT)
-		warnx("%d is a thread; give -p the Tgid in /proc/%d/status", pid, pid);
+		warnx("%d is a thread; use --tid, or give -p the Tgid in /proc/%d/status",
+		      pid, pid);
 	else
 		warn("cannot watch process %d", pid);
 	return -1;
 }
 
-/* Watches a process unless @watched is 0. */
-int workload_open(struct workload *workload, pid_t watched)
+/* A thread can have a pidfd only from Linux 6.9 on. */
+static int open_thread(pid_t tid)
 {
-	*workload = (struct workload){ .watched_fd = watched ? open_process(watched) : -1 };
-	if (watched && workload->watched_fd < 0)
-		return -1;
+	char *path = formatted("/proc/%d/task/%d", tid, tid);
+	int fd = open(path, O_PATH | O_CLOEXEC);
+
+	if (fd < 0)
+		warnx("there is no thread %d; give --tid a running one", tid);
+	free(path);
+	return fd;
+}
+
+static void close_watched(struct workload *workload)
+{
+	for (size_t i = 0; i < workload->nr_watched; i++) {
+		if (workload->watched[i] >= 0)
+			close(workload->watched[i]);
+	}
+}
+
+/* Watches the tasks in whichever list is not NULL. */
+int workload_open(struct workload *workload, const UT_array *pids, const UT_array *tids)
+{
+	const UT_array *tasks = pids ?: tids;
+
+	*workload = (struct workload){ .threads = !pids };
+	for (size_t i = 0; tasks && i < utarray_len(tasks); i++) {
+		int fd = (pids ? open_process : open_thread)(*(__u64 *)_utarray_eltptr(tasks, i));
+
+		if (fd < 0) {
+			close_watched(workload);
+			return -1;
+		}
+		workload->watched[workload->nr_watched++] = fd;
+	}
 
 	sigemptyset(&workload->signals);
 	sigaddset(&workload->signals, SIGINT);
@@ -45,8 +74,7 @@ int workload_open(struct workload *workload, pid_t watched)
 	workload->signal_fd = signalfd(-1, &workload->signals, SFD_CLOEXEC | SFD_NONBLOCK);
 	if (workload->signal_fd < 0) {
 		warn("cannot catch signals");
-		if (watched)
-			close(workload->watched_fd);
+		close_watched(workload);
 		return -1;
 	}
 	sigprocmask(SIG_BLOCK, NULL, &workload->old_mask);
@@ -76,6 +104,8 @@ static int spawn(struct workload *workload, char *const *argv)
 	}
 
 	pid = fork();
+	if (!pid && workload->output_to_stderr)
+		dup2(STDERR_FILENO, STDOUT_FILENO);
 	if (!pid)
 		exec_command(argv, &workload->old_mask, errors[1]);
 	if (pid < 0)
@@ -136,17 +166,38 @@ static void take_signals(struct workload *workload)
 	}
 }
 
+static bool has_ended(const struct workload *workload, int fd)
+{
+	if (workload->threads)
+		return faccessat(fd, "stat", F_OK, 0);
+	return poll(&(struct pollfd){ .fd = fd, .events = POLLIN }, 1, 0) > 0;
+}
+
+static bool all_have_ended(struct workload *workload)
+{
+	bool all = workload->nr_watched;
+
+	for (int *fd = workload->watched; fd < workload->watched + workload->nr_watched; fd++) {
+		if (*fd >= 0 && has_ended(workload, *fd)) {
+			close(*fd);
+			*fd = -1;
+		}
+		all &= *fd < 0;
+	}
+	return all;
+}
+
 /* Sleeps for at most @timeout_ms, and returns whether the run is over. */
 bool workload_wait(struct workload *workload, int timeout_ms)
 {
-	struct pollfd fds[] = {
-		{ .fd = workload->watched_fd, .events = POLLIN },
-		{ .fd = workload->signal_fd, .events = POLLIN },
-	};
+	struct pollfd fds[1 + LOCKCON_MAX_FILTER] = { { workload->signal_fd, POLLIN } };
+	size_t nr = workload->threads ? 0 : workload->nr_watched;
 
-	poll(fds, ARRAY_SIZE(fds), timeout_ms);
+	for (size_t i = 0; i < nr; i++)
+		fds[1 + i] = (struct pollfd){ workload->watched[i], POLLIN };
+	poll(fds, 1 + nr, timeout_ms);
 	take_signals(workload);
-	return reap(workload) || workload->signal || fds[0].revents;
+	return reap(workload) || workload->signal || all_have_ended(workload);
 }
 
 /* Passes on the signal that ended the run, and gives the command time to obey. */
@@ -175,7 +226,6 @@ int workload_close(struct workload *workload)
 	take_signals(workload);
 	sigprocmask(SIG_SETMASK, &workload->old_mask, NULL);
 	close(workload->signal_fd);
-	if (workload->watched_fd >= 0)
-		close(workload->watched_fd);
+	close_watched(workload);
 	return workload->status;
 }

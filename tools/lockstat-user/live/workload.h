@@ -5,15 +5,19 @@
 #include <signal.h>
 #include <stdbool.h>
 #include <sys/types.h>
+#include <linux/lockcon.h>
 
-#include "util/status.h"
+#include "util/memory.h"
 
 /**
- * struct workload - what ends a run: a command, a watched process or a signal
+ * struct workload - what ends a run: a command, the watched tasks or a signal
  * @old_mask: the signal mask that lockstat was started with
  * @signals: those that it takes over
  * @signal_fd: delivers them
- * @watched_fd: a pidfd, or -1
+ * @watched: a pidfd for each process, or a thread's folder in /proc; -1 once it has ended
+ * @nr_watched: how many there were
+ * @threads: they are threads
+ * @output_to_stderr: the command's standard output goes there
  * @command: the command's pid until it is reaped; 0 otherwise
  * @status: the command's exit status once it is reaped; 0 otherwise
  * @signal: the signal that ended the run, or 0
@@ -23,14 +27,17 @@ struct workload {
 	sigset_t old_mask;
 	sigset_t signals;
 	int signal_fd;
-	int watched_fd;
+	int watched[LOCKCON_MAX_FILTER];
+	size_t nr_watched;
+	bool threads;
+	bool output_to_stderr;
 	pid_t command;
 	int status;
 	int signal;
 	bool from_terminal;
 };
 
-int workload_open(struct workload *workload, pid_t watched);
+int workload_open(struct workload *workload, const UT_array *pids, const UT_array *tids);
 int workload_start(struct workload *workload, char *const *command);
 bool workload_wait(struct workload *workload, int timeout_ms);
 int workload_close(struct workload *workload);

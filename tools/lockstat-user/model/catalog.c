@@ -43,27 +43,33 @@ const struct stack *catalog_stack(const struct catalog *catalog, __u32 id)
 	return stack;
 }
 
-static struct lock_id id_of(const struct lockcon_key *key)
-{
-	return (struct lock_id){ key->lock, key->place, kind_of(key->type) };
-}
-
-struct lock *catalog_add_lock(struct catalog *catalog, const struct lockcon_key *key)
+struct lock *catalog_add_lock_by_id(struct catalog *catalog, const struct lock_id *id)
 {
 	struct lock *lock = zalloc(sizeof(*lock));
 
-	lock->id = id_of(key);
+	lock->id = *id;
 	HASH_ADD(hh, catalog->locks, id, sizeof(lock->id), lock);
 	return lock;
 }
 
-struct lock *catalog_lock(const struct catalog *catalog, const struct lockcon_key *key)
+struct lock *catalog_lock_by_id(const struct catalog *catalog, const struct lock_id *id)
 {
-	struct lock_id id = id_of(key);
 	struct lock *lock;
 
-	HASH_FIND(hh, catalog->locks, &id, sizeof(id), lock);
+	HASH_FIND(hh, catalog->locks, id, sizeof(*id), lock);
 	return lock;
+}
+
+#define ID_OF(key) (&(struct lock_id){ (key)->lock, (key)->place, kind_of((key)->type) })
+
+struct lock *catalog_add_lock(struct catalog *catalog, const struct lockcon_key *key)
+{
+	return catalog_add_lock_by_id(catalog, ID_OF(key));
+}
+
+struct lock *catalog_lock(const struct catalog *catalog, const struct lockcon_key *key)
+{
+	return catalog_lock_by_id(catalog, ID_OF(key));
 }
 
 void catalog_add_cgroup(struct catalog *catalog, __u64 id, const char *path)

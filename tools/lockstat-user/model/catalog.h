@@ -57,10 +57,12 @@ struct catalog {
 void catalog_add_frame(struct catalog *catalog, __u64 address, const char *function, __u64 offset);
 void catalog_add_stack(struct catalog *catalog, const struct lockcon_stack *stack);
 struct lock *catalog_add_lock(struct catalog *catalog, const struct lockcon_key *key);
+struct lock *catalog_add_lock_by_id(struct catalog *catalog, const struct lock_id *id);
 void catalog_add_cgroup(struct catalog *catalog, __u64 id, const char *path);
 const struct frame *catalog_frame(const struct catalog *catalog, __u64 address);
 const struct stack *catalog_stack(const struct catalog *catalog, __u32 id);
 struct lock *catalog_lock(const struct catalog *catalog, const struct lockcon_key *key);
+struct lock *catalog_lock_by_id(const struct catalog *catalog, const struct lock_id *id);
 const struct cgroup *catalog_cgroup(const struct catalog *catalog, __u64 id);
 void catalog_free(struct catalog *catalog);
 

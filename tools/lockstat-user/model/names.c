@@ -4,6 +4,7 @@
 #include <linux/lockcon.h>
 
 #include "model/names.h"
+#include "util/array.h"
 
 #define NAME(id, name, ...)	name,
 #define KIND(id, name, kind)	LOCKCON_KIND_##kind,
@@ -62,6 +63,26 @@ struct name role_name(unsigned int role)
 	static const char *const names[] = { LOCKCON_ROLES(NAME) };
 
 	return look_up(names, LOCKCON_NR_ROLES, role, "role");
+}
+
+/* What a kernel hides if it lacks @source. */
+const char *missed_without(unsigned int source)
+{
+	static const char *const missed[] = {
+		[LOCKCON_SOURCE_CONTENTION] = "a wait for a lock",
+		[LOCKCON_SOURCE_ACQUIRES] = "an acquisition",
+		[LOCKCON_SOURCE_SPINLOCK] = "a spinlock's first waiter",
+		[LOCKCON_SOURCE_RWLOCK] = "an rwlock's reader in an interrupt",
+		[LOCKCON_SOURCE_RWSEM] = "an rwsem writer's spinning",
+		[LOCKCON_SOURCE_PCPU_SEM] = "a percpu-rwsem writer's wait for readers",
+		[LOCKCON_SOURCE_RCU] = "a wait for a grace period",
+		[LOCKCON_SOURCE_RELEASES] = "a lock's holder",
+		[LOCKCON_SOURCE_SCHED] = "a holder's time off its CPU",
+		[LOCKCON_SOURCE_THROTTLE] = "a holder's throttling",
+		[LOCKCON_SOURCE_HOLDS] = "a hold",
+	};
+
+	return source < ARRAY_SIZE(missed) && missed[source] ? missed[source] : "what it reports";
 }
 
 /* An enum lockcon_kind. A type that is newer than this reader is a kind of its own. */

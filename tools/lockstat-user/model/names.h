@@ -19,6 +19,11 @@ struct name context_name(unsigned int context);
 struct name loss_name(unsigned int loss);
 struct name role_name(unsigned int role);
 
+#define for_each_source(source, set)				\
+	for (unsigned int source = 0; source < 32; source++)	\
+		if ((set) & 1U << source)
+
+const char *missed_without(unsigned int source);
 unsigned int kind_of(unsigned int type);
 bool is_grace(unsigned int type);
 

@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "model/profile.h"
 
-void profile_add(struct profile *profile, const struct row *row)
+/* False if @profile has no such row yet. */
+static bool add_to_known(struct profile *profile, const struct row *row)
 {
 	struct profile_entry *entry;
 
@@ -9,15 +10,75 @@ void profile_add(struct profile *profile, const struct row *row)
 	if (entry) {
 		counts_add(&entry->row.counts, &row->counts);
 		states_add(entry->row.states, row->states);
-		return;
 	}
-	entry = zalloc(sizeof(*entry));
+	return entry;
+}
+
+static void add_new(struct profile *profile, const struct row *row)
+{
+	struct profile_entry *entry = zalloc(sizeof(*entry));
+
 	entry->row = *row;
 	HASH_ADD(hh, profile->entries, row, ROW_IDENTITY_SIZE, entry);
 }
 
-void profile_free(struct profile *profile)
+void profile_add_as_is(struct profile *profile, const struct row *row)
+{
+	if (!add_to_known(profile, row))
+		add_new(profile, row);
+}
+
+/* For what is being recorded: gives it its interval, and keeps the profile within bounds. */
+void profile_add(struct profile *profile, const struct row *recorded)
+{
+	struct row row = *recorded;
+
+	if (is_single(row.sort)) {
+		profile_add_as_is(profile, &row);
+		return;
+	}
+	row.began = profile->stamp;
+	if (add_to_known(profile, &row))
+		return;
+	if (HASH_COUNT(profile->entries) < MAX_ROWS) {
+		add_new(profile, &row);
+		return;
+	}
+
+	row.flags = ROW_OVERFLOW;
+	row.key = (struct lockcon_key){ .type = row.key.type, .context = row.key.context };
+	row.holder = (struct lockcon_key){ .type = row.sort == ROW_BLAME ? row.key.type : 0 };
+	if (recorded->flags & ROW_HAS_HOLDER) {
+		memset(row.states, 0, sizeof(row.states));
+		row.states[STATE_LOST] = row.counts.wait_total;
+	}
+	profile_add_as_is(profile, &row);
+}
+
+/* Forgets which interval the rows so far belong to, so that they take less room. */
+void profile_merge_intervals(struct profile *profile)
+{
+	struct profile_entry *entry, *next;
+
+	HASH_ITER(hh, profile->entries, entry, next) {
+		struct row row = entry->row;
+
+		if (!row.began || is_single(row.sort))
+			continue;
+		row.began = 0;
+		profile_add_as_is(profile, &row);
+		HASH_DEL(profile->entries, entry);
+		free(entry);
+	}
+}
+
+void profile_drop_rows(struct profile *profile)
 {
 	hash_free(profile->entries, free);
+}
+
+void profile_free(struct profile *profile)
+{
+	profile_drop_rows(profile);
 	catalog_free(&profile->catalog);
 }

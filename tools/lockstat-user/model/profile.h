@@ -5,28 +5,63 @@
 #include "model/catalog.h"
 #include "model/row.h"
 
+/* Past this many, the figures of a new row go to an overflow row. */
+#define MAX_ROWS	2000000
+#define MAX_ROWS_READ	(2 * MAX_ROWS)
+
 struct profile_entry {
 	UT_hash_handle hh;
 	struct row row;
 };
 
 /**
+ * struct about - where and how a profile was recorded
+ * @began: in nanoseconds since the epoch
+ * @interval: the rows of each such stretch are kept apart, unless it is 0
+ * @nr_foreign: rows left out because their flags were newer than the reader
+ * @keys: as in struct lockcon_config
+ * @holder_keys: likewise
+ * @flags: likewise
+ * @max_stack: likewise
+ * @worst: how many of the longest waits were kept, of each lock and type
+ * @nr_cpus: online
+ * @kernel: its release
+ */
+struct about {
+	__u64 began;
+	__u64 interval;
+	__u64 nr_foreign;
+	__u32 keys;
+	__u32 holder_keys;
+	__u32 flags;
+	__u32 max_stack;
+	__u32 worst;
+	__u32 nr_cpus;
+	char kernel[72];
+};
+
+/**
  * struct profile - all that is known of a recording; needs no kernel to read
  * @entries: one for each distinct row, in no order
- * @nr_foreign: rows left out because their flags are newer than this reader
  * @catalog: what their keys refer to
- * @status: the duration, sources and losses
+ * @about: the recording
+ * @status: its duration, sources and losses
+ * @stamp: the start of the interval that new rows belong to, or 0
  *
  * An empty profile is all zeroes.
  */
 struct profile {
 	struct profile_entry *entries;
-	__u64 nr_foreign;
 	struct catalog catalog;
+	struct about about;
 	struct lockcon_status status;
+	__u64 stamp;
 };
 
 void profile_add(struct profile *profile, const struct row *row);
+void profile_add_as_is(struct profile *profile, const struct row *row);
+void profile_merge_intervals(struct profile *profile);
+void profile_drop_rows(struct profile *profile);
 void profile_free(struct profile *profile);
 
 #endif /* LOCKSTAT_PROFILE_H */

@@ -38,13 +38,16 @@ enum row_sort {
 	ROW_BLAME,	/* the parts of waits that one holder caused */
 	ROW_WORST,	/* one long wait, with its chief holder */
 	ROW_NOW,	/* one wait that is going on, with its present holder */
-	NR_ROW_SORTS
+	NR_ROW_SORTS,
+	ROW_DIFF,	/* no row is of this sort, but the lines of a comparison are */
 };
 
 #define ROW_OVERFLOW	0x1	/* the keys hold only a type and a context */
 #define ROW_HAS_HOLDER	0x2
 #define ROW_READERS	0x4	/* nameless readers hold the lock */
 #define ROW_UNTIMED	0x8	/* only the waiter is known */
+#define ROW_RETIRED	0x10	/* the always-on counters have forgotten whose these were */
+#define ROW_TYPELESS	0x20	/* the type only tells locks from grace periods */
 
 /**
  * struct row - one fact of a profile; the fields before @counts tell it from all others
@@ -52,7 +55,7 @@ enum row_sort {
  * @flags: the flags above
  * @key: the lock and the waiter
  * @holder: with ROW_HAS_HOLDER; otherwise only the wait's type, in a sort that has holders
- * @began: of a single wait, in nanoseconds since the epoch
+ * @began: of a single wait, or else of the row's interval or 0; in nanoseconds since the epoch
  * @counts: as in the kernel's rows
  * @states: how the holder's part of the time divides
  */
@@ -67,6 +70,12 @@ struct row {
 };
 
 #define ROW_IDENTITY_SIZE offsetof(struct row, counts)
+
+/* Whether each such row is one wait. */
+static inline bool is_single(enum row_sort sort)
+{
+	return sort == ROW_WORST || sort == ROW_NOW;
+}
 
 void counts_add(struct lockcon_counts *sum, const struct lockcon_counts *counts);
 struct lockcon_counts counts_of_one(__u64 length, __u64 end);

@@ -16,7 +16,10 @@ static void print_header(FILE *out, const struct query *query, const struct layo
 {
 	const char *separator = layout->separator;
 
-	fprintf(out, "# output: %s", layout->columns.at[0]->heading);
+	fputs("# output: ", out);
+	if (layout->intervals)
+		fprintf(out, "interval%s ", separator);
+	fputs(layout->columns.at[0]->heading, out);
 	for (size_t i = 1; i < layout->columns.nr; i++)
 		fprintf(out, "%s %s", separator, layout->columns.at[i]->heading);
 
@@ -44,17 +47,32 @@ static void print_stack(FILE *out, char *const *frames, const char *separator)
 	}
 }
 
+static void print_figure(FILE *out, enum unit unit, __u64 value)
+{
+	if (unit == UNIT_THOUSANDTHS)
+		fprintf(out, "%llu.%03llu", value / 1000, value % 1000);
+	else
+		fprintf(out, unit == UNIT_CHANGE ? "%lld" : "%llu", value);
+}
+
 static void print_line(FILE *out, const struct line *line, const struct query *query,
 		       const struct layout *layout)
 {
 	const char *separator = layout->separator;
 
+	if (layout->intervals && query->until)
+		fprintf(out, "%llu%s ", query->from, separator);
+	else if (layout->intervals)
+		fprintf(out, "total%s ", separator);
+
 	for (size_t i = 0; i < layout->columns.nr; i++) {
+		const struct column *column = layout->columns.at[i];
+
 		if (i)
 			fprintf(out, "%s ", separator);
 		/* Not measured, which is not 0. */
 		if (!(line->flags & ROW_UNTIMED))
-			fprintf(out, "%llu", column_value(layout->columns.at[i], &line->figures));
+			print_figure(out, column->unit, column_value(column, &line->figures));
 	}
 
 	for_each_dimension(dimension, query->dimensions) {
@@ -75,10 +93,11 @@ static void print_line(FILE *out, const struct line *line, const struct query *q
 	fputc('\n', out);
 }
 
-void print_csv(FILE *out, const struct report *report, const struct layout *layout)
+void print_csv(FILE *out, const struct table *table, const struct query *query,
+	       const struct layout *layout)
 {
-	if (!layout->quiet)
-		print_header(out, report->query, layout);
-	for (size_t i = 0; i < report->main.nr; i++)
-		print_line(out, &report->main.lines[i], report->query, layout);
+	if (!layout->quiet && !layout->continued)
+		print_header(out, query, layout);
+	for (size_t i = 0; i < table->nr; i++)
+		print_line(out, &table->lines[i], query, layout);
 }

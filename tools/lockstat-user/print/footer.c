@@ -1,14 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
 /* What the lines of a report leave out, in the same words for every format. */
-#include <limits.h>
-
+#include "print/escape.h"
 #include "print/print.h"
 #include "print/words.h"
 #include "util/array.h"
-
-#define for_each_source(source, set)						\
-	for (unsigned int source = 0; source < sizeof(set) * CHAR_BIT; source++)	\
-		if ((set) & 1U << source)
+#include "util/clock.h"
 
 static void print_blame(FILE *out, const __u64 *states)
 {
@@ -29,6 +25,19 @@ static void print_blame(FILE *out, const __u64 *states)
 		print_states(out, part);
 		fputc('\n', out);
 	}
+}
+
+/* Where and when, on one line. */
+void print_about(FILE *out, const struct report *report)
+{
+	time_t began = report->about.began / NS_PER_SECOND;
+	char *kernel = escaped(report->about.kernel, ""), when[64];
+	struct tm time;
+
+	strftime(when, sizeof(when), "%F %T", localtime_r(&began, &time));
+	print_duration(out, "", report->status.duration, " from ");
+	fprintf(out, "%s, on Linux %s with %u CPUs\n", when, kernel, report->about.nr_cpus);
+	free(kernel);
 }
 
 /* For people: the sums of all the lines, and what fed them. */
@@ -92,23 +101,6 @@ static void print_losses(FILE *out, const struct lockcon_status *status)
 	fputs(end, out);
 }
 
-static const char *missed_without(unsigned int source)
-{
-	static const char *const missed[] = {
-		[LOCKCON_SOURCE_SPINLOCK] = "a spinlock's first waiter",
-		[LOCKCON_SOURCE_RWLOCK] = "an rwlock's reader in an interrupt",
-		[LOCKCON_SOURCE_RWSEM] = "an rwsem writer's spinning",
-		[LOCKCON_SOURCE_PCPU_SEM] = "a percpu-rwsem writer's wait for readers",
-		[LOCKCON_SOURCE_RCU] = "a wait for a grace period",
-		[LOCKCON_SOURCE_RELEASES] = "a lock's holder",
-		[LOCKCON_SOURCE_SCHED] = "a holder's time off its CPU",
-		[LOCKCON_SOURCE_THROTTLE] = "a holder's throttling, as apart from preemption,",
-		[LOCKCON_SOURCE_HOLDS] = "a hold",
-	};
-
-	return source < ARRAY_SIZE(missed) && missed[source] ? missed[source] : "what it reports";
-}
-
 void print_footer(FILE *out, const struct report *report)
 {
 	for (size_t i = 0; i < report->waiting.nr; i++)
@@ -120,9 +112,9 @@ void print_footer(FILE *out, const struct report *report)
 		fprintf(out, "%s that found the table full: %llu; raise -M to name them\n",
 			report->query->rows == ROW_HOLDS ? "waits and holds" : "waits",
 			report->nr_overflowed);
-	if (report->nr_foreign)
+	if (report->about.nr_foreign)
 		fprintf(out, "rows of an unknown sort left out: %llu; upgrade lockstat\n",
-			report->nr_foreign);
+			report->about.nr_foreign);
 	print_losses(out, &report->status);
 	for_each_source(source, report->status.unavailable)
 		fprintf(out, "source unavailable: %s; %s is not seen on this kernel\n",

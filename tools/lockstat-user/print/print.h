@@ -5,21 +5,80 @@
 #include <stdbool.h>
 #include <stdio.h>
 
-#include "query/pivot.h"
+#include "files/stats.h"
+#include "query/explain.h"
 
-/* How a report looks. @separator is NULL for text. */
-struct layout {
-	struct column_list columns;
-	const char *separator;
-	bool quiet;
+#define JSON_VERSION 1
+
+enum format {
+	FORMAT_TEXT,
+	FORMAT_CSV,
+	FORMAT_JSON,
+	FORMAT_FOLDED,
+	FORMAT_PROMETHEUS,
 };
 
-void print_text(FILE *out, const struct report *report, const struct layout *layout);
+/**
+ * struct layout - how a report looks
+ * @format: which
+ * @columns: in order
+ * @chosen: the user has named those, so all are shown however narrow the screen
+ * @separator: for CSV
+ * @quiet: rows only
+ * @intervals: the report is one of a series, and must say which
+ * @continued: it is not the first of them
+ * @width: of the terminal, or 0
+ * @colour: it may be used
+ */
+struct layout {
+	enum format format;
+	struct column_list columns;
+	bool chosen;
+	const char *separator;
+	bool quiet;
+	bool intervals;
+	bool continued;
+	size_t width;
+	bool colour;
+};
+
+static inline const char *bold(const struct layout *layout)
+{
+	return layout->colour ? "\033[1m" : "";
+}
+
+static inline const char *plain(const struct layout *layout)
+{
+	return layout->colour ? "\033[0m" : "";
+}
+
+/* Whether there is no place for a footer among the rows. */
+static inline bool for_scripts(const struct layout *layout)
+{
+	return layout->format != FORMAT_TEXT || layout->quiet;
+}
+
+void layout_fit(struct layout *layout, FILE *out);
+void print_report(FILE *out, FILE *aside, const struct report *report, const struct layout *layout);
+
+void print_text(FILE *out, const struct table *table, const struct query *query,
+		const struct layout *layout);
 void print_single_waits(FILE *out, const struct report *report, const struct layout *layout);
-void print_csv(FILE *out, const struct report *report, const struct layout *layout);
+void print_explanation(FILE *out, const struct report *report, size_t i,
+		       const struct explanation *explanation, const struct layout *layout,
+		       size_t nr_lines);
 void print_summary(FILE *out, const struct report *report);
+void print_about(FILE *out, const struct report *report);
 void print_footer(FILE *out, const struct report *report);
 
-void print_report(FILE *out, FILE *aside, const struct report *report, const struct layout *layout);
+void print_csv(FILE *out, const struct table *table, const struct query *query,
+	       const struct layout *layout);
+void print_folded(FILE *out, const struct report *report);
+void print_prometheus(FILE *out, const struct stats *stats, const struct report *report);
+void print_json(FILE *out, const struct report *report, const struct layout *layout);
+void print_diff_json(FILE *out, const struct report *sides, const struct table *table,
+		     const struct layout *layout);
+void print_explanations_json(FILE *out, const struct report *report,
+			     const struct explanation *explanations, const struct layout *layout);
 
 #endif /* LOCKSTAT_PRINT_H */

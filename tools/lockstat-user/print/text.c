@@ -6,17 +6,54 @@
 #include "print/duration.h"
 #include "print/print.h"
 #include "print/words.h"
+#include "query/lengths.h"
 
-#define ADDRESS_DIGITS	16
 #define BELOW_ROW	"\t\t\t"
+#define BELOW_WIDTH	24
+#define BAR_WIDTH	24
 
-/* Every name is padded but the last. */
-static void measure(const struct table *table, int *widths)
+/* What is shown, and how wide. A lead of width 0 is left out. */
+struct plan {
+	unsigned int dimensions;
+	struct column_list columns;
+	int leads[NR_DIMENSIONS];
+	int names[NR_DIMENSIONS];
+};
+
+static int width_of(const struct column *column)
 {
-	int *last = widths;
+	return column->unit == UNIT_COUNT || column->unit == UNIT_THOUSANDTHS ? 10 : 12;
+}
+
+static int lead_width(enum dimension dimension, const struct query *query)
+{
+	if (dimension == BY_LOCK)
+		return query->merge_locks ? 0 : 16;
+	if (query->merge_tasks && (dimension == BY_TASK || dimension == BY_HOLDER_TASK))
+		return 0;
+	return headings[dimension].lead ? 10 : 0;
+}
+
+/* A name is never cut. On a narrow screen, default columns give way, from the right. */
+static void drop_columns(struct plan *plan, size_t used, const struct query *query, size_t width)
+{
+	struct column_list *list = &plan->columns;
+
+	for (size_t i = 0; i < list->nr; i++)
+		used += width_of(list->at[i]) + 1;
+	while (used > width && list->nr > 2 && list->at[list->nr - 1] != query->sort)
+		used -= width_of(list->at[--list->nr]) + 1;
+}
+
+static struct plan plan_of(const struct table *table, const struct query *query,
+			   const struct layout *layout)
+{
+	struct plan plan = { table->dimensions, layout->columns };
+	int *last = plan.names;
+	size_t used = 0;
 
 	for_each_dimension(dimension, table->dimensions) {
-		last = &widths[dimension];
+		last = &plan.names[dimension];
 		*last = strlen(headings[dimension].name);
 		for (size_t i = 0; i < table->nr; i++) {
 			char *text = label_text(&table->lines[i].labels[dimension]);
@@ -24,83 +61,116 @@ static void measure(const struct table *table, int *widths)
 			*last = MAX(*last, (int)strlen(text));
 			free(text);
 		}
+		plan.leads[dimension] = lead_width(dimension, query);
+		used += (plan.leads[dimension] ? plan.leads[dimension] + 3 : 0) + *last + 2;
 	}
+	/* Every name is padded but the last. */
 	*last = 0;
+	if (layout->width && !layout->chosen)
+		drop_columns(&plan, used, query, layout->width);
+	return plan;
 }
 
-static void print_header(FILE *out, unsigned int dimensions, const struct column_list *list,
-			 const int *widths)
+static void print_header(FILE *out, const struct plan *plan, const struct layout *layout)
 {
-	for (size_t i = 0; i < list->nr; i++) {
-		const struct column *column = list->at[i];
-
-		fprintf(out, column->unit == UNIT_COUNT ? "%10s " : "%12s ", column->heading);
+	fputs(bold(layout), out);
+	for (size_t i = 0; i < plan->columns.nr; i++)
+		fprintf(out, "%*s ", width_of(plan->columns.at[i]), plan->columns.at[i]->heading);
+	for_each_dimension(dimension, plan->dimensions) {
+		if (plan->leads[dimension])
+			fprintf(out, "  %*s ", plan->leads[dimension], headings[dimension].lead);
+		fprintf(out, "  %-*s", plan->names[dimension], headings[dimension].name);
 	}
-	for_each_dimension(dimension, dimensions) {
-		if (headings[dimension].lead)
-			fprintf(out, "  %*s ", dimension == BY_LOCK ? ADDRESS_DIGITS : 10,
-				headings[dimension].lead);
-		fprintf(out, "  %-*s", widths[dimension], headings[dimension].name);
-	}
-	fputs("\n\n", out);
+	fprintf(out, "%s\n\n", plain(layout));
 }
 
 static void print_figure(FILE *out, enum unit unit, __u64 value)
 {
-	if (unit == UNIT_COUNT) {
-		fprintf(out, "%10llu ", value);
-	} else {
-		struct duration duration = duration_of(value);
+	bool fell = unit == UNIT_CHANGE && (__s64)value < 0;
+	struct duration duration = duration_of(fell ? -value : value);
+	int room = 9 - (int)strlen(duration.number);
 
-		fprintf(out, "%9s %-2s ", duration.number, duration.unit);
-	}
+	if (unit == UNIT_COUNT)
+		fprintf(out, "%10llu ", value);
+	else if (unit == UNIT_THOUSANDTHS)
+		fprintf(out, "%10.1f ", value / 1e3);
+	else
+		fprintf(out, "%*s%s %-2s ", MAX(room, 0),
+			unit != UNIT_CHANGE ? "" : fell ? "-" : "+",
+			duration.number, duration.unit);
 }
 
-static void print_line(FILE *out, const struct line *line, unsigned int dimensions,
-		       const struct column_list *list, const int *widths)
+static void print_line(FILE *out, const struct line *line, const struct plan *plan)
 {
-	for (size_t i = 0; i < list->nr; i++)
-		print_figure(out, list->at[i]->unit, column_value(list->at[i], &line->figures));
+	for (size_t i = 0; i < plan->columns.nr; i++) {
+		const struct column *column = plan->columns.at[i];
 
-	for_each_dimension(dimension, dimensions) {
+		print_figure(out, column->unit, column_value(column, &line->figures));
+	}
+
+	for_each_dimension(dimension, plan->dimensions) {
 		const struct label *label = &line->labels[dimension];
 		char *text = label_text(label);
 
-		if (dimension == BY_LOCK)
-			fprintf(out, "  %0*llx ", ADDRESS_DIGITS,
-				strtoull(label->lead.text, NULL, 16));
-		else if (headings[dimension].lead)
-			fprintf(out, "  %10s ", label->lead.text);
-		fprintf(out, "  %-*s", widths[dimension], text);
+		if (plan->leads[dimension] && dimension == BY_LOCK)
+			fprintf(out, "  %0*llx ", plan->leads[dimension], line->lock);
+		else if (plan->leads[dimension])
+			fprintf(out, "  %*s ", plan->leads[dimension], label->lead.text);
+		fprintf(out, "  %-*s", plan->names[dimension], text);
 		free(text);
 	}
 	fputc('\n', out);
 }
 
-static void print_details(FILE *out, const struct line *line, const struct query *query,
-			  bool quiet)
+static void print_histogram(FILE *out, const __u64 *bins)
 {
-	if (!quiet && sum_of(line->figures.states, NR_STATES)) {
-		fputs(line->flags & ROW_HAS_HOLDER ? BELOW_ROW "was " : BELOW_ROW "because ", out);
-		print_states(out, line->figures.states);
+	unsigned int first = NR_BINS, last = 0;
+	__u64 most = 0;
+
+	for (unsigned int i = 0; i < NR_BINS; i++) {
+		first = bins[i] ? MIN(first, i) : first;
+		last = bins[i] ? i : last;
+		most = MAX(most, bins[i]);
+	}
+	for (unsigned int i = first; i <= last; i++) {
+		fputs(BELOW_ROW "from", out);
+		print_figure(out, UNIT_NANOSECONDS, i ? 1ULL << i : 0);
+		fprintf(out, "%10llu%s", bins[i], bins[i] ? " #" : "");
+		for (__u64 bar = scaled(bins[i], BAR_WIDTH - 1, most); bar; bar--)
+			fputc('#', out);
 		fputc('\n', out);
 	}
+}
+
+static void print_details(FILE *out, const struct line *line, const struct query *query,
+			  const struct layout *layout)
+{
+	if (!layout->quiet && sum_of(line->figures.states, NR_STATES)) {
+		const char *verb = line->flags & ROW_HAS_HOLDER ? "was " : "because ";
+		size_t used = BELOW_WIDTH + strlen(verb);
+
+		fprintf(out, BELOW_ROW "%s", verb);
+		print_first_states(out, line->figures.states,
+				   layout->width ? MAX(layout->width, used) - used : ~0U);
+		fputc('\n', out);
+	}
+	if (line->histogram)
+		print_histogram(out, line->histogram);
 	print_frames(out, BELOW_ROW, line->frames[WAITER]);
 	if (query->max_stack[WAITER] && *line->frames[HOLDER])
 		fputs(BELOW_ROW "--- owner\n", out);
 	print_frames(out, BELOW_ROW, line->frames[HOLDER]);
 }
 
-void print_text(FILE *out, const struct report *report, const struct layout *layout)
+void print_text(FILE *out, const struct table *table, const struct query *query,
+		const struct layout *layout)
 {
-	const struct table *table = &report->main;
-	int widths[NR_DIMENSIONS] = {};
+	struct plan plan = plan_of(table, query, layout);
 
-	measure(table, widths);
 	if (!layout->quiet)
-		print_header(out, table->dimensions, &layout->columns, widths);
+		print_header(out, &plan, layout);
 	for (size_t i = 0; i < table->nr; i++) {
-		print_line(out, &table->lines[i], table->dimensions, &layout->columns, widths);
-		print_details(out, &table->lines[i], report->query, layout->quiet);
+		print_line(out, &table->lines[i], &plan);
+		print_details(out, &table->lines[i], query, layout);
 	}
 }

@@ -1,4 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
+#include <stdint.h>
+#include <string.h>
 #include <time.h>
 
 #include "print/duration.h"
@@ -47,11 +49,17 @@ void print_time_of_day(FILE *out, __u64 nanoseconds)
 		nanoseconds / 1000000 % 1000);
 }
 
+__u64 percent_of(__u64 part, __u64 whole)
+{
+	return whole ? (scaled(part, 200, whole) + 1) / 2 : 0;
+}
+
 /* As in "running 70%, preempted 30%": largest first, and none that rounds to nothing. */
-void print_states(FILE *out, const __u64 *states)
+void print_first_states(FILE *out, const __u64 *states, size_t width)
 {
 	static const char *const words[] = { STATES(STATE_WORDS) };
 	__u64 left[NR_STATES] = {}, total = sum_of(states, NR_STATES);
+	size_t used = 0;
 
 	states_add(left, states);
 	for (const char *comma = ""; ; comma = ", ") {
@@ -62,12 +70,17 @@ void print_states(FILE *out, const __u64 *states)
 			if (left[state] > left[largest])
 				largest = state;
 		}
-		percent = total ? (scaled(left[largest], 200, total) + 1) / 2 : 0;
-		if (!percent)
+		percent = percent_of(left[largest], total);
+		if (!percent || (used && used + strlen(words[largest]) + strlen(",  99%") > width))
 			return;
-		fprintf(out, "%s%s %llu%%", comma, words[largest], percent);
+		used += fprintf(out, "%s%s %llu%%", comma, words[largest], percent);
 		left[largest] = 0;
 	}
+}
+
+void print_states(FILE *out, const __u64 *states)
+{
+	print_first_states(out, states, SIZE_MAX);
 }
 
 void print_frames(FILE *out, const char *indent, char *const *frames)

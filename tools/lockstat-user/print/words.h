@@ -17,6 +17,8 @@ char *label_text(const struct label *label);
 void print_duration(FILE *out, const char *before, __u64 nanoseconds, const char *after);
 void print_time_of_day(FILE *out, __u64 nanoseconds);
 void print_states(FILE *out, const __u64 *states);
+void print_first_states(FILE *out, const __u64 *states, size_t width);
+__u64 percent_of(__u64 part, __u64 whole);
 void print_frames(FILE *out, const char *indent, char *const *frames);
 
 #endif /* LOCKSTAT_WORDS_H */

@@ -4,22 +4,38 @@
 #include "query/columns.h"
 #include "util/array.h"
 
-static __u64 least(const struct lockcon_counts *counts)
+static __u64 least(const void *at)
 {
+	const struct lockcon_counts *counts = at;
+
 	return counts->wait_min == ~0ULL ? 0 : counts->wait_min;
 }
 
-static __u64 mean(const struct lockcon_counts *counts)
+static __u64 mean(const void *at)
 {
+	const struct lockcon_counts *counts = at;
+
 	return counts->contended ? counts->wait_total / counts->contended : 0;
 }
 
-static __u64 asleep(const struct lockcon_counts *counts)
+static __u64 asleep(const void *at)
 {
+	const struct lockcon_counts *counts = at;
+
 	return counts->wait_total - counts->wait_spin;
 }
 
-#define ALL	(~0U)
+/* The always-on counters count acquisitions without timing them. */
+static __u64 acquired(const void *at)
+{
+	const struct figures *figures = at;
+
+	return figures->holds.contended + figures->waits.acquires;
+}
+
+#define ALL	(BIT(NR_ROW_SORTS) - 1)
+#define WAITS	(BIT(ROW_WAITS) | HOLDS)
+#define DIFF	BIT(ROW_DIFF)
 #define HOLDS	BIT(ROW_HOLDS)
 #define SINGLE	(BIT(ROW_WORST) | BIT(ROW_NOW))
 #define HOLDERS	(BIT(ROW_BLAME) | BIT(ROW_WORST))
@@ -39,12 +55,20 @@ const struct column columns[NR_COLUMNS] = {
 	COLUMN(WAIT_SPIN,  "wait_spin",  "spin wait",  NANOSECONDS, ALL,    waits.wait_spin)
 	COLUMN(WAIT_SLEEP, "wait_sleep", "sleep wait", NANOSECONDS, ALL,    waits, asleep)
 	COLUMN(FAILED,     "failed",     "failed",     COUNT,       ALL,    waits.failed)
-	COLUMN(ACQUIRED,   "acquired",   "acquired",   COUNT,       HOLDS,  holds.contended)
+	COLUMN(P50,        "p50",        "p50 wait",   NANOSECONDS, WAITS,  p50)
+	COLUMN(P90,        "p90",        "p90 wait",   NANOSECONDS, WAITS,  p90)
+	COLUMN(P99,        "p99",        "p99 wait",   NANOSECONDS, WAITS,  p99)
+	COLUMN(ACQUIRED,   "acquired",   "acquired",   COUNT,       HOLDS,  waits, acquired)
 	COLUMN(HOLD_TOTAL, "hold_total", "total hold", NANOSECONDS, HOLDS,  holds.wait_total)
 	COLUMN(HOLD_MAX,   "hold_max",   "max hold",   NANOSECONDS, HOLDS,  holds.wait_max)
 	COLUMN(HOLD_MIN,   "hold_min",   "min hold",   NANOSECONDS, HOLDS,  holds, least)
 	COLUMN(AVG_HOLD,   "avg_hold",   "avg hold",   NANOSECONDS, HOLDS,  holds, mean)
 	COLUMN(BEGAN,      "began",      "began",      TIME_OF_DAY, SINGLE, began)
+	COLUMN(WAIT_BEFORE, "wait_before", "wait/s in A", NANOSECONDS, DIFF, wait_rates[0])
+	COLUMN(WAIT_AFTER,  "wait_after",  "wait/s in B", NANOSECONDS, DIFF, wait_rates[1])
+	COLUMN(CHANGE,      "change",      "change",      CHANGE,      DIFF, change)
+	COLUMN(RATE_BEFORE, "rate_before", "waits/s A",   THOUSANDTHS, DIFF, count_rates[0])
+	COLUMN(RATE_AFTER,  "rate_after",  "waits/s B",   THOUSANDTHS, DIFF, count_rates[1])
 	STATES(STATE_COLUMN)
 };
 
@@ -73,4 +97,18 @@ void column_list_add(struct column_list *list, const struct column *column)
 			return;
 	}
 	list->at[list->nr++] = column;
+}
+
+bool is_percentile(const struct column *column)
+{
+	return column >= &columns[COLUMN_P50] && column <= &columns[COLUMN_P99];
+}
+
+/* Adds every column that @rows have. */
+void column_list_add_all(struct column_list *list, enum row_sort rows, bool percentiles)
+{
+	for (const struct column *column = columns; column < columns + NR_COLUMNS; column++) {
+		if (column->sorts & BIT(rows) && (percentiles || !is_percentile(column)))
+			column_list_add(list, column);
+	}
 }

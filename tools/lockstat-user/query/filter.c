@@ -1,16 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0
-#include <argz.h>
 #include <string.h>
 
 #include "query/filter.h"
 
-#define for_each_word(word, list, size) \
-	for (const char *(word) = NULL; ((word) = argz_next(list, size, word));)
-
 /* What a recording must tell apart for @filter. */
 __u32 filter_keys(const struct filter *filter)
 {
-	return (filter->locks ? LOCKCON_KEY_LOCK : 0) | (filter->functions ? LOCKCON_KEY_STACK : 0);
+	return (filter->locks ? LOCKCON_KEY_LOCK : 0) |
+	       (filter->functions ? LOCKCON_KEY_STACK : 0) |
+	       (filter->cgroups ? LOCKCON_KEY_CGROUP : 0);
 }
 
 /* A name without an offset stands for all the offsets. */
@@ -35,17 +33,47 @@ static bool has_lock(const struct filter *filter, const struct lock *lock)
 
 static bool is_function(const struct filter *filter, const struct catalog *catalog, __u64 ip)
 {
-	char *name = frame_name(catalog, ip);
-	bool found = false;
+	const struct frame *frame = catalog_frame(catalog, ip);
 
 	for_each_word(word, filter->functions, filter->functions_size) {
-		/* The offset is there only for a word that was copied with its own. */
-		const char *at = strstr(name, word);
+		/* A word may have been copied with its offset. */
+		const char *plus = strchrnul(word, '+');
 
-		found |= at && at < strchrnul(name, '+');
+		if (frame && memmem(frame->function, strlen(frame->function), word, plus - word) &&
+		    (!*plus || strtoull(plus + 1, NULL, 16) == frame->offset))
+			return true;
 	}
-	free(name);
-	return found;
+	return false;
+}
+
+/* The part of a path that is below the root cgroup, and its *@length without a final slash. */
+const char *cgroup_below_root(const char *word, size_t *length)
+{
+	static const char mount_point[] = "/sys/fs/cgroup";
+
+	if (!strncmp(word, mount_point, strlen(mount_point)) &&
+	    strchr("/", word[strlen(mount_point)]))
+		word += strlen(mount_point);
+	word += strspn(word, "/");
+	for (*length = strlen(word); *length && word[*length - 1] == '/';)
+		--*length;
+	return word;
+}
+
+static bool has_cgroup(const struct filter *filter, const struct cgroup *cgroup)
+{
+	const char *path = cgroup ? cgroup->path + strspn(cgroup->path, "/") : NULL;
+
+	if (!path)
+		return false;
+	for_each_word(word, filter->cgroups, filter->cgroups_size) {
+		size_t length;
+		const char *wanted = cgroup_below_root(word, &length);
+
+		if (!length || (!strncmp(path, wanted, length) && strchr("/", path[length])))
+			return true;
+	}
+	return false;
 }
 
 static bool has_function(const struct filter *filter, const struct catalog *catalog,
@@ -67,13 +95,16 @@ bool filter_passes(const struct filter *filter, const struct catalog *catalog,
 
 	if (row->flags & ROW_UNTIMED && (filter->types || filter->locks))
 		return false;
+	/* Too little is known of these to rule them out. */
+	if (row->flags & ROW_TYPELESS)
+		return true;
 	if (filter->types && (key->type >= LOCKCON_NR_TYPES || !(filter->types & 1U << key->type)))
 		return false;
-	/* Nothing more is known of these, so they cannot be ruled out. */
 	if (row->flags & ROW_OVERFLOW)
 		return true;
 	return (!filter->locks || has_lock(filter, catalog_lock(catalog, key))) &&
-	       (!filter->functions || has_function(filter, catalog, key));
+	       (!filter->functions || has_function(filter, catalog, key)) &&
+	       (!filter->cgroups || has_cgroup(filter, catalog_cgroup(catalog, key->cgroup)));
 }
 
 /* The first of @filter's locks that @catalog does not have, or NULL. */
@@ -94,4 +125,5 @@ void filter_free(struct filter *filter)
 {
 	free(filter->locks);
 	free(filter->functions);
+	free(filter->cgroups);
 }

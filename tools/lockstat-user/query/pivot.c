@@ -1,8 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Groups a profile's rows into the sorted lines that a query asks for. */
+#include <limits.h>
 #include <stdint.h>
 #include <sys/param.h>
 
+#include "query/lengths.h"
 #include "query/subject.h"
 #include "util/array.h"
 
@@ -25,6 +27,13 @@ static int by_subject(const void *left, const void *right)
 	return compare_subjects(&a->subject, &b->subject);
 }
 
+static int by_subject_and_length(const void *left, const void *right)
+{
+	const struct member *a = left, *b = right;
+
+	return by_subject(a, b) ?: compare(a->row->key.length, b->row->key.length);
+}
+
 /* Largest first. The subject breaks ties, so that a profile has one report. */
 static int by_rank(const void *left, const void *right)
 {
@@ -33,7 +42,39 @@ static int by_rank(const void *left, const void *right)
 	return compare(b->rank, a->rank) ?: (a->first > b->first) - (a->first < b->first);
 }
 
-static struct figures figures_of(const struct group *group)
+/* Sums the waits of @group for each class of length, and returns how many classes there are. */
+static size_t classes_of(const struct group *group, struct lockcon_counts *classes)
+{
+	size_t nr = 0;
+	int last = -1;
+
+	for (size_t i = 0; i < group->nr; i++) {
+		const struct row *row = group->first[i].row;
+
+		if (row->sort != ROW_WAITS || !row->counts.contended)
+			continue;
+		if (row->key.length != last)
+			classes[nr++] = NO_COUNTS;
+		last = row->key.length;
+		counts_add(&classes[nr - 1], &row->counts);
+	}
+	return nr;
+}
+
+static void add_lengths(const struct group *group, struct figures *figures, __u64 **histogram)
+{
+	struct lockcon_counts classes[UCHAR_MAX + 1];
+	size_t nr = classes_of(group, classes);
+
+	figures->p50 = percentile(classes, nr, 50);
+	figures->p90 = percentile(classes, nr, 90);
+	figures->p99 = percentile(classes, nr, 99);
+	if (histogram)
+		*histogram = histogram_of(classes, nr);
+}
+
+/* Sets *@histogram too, unless that is NULL. */
+static struct figures figures_of(const struct group *group, bool lengths, __u64 **histogram)
 {
 	struct figures figures = { .waits = NO_COUNTS, .holds = NO_COUNTS };
 
@@ -44,6 +85,8 @@ static struct figures figures_of(const struct group *group)
 		states_add(figures.states, row->states);
 		figures.began = row->began;
 	}
+	if (lengths)
+		add_lengths(group, &figures, histogram);
 	return figures;
 }
 
@@ -58,10 +101,20 @@ static const struct row *latest_of(const struct group *group)
 	return latest;
 }
 
+static bool passes(const struct row *row, const struct query *query, const struct catalog *catalog)
+{
+	if (query->until &&
+	    (row->sort == ROW_WAITING || row->began < query->from || row->began >= query->until))
+		return false;
+	if (query->same_lock_as && !has_lock_of(row, query->same_lock_as, query, catalog))
+		return false;
+	return filter_passes(&query->filter, catalog, row);
+}
+
 static bool answers(const struct row *row, const struct query *query, const struct catalog *catalog)
 {
 	return (row->sort == query->rows || (row->sort == ROW_WAITS && query->rows == ROW_HOLDS)) &&
-	       filter_passes(&query->filter, catalog, row);
+	       passes(row, query, catalog);
 }
 
 /* Returns how many it has made of the sorted @members. */
@@ -76,7 +129,7 @@ static size_t make_groups(struct group *groups, const struct member *members, si
 		groups[nr - 1].nr++;
 	}
 	for (size_t i = 0; i < nr; i++) {
-		struct figures figures = figures_of(&groups[i]);
+		struct figures figures = figures_of(&groups[i], is_percentile(sort), NULL);
 
 		groups[i].rank = column_value(sort, &figures);
 	}
@@ -96,7 +149,7 @@ static struct table table_of(const struct profile *profile, const struct query *
 			members[nr++] = (struct member){ subject_of(&entry->row, query, catalog),
 							 &entry->row };
 	}
-	qsort(members, nr, sizeof(*members), by_subject);
+	qsort(members, nr, sizeof(*members), by_subject_and_length);
 	groups = zalloc((nr + 1) * sizeof(*groups));
 	nr = make_groups(groups, members, nr, query->sort);
 	qsort(groups, nr, sizeof(*groups), by_rank);
@@ -104,9 +157,11 @@ static struct table table_of(const struct profile *profile, const struct query *
 	table.nr = MIN(nr, query->max_lines);
 	table.lines = zalloc((table.nr + 1) * sizeof(*table.lines));
 	for (size_t i = 0; i < table.nr; i++) {
-		table.lines[i].figures = figures_of(&groups[i]);
-		label_line(&table.lines[i], &groups[i].first->subject, latest_of(&groups[i]), query,
-			   catalog);
+		struct line *line = &table.lines[i];
+
+		line->figures = figures_of(&groups[i], query->lengths,
+					   query->histograms ? &line->histogram : NULL);
+		label_line(line, &groups[i].first->subject, latest_of(&groups[i]), query, catalog);
 	}
 	free(groups);
 	free(members);
@@ -118,7 +173,7 @@ static void add_up(struct report *report, const struct profile *profile)
 	for_each_in_hash(entry, profile->entries) {
 		const struct row *row = &entry->row;
 
-		if (!filter_passes(&report->query->filter, &profile->catalog, row))
+		if (!passes(row, report->query, &profile->catalog))
 			continue;
 		if (row->sort == ROW_WAITS)
 			counts_add(is_grace(row->key.type) ? &report->grace : &report->locks,
@@ -137,7 +192,10 @@ void pivot(const struct profile *profile, const struct query *query, struct repo
 		.rows = ROW_WAITING,
 		.dimensions = query->dimensions & (DIMENSION(LOCK) | WAITER_DIMENSIONS),
 		.merge_locks = query->merge_locks,
+		.merge_tasks = query->merge_tasks,
 		.filter = query->filter,
+		.same_lock_as = query->same_lock_as,
+		.until = query->until,
 		.sort = &columns[COLUMN_WAIT_MAX],
 		.max_lines = SIZE_MAX,
 	};
@@ -147,13 +205,40 @@ void pivot(const struct profile *profile, const struct query *query, struct repo
 		.main = table_of(profile, query),
 		.waiting = table_of(profile, &in_flight),
 		.unmatched_lock = filter_unmatched_lock(&query->filter, &profile->catalog),
-		.nr_foreign = profile->nr_foreign,
+		.about = profile->about,
 		.status = profile->status,
 	};
 	add_up(report, profile);
+
+	if (query->max_stack[HOLDER] && !query->max_stack[WAITER]) {
+		struct query without_stacks = *query;
+
+		without_stacks.max_stack[HOLDER] = 0;
+		report->overview = table_of(profile, &without_stacks);
+	}
+	if (query->until) {
+		report->about.began = query->from;
+		report->status.duration = query->until - query->from;
+		memset(report->status.losses, 0, sizeof(report->status.losses));
+	}
 }
 
-static void table_free(struct table *table)
+/* Of the time in locks, or in grace periods. */
+double share_of(const struct report *report, const struct line *line)
+{
+	__u64 total = (line->grace ? report->grace : report->locks).wait_total;
+
+	return total ? (double)line->figures.waits.wait_total / total : 0;
+}
+
+double average_waiting(const struct report *report, const struct line *line)
+{
+	__u64 duration = report->status.duration;
+
+	return duration ? (double)line->figures.waits.wait_total / duration : 0;
+}
+
+void table_free(struct table *table)
 {
 	for (size_t i = 0; i < table->nr; i++)
 		line_free(&table->lines[i]);
@@ -163,5 +248,6 @@ static void table_free(struct table *table)
 void report_free(struct report *report)
 {
 	table_free(&report->main);
+	table_free(&report->overview);
 	table_free(&report->waiting);
 }

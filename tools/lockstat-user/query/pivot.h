@@ -21,11 +21,25 @@ struct label {
 	struct name kind;
 };
 
-/* @flags are those of its rows. Each of @frames is a list of names that ends in NULL. */
+/**
+ * struct line - one row of a report
+ * @flags: those of the profile's rows
+ * @grace: it is about grace periods
+ * @kind: of its lock, if it has one
+ * @lock: and its address
+ * @labels: for the dimensions of its table
+ * @frames: for each party, a list of names that ends in NULL
+ * @histogram: NR_BINS counts, if they were asked for
+ * @figures: the sums
+ */
 struct line {
 	__u32 flags;
+	bool grace;
+	__u32 kind;
+	__u64 lock;
 	struct label labels[NR_DIMENSIONS];
 	char **frames[NR_PARTIES];
+	__u64 *histogram;
 	struct figures figures;
 };
 
@@ -39,29 +53,34 @@ struct table {
  * struct report - a profile as one query sees it, ready to print
  * @query: that query
  * @main: its answer, sorted and cut as it asks
+ * @overview: if that has only holders' stacks, the same without them
  * @waiting: all the waits still in flight, longest first
  * @locks: the sum of the finished waits for locks, before the cut
  * @grace: and of those for grace periods
  * @states: how the former divide, if holders were recorded
  * @unmatched_lock: one that the query asks for, and that nobody waited for
  * @nr_overflowed: finished waits and holds that found the kernel's table full
- * @nr_foreign: as in the profile
- * @status: as in the profile
+ * @about: as in the profile, or as for the interval
+ * @status: likewise
  */
 struct report {
 	const struct query *query;
 	struct table main;
+	struct table overview;
 	struct table waiting;
 	struct lockcon_counts locks;
 	struct lockcon_counts grace;
 	__u64 states[NR_STATES];
 	const char *unmatched_lock;
 	__u64 nr_overflowed;
-	__u64 nr_foreign;
+	struct about about;
 	struct lockcon_status status;
 };
 
 void pivot(const struct profile *profile, const struct query *query, struct report *report);
+double share_of(const struct report *report, const struct line *line);
+double average_waiting(const struct report *report, const struct line *line);
+void table_free(struct table *table);
 void report_free(struct report *report);
 
 #endif /* LOCKSTAT_PIVOT_H */

@@ -25,6 +25,8 @@ struct lockcon_config query_config(const struct query *query)
 
 	if (query->dimensions & DIMENSION(LOCK))
 		config.keys |= LOCKCON_KEY_LOCK;
+	if (query->lengths)
+		config.keys |= LOCKCON_KEY_LENGTH;
 	/* A lock may have to be named by who waited for it. */
 	if (config.keys & (LOCKCON_KEY_LOCK | LOCKCON_KEY_STACK))
 		config.keys |= LOCKCON_KEY_CALLER;

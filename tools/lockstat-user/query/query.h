@@ -25,6 +25,7 @@ enum party {
 
 #define DIMENSION(name)		(1U << BY_##name)
 #define WAITER_DIMENSIONS	(DIMENSION(CALLER) | DIMENSION(TASK) | DIMENSION(CGROUP))
+#define ALL_DIMENSIONS		((1U << NR_DIMENSIONS) - 1)
 /* Turns the waiter's dimensions into the holder's. */
 #define HOLDER_SHIFT		(BY_HOLDER_CALLER - BY_CALLER)
 
@@ -39,8 +40,14 @@ enum party {
  * @rows: the sort that it is about. Holds come with their waits.
  * @dimensions: what a line is about, a bit for each
  * @merge_locks: locks of one name are one
+ * @merge_tasks: and so are tasks
+ * @lengths: percentiles are wanted
+ * @histograms: and those too
  * @max_stack: lines are also told apart by this many frames of each party's stack
  * @filter: which waits
+ * @same_lock_as: only those for the lock of this line of another report, unless NULL
+ * @from: only those of the intervals from this time of day
+ * @until: and before this one, unless it is 0
  * @sort: largest first
  * @max_lines: how many
  */
@@ -48,8 +55,14 @@ struct query {
 	enum row_sort rows;
 	unsigned int dimensions;
 	bool merge_locks;
+	bool merge_tasks;
+	bool lengths;
+	bool histograms;
 	unsigned int max_stack[NR_PARTIES];
 	struct filter filter;
+	const struct line *same_lock_as;
+	__u64 from;
+	__u64 until;
 	const struct column *sort;
 	size_t max_lines;
 };
@@ -58,12 +71,6 @@ struct query {
 static inline unsigned int dimensions_of(const struct query *query, enum party party)
 {
 	return query->dimensions >> party * HOLDER_SHIFT & WAITER_DIMENSIONS;
-}
-
-/* Whether each line is one wait. */
-static inline bool is_single(enum row_sort rows)
-{
-	return rows == ROW_WORST || rows == ROW_NOW;
 }
 
 struct lockcon_config query_config(const struct query *query);

@@ -18,7 +18,7 @@ static struct actor actor_of(const struct row *row, enum party party, const stru
 	unsigned int dimensions = dimensions_of(query, party);
 	const struct stack *stack = query->max_stack[party] ? catalog_stack(catalog, key->stack) :
 							      NULL;
-	struct actor actor = {};
+	struct actor actor = { .comm = "" };
 
 	if (dimensions & DIMENSION(CALLER)) {
 		actor.type = key->type;
@@ -26,8 +26,12 @@ static struct actor actor_of(const struct row *row, enum party party, const stru
 	}
 	if (dimensions & DIMENSION(TASK)) {
 		actor.context = row->flags & ROW_OVERFLOW ? LOCKCON_CONTEXT_TASK : key->context;
-		actor.pid = key->pid;
-		actor.task_start = key->task_start;
+		if (query->merge_tasks) {
+			actor.comm = key->comm;
+		} else {
+			actor.pid = key->pid;
+			actor.task_start = key->task_start;
+		}
 	}
 	if (dimensions & DIMENSION(CGROUP))
 		actor.cgroup = key->cgroup;
@@ -38,6 +42,31 @@ static struct actor actor_of(const struct row *row, enum party party, const stru
 	return actor;
 }
 
+static void add_lock(struct subject *subject, const struct lockcon_key *key, bool merge,
+		     const struct catalog *catalog)
+{
+	const struct lock *lock = catalog_lock(catalog, key);
+
+	subject->kind = kind_of(key->type);
+	subject->lock_name = lock && lock->name ? lock->name : "";
+	subject->lock = merge && *subject->lock_name ? 0 : key->lock;
+}
+
+/* Whether @row would have gone into @line, which is by lock. */
+bool has_lock_of(const struct row *row, const struct line *line, const struct query *query,
+		 const struct catalog *catalog)
+{
+	const struct label *label = &line->labels[BY_LOCK];
+	struct subject subject;
+
+	if (kind_of(row->key.type) != line->kind || (row->flags ^ line->flags) & ROW_OVERFLOW ||
+	    (!query->merge_locks && row->key.lock != line->lock))
+		return false;
+	add_lock(&subject, &row->key, query->merge_locks, catalog);
+	return line->flags & ROW_OVERFLOW ||
+	       (subject.lock == line->lock && !strcmp(subject.lock_name, label->name));
+}
+
 struct subject subject_of(const struct row *row, const struct query *query,
 			  const struct catalog *catalog)
 {
@@ -46,16 +75,11 @@ struct subject subject_of(const struct row *row, const struct query *query,
 		.flags = row->flags,
 		.grace = is_grace(key->type),
 		.lock_name = "",
-		.began = row->began,
+		.began = is_single(row->sort) ? row->began : 0,
 	};
 
-	if (query->dimensions & DIMENSION(LOCK)) {
-		const struct lock *lock = catalog_lock(catalog, key);
-
-		subject.kind = kind_of(key->type);
-		subject.lock_name = lock && lock->name ? lock->name : "";
-		subject.lock = query->merge_locks && *subject.lock_name ? 0 : key->lock;
-	}
+	if (query->dimensions & DIMENSION(LOCK))
+		add_lock(&subject, key, query->merge_locks, catalog);
 	for_each_party(party)
 		subject.actors[party] = actor_of(row, party, query, catalog);
 	return subject;
@@ -66,6 +90,7 @@ static int compare_actors(const struct actor *a, const struct actor *b)
 	return compare(a->context, b->context) ?:
 	       compare(a->pid, b->pid) ?:
 	       compare(a->task_start, b->task_start) ?:
+	       strncmp(a->comm, b->comm, LOCKCON_COMM_LEN) ?:
 	       compare(a->cgroup, b->cgroup) ?:
 	       compare(a->caller, b->caller) ?:
 	       compare(a->type, b->type) ?:
@@ -96,7 +121,8 @@ static char *task_name(const struct lockcon_key *key)
 static const char *stand_in(const struct row *row, enum party party)
 {
 	if (party == WAITER)
-		return row->flags & ROW_OVERFLOW ? "[overflow]" : NULL;
+		return row->flags & ROW_OVERFLOW ? "[overflow]" :
+		       row->flags & ROW_RETIRED ? "[retired]" : NULL;
 	if (row->flags & ROW_HAS_HOLDER)
 		return NULL;
 	if (row->flags & ROW_READERS)
@@ -110,7 +136,7 @@ static struct label label_of(enum dimension dimension, const struct subject *sub
 	enum party party = dimension >= BY_HOLDER_CALLER ? HOLDER : WAITER;
 	const struct lockcon_key *key = key_of(row, party);
 	const char *name = stand_in(row, party);
-	bool typed = !(row->flags & ROW_UNTIMED);
+	bool typed = !(row->flags & (ROW_UNTIMED | ROW_TYPELESS));
 	struct label label = {};
 
 	switch (dimension - party * HOLDER_SHIFT) {
@@ -152,9 +178,14 @@ void label_line(struct line *line, const struct subject *subject, const struct r
 	struct label *last = NULL;
 
 	line->flags = subject->flags;
+	line->grace = subject->grace;
+	line->kind = subject->kind;
+	line->lock = subject->lock;
 	for_each_dimension(dimension, query->dimensions) {
 		last = &line->labels[dimension];
 		*last = label_of(dimension, subject, latest, catalog);
+		if (query->merge_tasks && (dimension == BY_TASK || dimension == BY_HOLDER_TASK))
+			last->lead = (struct name){ "0" };
 	}
 	/* Other lines show their type, or that they have no holder. */
 	if (subject->grace && last &&
@@ -170,6 +201,7 @@ void label_line(struct line *line, const struct subject *subject, const struct r
 
 void line_free(struct line *line)
 {
+	free(line->histogram);
 	for (size_t i = 0; i < NR_DIMENSIONS; i++)
 		free(line->labels[i].name);
 	for_each_party(party) {

@@ -14,6 +14,7 @@ struct actor {
 	__u64 caller;
 	__u64 cgroup;
 	const __u64 *frames;
+	const char *comm;
 };
 
 /* What tells one line from another. Fields that the query ignores are zero. */
@@ -29,6 +30,8 @@ struct subject {
 
 struct subject subject_of(const struct row *row, const struct query *query,
 			  const struct catalog *catalog);
+bool has_lock_of(const struct row *row, const struct line *line, const struct query *query,
+		 const struct catalog *catalog);
 int compare_subjects(const struct subject *a, const struct subject *b);
 void label_line(struct line *line, const struct subject *subject, const struct row *latest,
 		const struct query *query, const struct catalog *catalog);

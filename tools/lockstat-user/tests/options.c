@@ -6,51 +6,48 @@
 #include "test.h"
 
 #define ARGV(...)		((char *[]){ "lockstat", ##__VA_ARGS__, NULL })
-#define PARSE(options, ...)	CHECK(!parse(options, ARGV(__VA_ARGS__)))
+#define PARSE(...)		CHECK(!parse(ARGV(__VA_ARGS__)))
 
-static int parse(struct options *options, char **argv)
+static struct options options;
+
+static int parse(char **argv)
 {
 	int argc = 0;
 
 	while (argv[argc])
 		argc++;
-	return options_parse(options, argc, argv);
+	options_free(&options);
+	return options_parse(&options, argc, argv);
 }
 
 static void refused(char **argv, const char *complaint)
 {
-	struct options options;
-
-	CHECK(parse(&options, argv) == -1);
+	CHECK(parse(argv) == -1);
 	CHECK_COMPLAINT(complaint);
 }
 
-static const char *fields(const struct options *options)
+static const char *fields(void)
 {
 	static char text[128];
 	char *end = text;
 
-	for (size_t i = 0; i < options->layout.columns.nr; i++)
-		end = stpcpy(stpcpy(end, i ? " " : ""), options->layout.columns.at[i]->name);
+	for (size_t i = 0; i < options.layout.columns.nr; i++)
+		end = stpcpy(stpcpy(end, i ? " " : ""), options.layout.columns.at[i]->name);
 	return text;
 }
 
 TEST(defaults_are_those_of_perf)
 {
-	struct options options;
-
-	PARSE(&options, "-a");
-	CHECK(options.all && !options.command && !options.output && !options.rows);
+	PARSE("-a");
+	CHECK(options.target.all && !options.command && !options.output && !options.rows);
 	CHECK(options.query.dimensions == 1 << BY_CALLER && options.query.max_lines == SIZE_MAX);
 	CHECK_TEXT(options.query.sort->name, "wait_total");
-	CHECK_TEXT(fields(&options), "contended wait_total wait_max avg_wait");
+	CHECK_TEXT(fields(), "contended wait_total wait_max avg_wait");
 }
 
 TEST(a_command_keeps_its_own_options)
 {
-	struct options options;
-
-	PARSE(&options, "-t", "ls", "-l");
+	PARSE("-t", "ls", "-l");
 	CHECK(options.query.dimensions == 1 << BY_TASK);
 	CHECK_TEXT(options.command[0], "ls");
 	CHECK_TEXT(options.command[1], "-l");
@@ -58,77 +55,66 @@ TEST(a_command_keeps_its_own_options)
 
 TEST(the_verb_is_optional_and_may_follow_options)
 {
-	struct options options;
-
-	PARSE(&options, "contention", "-a");
-	CHECK(options.all && !options.command);
-	PARSE(&options, "-q", "con", "-l", "--", "true");
+	PARSE("contention", "-a");
+	CHECK(options.target.all && !options.command);
+	PARSE("-q", "con", "-l", "--", "true");
 	CHECK(options.layout.quiet && options.query.dimensions == 1 << BY_LOCK);
 	CHECK_TEXT(options.command[0], "true");
-	PARSE(&options, "--", "con");
+	PARSE("--", "con");
 	CHECK_TEXT(options.command[0], "con");
-	PARSE(&options, "con", "con");
+	PARSE("con", "con");
 	CHECK_TEXT(options.command[0], "con");
 }
 
 TEST(values_arrive_from_short_and_long_options)
 {
-	struct options options;
-
-	PARSE(&options, "-abE5", "-M", "64", "-x,", "--stack-skip", "3", "--output", "file");
+	PARSE("-abE5", "-M", "64", "-x,", "--stack-skip", "3", "--output", "file");
 	CHECK(options.query.max_lines == 5 && options.rows == 64);
 	CHECK_TEXT(options.layout.separator, ",");
 	CHECK_TEXT(options.output, "file");
-	PARSE(&options, "--pid=7", "--threads", "--field-separator=\\t", "--output=-");
-	CHECK(options.pid == 7 && options.query.dimensions == 1 << BY_TASK && !options.output);
+	PARSE("--pid=7", "--threads", "--field-separator=\\t", "--output=-");
+	CHECK(*(__u64 *)utarray_front(options.target.pids) == 7 &&
+	      options.query.dimensions == 1 << BY_TASK && !options.output);
 	CHECK_TEXT(options.layout.separator, "\t");
 }
 
 TEST(fields_are_read_as_people_type_them)
 {
-	struct options options;
-
-	PARSE(&options, "-a", "-F", " Wait_Total , CONTENDED,,contended ");
-	CHECK_TEXT(fields(&options), "wait_total contended");
-	PARSE(&options, "-F", "wait_min,", "wait_total,", "sleep", "1");
-	CHECK_TEXT(fields(&options), "wait_min wait_total");
+	PARSE("-a", "-F", " Wait_Total , CONTENDED,,contended ");
+	CHECK_TEXT(fields(), "wait_total contended");
+	PARSE("-F", "wait_min,", "wait_total,", "sleep", "1");
+	CHECK_TEXT(fields(), "wait_min wait_total");
 	CHECK_TEXT(options.command[0], "sleep");
-	PARSE(&options, "-a", "-F", "wait_total,");
-	CHECK_TEXT(fields(&options), "wait_total");
+	PARSE("-a", "-F", "wait_total,");
+	CHECK_TEXT(fields(), "wait_total");
 }
 
 TEST(types_are_read_as_people_type_them)
 {
-	struct options options;
-
-	PARSE(&options, "-Y", "RWSEM:w,", "Rwlock", "true");
+	PARSE("-Y", "RWSEM:w,", "Rwlock", "true");
 	CHECK(options.query.filter.types ==
 	      (1 << LOCKCON_TYPE_RWSEM_W | 1 << LOCKCON_TYPE_RWLOCK_R |
 	       1 << LOCKCON_TYPE_RWLOCK_W));
 	CHECK_TEXT(options.command[0], "true");
 	refused(ARGV("-a", "-Y", "mutex:R"),
 		"'mutex:R'; choose from spinlock, rwlock[:R|:W], mutex,");
-	refused(ARGV("-a", "-L", " "), "-L: no lock or function is called ''");
+	refused(ARGV("-a", "-L", " "), "-L: no lock, function or cgroup is called ''");
 	refused(ARGV("-a", "--max-stack", "65"), "from 1 to 64");
 }
 
 TEST(the_sort_key_is_always_shown)
 {
-	struct options options;
-
-	PARSE(&options, "-a", "-k", "Wait_Min", "-F", "contended");
+	PARSE("-a", "-k", "Wait_Min", "-F", "contended");
 	CHECK_TEXT(options.query.sort->name, "wait_min");
-	CHECK_TEXT(fields(&options), "contended wait_min");
+	CHECK_TEXT(fields(), "contended wait_min");
 }
 
 TEST(help_and_version_need_no_target)
 {
-	struct options options;
-
-	PARSE(&options, "con", "--help");
-	CHECK(options.action == ACTION_HELP);
-	PARSE(&options, "--version");
-	CHECK(options.action == ACTION_VERSION);
+	PARSE("con", "--help");
+	CHECK(options.verb == VERB_HELP);
+	PARSE("--version");
+	CHECK(options.verb == VERB_VERSION);
 }
 
 TEST(conflicts_name_both_options)
@@ -138,14 +124,13 @@ TEST(conflicts_name_both_options)
 
 TEST(bad_values_name_cause_and_remedy)
 {
-	refused(ARGV(), "give a command, -a or -p PID");
+	refused(ARGV(), "nothing to watch; give a command");
 	refused(ARGV("-a", "-E", "5x"), "-E takes one whole number from 1 to 2147483647, not '5x'");
 	refused(ARGV("-a", "-E", "0"), "not '0'");
 	refused(ARGV("-a", "--stack-skip", ""), "not ''");
 	refused(ARGV("-a", "-M", "1048577"), "from 1 to 1048576");
-	refused(ARGV("-p", "99999999999999999999"), "-p takes one whole number");
-	refused(ARGV("-p", "1,2"), "-p watches one process");
-	refused(ARGV("-p1", "-p2"), "-p watches one process");
+	refused(ARGV("-p", "99999999999999999999"), "-p: no pid is called");
+	refused(ARGV("-p", "1,x"), "give numbers, as ps shows them");
 	refused(ARGV("-a", "-F", "wait"), "'wait'; choose from contended, wait_total,");
 	refused(ARGV("-a", "-F", ""), "-F: no field is called ''");
 	refused(ARGV("-a", "-k", "wait_max,", "contended"), "choose wait_max or contended");
@@ -164,19 +149,60 @@ TEST(views_that_conflict_are_both_named)
 	refused(ARGV("waiting", "--pairs"), "waiting and --pairs conflict");
 	refused(ARGV("waiting", "sleep", "1"), "drop sleep");
 	refused(ARGV("-a", "-F", "throttled"), "no field throttled; it comes with -o");
-	refused(ARGV("-a", "-k", "avg_hold"), "it comes with --hold");
+	refused(ARGV("-a", "-o", "-k", "avg_hold"), "--hold and -o conflict");
+	refused(ARGV("-a", "-o", "-F", "p99"), "no field p99");
+	refused(ARGV("-a", "--json", "-x,"), "--json and -x conflict");
+	refused(ARGV("report", "-a"), "report and -a conflict");
+	refused(ARGV("-i", "file", "-C", "1"), "-i and -C conflict");
+	refused(ARGV("-i", "file", "sleep"), "-i and the command sleep conflict");
+	refused(ARGV("record", "-t", "true"), "record and -t conflict");
+	refused(ARGV("stats", "-t", "-L", "x"), "-t and -L conflict");
+	refused(ARGV("diff", "one"), "two captures");
 }
 
 TEST(holders_are_recorded_only_when_asked_for)
 {
 	struct lockcon_config config;
-	struct options options;
 
-	PARSE(&options, "-a", "-l", "-t", "-v");
+	PARSE("-a", "-l", "-t", "-v");
 	CHECK(!query_config(&options.query).flags);
 
-	PARSE(&options, "-a", "-t", "-o");
+	PARSE("-a", "-t", "-o");
 	config = query_config(&options.query);
 	CHECK(config.flags == LOCKCON_RECORD_HOLDERS && !config.max_stack);
 	CHECK(!config.keys && config.holder_keys == LOCKCON_KEY_TASK);
+}
+
+TEST(verbs_take_files_as_in_perf)
+{
+	PARSE("record", "-o", "out", "-a");
+	CHECK(options.verb == VERB_RECORD && !strcmp(options.output, "out"));
+	PARSE("rec", "true");
+	CHECK_TEXT(options.output, "lockstat.data");
+	PARSE("record", "-o", "-", "true");
+	CHECK(!options.output);
+	PARSE("report", "-o", "-k", "wait_max");
+	CHECK(!strcmp(options.input, "lockstat.data") && options.query.rows == ROW_BLAME);
+	PARSE("-i", "in", "report", "-k", "acquired");
+	CHECK(!strcmp(options.input, "in") && options.query.rows == ROW_HOLDS);
+	PARSE("diff", "a", "b", "-l");
+	CHECK(!strcmp(options.operands[1], "b") && options.query.dimensions == DIMENSION(LOCK));
+	PARSE("--", "top");
+	CHECK(options.verb == VERB_CONTENTION && !strcmp(options.command[0], "top"));
+}
+
+TEST(cpus_and_intervals_are_taken_as_people_type_them)
+{
+	char *const halves[] = { "0.5", ".5", "0,5", "0.5s", "500ms", "500 ms" };
+
+	PARSE("-C", "0,2-4,", "3");
+	CHECK(utarray_len(options.target.cpus) == 4 && !options.command);
+	refused(ARGV("-C", "4-2"), "such as 0,2-3");
+
+	for (size_t i = 0; i < sizeof(halves) / sizeof(*halves); i++) {
+		PARSE("-a", "-I", halves[i]);
+		CHECK(options.interval == 500000000);
+	}
+	refused(ARGV("-a", "-I", "1,000"), "-I takes seconds");
+	refused(ARGV("-a", "-I", "nan"), "-I takes seconds");
 }

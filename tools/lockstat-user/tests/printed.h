@@ -10,5 +10,10 @@ extern struct profile profile;
 
 /* The rows and the footer that the options in @words make of that profile. */
 const char *printed(const char *words);
+/* What the verb in @words writes, or NULL if it fails. It runs in a scratch folder. */
+const char *lockstat(const char *words);
+void enter_scratch(void);
+void write_file(const char *name, const void *data, size_t size);
+char *read_file(const char *path, size_t *size);
 
 #endif /* LOCKSTAT_TEST_PRINTED_H */

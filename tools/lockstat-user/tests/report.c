@@ -206,7 +206,7 @@ TEST(a_newer_module_is_understood_as_far_as_it_can_be)
 	CHECK_TEXT(printed("-qx, -F wait_total"), "1, type255, [unknown]\n");
 	CHECK_TEXT(printed("-lqx, -F wait_total"), "1, 0, , type255\n");
 
-	profile.nr_foreign = 1;
+	profile.about.nr_foreign = 1;
 	profile.status.sources = ~0U;
 	profile.status.losses[29] = 4;
 	CHECK_TEXT(printed("-tqx, -F wait_total"),

@@ -113,7 +113,7 @@ TEST(a_version_mismatch_says_which_side_is_old)
 
 TEST(a_refused_start_gets_a_remedy)
 {
-	const struct lockcon_config config = { .pid = 9 };
+	const struct lockcon_config config = {};
 	struct session session;
 
 	CHECK(!session_open(&session, load_module()));
@@ -122,7 +122,7 @@ TEST(a_refused_start_gets_a_remedy)
 	CHECK_COMPLAINT("end another lockstat");
 	module.start_error = ESRCH;
 	CHECK(session_start(&session, &config) == -1);
-	CHECK_COMPLAINT("process 9 has ended");
+	CHECK_COMPLAINT("has ended");
 	module.start_error = ENOMEM;
 	CHECK(session_start(&session, &config) == -1);
 	CHECK_COMPLAINT("smaller -M");
@@ -144,7 +144,7 @@ TEST(a_row_of_a_newer_sort_is_counted_and_left_out)
 	start(&recorder, &session, &profile);
 	emit(&(struct lockcon_row){ .flags = 1ULL << 63 });
 	CHECK(!recorder_poll(&recorder));
-	CHECK(!profile.entries && profile.nr_foreign == 1);
+	CHECK(!profile.entries && profile.about.nr_foreign == 1);
 }
 
 TEST(a_pass_is_read_whole_and_another_follows_the_stop)

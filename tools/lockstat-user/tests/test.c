@@ -48,13 +48,20 @@ void check_text(const char *got, const char *want, const char *file, int line)
 	check(false, "equal text", file, line);
 }
 
-void check_complaint(const char *part, const char *file, int line)
+/* What stderr has got since the last call. */
+const char *take_complaints(void)
 {
-	const char *text;
+	size_t seen = complaints_seen;
 
 	fflush(stderr);
-	text = complaints + complaints_seen;
 	complaints_seen = complaints_size;
+	return complaints + seen;
+}
+
+void check_complaint(const char *part, const char *file, int line)
+{
+	const char *text = take_complaints();
+
 	if (strstr(text, part) && strchr(text, '\n') == text + strlen(text) - 1)
 		return;
 	diagnose("got ", text);
@@ -74,8 +81,7 @@ static bool passes(const struct test *test)
 		/* The sanitizers write to descriptor 2, so their reports still show. */
 		stderr = open_memstream(&complaints, &complaints_size);
 		test->run();
-		fflush(stderr);
-		CHECK_TEXT(complaints + complaints_seen, "");
+		CHECK_TEXT(take_complaints(), "");
 		exit(EXIT_SUCCESS);
 	}
 	return pid > 0 && waitpid(pid, &status, 0) == pid && !status;

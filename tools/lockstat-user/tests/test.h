@@ -25,6 +25,7 @@ void test_register(struct test *test);
 
 void check(bool ok, const char *condition, const char *file, int line);
 void check_text(const char *got, const char *want, const char *file, int line);
+const char *take_complaints(void);
 void check_complaint(const char *part, const char *file, int line);
 
 #define CHECK(condition)	check(condition, #condition, __FILE__, __LINE__)

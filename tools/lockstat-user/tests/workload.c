@@ -5,6 +5,16 @@
 #include "live/workload.h"
 #include "test.h"
 
+static const UT_array *list_of(__u64 pid)
+{
+	static UT_array *list;
+
+	list = list ?: array_of(sizeof(pid));
+	utarray_clear(list);
+	utarray_push_back(list, &pid);
+	return pid ? list : NULL;
+}
+
 #define COMMAND(...)	((char *[]){ __VA_ARGS__, NULL })
 #define SCRIPT(text)	COMMAND("sh", "-c", text)
 
@@ -13,7 +23,7 @@ static int run(pid_t watched, char *const *command)
 	struct workload workload;
 	int failure, status;
 
-	CHECK(!workload_open(&workload, watched));
+	CHECK(!workload_open(&workload, list_of(watched), NULL));
 	failure = workload_start(&workload, command);
 	while (!failure && !workload_wait(&workload, -1))
 		;
@@ -59,7 +69,7 @@ TEST(a_signal_ends_a_run_without_a_command)
 {
 	struct workload workload;
 
-	CHECK(!workload_open(&workload, 0) && !workload_start(&workload, NULL));
+	CHECK(!workload_open(&workload, NULL, NULL) && !workload_start(&workload, NULL));
 	CHECK(!workload_wait(&workload, 1));
 	raise(SIGINT);
 	CHECK(workload_wait(&workload, -1));
@@ -94,6 +104,6 @@ TEST(watching_no_process_is_an_error)
 {
 	struct workload workload;
 
-	CHECK(workload_open(&workload, 0x7fffffff) == -1);
+	CHECK(workload_open(&workload, list_of(0x7fffffff), NULL) == -1);
 	CHECK_COMPLAINT("there is no process 2147483647");
 }

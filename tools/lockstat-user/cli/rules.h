@@ -1,0 +1,56 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef LOCKSTAT_RULES_H
+#define LOCKSTAT_RULES_H
+
+#include "cli/options.h"
+
+/* X(id, long name, short name, argument, the verbs that take it) */
+#define OPTIONS(X)									\
+	X(ALL,		"all-cpus",		'a',	no,		LIVE | WAITING)	\
+	X(CPU,		"cpu",			'C',	required,	LIVE)		\
+	X(PID,		"pid",			'p',	required,	LIVE)		\
+	X(TID,		"tid",			0,	required,	LIVE)		\
+	X(ROWS,		"map-nr-entries",	'M',	required,	LIVE)		\
+	X(INPUT,	"input",		'i',	required,	READS | STATS)	\
+	X(INTERVAL,	"interval",		'I',	required,	PLAIN | RECORD | TOP) \
+	X(TYPES,	"type-filter",		'Y',	required,	FILTERS | STATS) \
+	X(LOCKS,	"lock-filter",		'L',	required,	FILTERS | STATS) \
+	X(FUNCTIONS,	"callstack-filter",	'S',	required,	FILTERS)	\
+	X(CGROUPS,	"cgroup-filter",	'G',	required,	FILTERS)	\
+	X(BY_LOCK,	"lock-addr",		'l',	no,		TABLES | EXPLAIN | TOP) \
+	X(COMBINE,	"combine-locks",	'c',	no,		TABLES | EXPLAIN | TOP) \
+	X(BY_TASK,	"threads",		't',	no,		TABLES)		\
+	X(BY_CGROUP,	"lock-cgroup",		0,	no,		PLAIN | DIFF)	\
+	X(STACKS,	"verbose",		'v',	no,		STACKED)	\
+	X(MAX_STACK,	"max-stack",		0,	required,	STACKED | RECORD) \
+	X(OWNER,	"lock-owner",		'o',	no,		PLAIN | DIFF)	\
+	X(PAIRS,	"pairs",		0,	no,		PLAIN | DIFF)	\
+	X(WORST,	"worst",		0,	no,		PLAIN)		\
+	X(HOLD,		"hold",			0,	no,		PLAIN | RECORD)	\
+	X(NO_HOLDERS,	"no-holders",		0,	no,		RECORD)		\
+	X(HISTOGRAM,	"histogram",		0,	no,		PLAIN)		\
+	X(FIELDS,	"field",		'F',	required,	LISTS | TOP) \
+	X(KEY,		"key",			'k',	required,	SORTED)		\
+	X(ENTRIES,	"entries",		'E',	required,	LISTS | EXPLAIN) \
+	X(QUIET,	"quiet",		'q',	no,		LISTS | RECORD) \
+	X(SEPARATOR,	"field-separator",	'x',	required,	LISTS)		\
+	X(JSON,		"json",			0,	no,		ANY & ~(RECORD | TOP)) \
+	X(FOLDED,	"folded",		0,	no,		PLAIN)		\
+	X(PROMETHEUS,	"prometheus",		0,	no,		STATS)		\
+	X(OUTPUT,	"output",		0,	required,	ANY & ~TOP)	\
+	X(BPF,		"use-bpf",		'b',	no,		ANY)		\
+	X(STACK_SKIP,	"stack-skip",		0,	required,	ANY)		\
+	X(HELP,		"help",			'h',	no,		ANY)		\
+	X(VERSION,	"version",		'V',	no,		ANY)
+
+#define OPTION_ID(id, ...) OPTION_##id,
+
+enum option_id { OPTIONS(OPTION_ID) NR_OPTIONS };
+
+#define GIVEN(id) (1ULL << OPTION_##id)
+
+extern const char *const verb_names[NR_VERBS];
+
+int check_rules(enum verb verb, __u64 given);
+
+#endif /* LOCKSTAT_RULES_H */

@@ -1,0 +1,48 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The layout of a capture. Documentation/capture.rst has the rules for changing it. */
+#ifndef LOCKSTAT_CAPTURE_FORMAT_H
+#define LOCKSTAT_CAPTURE_FORMAT_H
+
+#include <assert.h>
+#include <endian.h>
+
+#include "model/profile.h"
+
+#define CAPTURE_MAGIC	"LOCKSTAT"
+#define CAPTURE_VERSION	1
+#define MAX_RECORD	8192
+
+struct file_header {
+	char magic[8];
+	__u32 version;
+	__u32 reserved;
+};
+
+enum record_tag {
+	RECORD_END,	/* __u32: the CRC-32 of all before it */
+	RECORD_ABOUT,	/* struct about */
+	RECORD_STATUS,	/* struct lockcon_status */
+	RECORD_FRAME,	/* struct named: the address, the offset and the function */
+	RECORD_STACK,	/* struct lockcon_stack */
+	RECORD_LOCK,	/* struct named: the address, the kind << 32 | the place, and the name */
+	RECORD_CGROUP,	/* struct named: the id, 0 and the path */
+	RECORD_ROW,	/* struct row */
+};
+
+/* The zero bytes at a record's end are left out. */
+struct record_header {
+	__u16 tag;
+	__u16 size;
+};
+
+struct named {
+	__u64 id;
+	__u64 detail;
+	char name[MAX_RECORD - 16];
+};
+
+static_assert(BYTE_ORDER == LITTLE_ENDIAN, "captures are little-endian");
+static_assert(offsetof(struct row, began) == 136 && offsetof(struct row, states) == 208 &&
+	      STATE_LOST == 10 && offsetof(struct about, kernel) == 48, "format 1 is frozen");
+
+#endif /* LOCKSTAT_CAPTURE_FORMAT_H */

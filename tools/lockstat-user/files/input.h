@@ -1,0 +1,26 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef LOCKSTAT_INPUT_H
+#define LOCKSTAT_INPUT_H
+
+#include <stdio.h>
+
+#include "util/memory.h"
+#include <linux/types.h>
+
+/* A file that is being read. @used counts its bytes towards @limit. */
+struct input {
+	FILE *file;
+	const char *name;
+	__u64 limit;
+	__u64 used;
+};
+
+/* These say what is wrong, and return -1. */
+int input_open(struct input *input, const char *path, __u64 limit, const char *remedy);
+int input_use(struct input *input, size_t size);
+int input_refuse(const struct input *input, const char *format, ...)
+	CHECKED_AS(format(printf, 2, 3));
+
+void input_close(struct input *input);
+
+#endif /* LOCKSTAT_INPUT_H */

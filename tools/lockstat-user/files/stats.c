@@ -1,0 +1,315 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <ctype.h>
+#include <errno.h>
+#include <string.h>
+
+#include "files/input.h"
+#include "files/stats.h"
+#include "model/names.h"
+#include "util/array.h"
+
+#define STATS_VERSION	1
+#define MAX_LINE	4096
+#define MAX_FIELDS	12
+#define NR_COUNTS	7
+#define BLANKS		" \t\r\n"
+#define BYTE_ORDER_MARK	"\xef\xbb\xbf"
+
+/* @bad is the first field that made no sense. */
+struct parser {
+	struct stats *stats;
+	char *fields[MAX_FIELDS];
+	const char *bad;
+	__u64 timestamp;
+	__u64 nr_waiting;
+	bool whole;
+};
+
+static __u64 number(struct parser *parser, const char *text, __u64 if_dash)
+{
+	__u64 value;
+	char *end;
+
+	if (!strcmp(text, "-"))
+		return if_dash;
+	errno = 0;
+	value = strtoull(text, &end, 10);
+	if (!isdigit((unsigned char)*text) || *end || errno)
+		parser->bad = parser->bad ?: text;
+	return value;
+}
+
+static struct lockcon_counts counts_at(struct parser *parser, char *const *fields)
+{
+	return (struct lockcon_counts){
+		.acquires = number(parser, fields[0], 0),
+		.contended = number(parser, fields[1], 0),
+		.failed = number(parser, fields[2], 0),
+		.wait_total = number(parser, fields[3], 0),
+		.wait_min = number(parser, fields[4], ~0ULL),
+		.wait_max = number(parser, fields[5], 0),
+		.wait_spin = number(parser, fields[6], 0),
+	};
+}
+
+/* @nr if no value is called @text. */
+static unsigned int value_of(const char *text, struct name (*name_of)(unsigned int),
+			     unsigned int nr)
+{
+	unsigned int value = 0;
+
+	while (value < nr && strcmp(name_of(value).text, text))
+		value++;
+	return value;
+}
+
+static void parse_timestamp(struct parser *parser, char *const *fields)
+{
+	parser->timestamp = number(parser, fields[1], 0);
+}
+
+static void parse_since(struct parser *parser, char *const *fields)
+{
+	parser->stats->locks.status.duration = parser->timestamp - number(parser, fields[1], 0);
+}
+
+static void parse_enabled(struct parser *parser, char *const *fields)
+{
+	parser->stats->enabled = number(parser, fields[1], 0);
+}
+
+static void parse_hooks(struct parser *parser, char *const *fields)
+{
+	parser->stats->patched = !strcmp(fields[1], "patch");
+}
+
+static void parse_source(struct parser *parser, char *const *fields)
+{
+	unsigned int source = value_of(fields[1], source_name, LOCKCON_NR_SOURCES);
+
+	if (source == LOCKCON_NR_SOURCES)
+		return;
+	if (!strcmp(fields[2], "on"))
+		parser->stats->locks.status.sources |= BIT(source);
+	if (strcmp(fields[2], "unavailable"))
+		parser->stats->usable |= BIT(source);
+}
+
+static void parse_type(struct parser *parser, char *const *fields)
+{
+	unsigned int type = value_of(fields[1], type_name, LOCKCON_NR_TYPES);
+
+	if (type == LOCKCON_NR_TYPES)
+		return;
+	parser->stats->types[type] = counts_at(parser, fields + 2);
+	if (strcmp(fields[2], "-"))
+		parser->stats->has_acquires |= BIT(type);
+}
+
+/* Begins a row of locks or of tasks, whose id is in fields[1]. */
+static struct row row_at(struct parser *parser, char *const *fields, size_t first_count, __u64 *id)
+{
+	struct row row = {
+		.key.type = *fields[0] == 'g' ? LOCKCON_TYPE_RCU : LOCKCON_TYPE_SPINLOCK,
+		.key.context = value_of(fields[1], context_name, LOCKCON_NR_CONTEXTS) %
+			       LOCKCON_NR_CONTEXTS,
+		.counts = counts_at(parser, fields + first_count),
+	};
+
+	*id = 0;
+	if (!strcmp(fields[1], "retired"))
+		row.flags = ROW_RETIRED | ROW_TYPELESS;
+	else if (!strcmp(fields[1], "overflow"))
+		row.flags = ROW_OVERFLOW | ROW_TYPELESS;
+	else if (!row.key.context)
+		*id = number(parser, fields[1], 0);
+	return row;
+}
+
+static void add_unless_empty(struct profile *profile, const struct row *row)
+{
+	if (row->counts.contended || row->counts.acquires)
+		profile_add_as_is(profile, row);
+}
+
+static void name_lock(struct catalog *catalog, const struct lockcon_key *key, const char *name,
+		      const char *caller)
+{
+	if (catalog_lock(catalog, key))
+		return;
+	catalog_add_lock(catalog, key)->name =
+		strcmp(name, "-") ? formatted("%s", name) :
+		strcmp(caller, "-") ? formatted("lock@%.*s", (int)strcspn(caller, "+"), caller) :
+		formatted(UNKNOWN_FRAME);
+}
+
+static void parse_lock(struct parser *parser, char *const *fields)
+{
+	struct profile *profile = &parser->stats->locks;
+	__u64 id;
+	struct row row = row_at(parser, fields, 5, &id);
+
+	if (!row.flags) {
+		row.key.lock = id;
+		row.key.type = value_of(fields[2], type_name, LOCKCON_NR_TYPES);
+		name_lock(&profile->catalog, &row.key, fields[3], fields[4]);
+	}
+	add_unless_empty(profile, &row);
+}
+
+static void unescape(char *comm, const char *text)
+{
+	for (size_t i = 0; *text && i < LOCKCON_COMM_LEN; i++) {
+		if (*text == '\\' && strspn(text + 1, "01234567") >= 3) {
+			comm[i] = (text[1] - '0') << 6 | (text[2] - '0') << 3 | (text[3] - '0');
+			text += strlen("\\ooo");
+		} else {
+			comm[i] = *text++;
+		}
+	}
+}
+
+static void parse_task(struct parser *parser, char *const *fields)
+{
+	__u64 id;
+	struct row row = row_at(parser, fields, 4, &id);
+
+	row.key.task_start = id;
+	row.key.pid = number(parser, fields[2], 0);
+	unescape(row.key.comm, fields[3]);
+	add_unless_empty(&parser->stats->tasks, &row);
+}
+
+static void parse_waiting(struct parser *parser, char *const *fields)
+{
+	struct row row = {
+		.sort = ROW_WAITING,
+		.key.lock = ~parser->nr_waiting++,
+		.key.type = value_of(fields[1], type_name, LOCKCON_NR_TYPES),
+		.key.pid = number(parser, fields[2], 0),
+		.counts = counts_of_one(number(parser, fields[4], 0), 0),
+	};
+
+	name_lock(&parser->stats->locks.catalog, &row.key, fields[3], "-");
+	profile_add_as_is(&parser->stats->locks, &row);
+	profile_add_as_is(&parser->stats->tasks, &row);
+}
+
+static void parse_loss(struct parser *parser, char *const *fields)
+{
+	unsigned int loss = value_of(fields[1], loss_name, LOCKCON_NR_LOSSES);
+
+	if (loss < LOCKCON_NR_LOSSES)
+		parser->stats->locks.status.losses[loss] = number(parser, fields[2], 0);
+	/* Every file of this version has that line, and none that matters after it. */
+	parser->whole |= loss == LOCKCON_LOSS_HOLD;
+}
+
+/* Other tags, and further fields, are from a newer module. */
+static const struct tag {
+	const char *name;
+	size_t nr_fields;
+	void (*parse)(struct parser *parser, char *const *fields);
+} tags[] = {
+	{ "timestamp",	2,		parse_timestamp },
+	{ "since",	2,		parse_since },
+	{ "enabled",	2,		parse_enabled },
+	{ "hooks",	2,		parse_hooks },
+	{ "source",	3,		parse_source },
+	{ "type",	2 + NR_COUNTS,	parse_type },
+	{ "lock",	5 + NR_COUNTS,	parse_lock },
+	{ "grace",	5 + NR_COUNTS,	parse_lock },
+	{ "task",	4 + NR_COUNTS,	parse_task },
+	{ "grace_task",	4 + NR_COUNTS,	parse_task },
+	{ "waiting",	5,		parse_waiting },
+	{ "loss",	3,		parse_loss },
+};
+
+/* Returns how many fields there are; 0 for a comment. */
+static size_t split(char *line, char **fields)
+{
+	size_t nr = 0;
+
+	for (char *rest, *field = strtok_r(line, BLANKS, &rest); field && nr < MAX_FIELDS;
+	     field = strtok_r(NULL, BLANKS, &rest))
+		fields[nr++] = field;
+	return nr && *fields[0] == '#' ? 0 : nr;
+}
+
+static int parse_version(struct parser *parser, const struct input *input, size_t nr)
+{
+	__u64 version = nr == 2 && !strcmp(parser->fields[0], "version") ?
+			number(parser, parser->fields[1], 0) : 0;
+
+	if (!strncmp(parser->fields[0], "LOCKSTAT", strlen("LOCKSTAT")))
+		return input_refuse(input, "is a capture; use 'lockstat report -i FILE'");
+	if (!version || parser->bad)
+		return input_refuse(input, "is not lockcon's stats; save " STATS_FILE " as it is");
+	if (version > STATS_VERSION)
+		return input_refuse(input, "is of a newer format, %llu; upgrade lockstat", version);
+	return 0;
+}
+
+static int parse_fields(struct parser *parser, const struct input *input, size_t nr, size_t line)
+{
+	if (!strcmp(parser->fields[0], "version"))
+		return input_refuse(input, "has a second copy from line %zu; keep just one", line);
+
+	for (const struct tag *tag = tags; tag < tags + ARRAY_SIZE(tags); tag++) {
+		if (strcmp(tag->name, parser->fields[0]))
+			continue;
+		if (nr < tag->nr_fields)
+			return input_refuse(input, "is truncated in line %zu; save it again", line);
+		tag->parse(parser, parser->fields);
+		if (parser->bad)
+			return input_refuse(input,
+					    "has a damaged number in line %zu; save it again",
+					    line);
+	}
+	return 0;
+}
+
+static int parse(struct parser *parser, struct input *input)
+{
+	char text[MAX_LINE];
+	bool begun = false;
+
+	for (size_t line = 1; fgets(text, sizeof(text), input->file); line++) {
+		size_t skip = strncmp(text, BYTE_ORDER_MARK, 3) ? 0 : 3, nr;
+
+		/* A line with a NUL in it may be longer than it seems. */
+		if (input_use(input, strchr(text, '\n') ? strlen(text) : sizeof(text)))
+			return -1;
+		nr = split(text + skip, parser->fields);
+		if (!nr)
+			continue;
+		if (begun ? parse_fields(parser, input, nr, line) :
+			    parse_version(parser, input, nr))
+			return -1;
+		begun = true;
+	}
+	if (!parser->whole)
+		return input_refuse(input, "is %s; save it again", begun ? "truncated" : "empty");
+	return 0;
+}
+
+/* Fills @stats, which is all zeroes. If the file is not whole, says why and returns -1. */
+int stats_read(const char *path, struct stats *stats)
+{
+	struct parser parser = { stats };
+	struct input input;
+	int status;
+
+	if (input_open(&input, path, MAX_STATS, "give a saved copy of " STATS_FILE))
+		return -1;
+	status = parse(&parser, &input);
+	input_close(&input);
+	stats->tasks.status = stats->locks.status;
+	return status;
+}
+
+void stats_free(struct stats *stats)
+{
+	profile_free(&stats->locks);
+	profile_free(&stats->tasks);
+}

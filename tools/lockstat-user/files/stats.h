@@ -1,0 +1,34 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The module's file of always-on counters, or a saved copy. */
+#ifndef LOCKSTAT_STATS_H
+#define LOCKSTAT_STATS_H
+
+#include "model/profile.h"
+
+#define STATS_FILE	"/proc/lockcon/stats"
+#define MAX_STATS	(64ULL << 20)
+
+/**
+ * struct stats - what the file says
+ * @locks: a row for each lock, whose id stands in for its address
+ * @tasks: the same waits, by task
+ * @types: and by type
+ * @has_acquires: a bit for each type whose acquisitions are counted
+ * @usable: a bit for each source that this kernel has, or has no need of
+ * @enabled: the counters are running
+ * @patched: the kernel has lockcon's patch
+ */
+struct stats {
+	struct profile locks;
+	struct profile tasks;
+	struct lockcon_counts types[LOCKCON_NR_TYPES];
+	__u32 has_acquires;
+	__u32 usable;
+	bool enabled;
+	bool patched;
+};
+
+int stats_read(const char *path, struct stats *stats);
+void stats_free(struct stats *stats);
+
+#endif /* LOCKSTAT_STATS_H */

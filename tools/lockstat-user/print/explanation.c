@@ -1,0 +1,106 @@
+// SPDX-License-Identifier: GPL-2.0
+/* A few lines for each lock that say who waited, who held it, and why. */
+#include <string.h>
+
+#include "print/print.h"
+#include "print/words.h"
+
+#define DEFAULT_WIDTH	100
+#define TOPIC		"   %-8s "
+#define TOPIC_WIDTH	12
+
+static char *who(const struct line *line, enum party party)
+{
+	const struct label *labels = line->labels + party * HOLDER_SHIFT;
+	char *task = label_text(&labels[BY_TASK]), *function = label_text(&labels[BY_CALLER]);
+	char *text = strcmp(task, function) ? formatted("%s in %s", task, function) :
+					      formatted("%s", task);
+
+	free(function);
+	free(task);
+	return text;
+}
+
+/* Fills at most @nr_lines lines of @width. */
+static void print_top(FILE *out, const char *topic, const struct table *table, enum party party,
+		      __u64 total, size_t width, size_t nr_lines)
+{
+	size_t used = 0;
+
+	for (const struct line *line = table->lines; line < table->lines + table->nr; line++) {
+		char *name = who(line, party);
+		char *item = formatted("%s %llu%%", name,
+				       percent_of(line->figures.waits.wait_total, total));
+
+		if (used && used + strlen(", ") + strlen(item) <= width) {
+			used += fprintf(out, ", %s", item);
+		} else if (nr_lines) {
+			fputs(used ? "\n" : "", out);
+			used = fprintf(out, TOPIC "%s", used ? "" : topic, item);
+			nr_lines--;
+		} else {
+			used = width;
+		}
+		free(item);
+		free(name);
+	}
+	fputs(used ? "\n" : "", out);
+}
+
+static void print_task(FILE *out, const char *before, const struct label *label)
+{
+	char *name = label_text(label);
+
+	fprintf(out, atoi(label->lead.text) > 0 ? "%s%s (%s)" : "%s%s", before, name,
+		label->lead.text);
+	free(name);
+}
+
+static void print_worst(FILE *out, const struct line *lock, const struct table *worst)
+{
+	fprintf(out, TOPIC, "worst");
+	print_duration(out, "", lock->figures.waits.wait_max, "");
+	if (worst->nr) {
+		fputs(" from ", out);
+		print_time_of_day(out, worst->lines->figures.began);
+		print_task(out, ": ", &worst->lines->labels[BY_TASK]);
+		if (!lock->grace)
+			print_task(out, " behind ", &worst->lines->labels[BY_HOLDER_TASK]);
+	}
+	fputc('\n', out);
+}
+
+/* Explains line @i of @report. Its waiters, and its holders, may each take @nr_lines. */
+void print_explanation(FILE *out, const struct report *report, size_t i,
+		       const struct explanation *explanation, const struct layout *layout,
+		       size_t nr_lines)
+{
+	const struct line *line = &report->main.lines[i];
+	const struct lockcon_counts *waits = &line->figures.waits;
+	const struct report *holders = &explanation->reports[ASPECT_HOLDERS];
+	const char *address = line->labels[BY_LOCK].lead.text;
+	char *name = label_text(&line->labels[BY_LOCK]);
+	size_t width = layout->width ?: DEFAULT_WIDTH;
+	__u64 spin = percent_of(waits->wait_spin, waits->wait_total);
+
+	fprintf(out, "%s%zu. %s%s", bold(layout), i + 1, name, plain(layout));
+	fprintf(out, strcmp(address, "0") ? " at %s" : "%.0s", address);
+	fprintf(out, ": %.0f%% of %s\n", 100 * share_of(report, line),
+		line->grace ? "the time in grace periods" : "wait time");
+	free(name);
+
+	fprintf(out, TOPIC "%llu", "waits", waits->contended);
+	print_duration(out, " in ", waits->wait_total, "");
+	fprintf(out, "; %.2f waiting on average; %llu%% spinning, %llu%% asleep\n",
+		average_waiting(report, line), spin, 100 - spin);
+	print_top(out, "waiters", &explanation->reports[ASPECT_WAITERS].main, WAITER,
+		  waits->wait_total, width, nr_lines);
+	if (sum_of(holders->states, NR_STATES)) {
+		print_top(out, "holders", &holders->main, HOLDER, waits->wait_total, width,
+			  nr_lines);
+		fprintf(out, TOPIC, "doing");
+		print_first_states(out, holders->states, width - TOPIC_WIDTH);
+		fputc('\n', out);
+	}
+	print_worst(out, line, &explanation->reports[ASPECT_WORST].main);
+}

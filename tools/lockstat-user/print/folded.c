@@ -1,0 +1,54 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Stacks for flame graphs: the frames from the outermost in, and then nanoseconds. */
+#include <string.h>
+
+#include "print/escape.h"
+#include "print/print.h"
+#include "print/words.h"
+
+/* Those of a folded line. A flame graph is SVG, and not every tool escapes the rest. */
+#define SPECIAL "; <>&"
+
+static void print_frame(FILE *out, const char *name, bool *first)
+{
+	char *text = escaped(name, SPECIAL), *offset = strstr(text, "+0x");
+
+	fprintf(out, "%s%.*s", *first ? "" : ";", offset ? (int)(offset - text) : -1, text);
+	*first = false;
+	free(text);
+}
+
+static void print_line(FILE *out, const struct line *line, const struct query *query)
+{
+	enum party party = query->max_stack[HOLDER] ? HOLDER : WAITER;
+	const struct label *labels = line->labels + party * HOLDER_SHIFT;
+	unsigned int dimensions = dimensions_of(query, party);
+	char *const *frames = line->frames[party];
+	bool first = true;
+	size_t nr = 0;
+
+	if (dimensions & DIMENSION(CGROUP))
+		print_frame(out, labels[BY_CGROUP].name, &first);
+	if (dimensions & DIMENSION(TASK))
+		print_frame(out, labels[BY_TASK].name, &first);
+
+	while (frames[nr])
+		nr++;
+	if (!nr)
+		print_frame(out, dimensions & DIMENSION(CALLER) ? labels[BY_CALLER].name :
+								   UNKNOWN_FRAME, &first);
+	while (nr--)
+		print_frame(out, frames[nr], &first);
+
+	if (query->dimensions & DIMENSION(LOCK))
+		print_frame(out, line->labels[BY_LOCK].name, &first);
+	else if (dimensions & DIMENSION(CALLER))
+		print_frame(out, labels[BY_CALLER].lead.text, &first);
+	fprintf(out, " %llu\n", line->figures.waits.wait_total);
+}
+
+void print_folded(FILE *out, const struct report *report)
+{
+	for (size_t i = 0; i < report->main.nr; i++)
+		print_line(out, &report->main.lines[i], report->query);
+}

@@ -1,0 +1,283 @@
+// SPDX-License-Identifier: GPL-2.0
+/* One object a line. Its rows are written one by one, so that no tree of them all is built. */
+#include <json-c/json.h>
+
+#include "print/escape.h"
+#include "print/print.h"
+#include "print/words.h"
+#include "query/lengths.h"
+#include "util/array.h"
+
+#define STATE_NAME(id, name, words) name,
+
+static json_object *new_object(void)
+{
+	return must(json_object_new_object());
+}
+
+static json_object *new_array(void)
+{
+	return must(json_object_new_array());
+}
+
+static json_object *text_of(const char *name)
+{
+	char *text = escaped(name, "");
+	json_object *string = must(json_object_new_string(text));
+
+	free(text);
+	return string;
+}
+
+/* Returns @value. Every key is a constant. */
+static json_object *set(json_object *object, const char *key, json_object *value)
+{
+	if (json_object_object_add_ex(object, key, value, JSON_C_OBJECT_KEY_IS_CONSTANT))
+		out_of_memory();
+	return value;
+}
+
+static void set_number(json_object *object, const char *key, __u64 value)
+{
+	set(object, key, must(json_object_new_uint64(value)));
+}
+
+/* An empty text is null. */
+static void set_text(json_object *object, const char *key, const char *text)
+{
+	set(object, key, *text ? text_of(text) : NULL);
+}
+
+static void append(json_object *array, json_object *value)
+{
+	if (json_object_array_add(array, value))
+		out_of_memory();
+}
+
+static json_object *figure_of(const struct column *column, const struct line *line)
+{
+	__u64 value = column_value(column, &line->figures);
+
+	if (line->flags & ROW_UNTIMED)
+		return NULL;
+	return must(column->unit == UNIT_THOUSANDTHS ? json_object_new_double(value / 1e3) :
+		    column->unit == UNIT_CHANGE ? json_object_new_int64(value) :
+		    json_object_new_uint64(value));
+}
+
+static void set_party(json_object *object, const struct line *line, enum party party,
+		      const struct query *query)
+{
+	const struct label *labels = line->labels + party * HOLDER_SHIFT;
+	unsigned int dimensions = dimensions_of(query, party);
+	json_object *stack;
+
+	if (!dimensions && !query->max_stack[party])
+		return;
+	object = set(object, party == WAITER ? "waiter" : "holder", new_object());
+	if (party == HOLDER)
+		set(object, "known", must(json_object_new_boolean(line->flags & ROW_HAS_HOLDER)));
+
+	if (dimensions & DIMENSION(CALLER)) {
+		set_text(object, "type", labels[BY_CALLER].lead.text);
+		set(object, "function", text_of(labels[BY_CALLER].name));
+	}
+	if (dimensions & DIMENSION(TASK)) {
+		if (!query->merge_tasks)
+			set(object, "pid",
+			    must(json_object_new_int(atoi(labels[BY_TASK].lead.text))));
+		set(object, "comm", text_of(labels[BY_TASK].name));
+	}
+	if (dimensions & DIMENSION(CGROUP))
+		set(object, "cgroup", text_of(labels[BY_CGROUP].name));
+	if (query->max_stack[party]) {
+		stack = set(object, "stack", new_array());
+		for (char **frame = line->frames[party]; *frame; frame++)
+			append(stack, text_of(*frame));
+	}
+}
+
+static void set_histogram(json_object *object, const __u64 *bins)
+{
+	json_object *array = set(object, "histogram", new_array());
+
+	for (unsigned int i = 0; i < NR_BINS; i++) {
+		json_object *bin = bins[i] ? new_object() : NULL;
+
+		if (!bin)
+			continue;
+		set_number(bin, "from", i ? 1ULL << i : 0);
+		set_number(bin, "count", bins[i]);
+		append(array, bin);
+	}
+}
+
+static json_object *line_of(const struct line *line, const struct query *query,
+			    const struct column_list *list)
+{
+	const struct label *label = &line->labels[BY_LOCK];
+	json_object *object = new_object(), *lock;
+
+	for (size_t i = 0; i < list->nr; i++)
+		set(object, list->at[i]->name, figure_of(list->at[i], line));
+	if (query->dimensions & DIMENSION(LOCK)) {
+		lock = set(object, "lock", new_object());
+		set_text(lock, "address",
+			 strtoull(label->lead.text, NULL, 16) ? label->lead.text : "");
+		set_text(lock, "name", label->name);
+		set_text(lock, "type", label->kind.text);
+	}
+	for_each_party(party)
+		set_party(object, line, party, query);
+	if (line->histogram)
+		set_histogram(object, line->histogram);
+	return object;
+}
+
+static json_object *sums_of(const struct lockcon_counts *counts)
+{
+	json_object *object = new_object();
+
+	set_number(object, "contended", counts->contended);
+	set_number(object, "wait_total", counts->wait_total);
+	set_number(object, "wait_spin", counts->wait_spin);
+	return object;
+}
+
+static json_object *states_of(const __u64 *states)
+{
+	static const char *const names[] = { STATES(STATE_NAME) };
+	json_object *object = new_object();
+
+	for (enum state state = 0; state < NR_STATES; state++)
+		set_number(object, names[state], states[state]);
+	return object;
+}
+
+static json_object *sources_of(__u32 sources)
+{
+	json_object *array = new_array();
+
+	for_each_source(source, sources)
+		append(array, text_of(source_name(source).text));
+	return array;
+}
+
+static json_object *waiting_of(const struct report *report)
+{
+	const struct query query = {
+		.dimensions = report->waiting.dimensions,
+		.merge_tasks = report->query->merge_tasks,
+	};
+	const struct column_list list = {
+		{ &columns[COLUMN_CONTENDED], &columns[COLUMN_WAIT_MAX] }, 2
+	};
+	json_object *array = new_array();
+
+	for (size_t i = 0; i < report->waiting.nr; i++)
+		append(array, line_of(&report->waiting.lines[i], &query, &list));
+	return array;
+}
+
+/* All of a report but its rows. */
+static json_object *run_of(const struct report *report)
+{
+	json_object *run = new_object(), *losses;
+
+	set_text(run, "kernel", report->about.kernel);
+	set(run, "cpus",
+	    report->about.nr_cpus ? json_object_new_uint64(report->about.nr_cpus) : NULL);
+	set(run, "began", report->about.began ? json_object_new_uint64(report->about.began) : NULL);
+	set_number(run, "duration", report->status.duration);
+	set(run, "sources", sources_of(report->status.sources));
+	set(run, "unavailable", sources_of(report->status.unavailable));
+	losses = set(run, "losses", new_object());
+	for (size_t i = 0; i < ARRAY_SIZE(report->status.losses); i++) {
+		if (report->status.losses[i])
+			json_object_object_add(losses, loss_name(i).text,
+					       json_object_new_uint64(report->status.losses[i]));
+	}
+	set_number(run, "overflowed", report->nr_overflowed);
+	set(run, "locks", sums_of(&report->locks));
+	set(run, "grace", sums_of(&report->grace));
+	set(run, "blame", sum_of(report->states, NR_STATES) ? states_of(report->states) : NULL);
+	set(run, "waiting", waiting_of(report));
+	return run;
+}
+
+static void emit(FILE *out, const char *before, json_object *value)
+{
+	fputs(before, out);
+	fputs(json_object_to_json_string_ext(value, JSON_C_TO_STRING_NOSLASHESCAPE), out);
+	json_object_put(value);
+}
+
+static void emit_rows(FILE *out, const struct table *table, const struct query *query,
+		      const struct layout *layout)
+{
+	fputs(",\"rows\":[", out);
+	for (size_t i = 0; i < table->nr; i++)
+		emit(out, i ? "," : "", line_of(&table->lines[i], query, &layout->columns));
+	fputs("]}\n", out);
+}
+
+static void emit_start(FILE *out, const char *view)
+{
+	fprintf(out, "{\"version\":%d,\"view\":\"%s\"", JSON_VERSION, view);
+}
+
+void print_json(FILE *out, const struct report *report, const struct layout *layout)
+{
+	static const char *const views[] = {
+		[ROW_WAITS] = "waits", [ROW_HOLDS] = "holds", [ROW_BLAME] = "holders",
+		[ROW_WORST] = "worst", [ROW_NOW] = "waiting",
+	};
+
+	emit_start(out, views[report->query->rows]);
+	fprintf(out, ",\"interval\":%s", report->query->until ? "true" : "false");
+	emit(out, ",\"run\":", run_of(report));
+	emit_rows(out, &report->main, report->query, layout);
+}
+
+void print_diff_json(FILE *out, const struct report *sides, const struct table *table,
+		     const struct layout *layout)
+{
+	emit_start(out, "diff");
+	emit(out, ",\"before\":", run_of(&sides[0]));
+	emit(out, ",\"after\":", run_of(&sides[1]));
+	emit_rows(out, table, sides->query, layout);
+}
+
+static json_object *aspect_of(const struct report *report)
+{
+	struct column_list list = {};
+	json_object *array = new_array();
+
+	column_list_add_all(&list, report->query->rows, false);
+	for (size_t i = 0; i < report->main.nr; i++)
+		append(array, line_of(&report->main.lines[i], report->query, &list));
+	return array;
+}
+
+void print_explanations_json(FILE *out, const struct report *report,
+			     const struct explanation *explanations, const struct layout *layout)
+{
+	static const char *const aspects[NR_ASPECTS] = { "waiters", "holders", "worst" };
+	json_object *rows = new_array();
+
+	for (size_t i = 0; i < report->main.nr; i++) {
+		const struct line *line = &report->main.lines[i];
+		json_object *row = line_of(line, report->query, &layout->columns);
+
+		set(row, "share", json_object_new_double(share_of(report, line)));
+		set(row, "average_waiting", json_object_new_double(average_waiting(report, line)));
+		set(row, "blame", states_of(explanations[i].reports[ASPECT_HOLDERS].states));
+		for (enum aspect aspect = 0; aspect < NR_ASPECTS; aspect++)
+			set(row, aspects[aspect], aspect_of(&explanations[i].reports[aspect]));
+		append(rows, row);
+	}
+	emit_start(out, "explain");
+	emit(out, ",\"run\":", run_of(report));
+	emit(out, ",\"rows\":", rows);
+	fputs("}\n", out);
+}

@@ -1,0 +1,108 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The always-on counters, for node_exporter's textfile collector. */
+#include "print/escape.h"
+#include "print/print.h"
+#include "util/array.h"
+#include "util/clock.h"
+
+static const struct metric {
+	const char *name;
+	const char *help;
+	enum column_id column;
+	bool by_lock;
+} metrics[] = {
+	{ "acquires_total", "Calls to a blocking lock function", COLUMN_ACQUIRED },
+	{ "waits_total", "Waits that have ended", COLUMN_CONTENDED, true },
+	{ "failed_waits_total", "Waits that ended without the lock", COLUMN_FAILED },
+	{ "wait_seconds_total", "Time spent in waits that have ended", COLUMN_WAIT_TOTAL, true },
+	{ "spin_seconds_total", "The part of the wait time spent spinning", COLUMN_WAIT_SPIN },
+};
+
+static void declare(FILE *out, const char *prefix, const char *name, const char *type,
+		    const char *help, const char *scope)
+{
+	fprintf(out, "# HELP lockcon_%s%s %s%s.\n", prefix, name, help, scope);
+	fprintf(out, "# TYPE lockcon_%s%s %s\n", prefix, name, type);
+}
+
+static void print_value(FILE *out, enum unit unit, __u64 value)
+{
+	if (unit == UNIT_NANOSECONDS)
+		fprintf(out, " %llu.%09llu\n", value / NS_PER_SECOND, value % NS_PER_SECOND);
+	else
+		fprintf(out, " %llu\n", value);
+}
+
+static void print_by_type(FILE *out, const struct metric *metric, const struct stats *stats)
+{
+	const struct column *column = &columns[metric->column];
+	__u32 types = metric->column == COLUMN_ACQUIRED ? stats->has_acquires : ~0U;
+
+	if (!(stats->locks.status.sources & BIT(LOCKCON_SOURCE_RCU)) && stats->enabled)
+		types &= ~LOCKCON_GRACE_TYPES;
+	if (types)
+		declare(out, "", metric->name, "counter", metric->help, "");
+	for (unsigned int type = 0; type < LOCKCON_NR_TYPES; type++) {
+		if (!(types & BIT(type)))
+			continue;
+		fprintf(out, "lockcon_%s{type=\"%s\"}", metric->name, type_name(type).text);
+		print_value(out, column->unit,
+			    column_value(column, &(struct figures){ stats->types[type] }));
+	}
+}
+
+/* A label takes a backslash only if it is doubled. */
+static void print_label(FILE *out, const char *name)
+{
+	char *text = escaped(name, "");
+
+	for (const char *at = text; *at; at++)
+		fprintf(out, *at == '\\' ? "\\%c" : "%c", *at);
+	free(text);
+}
+
+static void print_by_lock(FILE *out, const struct metric *metric, const struct table *locks)
+{
+	const struct column *column = &columns[metric->column];
+
+	declare(out, "lock_", metric->name, "counter", metric->help, ", for the worst locks");
+	for (const struct line *line = locks->lines; line < locks->lines + locks->nr; line++) {
+		if (line->flags & ROW_TYPELESS)
+			continue;
+		fprintf(out, "lockcon_lock_%s{lock=\"", metric->name);
+		print_label(out, line->labels[BY_LOCK].name);
+		fprintf(out, "\",type=\"%s\"}", line->labels[BY_LOCK].kind.text);
+		print_value(out, column->unit, column_value(column, &line->figures));
+	}
+}
+
+static void print_gauge(FILE *out, const char *name, const char *help, enum unit unit, __u64 value)
+{
+	declare(out, "", name, "gauge", help, "");
+	fprintf(out, "lockcon_%s", name);
+	print_value(out, unit, value);
+}
+
+/* @report is of the locks in @stats, by name. */
+void print_prometheus(FILE *out, const struct stats *stats, const struct report *report)
+{
+	struct lockcon_counts waiting = {};
+
+	for (size_t i = 0; i < ARRAY_SIZE(metrics); i++) {
+		print_by_type(out, &metrics[i], stats);
+		if (metrics[i].by_lock)
+			print_by_lock(out, &metrics[i], &report->main);
+	}
+
+	declare(out, "", "lost_events_total", "counter", "Events that were dropped", "");
+	for (unsigned int loss = 0; loss < LOCKCON_NR_LOSSES; loss++)
+		fprintf(out, "lockcon_lost_events_total{reason=\"%s\"} %llu\n",
+			loss_name(loss).text, report->status.losses[loss]);
+
+	for (size_t i = 0; i < report->waiting.nr; i++)
+		counts_add(&waiting, &report->waiting.lines[i].figures.waits);
+	print_gauge(out, "waiting", "Waits in flight", UNIT_COUNT, waiting.contended);
+	print_gauge(out, "longest_waiting_seconds", "The longest of them so far", UNIT_NANOSECONDS,
+		    waiting.wait_max);
+	print_gauge(out, "enabled", "Whether the counters are running", UNIT_COUNT, stats->enabled);
+}

@@ -1,0 +1,16 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef LOCKSTAT_DIFF_H
+#define LOCKSTAT_DIFF_H
+
+#include "query/pivot.h"
+
+enum side {
+	BEFORE,
+	AFTER,
+	NR_SIDES
+};
+
+/* Takes the lines of the two uncut reports, and leaves them none. */
+struct table diff(struct report *reports, size_t max_lines);
+
+#endif /* LOCKSTAT_DIFF_H */

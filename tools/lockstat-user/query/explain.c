@@ -1,0 +1,46 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "query/explain.h"
+
+/* What must be recorded to explain the lines of @by_lock. */
+struct lockcon_config explain_config(const struct query *by_lock)
+{
+	struct lockcon_config config = query_config(by_lock);
+
+	config.flags |= LOCKCON_RECORD_HOLDERS;
+	config.holder_keys |= LOCKCON_KEY_CALLER | LOCKCON_KEY_TASK | LOCKCON_KEY_CGROUP;
+	config.keys |= config.holder_keys;
+	return config;
+}
+
+/* @line is from the report of @by_lock, and must outlive @explanation. */
+void explain(const struct profile *profile, const struct query *by_lock, const struct line *line,
+	     size_t max_lines, struct explanation *explanation)
+{
+	const unsigned int who = DIMENSION(CALLER) | DIMENSION(TASK);
+	struct query *queries = explanation->queries;
+
+	for (enum aspect aspect = 0; aspect < NR_ASPECTS; aspect++) {
+		queries[aspect] = (struct query){
+			.merge_locks = by_lock->merge_locks,
+			.merge_tasks = aspect != ASPECT_WORST,
+			.filter = by_lock->filter,
+			.same_lock_as = line,
+			.sort = &columns[COLUMN_WAIT_TOTAL],
+			.max_lines = aspect == ASPECT_WORST ? 1 : max_lines,
+		};
+	}
+	queries[ASPECT_WAITERS].dimensions = who;
+	queries[ASPECT_HOLDERS].rows = ROW_BLAME;
+	queries[ASPECT_HOLDERS].dimensions = who << HOLDER_SHIFT;
+	queries[ASPECT_WORST].rows = ROW_WORST;
+	queries[ASPECT_WORST].dimensions = ALL_DIMENSIONS;
+
+	for (enum aspect aspect = 0; aspect < NR_ASPECTS; aspect++)
+		pivot(profile, &queries[aspect], &explanation->reports[aspect]);
+}
+
+void explanation_free(struct explanation *explanation)
+{
+	for (enum aspect aspect = 0; aspect < NR_ASPECTS; aspect++)
+		report_free(&explanation->reports[aspect]);
+}

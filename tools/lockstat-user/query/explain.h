@@ -1,0 +1,25 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef LOCKSTAT_EXPLAIN_H
+#define LOCKSTAT_EXPLAIN_H
+
+#include "query/pivot.h"
+
+enum aspect {
+	ASPECT_WAITERS,
+	ASPECT_HOLDERS,
+	ASPECT_WORST,
+	NR_ASPECTS
+};
+
+/* All that is worth saying of one lock. It must stay where it is. */
+struct explanation {
+	struct query queries[NR_ASPECTS];
+	struct report reports[NR_ASPECTS];
+};
+
+struct lockcon_config explain_config(const struct query *by_lock);
+void explain(const struct profile *profile, const struct query *by_lock, const struct line *line,
+	     size_t max_lines, struct explanation *explanation);
+void explanation_free(struct explanation *explanation);
+
+#endif /* LOCKSTAT_EXPLAIN_H */

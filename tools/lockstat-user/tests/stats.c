@@ -1,0 +1,84 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Saved copies of the stats file. */
+#include "printed.h"
+#include "test.h"
+
+#define HEAD	"version 1\ntimestamp 9000\nsince 1000\nenabled 1\nsource rcu on\n"
+#define ROWS	"type mutex - 5 1 2500000000 10 900 40\n"				\
+		"lock 1 mutex - pipe_read+0x5 - 2 0 1000 100 900 40\n"			\
+		"lock 2 mutex - pipe_read+0x9 - 1 0 500 500 500 0\n"			\
+		"lock 3 rwsem:R a\"b - - 1 1 20 20 20 0 newer\n"			\
+		"lock retired - - - - 1 0 10 10 10 0\n"					\
+		"lock overflow - - - - 0 0 0 - - 0\n"					\
+		"task 7 42 \\075a\\040b - 4 0 1500 10 900 40\n"				\
+		"task hardirq - - - 1 0 30 30 30 0\n"					\
+		"newer tag\n"
+#define TAIL	"loss hook 0\nloss hold 0\n"
+#define BY_LOCK	"3, 1500, 0, lock@pipe_read, mutex\n1, 20, 0, a\\042b, rwsem\n"		\
+		"1, 10, 0, [retired],\040\n"
+
+static const char *stats_of(const char *text, const char *options)
+{
+	static char words[64];
+
+	write_file("saved", text, strlen(text));
+	snprintf(words, sizeof(words), "stats saved %s", options);
+	return lockstat(words);
+}
+
+TEST(stats_are_shown_by_lock_or_by_task)
+{
+	enter_scratch();
+	CHECK_TEXT(stats_of(HEAD ROWS TAIL, "-qx, -F contended"), BY_LOCK);
+	CHECK_TEXT(stats_of(HEAD ROWS TAIL, "-tqx, -F contended"),
+		   "4, 1500, 42, \\075a b\n1, 30, 0, [hardirq]\n");
+}
+
+TEST(a_copy_as_people_save_it_reads_the_same)
+{
+	char saved[2048] = "\xef\xbb\xbf\r\n# cat stats\r\n  ", *end = saved + strlen(saved);
+
+	enter_scratch();
+	for (const char *at = HEAD ROWS TAIL; at[1]; at++) {
+		if (*at == '\n')
+			end = stpcpy(end, " \r\n\r\n\t");
+		else
+			*end++ = *at;
+	}
+	CHECK_TEXT(stats_of(saved, "-qx, -F contended"), BY_LOCK);
+}
+
+static void refused(const char *text, const char *complaint)
+{
+	CHECK(!stats_of(text, ""));
+	CHECK_COMPLAINT(complaint);
+}
+
+TEST(a_bad_copy_says_what_is_wrong)
+{
+	enter_scratch();
+	refused("\n# nothing\n", "is empty");
+	refused(HEAD ROWS, "is truncated");
+	refused(HEAD "lock 1 mutex - - - 2 0", "truncated in line 6");
+	refused(HEAD "lock 1 mutex - - - 2 0 1,000 1 1 1\n" TAIL, "damaged number in line 6");
+	refused(HEAD "task 1 1 a - 99999999999999999999 0 1 1 1 1\n" TAIL, "damaged number");
+	refused(HEAD TAIL HEAD TAIL, "second copy from line 8");
+	refused("version 2\n", "newer format, 2");
+	refused("lock_stat version 0.4\n", "is not lockcon's stats");
+	refused("LOCKSTAT\1", "is a capture");
+	CHECK(!stats_of(HEAD ROWS TAIL, "-F acquired"));
+	CHECK_COMPLAINT("set the parameter acquires");
+}
+
+TEST(metrics_are_in_seconds_and_have_bounded_labels)
+{
+	const char *text;
+
+	enter_scratch();
+	text = stats_of(HEAD ROWS TAIL, "--prometheus");
+	CHECK(strstr(text, "\nlockcon_wait_seconds_total{type=\"mutex\"} 2.500000000\n"));
+	CHECK(strstr(text, "\nlockcon_lock_waits_total{lock=\"a\\\\042b\",type=\"rwsem\"} 1\n"));
+	CHECK(!strstr(text, "acquires") && !strstr(text, "retired"));
+	text = stats_of(HEAD ROWS TAIL, "--prometheus -E1");
+	CHECK(strstr(text, "lock@pipe_read") && !strstr(text, "042b"));
+}

@@ -1,0 +1,77 @@
+// SPDX-License-Identifier: GPL-2.0
+/* A report on this machine: contention, explain and waiting. */
+#include <sys/param.h>
+
+#include "verbs/live.h"
+#include "verbs/show.h"
+#include "verbs/verbs.h"
+
+static struct worst worst_for(const struct options *options)
+{
+	const struct query *query = &options->query;
+
+	if (options->verb == VERB_EXPLAIN)
+		return (struct worst){ 1, LOCKCON_KEY_LOCK | filter_keys(&query->filter) };
+	return (struct worst){ query->rows == ROW_WORST ? query->max_lines : 0,
+			       filter_keys(&query->filter) };
+}
+
+static int run_showing_intervals(struct live *live, struct query query, struct options *options,
+				 FILE *out)
+{
+	int status = live_start(live, config_for(options), worst_for(options));
+
+	while (!status && !live->over) {
+		status = live_poll(live, INT_MAX);
+		if (!status && live_end_interval(live, &query)) {
+			show(out, live->profile, &query, options);
+			profile_merge_intervals(live->profile);
+		}
+	}
+	return live_stop(live, status);
+}
+
+static void show_the_rest(FILE *out, const struct profile *profile, struct query query,
+			  struct options *options)
+{
+	if (options->interval) {
+		struct query last = query;
+
+		last.from = profile->stamp;
+		last.until = MAX(profile->about.began + profile->status.duration, last.from + 1);
+		show(out, profile, &last, options);
+	}
+	show(out, profile, &query, options);
+}
+
+int verb_contention(struct options *options)
+{
+	struct query query = options->query;
+	struct profile profile = {};
+	int status, command_status;
+	struct output output;
+	struct live live;
+
+	if (live_open(&live, options, &profile))
+		return STATUS_FAILED;
+	/* Last of the checks, so that the others leave an old report alone. */
+	if (open_report(&output, options)) {
+		live_close(&live, STATUS_FAILED);
+		return STATUS_FAILED;
+	}
+
+	if (options->verb == VERB_WAITING) {
+		status = list_waiters(&live.session, &profile) ? STATUS_FAILED : 0;
+	} else {
+		/* The kernel applies that filter, even to cgroups gone too soon to name. */
+		query.filter.cgroups = NULL;
+		query.filter.cgroups_size = 0;
+		status = run_showing_intervals(&live, query, options, output.file);
+	}
+	command_status = live_close(&live, status);
+	if (!status)
+		show_the_rest(output.file, &profile, query, options);
+
+	profile_free(&profile);
+	return output_commit(&output) ? STATUS_FAILED : status ?: command_status;
+}

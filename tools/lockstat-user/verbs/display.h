@@ -1,0 +1,34 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef LOCKSTAT_DISPLAY_H
+#define LOCKSTAT_DISPLAY_H
+
+#include "print/print.h"
+
+/**
+ * struct display - what top shows
+ * @terminal: ncurses'
+ * @profile: what it is about
+ * @query: for the list of locks
+ * @layout: of that list
+ * @report: its answer
+ * @selected: the line under the cursor
+ * @opened: a copy of the line whose lock is being explained; its name is NULL if none is
+ * @paused: the user wants it to stay as it is
+ */
+struct display {
+	void *terminal;
+	const struct profile *profile;
+	struct query query;
+	struct layout layout;
+	struct report report;
+	size_t selected;
+	struct line opened;
+	bool paused;
+};
+
+int display_open(struct display *display, const struct query *query, const struct layout *layout);
+void display_show(struct display *display, const struct profile *profile);
+bool display_take_keys(struct display *display, int timeout_ms);
+void display_close(struct display *display);
+
+#endif /* LOCKSTAT_DISPLAY_H */

@@ -1,0 +1,132 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <sys/param.h>
+#include <sys/utsname.h>
+#include <unistd.h>
+
+#include "live/lock_names.h"
+#include "live/module.h"
+#include "util/clock.h"
+#include "verbs/live.h"
+
+/* Makes every check that needs no recording. live_close() follows, unless this fails. */
+int live_open(struct live *live, const struct options *options, struct profile *profile)
+{
+	*live = (struct live){ options, profile };
+	if (module_ensure() || session_open(&live->session, LOCKCON_DEVICE))
+		return STATUS_FAILED;
+	if (!workload_open(&live->workload, options->target.pids, options->target.tids))
+		return 0;
+	session_close(&live->session);
+	return STATUS_FAILED;
+}
+
+static void describe(struct about *about, const struct lockcon_config *config)
+{
+	struct utsname names;
+
+	uname(&names);
+	snprintf(about->kernel, sizeof(about->kernel), "%s", names.release);
+	about->nr_cpus = sysconf(_SC_NPROCESSORS_ONLN);
+	about->began = read_clock(CLOCK_REALTIME);
+	about->keys = config->keys;
+	about->holder_keys = config->holder_keys;
+	about->flags = config->flags;
+	about->max_stack = config->max_stack;
+}
+
+/* live_stop() follows, whatever comes of this. */
+int live_start(struct live *live, struct lockcon_config config, struct worst worst)
+{
+	const struct options *options = live->options;
+	struct profile *profile = live->profile;
+	struct aim aim;
+	int status;
+
+	config.rows = options->rows;
+	if (target_apply(&options->target, &options->query.filter, &aim, &config) ||
+	    recorder_start(&live->recorder, &live->session, profile, &config, worst))
+		return STATUS_FAILED;
+
+	describe(&profile->about, &config);
+	profile->about.worst = worst.depth;
+	profile->about.interval = options->interval;
+	profile->stamp = options->interval ? profile->about.began : 0;
+
+	/* A capture on standard output must have it to itself. */
+	live->workload.output_to_stderr = options->verb == VERB_RECORD && !options->output;
+	status = workload_start(&live->workload, options->command);
+	if (!status && !options->command && !options->layout.quiet && options->verb != VERB_TOP &&
+	    isatty(STDERR_FILENO))
+		warnx("recording; press Ctrl-C to stop");
+	return status;
+}
+
+static __s64 left_of_interval(const struct live *live)
+{
+	const struct blame *blame = &live->recorder.blame;
+
+	/* The time of day may be set, so go by the other clock. */
+	return live->profile->stamp + live->options->interval -
+	       (read_clock(CLOCK_MONOTONIC) + blame->epoch);
+}
+
+/* Sleeps for at most @timeout_ms, and takes in what has happened. */
+int live_poll(struct live *live, int timeout_ms)
+{
+	timeout_ms = MIN(timeout_ms, recorder_period_ms(&live->recorder));
+	if (live->options->interval)
+		timeout_ms = MIN(timeout_ms, MAX(left_of_interval(live), 0) / (__s64)NS_PER_MS + 1);
+	live->over = workload_wait(&live->workload, timeout_ms);
+	return !live->over && recorder_poll(&live->recorder) ? STATUS_FAILED : 0;
+}
+
+/* If an interval is over, starts the next. Then points @query at it, unless that is NULL. */
+bool live_end_interval(struct live *live, struct query *query)
+{
+	struct profile *profile = live->profile;
+	__u64 interval = live->options->interval, from = profile->stamp;
+
+	if (!interval || live->over || left_of_interval(live) > 0)
+		return false;
+	/* A failure will come again at the next poll. */
+	recorder_drain(&live->recorder);
+	profile->stamp += interval * (1 + -left_of_interval(live) / interval);
+	if (query) {
+		query->from = from;
+		query->until = profile->stamp;
+		name_locks(profile, &live->session, BTF_FOLDER, KALLSYMS_FILE);
+	}
+	return true;
+}
+
+/* Completes the profile, unless @status says that the run has failed. */
+int live_stop(struct live *live, int status)
+{
+	if (!status && recorder_stop(&live->recorder))
+		status = STATUS_FAILED;
+	recorder_free(&live->recorder);
+	return status;
+}
+
+/* From start to stop. */
+int live_run(struct live *live, struct lockcon_config config, struct worst worst)
+{
+	int status = live_start(live, config, worst);
+
+	while (!status && !live->over) {
+		status = live_poll(live, INT_MAX);
+		live_end_interval(live, NULL);
+	}
+	return live_stop(live, status);
+}
+
+/* Ends the command, and names the locks unless the run has failed. Returns the command's status. */
+int live_close(struct live *live, int status)
+{
+	int command_status = workload_close(&live->workload);
+
+	if (!status)
+		name_locks(live->profile, &live->session, BTF_FOLDER, KALLSYMS_FILE);
+	session_close(&live->session);
+	return command_status;
+}

@@ -1,0 +1,37 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef LOCKSTAT_LIVE_H
+#define LOCKSTAT_LIVE_H
+
+#include "cli/options.h"
+#include "live/recorder.h"
+#include "live/workload.h"
+
+/**
+ * struct live - a run on this machine, from its options to a named profile
+ * @options: the target, the filter, the command and the interval
+ * @profile: what is being filled
+ * @session: the device
+ * @workload: what ends the run
+ * @recorder: once it has started
+ * @over: the workload has ended
+ *
+ * A call that fails says why, and returns the status to exit with.
+ */
+struct live {
+	const struct options *options;
+	struct profile *profile;
+	struct session session;
+	struct workload workload;
+	struct recorder recorder;
+	bool over;
+};
+
+int live_open(struct live *live, const struct options *options, struct profile *profile);
+int live_start(struct live *live, struct lockcon_config config, struct worst worst);
+int live_poll(struct live *live, int timeout_ms);
+bool live_end_interval(struct live *live, struct query *query);
+int live_stop(struct live *live, int status);
+int live_run(struct live *live, struct lockcon_config config, struct worst worst);
+int live_close(struct live *live, int status);
+
+#endif /* LOCKSTAT_LIVE_H */

@@ -1,0 +1,83 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Saves all that any report could ask for. */
+#include <unistd.h>
+
+#include "cli/view.h"
+#include "files/capture.h"
+#include "files/output.h"
+#include "verbs/live.h"
+#include "verbs/verbs.h"
+
+static struct lockcon_config everything(const struct options *options)
+{
+	const __u32 who = LOCKCON_KEY_TASK | LOCKCON_KEY_CALLER | LOCKCON_KEY_STACK |
+			  LOCKCON_KEY_CGROUP;
+	bool holders = !(options->given & GIVEN(NO_HOLDERS));
+
+	return (struct lockcon_config){
+		.keys = who | LOCKCON_KEY_LOCK | LOCKCON_KEY_LENGTH,
+		.holder_keys = holders ? who : 0,
+		.flags = (holders ? LOCKCON_RECORD_HOLDERS : 0) |
+			 (options->given & GIVEN(HOLD) ? LOCKCON_RECORD_HOLDS : 0),
+		.max_stack = options->max_stack ?: LOCKCON_MAX_STACK,
+		.types = options->query.filter.types,
+	};
+}
+
+/* Names and stacks can be filtered only now. */
+static __u64 apply_filter(struct profile *profile, struct filter filter)
+{
+	struct profile_entry *entry, *next;
+	__u64 waits = 0;
+
+	/* The kernel has applied that one. */
+	filter.cgroups = NULL;
+	HASH_ITER(hh, profile->entries, entry, next) {
+		if (!filter_passes(&filter, &profile->catalog, &entry->row)) {
+			HASH_DEL(profile->entries, entry);
+			free(entry);
+		} else if (entry->row.sort == ROW_WAITS) {
+			waits += entry->row.counts.contended;
+		}
+	}
+	return waits;
+}
+
+int verb_record(struct options *options)
+{
+	/* Buckets for all that a report can filter by, so that --worst is exact for any. */
+	const struct worst worst = {
+		options->given & GIVEN(NO_HOLDERS) ? 0 : DEFAULT_WORST,
+		LOCKCON_KEY_LOCK | LOCKCON_KEY_STACK | LOCKCON_KEY_CGROUP,
+	};
+	struct profile profile = {};
+	int status, command_status;
+	struct output output;
+	struct live live;
+	__u64 waits;
+
+	if (!options->output && isatty(STDOUT_FILENO)) {
+		warnx("a capture is not for a terminal; give -o a file, or use a pipe");
+		return STATUS_FAILED;
+	}
+	if (live_open(&live, options, &profile))
+		return STATUS_FAILED;
+	if (output_open(&output, options->output, OUTPUT_CAPTURE)) {
+		live_close(&live, STATUS_FAILED);
+		return STATUS_FAILED;
+	}
+
+	status = live_run(&live, everything(options), worst);
+	command_status = live_close(&live, status);
+	if (status) {
+		output_abandon(&output);
+	} else {
+		waits = apply_filter(&profile, options->query.filter);
+		capture_write(output.file, &profile);
+		status = output_commit(&output) ? STATUS_FAILED : 0;
+		if (!status && options->output && !options->layout.quiet)
+			warnx("%llu waits are in %s", waits, options->output);
+	}
+	profile_free(&profile);
+	return status ?: command_status;
+}

@@ -1,0 +1,49 @@
+// SPDX-License-Identifier: GPL-2.0
+/* A report on a capture. */
+#include <sys/param.h>
+
+#include "verbs/show.h"
+#include "verbs/verbs.h"
+
+/* The start of the first interval, from @from on, that has any rows; or else 0. */
+static __u64 next_interval(const struct profile *profile, __u64 from, __u64 length)
+{
+	__u64 first = ~0ULL, began = profile->about.began;
+
+	for_each_in_hash(entry, profile->entries) {
+		if (!is_single(entry->row.sort) && entry->row.began >= from)
+			first = MIN(first, entry->row.began);
+	}
+	return first == ~0ULL ? 0 : began + (first - began) / length * length;
+}
+
+static void show_intervals(FILE *out, const struct profile *profile, struct options *options)
+{
+	__u64 end = profile->about.began + profile->status.duration, from = profile->about.began;
+	struct query query = options->query;
+
+	while ((query.from = next_interval(profile, from, options->interval))) {
+		from = query.from + options->interval;
+		if (from < query.from)
+			break;
+		query.until = MIN(from, MAX(end, query.from + options->interval -
+					    profile->about.interval + 1));
+		show(out, profile, &query, options);
+	}
+}
+
+int verb_report(struct options *options)
+{
+	struct profile profile = {};
+	int status = STATUS_FAILED;
+	struct output output;
+
+	if (!load_capture(options->input, options, &profile) && !open_report(&output, options)) {
+		if (options->interval)
+			show_intervals(output.file, &profile, options);
+		show(output.file, &profile, &options->query, options);
+		status = output_commit(&output) ? STATUS_FAILED : 0;
+	}
+	profile_free(&profile);
+	return status;
+}

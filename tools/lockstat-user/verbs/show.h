@@ -1,0 +1,14 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef LOCKSTAT_SHOW_H
+#define LOCKSTAT_SHOW_H
+
+#include "cli/options.h"
+#include "files/output.h"
+
+int open_report(struct output *output, struct options *options);
+void show(FILE *out, const struct profile *profile, const struct query *query,
+	  struct options *options);
+int load_capture(const char *path, const struct options *options, struct profile *profile);
+struct lockcon_config config_for(const struct options *options);
+
+#endif /* LOCKSTAT_SHOW_H */

@@ -1,0 +1,56 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The always-on counters. */
+#include "live/module.h"
+#include "print/words.h"
+#include "verbs/show.h"
+#include "verbs/verbs.h"
+
+static void print_stats(FILE *out, const struct stats *stats, struct options *options)
+{
+	struct layout *layout = &options->layout;
+	struct report report;
+
+	if (stats->has_acquires && !layout->chosen)
+		column_list_add(&layout->columns, &columns[COLUMN_ACQUIRED]);
+	pivot(options->query.dimensions & DIMENSION(TASK) ? &stats->tasks : &stats->locks,
+	      &options->query, &report);
+
+	if (layout->format == FORMAT_PROMETHEUS) {
+		print_prometheus(out, stats, &report);
+	} else {
+		print_report(out, stderr, &report, layout);
+		if (!for_scripts(layout))
+			print_duration(out, "last reset: ", report.status.duration, " ago\n");
+		if (!stats->enabled)
+			fputs("the counters are stopped; set the parameter enable to 1\n",
+			      for_scripts(layout) ? stderr : out);
+	}
+	report_free(&report);
+}
+
+static int check_acquires(const struct stats *stats, const struct column_list *list)
+{
+	for (size_t i = 0; i < list->nr; i++) {
+		if (list->at[i] == &columns[COLUMN_ACQUIRED] && !stats->has_acquires) {
+			warnx("acquisitions were not counted; set the parameter acquires to 1");
+			return -1;
+		}
+	}
+	return 0;
+}
+
+int verb_stats(struct options *options)
+{
+	const char *path = options->operands[0] ?: options->input;
+	int status = STATUS_FAILED;
+	struct stats stats = {};
+	struct output output;
+
+	if ((path || !module_ensure()) && !stats_read(path ?: STATS_FILE, &stats) &&
+	    !check_acquires(&stats, &options->layout.columns) && !open_report(&output, options)) {
+		print_stats(output.file, &stats, options);
+		status = output_commit(&output) ? STATUS_FAILED : 0;
+	}
+	stats_free(&stats);
+	return status;
+}

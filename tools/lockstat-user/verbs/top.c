@@ -1,0 +1,90 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The locks of the latest interval, on a screen that follows them. */
+#include "verbs/display.h"
+#include "verbs/live.h"
+#include "verbs/show.h"
+#include "verbs/verbs.h"
+
+#define KEY_PERIOD_MS 20
+
+/* Moves the rows of the interval in @window to @shown, which borrows the names. */
+static void take_interval(struct profile *shown, struct profile *recorded, struct query window)
+{
+	profile_drop_rows(shown);
+	*shown = *recorded;
+	recorded->entries = NULL;
+	shown->about.began = window.from;
+	shown->status.duration = window.until - window.from;
+}
+
+static int follow(struct live *live, struct display *display, struct profile *shown)
+{
+	struct query window = {};
+	int status = 0;
+
+	display_show(display, NULL);
+	while (!status && !live->over && display_take_keys(display, KEY_PERIOD_MS)) {
+		status = live_poll(live, 0);
+		if (status || !live_end_interval(live, &window))
+			continue;
+		worst_move(&live->recorder.blame.worst, live->profile);
+		if (display->paused) {
+			profile_drop_rows(live->profile);
+		} else {
+			take_interval(shown, live->profile, window);
+			display_show(display, shown);
+		}
+	}
+	return status;
+}
+
+static int top_live(struct options *options)
+{
+	const struct worst worst = { 1, LOCKCON_KEY_LOCK | filter_keys(&options->query.filter) };
+	struct profile recorded = {}, shown = {};
+	struct query query = options->query;
+	struct display display;
+	struct live live;
+	int status;
+
+	if (live_open(&live, options, &recorded))
+		return STATUS_FAILED;
+	/* The kernel applies that filter. */
+	query.filter.cgroups = NULL;
+
+	status = live_start(&live, explain_config(&query), worst);
+	if (!status && display_open(&display, &query, &options->layout)) {
+		status = STATUS_FAILED;
+	} else if (!status) {
+		status = follow(&live, &display, &shown);
+		display_close(&display);
+	}
+	/* Nothing more is to be read. */
+	live_stop(&live, STATUS_FAILED);
+	live_close(&live, STATUS_FAILED);
+	profile_drop_rows(&shown);
+	profile_free(&recorded);
+	return status;
+}
+
+static int top_of_capture(struct options *options)
+{
+	struct profile profile = {};
+	int status = STATUS_FAILED;
+	struct display display;
+
+	if (!load_capture(options->input, options, &profile) &&
+	    !display_open(&display, &options->query, &options->layout)) {
+		display_show(&display, &profile);
+		display_take_keys(&display, -1);
+		display_close(&display);
+		status = 0;
+	}
+	profile_free(&profile);
+	return status;
+}
+
+int verb_top(struct options *options)
+{
+	return options->input ? top_of_capture(options) : top_live(options);
+}

@@ -1,0 +1,17 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* What lockstat can be asked to do. Each returns the status to exit with. */
+#ifndef LOCKSTAT_VERBS_H
+#define LOCKSTAT_VERBS_H
+
+#include "cli/options.h"
+
+/* These complete the options' layout. */
+int verb_contention(struct options *options);
+int verb_record(struct options *options);
+int verb_report(struct options *options);
+int verb_diff(struct options *options);
+int verb_top(struct options *options);
+int verb_stats(struct options *options);
+int verb_check(struct options *options);
+
+#endif /* LOCKSTAT_VERBS_H */
