@@ -242,7 +242,7 @@ refusals()
 	expect_one_line 'run as root' as_nobody lockstat -a true
 	expect_one_line 'no process 2147483647' lockstat -p 2147483647
 	unload
-	expect_one_line 'modprobe lockcon' lockstat -a true
+	expect_one_line 'neither loaded nor installed' lockstat -a true
 }
 
 add_case "by caller: count and times" by_caller mutex

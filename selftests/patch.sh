@@ -10,7 +10,7 @@ says_which()
 {
 	local hooks=ftrace
 
-	! is_patched || hooks=patch
+	! is_patched || hooks='patch'
 	expect_eq "the hooks" "$(awk '$1 == "hooks" { print $2 }' $STATS)" $hooks
 }
 
