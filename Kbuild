@@ -9,7 +9,7 @@ lockcon-y := $(addprefix kernel/, \
 	main.o source.o tracepoints.o inner.o contention.o sched.o \
 	probe.o tracker.o slot.o held.o ticks.o caller.o symbol.o place.o depot.o loss.o \
 	counters.o pmu.o sample.o \
-	table.o recording.o journal.o waiters.o lookup.o dev.o monitor.o ledger.o stats.o)
+	table.o scope.o recording.o journal.o waiters.o lookup.o dev.o monitor.o ledger.o stats.o)
 
 ifdef CONFIG_LOCK_HOOKS
 lockcon-y += $(addprefix kernel/, patch_waits.o patch_locks.o)
