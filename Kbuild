@@ -7,11 +7,15 @@ obj-$(CONFIG_LOCKCON) += lockcon.o
 
 lockcon-y := $(addprefix kernel/, \
 	main.o source.o tracepoints.o inner.o contention.o sched.o \
-	probe.o tracker.o slot.o held.o ticks.o caller.o symbol.o place.o depot.o loss.o \
+	probe.o tracker.o slot.o held.o ticks.o caller.o symbol.o place.o depot.o loss.o halt.o \
 	counters.o pmu.o sample.o \
-	table.o scope.o recording.o journal.o waiters.o lookup.o dev.o monitor.o ledger.o stats.o)
+	table.o scope.o recording.o journal.o waiters.o lookup.o veil.o run.o dev.o \
+	monitor.o ledger.o stats.o)
 
-ifdef CONFIG_LOCK_HOOKS
+# LOCKCON_HOOKS=ftrace passes over the patch, to test the other hooks on a debug kernel.
+LOCKCON_HOOKS ?= $(if $(CONFIG_LOCK_HOOKS),patch,ftrace)
+ifeq ($(LOCKCON_HOOKS),patch)
+ccflags-y += -DLOCKCON_USE_PATCH
 lockcon-y += $(addprefix kernel/, patch_waits.o patch_locks.o)
 else
 lockcon-y += $(addprefix kernel/, hooks.o function_hook.o acquires.o releases.o holds.o)

@@ -16,7 +16,7 @@
 #endif
 
 /* Before 6.7, all CPUs take a return probe's instances from one list. */
-#if defined(HAVE_KRETPROBE_OBJPOOL) || defined(CONFIG_LOCK_HOOKS)
+#if defined(HAVE_KRETPROBE_OBJPOOL) || defined(LOCKCON_USE_PATCH)
 #define LOCKCON_RETURN_HOOKS_SCALE	true
 #else
 #define LOCKCON_RETURN_HOOKS_SCALE	false
@@ -32,7 +32,7 @@
 #endif
 
 /* The patch reports an acquisition after its wait, and ftrace before. */
-#ifdef CONFIG_LOCK_HOOKS
+#ifdef LOCKCON_USE_PATCH
 #define LOCKCON_PATCHED		true
 
 static __always_inline void lockcon_charge_current(u64 wait_time)

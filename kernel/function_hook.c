@@ -119,9 +119,15 @@ u32 lockcon_function_hook_init(struct lockcon_function_hook *hook, ftrace_func_t
 	if (!find_perfect_hash(hook, which))
 		return 0;
 
-	for_each_chosen(function, which)
-		if (!ftrace_set_filter_ip(&hook->ops, (unsigned long)function->address, 0, 0))
+	for_each_chosen(function, which) {
+		int err = ftrace_set_filter_ip(&hook->ops, (unsigned long)function->address, 0, 0);
+
+		/* Half a hook would miss calls without saying so. */
+		if (err == -ENOMEM)
+			return 0;
+		if (!err)
 			types |= BIT(function->type);
+	}
 	return types;
 }
 

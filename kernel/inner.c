@@ -17,7 +17,7 @@ unsigned long lockcon_inner_size __ro_after_init;
 void __init lockcon_inner_init(void)
 {
 	const void * const callers[] = {
-#if !defined(CONFIG_DEBUG_LOCK_ALLOC) && !defined(CONFIG_LOCK_HOOKS)
+#if !defined(CONFIG_DEBUG_LOCK_ALLOC) && !defined(LOCKCON_USE_PATCH)
 		mutex_lock_io,
 #endif
 		down, down_interruptible, down_killable, down_timeout, down_trylock, up,

@@ -22,6 +22,7 @@
 #include "place.h"
 #include "recording.h"
 #include "tracker.h"
+#include "veil.h"
 
 #define CPU_BYTES	SZ_4M
 #define MAX_BYTES	SZ_256M
@@ -259,7 +260,7 @@ static void next_entry(struct lockcon_journal *journal, struct lockcon_entry *en
 
 /* Returns how many entries it has put in @to. The caller keeps other readers out. */
 long lockcon_journal_read(struct lockcon_journal *journal, struct lockcon_entry __user *to,
-			  unsigned int max)
+			  unsigned int max, bool veiled)
 {
 	struct lockcon_entry entry;
 	unsigned int nr = 0;
@@ -269,6 +270,10 @@ long lockcon_journal_read(struct lockcon_journal *journal, struct lockcon_entry 
 		if (put_user(0, &to[nr].time) || put_user(0, &to[nr].wait_spin))
 			return (long)nr ?: -EFAULT;
 		next_entry(journal, &entry);
+		/* A queue is made from an address too. */
+		if (entry.what != LOCKCON_ENTRY_GAP)
+			entry.lock = lockcon_veil(veiled, entry.lock);
+		lockcon_veil_key(veiled, &entry.key);
 		if (copy_to_user(&to[nr], &entry, sizeof(entry)))
 			return -EFAULT;
 		cond_resched();

@@ -10,7 +10,7 @@ struct lockcon_journal;
 struct lockcon_journal *lockcon_journal_new(u32 holder_keys, u32 max_stack);
 void lockcon_journal_start(struct lockcon_journal *journal, u64 start);
 long lockcon_journal_read(struct lockcon_journal *journal, struct lockcon_entry __user *to,
-			  unsigned int max);
+			  unsigned int max, bool veiled);
 void lockcon_journal_stop(struct lockcon_journal *journal);
 void lockcon_journal_free(struct lockcon_journal *journal);
 

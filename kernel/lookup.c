@@ -8,15 +8,21 @@
 #include "lookup.h"
 #include "place.h"
 #include "symbol.h"
+#include "veil.h"
 
-int lockcon_lookup_symbol(struct lockcon_symbol __user *arg)
+int lockcon_lookup_symbol(struct lockcon_symbol __user *arg, bool veiled)
 {
 	struct lockcon_ksym sym;
+	s64 distance;
 	u64 address;
 
-	if (get_user(address, &arg->address))
+	if (get_user(address, &arg->address) || get_user(distance, &arg->distance))
 		return -EFAULT;
-	if (!lockcon_symbol_find(address, &sym))
+	/* A longer reach would measure the way from one handle to another. */
+	if (distance < -LOCKCON_MAX_DISTANCE || distance > LOCKCON_MAX_DISTANCE)
+		return -EINVAL;
+	/* 0 is no handle, and some kernels have symbols just above it. */
+	if (!address || !lockcon_symbol_find(lockcon_unveil(veiled, address) + distance, &sym))
 		return -ENOENT;
 
 	sym.name[sizeof(arg->name) - 1] = '\0';
@@ -27,7 +33,7 @@ int lockcon_lookup_symbol(struct lockcon_symbol __user *arg)
 }
 
 /* The caller holds the depot. */
-int lockcon_lookup_stack(struct lockcon_stack __user *arg)
+int lockcon_lookup_stack(struct lockcon_stack __user *arg, bool veiled)
 {
 	const unsigned long *ips;
 	unsigned int nr, i;
@@ -40,20 +46,23 @@ int lockcon_lookup_stack(struct lockcon_stack __user *arg)
 		return -ENOENT;
 
 	for (i = 0; i < nr; i++)
-		if (put_user(ips[i], &arg->ips[i]))
+		if (put_user(lockcon_veil(veiled, ips[i]), &arg->ips[i]))
 			return -EFAULT;
 	return put_user(nr, &arg->nr);
 }
 
 /* Likewise. */
-int lockcon_lookup_place(struct lockcon_place __user *arg)
+int lockcon_lookup_place(struct lockcon_place __user *arg, bool veiled)
 {
 	struct lockcon_place place;
 
 	if (copy_from_user(&place, arg, sizeof(place)))
 		return -EFAULT;
+	place.lock = lockcon_unveil(veiled, place.lock);
 	if (lockcon_place_describe(&place))
 		return -ENOENT;
+	place.lock = lockcon_veil(veiled, place.lock);
+	place.object = lockcon_veil(veiled, place.object);
 	return copy_to_user(arg, &place, sizeof(place)) ? -EFAULT : 0;
 }
 

@@ -4,9 +4,9 @@
 
 #include <linux/lockcon.h>
 
-int lockcon_lookup_symbol(struct lockcon_symbol __user *arg);
-int lockcon_lookup_stack(struct lockcon_stack __user *arg);
-int lockcon_lookup_place(struct lockcon_place __user *arg);
+int lockcon_lookup_symbol(struct lockcon_symbol __user *arg, bool veiled);
+int lockcon_lookup_stack(struct lockcon_stack __user *arg, bool veiled);
+int lockcon_lookup_place(struct lockcon_place __user *arg, bool veiled);
 int lockcon_lookup_cgroup(struct lockcon_cgroup __user *arg);
 
 #endif /* LOCKCON_LOOKUP_H */

@@ -3,6 +3,7 @@
 #include <linux/module.h>
 
 #include "dev.h"
+#include "halt.h"
 #include "inner.h"
 #include "monitor.h"
 #include "place.h"
@@ -42,6 +43,7 @@ exit_stats:
 exit_monitor:
 	lockcon_monitor_exit();
 exit_sources:
+	lockcon_halt_exit();
 	lockcon_sources_exit();
 	lockcon_tracker_exit();
 	return err;
@@ -54,6 +56,7 @@ static void __exit lockcon_exit(void)
 	lockcon_pmu_exit();
 	lockcon_stats_exit();
 	lockcon_monitor_exit();
+	lockcon_halt_exit();
 	lockcon_sources_exit();
 	lockcon_tracker_exit();
 }

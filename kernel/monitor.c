@@ -5,6 +5,7 @@
 #include <linux/slab.h>
 #include <linux/workqueue.h>
 
+#include "access.h"
 #include "compat.h"
 #include "lockset.h"
 #include "monitor.h"
@@ -193,6 +194,12 @@ static void reset(void)
 	set_recording(was_on);
 }
 
+/* The files' mode would let in the root of a user namespace that maps uid 0. */
+static int may_set(void)
+{
+	return ready ? lockcon_may_count() : 0;
+}
+
 static int set_switch(const char *text, const struct kernel_param *param)
 {
 	bool *value = param->arg, before;
@@ -200,7 +207,7 @@ static int set_switch(const char *text, const struct kernel_param *param)
 
 	mutex_lock(&monitor_mutex);
 	before = *value;
-	err = param_set_bool(text, param);
+	err = may_set() ?: param_set_bool(text, param);
 	if (!err && ready)
 		err = apply(enable, acquires);
 	if (err)
@@ -225,9 +232,10 @@ MODULE_PARM_DESC(acquires, "Count acquisitions in them too, at a cost to every l
 static int set_reset(const char *text, const struct kernel_param *param)
 {
 	bool wanted;
-	int err = kstrtobool(text, &wanted);
+	int err;
 
 	mutex_lock(&monitor_mutex);
+	err = may_set() ?: kstrtobool(text, &wanted);
 	if (!err && wanted && ready)
 		reset();
 	mutex_unlock(&monitor_mutex);

@@ -196,6 +196,7 @@ int lockcon_place_describe(struct lockcon_place *place)
 		return -ENOENT;
 	place->memory = LOCKCON_MEMORY_SLAB;
 	place->offset = saved->offset;
+	place->object = place->lock - saved->offset;
 	place->size = saved->size;
 	memcpy(place->cache, saved->cache, sizeof(place->cache) - 1);
 	return 0;

@@ -7,9 +7,9 @@
  * told of each hit, which is sample.c's job.
  */
 #include <linux/bitfield.h>
-#include <linux/capability.h>
 #include <linux/module.h>
 
+#include "access.h"
 #include "compat.h"
 #include "counters.h"
 #include "pmu.h"
@@ -179,7 +179,7 @@ static int event_init(struct perf_event *event)
 		return 0;
 
 	/* Even one task's event puts a hook on everybody's locks. */
-	if (!perfmon_capable())
+	if (lockcon_may_count() || (is_sampling_event(event) && lockcon_may_trace()))
 		return -EACCES;
 
 	if (LOCKCON_CONTEXT_KEEPS_PMU && event->hw.target) {

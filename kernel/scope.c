@@ -5,6 +5,7 @@
 #include <linux/uaccess.h>
 
 #include "scope.h"
+#include "veil.h"
 
 static int copy_set(struct lockcon_set *set, const struct lockcon_array *array, unsigned int max)
 {
@@ -72,19 +73,25 @@ static int add_each(struct lockcon_scope *scope, const struct lockcon_array *arr
 }
 
 /* @scope is all zeroes, and is to be freed whatever comes of this. */
-int lockcon_scope_init(struct lockcon_scope *scope, const struct lockcon_config *config)
+int lockcon_scope_init(struct lockcon_scope *scope, const struct lockcon_config *config,
+		       bool veiled)
 {
 	bool needs_pids = config->target != LOCKCON_TARGET_ALL;
+	unsigned int i;
+	int err;
 
 	if (config->target > LOCKCON_TARGET_THREADS || needs_pids != !!config->pids.nr)
 		return -EINVAL;
 
 	scope->target = config->target;
 	scope->filtered = config->cpus.nr || config->locks.nr || config->cgroups.nr;
-	return add_each(scope, &config->pids, LOCKCON_MAX_FILTER, add_pid) ?:
-	       add_each(scope, &config->cpus, LOCKCON_MAX_CPUS, add_cpu) ?:
-	       copy_set(&scope->locks, &config->locks, LOCKCON_MAX_FILTER) ?:
-	       copy_set(&scope->cgroups, &config->cgroups, LOCKCON_MAX_FILTER);
+	err = add_each(scope, &config->pids, LOCKCON_MAX_FILTER, add_pid) ?:
+	      add_each(scope, &config->cpus, LOCKCON_MAX_CPUS, add_cpu) ?:
+	      copy_set(&scope->locks, &config->locks, LOCKCON_MAX_FILTER) ?:
+	      copy_set(&scope->cgroups, &config->cgroups, LOCKCON_MAX_FILTER);
+	for (i = 0; i < scope->locks.nr; i++)
+		scope->locks.members[i] = lockcon_unveil(veiled, scope->locks.members[i]);
+	return err;
 }
 
 void lockcon_scope_free(struct lockcon_scope *scope)

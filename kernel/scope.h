@@ -36,7 +36,8 @@ struct lockcon_scope {
 	struct lockcon_set cgroups;
 };
 
-int lockcon_scope_init(struct lockcon_scope *scope, const struct lockcon_config *config);
+int lockcon_scope_init(struct lockcon_scope *scope, const struct lockcon_config *config,
+		       bool veiled);
 void lockcon_scope_free(struct lockcon_scope *scope);
 bool lockcon_scope_passes(const struct lockcon_scope *scope, enum lockcon_context context,
 			  unsigned long lock, unsigned int cpu, struct task_struct *task);

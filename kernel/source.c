@@ -25,6 +25,7 @@ static_assert(ARRAY_SIZE(sources) == LOCKCON_NR_SOURCES);
 
 static DEFINE_MUTEX(users_mutex);
 static unsigned int users[LOCKCON_NR_SOURCES];
+static bool halted;
 static unsigned long by_support[LOCKCON_NR_SUPPORTS] __ro_after_init;
 
 /* The set of sources that have @support on this kernel. */
@@ -38,7 +39,7 @@ static void put_locked(unsigned long set)
 	unsigned int i = LOCKCON_NR_SOURCES;
 
 	while (i--)
-		if (set & BIT(i) && !--users[i])
+		if (set & BIT(i) && !--users[i] && !halted)
 			sources[i]->detach(i);
 }
 
@@ -53,7 +54,7 @@ int lockcon_sources_get(unsigned long set)
 
 	mutex_lock(&users_mutex);
 	for_each_set_bit(i, &set, LOCKCON_NR_SOURCES) {
-		err = users[i] ? 0 : sources[i]->attach(i);
+		err = halted ? -ENOTRECOVERABLE : users[i] ? 0 : sources[i]->attach(i);
 		if (err) {
 			put_locked(set & (BIT(i) - 1));
 			break;
@@ -69,6 +70,24 @@ void lockcon_sources_put(unsigned long set)
 	mutex_lock(&users_mutex);
 	put_locked(set);
 	mutex_unlock(&users_mutex);
+}
+
+/* Detaches every source from under its users, for good. */
+void lockcon_sources_halt(void)
+{
+	unsigned int i = LOCKCON_NR_SOURCES;
+
+	mutex_lock(&users_mutex);
+	WRITE_ONCE(halted, true);
+	while (i--)
+		if (users[i])
+			sources[i]->detach(i);
+	mutex_unlock(&users_mutex);
+}
+
+bool lockcon_sources_halted(void)
+{
+	return READ_ONCE(halted);
 }
 
 void __init lockcon_sources_init(void)

@@ -60,6 +60,8 @@ u64 lockcon_hooks_missed(void);
 unsigned long lockcon_sources(enum lockcon_support support);
 int lockcon_sources_get(unsigned long set);
 void lockcon_sources_put(unsigned long set);
+void lockcon_sources_halt(void);
+bool lockcon_sources_halted(void);
 
 void lockcon_sources_init(void);
 void lockcon_sources_exit(void);

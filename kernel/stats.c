@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The stats file, whose format is in Documentation/stats.rst. */
-#include <linux/capability.h>
 #include <linux/debugfs.h>
 #include <linux/module.h>
 #include <linux/proc_fs.h>
@@ -8,6 +7,7 @@
 #include <linux/sizes.h>
 #include <linux/slab.h>
 
+#include "access.h"
 #include "compat.h"
 #include "monitor.h"
 #include "place.h"
@@ -54,17 +54,18 @@ static void show_counts(struct seq_file *m, const struct lockcon_totals *totals,
 
 static void show_header(struct seq_file *m, const struct lockcon_totals *totals)
 {
+	bool enabled = totals->enabled && !lockcon_sources_halted();
 	unsigned int i;
 
 	seq_printf(m, "version %d\ntimestamp %llu\nsince %llu\nenabled %d\n",
-		   STATS_VERSION, lockcon_now(), totals->since, totals->enabled);
+		   STATS_VERSION, lockcon_now(), totals->since, enabled);
 	seq_printf(m, "hooks %s\n", LOCKCON_PATCHED ? "patch" : "ftrace");
 	seq_puts(m, "# Times are in nanoseconds. \"-\" is a figure that is not measured.\n");
 
 	seq_puts(m, "# source name state\n");
 	for (i = 0; i < LOCKCON_NR_SOURCES; i++)
 		seq_printf(m, "source %s %s\n", source_names[i],
-			   totals->sources & BIT(i) ? "on" :
+			   enabled && totals->sources & BIT(i) ? "on" :
 			   lockcon_sources(LOCKCON_AVAILABLE) & BIT(i) ? "off" :
 			   lockcon_sources(LOCKCON_UNNEEDED) & BIT(i) ? "unneeded" : "unavailable");
 }
@@ -194,9 +195,7 @@ static int stats_show(struct seq_file *m, void *unused)
 
 static int stats_open(struct inode *inode, struct file *file)
 {
-	if (!perfmon_capable())
-		return -EPERM;
-	return single_open_size(file, stats_show, NULL, SZ_128K);
+	return lockcon_may_count() ?: single_open_size(file, stats_show, NULL, SZ_128K);
 }
 
 static const struct file_operations stats_fops = {

@@ -22,6 +22,10 @@
  * Writers run with preemption off, so after that grace period none is left who
  * found the entry open. The states are in an array of their own, which is
  * written only when an entry changes hands.
+ *
+ * A burst of keys that each come once can fill the table faster than any reader
+ * empties it. So a reserve at its end is kept for keys that prove to be hot: each
+ * CPU holds a running vote among those that it had no room for.
  */
 #include <linux/atomic.h>
 #include <linux/hash.h>
@@ -33,6 +37,7 @@
 #include <linux/string.h>
 #include <linux/vmalloc.h>
 
+#include "halt.h"
 #include "table.h"
 
 #define REACH		32	/* entries that a key may be from its hash */
@@ -40,6 +45,9 @@
 #define OVERFLOW_ROWS	(LOCKCON_NR_CONTEXTS * LOCKCON_NR_TYPES)
 #define ANY_CPU		U32_MAX
 #define WARM		4	/* events in a pass that keep an entry in a crowded table */
+#define RESERVE_SHARE	8
+#define NR_BALLOTS	128
+#define HOT		8	/* votes that let a key into the reserve */
 
 enum { FREE, CLAIMED, CLOSED, OPEN = 4 /* ORed into the hash */ };
 
@@ -59,10 +67,15 @@ struct entry {
 
 struct overflow {
 	struct tally tally[OVERFLOW_ROWS];
+	struct ballot {
+		u32 hash;
+		u32 votes;
+	} ballots[NR_BALLOTS];
 };
 
 struct lockcon_table {
 	u32 size;
+	u32 reserve;	/* its first entry */
 	u32 *states;
 	struct entry *entries;
 	struct overflow __percpu *overflow;
@@ -104,28 +117,14 @@ static bool same_key(const struct lockcon_key *a, const struct lockcon_key *b)
 	return a->stack == b->stack;
 }
 
-static u32 home_of(const struct lockcon_table *table, u32 hash)
+/* Finds or claims an entry among those from @first up to @end. NULL if there is no room. */
+static __always_inline struct lockcon_counts *search(struct lockcon_table *table, u32 first,
+						     u32 end, const struct lockcon_key *key,
+						     u32 cpu, u32 hash)
 {
-	return (u64)hash * (table->size - REACH + 1) >> 32;
-}
+	u32 i = first + ((u64)hash * (end - first - REACH + 1) >> 32), open = hash | OPEN;
 
-/**
- * lockcon_table_get - find counts that only the caller writes to
- * @table: where
- * @key: for what; its context must be the caller's, and its task if it has one
- *
- * Return: the counts, good until preemption is enabled. If there is no room,
- * they are those of an overflow row.
- */
-struct lockcon_counts *lockcon_table_get(struct lockcon_table *table,
-					 const struct lockcon_key *key)
-{
-	/* Tasks with no pid, such as the idle ones, are told apart by their CPU. */
-	u32 cpu = key->pid ? ANY_CPU : smp_processor_id();
-	u32 hash = hash_key(key, cpu), open = hash | OPEN;
-	u32 i = home_of(table, hash), end = i + REACH;
-
-	for (; i < end; i++) {
+	for (end = i + REACH; i < end; i++) {
 		struct entry *entry = &table->entries[i];
 		/* Pairs with the release below, in another writer. */
 		u32 state = smp_load_acquire(&table->states[i]);
@@ -145,9 +144,52 @@ struct lockcon_counts *lockcon_table_get(struct lockcon_table *table,
 			return &entry->tally.counts;
 		}
 	}
+	return NULL;
+}
 
-	i = key->context * LOCKCON_NR_TYPES + key->type;
-	return &this_cpu_ptr(table->overflow)->tally[i].counts;
+/* An interrupt may spoil a vote, which costs no more than a wait's name. */
+static bool is_hot(struct ballot *ballot, u32 hash)
+{
+	u32 votes = READ_ONCE(ballot->votes);
+
+	if (READ_ONCE(ballot->hash) == hash)
+		votes += votes < 2 * HOT;
+	else if (votes)
+		votes--;
+	else
+		WRITE_ONCE(ballot->hash, hash);
+	WRITE_ONCE(ballot->votes, votes);
+	return votes >= HOT && READ_ONCE(ballot->hash) == hash;
+}
+
+static noinline struct lockcon_counts *last_resort(struct lockcon_table *table,
+						   const struct lockcon_key *key, u32 cpu, u32 hash)
+{
+	struct overflow *overflow = this_cpu_ptr(table->overflow);
+	struct lockcon_counts *counts = NULL;
+
+	if (is_hot(&overflow->ballots[hash % NR_BALLOTS], hash))
+		counts = search(table, table->reserve, table->size, key, cpu, hash);
+	return counts ?: &overflow->tally[key->context * LOCKCON_NR_TYPES + key->type].counts;
+}
+
+/**
+ * lockcon_table_get - find counts that only the caller writes to
+ * @table: where
+ * @key: for what; its context must be the caller's, and its task if it has one
+ *
+ * Return: the counts, good until preemption is enabled. If there is no room,
+ * they are those of an overflow row.
+ */
+struct lockcon_counts *lockcon_table_get(struct lockcon_table *table,
+					 const struct lockcon_key *key)
+{
+	/* Tasks with no pid, such as the idle ones, are told apart by their CPU. */
+	u32 cpu = key->pid ? ANY_CPU : smp_processor_id();
+	u32 hash = hash_key(key, cpu);
+
+	return search(table, 0, table->reserve, key, cpu, hash) ?:
+	       last_resort(table, key, cpu, hash);
 }
 
 /* Makes @table count in @epoch the changes that spoil a shortcut; see shortcut.h. */
@@ -168,8 +210,9 @@ static u64 unseen(const u64 *count, u64 *seen)
 {
 	u64 delta = READ_ONCE(*count) - *seen;
 
-	if (delta)
-		*seen += delta;
+	if (!delta || lockcon_broken((s64)delta > 0))
+		return 0;
+	*seen += delta;
 	return delta;
 }
 
@@ -289,7 +332,8 @@ struct lockcon_table *lockcon_table_new(u32 rows, lockcon_place_fn *place_of)
 		return NULL;
 
 	table->place_of = place_of;
-	table->size = rows < REACH ? REACH : rows;
+	table->reserve = rows < REACH ? REACH : rows;
+	table->size = table->reserve + REACH + rows / RESERVE_SHARE;
 	table->states = vmalloc_array(table->size, sizeof(*table->states));
 	table->entries = vmalloc_array(table->size, sizeof(*table->entries));
 	table->overflow = alloc_percpu(struct overflow);

@@ -35,6 +35,7 @@
 #include <linux/string.h>
 #include <linux/vmalloc.h>
 
+#include "halt.h"
 #include "loss.h"
 #include "marks.h"
 #include "slot.h"
@@ -95,9 +96,14 @@ static u64 own_clock(struct lockcon_slot *slot, enum lockcon_context context, u6
 	return *now - after;
 }
 
+static __always_inline bool is_corrupt(const struct lockcon_nest *nest)
+{
+	return lockcon_broken(nest->depth <= LOCKCON_MAX_NESTING);
+}
+
 static struct lockcon_wait *innermost(struct lockcon_nest *nest)
 {
-	return nest->depth ? &nest->waits[nest->depth - 1] : NULL;
+	return nest->depth && !is_corrupt(nest) ? &nest->waits[nest->depth - 1] : NULL;
 }
 
 static void pop(struct lockcon_nest *nest)
@@ -162,6 +168,8 @@ struct lockcon_wait *lockcon_tracker_begin(enum lockcon_context context, unsigne
 			return NULL;
 		}
 		nest = &slot->nest;
+		if (is_corrupt(nest))
+			return NULL;
 		/* One flavour of RCU may be built on another. */
 		if (lockcon_is_grace(type) && awaits_grace(nest))
 			return NULL;
@@ -180,7 +188,7 @@ struct lockcon_wait *lockcon_tracker_begin(enum lockcon_context context, unsigne
 	folded = is_part_of(wait ?: outer, context, lock);
 	if (folded && how & LOCKCON_HOOKED)
 		return NULL;
-	if (unlikely(nest->depth == LOCKCON_MAX_NESTING)) {
+	if (unlikely(nest->depth >= LOCKCON_MAX_NESTING)) {
 		lockcon_lose(LOCKCON_LOSS_TOO_DEEP);
 		return NULL;
 	}
@@ -213,6 +221,8 @@ static struct lockcon_wait *unwind_to(struct lockcon_nest *nest, unsigned long l
 {
 	unsigned int depth = nest->depth;
 
+	if (!depth || is_corrupt(nest))
+		return NULL;
 	while (depth && nest->waits[depth - 1].lock != lock)
 		depth--;
 	if (!depth)
@@ -278,7 +288,7 @@ u64 lockcon_tracker_end(enum lockcon_context context, unsigned long lock, unsign
 		lockcon_slot_release(slot);
 	else if (in_slot && now)
 		/* The sleeps of one wait are no sign that the enclosing one is real. */
-		innermost(nest)->sleeps += (u32)current->nvcsw - ended->sleeps;
+		nest->waits[nest->depth - 1].sleeps += (u32)current->nvcsw - ended->sleeps;
 	return now;
 }
 

@@ -22,6 +22,7 @@
 #include "place.h"
 #include "slot.h"
 #include "tracker.h"
+#include "veil.h"
 #include "waiters.h"
 
 #define OWNER_FLAGS		7UL
@@ -173,7 +174,7 @@ static void add_if_stuck(struct census *census, struct task_struct *task)
 }
 
 /* Returns how many it has put in @to. The caller holds the depot. */
-long lockcon_waiters_list(struct lockcon_waiter __user *to, unsigned int max)
+long lockcon_waiters_list(struct lockcon_waiter __user *to, unsigned int max, bool veiled)
 {
 	struct census *census = kvzalloc(struct_size(census, items, max), GFP_KERNEL);
 	struct task_struct *process, *task;
@@ -193,9 +194,14 @@ long lockcon_waiters_list(struct lockcon_waiter __user *to, unsigned int max)
 	rcu_read_unlock();
 
 	ret = census->nr > max ? -ENOSPC : (long)census->nr;
-	for (i = 0; ret > 0 && i < census->nr; i++)
-		if (copy_to_user(&to[i], &census->items[i].waiter, sizeof(*to)))
+	for (i = 0; ret > 0 && i < census->nr; i++) {
+		struct lockcon_waiter *waiter = &census->items[i].waiter;
+
+		lockcon_veil_key(veiled, &waiter->key);
+		lockcon_veil_key(veiled, &waiter->holder);
+		if (copy_to_user(&to[i], waiter, sizeof(*to)))
 			ret = -EFAULT;
+	}
 	kvfree(census);
 	return ret;
 }

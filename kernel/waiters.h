@@ -4,6 +4,6 @@
 
 #include <linux/lockcon.h>
 
-long lockcon_waiters_list(struct lockcon_waiter __user *to, unsigned int max);
+long lockcon_waiters_list(struct lockcon_waiter __user *to, unsigned int max, bool veiled);
 
 #endif /* LOCKCON_WAITERS_H */

@@ -146,6 +146,23 @@ static void late_hot_lock(void)
 	EXPECT(taken[0].waits, 100);
 }
 
+/* Nobody reads, and other keys go on coming. */
+static void hot_lock_in_a_flood(void)
+{
+	unsigned int i;
+
+	start(32);
+	this_cpu = 0;
+	for (i = 1; i < NR_LOCKS; i++)
+		give(i, 1);
+	for (i = 1; i < NR_LOCKS; i++) {
+		give(0, 1);
+		give(i, 1);
+	}
+	compare();
+	EXPECT(taken[0].waits > NR_LOCKS - 16, true);
+}
+
 /* A writer finds an entry, and writes to it only after the reader has closed it. */
 static void slow_writer(void)
 {
@@ -200,6 +217,7 @@ const struct test table_tests[] = {
 	{ "table: random waits and reads match the model", roomy, 20 },
 	{ "table: what does not fit is in the overflow rows", cramped, 50 },
 	{ "table: a lock that turns hot late gets a row", late_hot_lock, 1 },
+	{ "table: even if the table stays full", hot_lock_in_a_flood, 1 },
 	{ "table: a closed entry is kept for a grace period", slow_writer, 1 },
 	{ "table: nothing is lost between real threads", threads, 3 },
 	{}

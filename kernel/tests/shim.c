@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <pthread.h>
+#include <stdio.h>
 
 __thread unsigned int this_cpu;
 __thread struct task_struct *current;
@@ -18,6 +19,12 @@ void *shim_per_cpu(const void *p, unsigned int cpu)
 u64 lockcon_hooks_missed(void)
 {
 	return 0;
+}
+
+void lockcon_halt(const char *invariant)
+{
+	printf("# %s is false\n", invariant);
+	exit(1);
 }
 
 u64 shim_clock;

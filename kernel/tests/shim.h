@@ -22,6 +22,7 @@
 #define BIT(n)	(1UL << (n))
 #define WITH(attribute)	__attribute__((attribute))
 #define __percpu
+#define noinline
 #define __read_mostly
 #define ____cacheline_aligned
 #define likely(x)	(x)

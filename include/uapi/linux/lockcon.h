@@ -5,6 +5,9 @@
  * Each open file is one recording: START it, read() rows while it runs, STOP
  * it, and read() the rest. Closing the file frees it. Opening takes
  * CAP_PERFMON or CAP_SYS_ADMIN. All times are in nanoseconds.
+ *
+ * If the opener lacks CAP_SYSLOG, or kptr_restrict is 2, every kernel address
+ * here is a handle instead. Handles can be compared and passed back, and no more.
  */
 #ifndef _UAPI_LINUX_LOCKCON_H
 #define _UAPI_LINUX_LOCKCON_H
@@ -281,7 +284,8 @@ struct lockcon_status {
 /**
  * struct lockcon_symbol - the kernel or module symbol that holds an address
  * @address: set by the caller
- * @offset: of @address in the symbol
+ * @distance: likewise; what is looked up lies so far from @address
+ * @offset: of that in the symbol
  * @size: of the symbol
  * @name: the symbol, without its module
  *
@@ -289,10 +293,13 @@ struct lockcon_status {
  */
 struct lockcon_symbol {
 	__u64 address;
+	__s64 distance;
 	__u64 offset;
 	__u64 size;
-	char name[232];
+	char name[224];
 };
+
+#define LOCKCON_MAX_DISTANCE	0x100000
 
 /**
  * struct lockcon_stack - a call stack
@@ -321,6 +328,7 @@ enum lockcon_memory {
  * @size: of the slab object
  * @offset: of the lock in the slab object, or from the per-CPU variable kstat
  *	of the same CPU. The lock is per-CPU only if a variable lies there.
+ * @object: the address of the slab object
  * @cache: the name of the slab cache
  */
 struct lockcon_place {
@@ -330,6 +338,7 @@ struct lockcon_place {
 	__u32 memory;
 	__u32 size;
 	__s64 offset;
+	__u64 object;
 	char cache[32];
 };
 
@@ -430,6 +439,7 @@ struct lockcon_waiter {
 #define LOCKCON_IOC_VERSION	_IOR(LOCKCON_IOC_MAGIC, 0x40, __u32)
 /* EBUSY: too many recordings. ESRCH, ENODEV: no such task, or CPU. EALREADY: used before. */
 #define LOCKCON_IOC_START	_IOW(LOCKCON_IOC_MAGIC, 0x41, struct lockcon_config)
+/* ENOTRECOVERABLE, here or from START: lockcon has found itself broken, and stopped. */
 #define LOCKCON_IOC_STOP	_IO(LOCKCON_IOC_MAGIC, 0x42)
 #define LOCKCON_IOC_STATUS	_IOR(LOCKCON_IOC_MAGIC, 0x43, struct lockcon_status)
 #define LOCKCON_IOC_SYMBOL	_IOWR(LOCKCON_IOC_MAGIC, 0x44, struct lockcon_symbol)

@@ -152,7 +152,7 @@ static bool parse_verb(struct options *options, char *const *argv)
 	for (enum verb verb = 0; verb < NR_VERBS; verb++) {
 		bool short_form = verb <= VERB_REPORT && strlen(word) == 3;
 
-		if (!strncmp(word, verb_names[verb], short_form ? 3 : SIZE_MAX)) {
+		if (!strncmp(word, verb_names[verb], short_form ? 3 : strlen(word) + 1)) {
 			options->verb = verb;
 			optind++;
 			return true;

@@ -64,10 +64,10 @@ static void add_neighbours(struct namer *namer, struct lockcon_symbol symbol, bo
 			   UT_array *structs)
 {
 	for (int seen = 0; seen < NEIGHBOURS;) {
-		__u64 start = symbol.address - symbol.offset;
+		__s64 start = symbol.distance - symbol.offset;
 
-		if (!session_symbol(namer->session, forwards ? start + symbol.size : start - 1,
-				    &symbol))
+		if (!session_symbol(namer->session, symbol.address,
+				    start + (forwards ? (__s64)symbol.size : -1), &symbol))
 			return;
 		if (strncmp(symbol.name, PADDING_PREFIX, strlen(PADDING_PREFIX)) || !symbol.size) {
 			types_add_handled(types_of(namer), symbol.name, structs);
@@ -91,7 +91,7 @@ static const UT_array *handled_near(struct namer *namer, const struct frame *cal
 	HASH_ADD_PTR(namer->vicinities, caller, vicinity);
 
 	/* Its module may have gone, and another taken its place. */
-	if (session_symbol(namer->session, caller->address - 1, &symbol) &&
+	if (session_symbol(namer->session, caller->address, -1, &symbol) &&
 	    !strcmp(symbol.name, caller->function)) {
 		types_add_handled(types_of(namer), symbol.name, vicinity->structs);
 		add_neighbours(namer, symbol, false, vicinity->structs);
@@ -267,8 +267,7 @@ static char *name_by_caller(const struct use *first, const struct use *end)
 
 static __u64 object_of(const struct lock *lock)
 {
-	return lock->id.address -
-	       (lock->place.memory == LOCKCON_MEMORY_SLAB ? lock->place.offset : 0);
+	return lock->place.object ?: lock->id.address;
 }
 
 static int by_object(const struct use *a, const struct use *b)

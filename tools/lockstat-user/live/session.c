@@ -4,13 +4,17 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <stdint.h>
+#include <string.h>
 #include <sys/ioctl.h>
 #include <unistd.h>
 
 #include "live/session.h"
 #include "model/names.h"
+#include "model/profile.h"
 
-#define FIRST_WAITERS 256
+#define FIRST_WAITERS	256
+#define LOCKDOWN_FILE	"/sys/kernel/security/lockdown"
+#define HALTED		"lockcon found itself broken and stopped; see dmesg, and reload the module"
 
 static int check_version(int fd, const char *device)
 {
@@ -29,13 +33,29 @@ static int check_version(int fd, const char *device)
 	return 0;
 }
 
+static bool is_locked_down(void)
+{
+	int error = errno;
+	FILE *file = fopen(LOCKDOWN_FILE, "re");
+	char modes[64];
+	bool locked = file && fgets(modes, sizeof(modes), file) && strstr(modes, "[confid");
+
+	if (file)
+		fclose(file);
+	errno = error;
+	return locked;
+}
+
 int session_open(struct session *session, const char *device)
 {
+	session->max_names = MAX_ROWS;
 	session->fd = open(device, O_RDONLY | O_CLOEXEC);
 	if (session->fd < 0) {
 		if (errno == ENOENT || errno == ENODEV || errno == ENXIO)
 			warnx("no %s; load the module: 'modprobe lockcon' or 'insmod lockcon.ko'",
 			      device);
+		else if (errno == EPERM && is_locked_down())
+			warnx("kernel lockdown forbids tracing; 'lockstat stats' still works");
 		else if (errno == EACCES || errno == EPERM)
 			warnx("not permitted; run as root, or with CAP_PERFMON and access to %s",
 			      device);
@@ -63,15 +83,18 @@ int session_start(struct session *session, const struct lockcon_config *config)
 		warnx("-C names a CPU that this machine lacks; lscpu lists them");
 	else if (errno == ENOMEM)
 		warnx("the kernel has no memory for the recording; try a smaller -M");
+	else if (errno == ENOTRECOVERABLE)
+		warnx(HALTED);
 	else
 		warn("cannot start recording");
 	return -1;
 }
 
-/* False if no symbol holds @address. */
-bool session_symbol(struct session *session, __u64 address, struct lockcon_symbol *symbol)
+/* False if no symbol lies at @distance from @address, which may be a handle. */
+bool session_symbol(struct session *session, __u64 address, __s64 distance,
+		    struct lockcon_symbol *symbol)
 {
-	*symbol = (struct lockcon_symbol){ .address = address };
+	*symbol = (struct lockcon_symbol){ .address = address, .distance = distance };
 	return !ioctl(session->fd, LOCKCON_IOC_SYMBOL, symbol);
 }
 
@@ -82,7 +105,7 @@ static void learn_frame(struct session *session, struct catalog *catalog, __u64 
 	if (!address || catalog_frame(catalog, address))
 		return;
 	/* A return address lies outside its function if the call was the last instruction. */
-	session_symbol(session, address - 1, &symbol);
+	session_symbol(session, address, -1, &symbol);
 	catalog_add_frame(catalog, address, symbol.name, symbol.offset + 1);
 }
 
@@ -117,7 +140,7 @@ static int learn_lock(struct session *session, struct catalog *catalog,
 
 	if (lock->place.role)
 		lock->name = formatted("%s", role_name(lock->place.role).text);
-	if (lock->name || key->place || !session_symbol(session, key->lock, &symbol))
+	if (lock->name || key->place || !session_symbol(session, key->lock, 0, &symbol))
 		return 0;
 
 	if (is_linker_mark(symbol.name))
@@ -147,6 +170,22 @@ static int learn_key(struct session *session, struct catalog *catalog,
 	return learn_stack(session, catalog, key->stack) ?: learn_lock(session, catalog, key);
 }
 
+/* A machine can make new locks and cgroups for ever. Stacks and code are bounded. */
+static bool has_room(const struct session *session, const struct catalog *catalog,
+		     const struct lockcon_key *key)
+{
+	return HASH_COUNT(catalog->locks) + HASH_COUNT(catalog->cgroups) < session->max_names ||
+	       ((!key->lock || catalog_lock(catalog, key)) &&
+		(!key->cgroup || catalog_cgroup(catalog, key->cgroup)));
+}
+
+static void forget_names(struct lockcon_key *key)
+{
+	key->lock = 0;
+	key->place = 0;
+	key->cgroup = 0;
+}
+
 static int unless_failed(int nr)
 {
 	if (nr < 0)
@@ -162,7 +201,13 @@ int session_rows(struct session *session, struct catalog *catalog, struct lockco
 	int nr = size < 0 ? -1 : (int)(size / sizeof(*rows));
 
 	for (int i = 0; i < nr; i++) {
-		if (learn_key(session, catalog, &rows[i].key))
+		struct lockcon_key *key = &rows[i].key;
+
+		if (!has_room(session, catalog, key)) {
+			*key = (struct lockcon_key){ .type = key->type, .context = key->context };
+			rows[i].flags |= LOCKCON_ROW_OVERFLOW;
+		}
+		if (learn_key(session, catalog, key))
 			nr = -1;
 	}
 	return unless_failed(nr);
@@ -175,7 +220,12 @@ int session_journal(struct session *session, struct catalog *catalog,
 	int nr = ioctl(session->fd, LOCKCON_IOC_JOURNAL, &array);
 
 	for (int i = 0; i < nr; i++) {
-		if (learn_key(session, catalog, &entries[i].key))
+		struct lockcon_key *key = &entries[i].key;
+
+		/* The rest of the key says whose entry it is. */
+		if (!has_room(session, catalog, key))
+			forget_names(key);
+		if (learn_key(session, catalog, key))
 			nr = -1;
 	}
 	return unless_failed(nr);
@@ -211,12 +261,15 @@ int session_waiters(struct session *session, struct catalog *catalog,
 
 int session_stop(struct session *session, struct lockcon_status *status)
 {
-	if (ioctl(session->fd, LOCKCON_IOC_STOP) ||
-	    ioctl(session->fd, LOCKCON_IOC_STATUS, status)) {
+	if (!ioctl(session->fd, LOCKCON_IOC_STOP) &&
+	    !ioctl(session->fd, LOCKCON_IOC_STATUS, status))
+		return 0;
+
+	if (errno == ENOTRECOVERABLE)
+		warnx(HALTED);
+	else
 		warn("cannot stop recording");
-		return -1;
-	}
-	return 0;
+	return -1;
 }
 
 void session_close(struct session *session)

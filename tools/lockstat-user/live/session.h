@@ -10,12 +10,14 @@
 /* One recording in the kernel. A call that fails says why and returns -1. */
 struct session {
 	int fd;
+	unsigned int max_names;	/* of locks and cgroups, in a catalog */
 };
 
 int session_open(struct session *session, const char *device);
 int session_start(struct session *session, const struct lockcon_config *config);
 int session_stop(struct session *session, struct lockcon_status *status);
-bool session_symbol(struct session *session, __u64 address, struct lockcon_symbol *symbol);
+bool session_symbol(struct session *session, __u64 address, __s64 distance,
+		    struct lockcon_symbol *symbol);
 void session_close(struct session *session);
 
 /* These return how many they have read, and put what those refer to in @catalog. */

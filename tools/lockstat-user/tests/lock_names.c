@@ -60,6 +60,7 @@ static struct lock *add_in_slab(const char *cache, __u32 size, __u32 offset, __u
 {
 	static __u32 id;
 	struct lockcon_place place = {
+		.object = OBJECT,
 		.id = ++id, .memory = LOCKCON_MEMORY_SLAB, .size = size, .offset = offset,
 	};
 

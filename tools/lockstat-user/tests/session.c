@@ -30,11 +30,13 @@ static void emit(const struct lockcon_row *row)
 
 static int look_up(struct lockcon_symbol *symbol)
 {
+	__u64 address = symbol->address + symbol->distance;
+
 	module.nr_lookups++;
-	if (module.symbols_gone || symbol->address < FIRST || symbol->address >= END)
+	if (module.symbols_gone || address < FIRST || address >= END)
 		return -ENOENT;
-	snprintf(symbol->name, sizeof(symbol->name), symbol->address < SECOND ? "first" : "second");
-	symbol->offset = symbol->address - (symbol->address < SECOND ? FIRST : SECOND);
+	snprintf(symbol->name, sizeof(symbol->name), address < SECOND ? "first" : "second");
+	symbol->offset = address - (address < SECOND ? FIRST : SECOND);
 	symbol->size = SECOND - FIRST;
 	return 0;
 }
@@ -163,6 +165,23 @@ TEST(a_pass_is_read_whole_and_another_follows_the_stop)
 	module.row_at_stop = row;
 	CHECK(!recorder_stop(&recorder));
 	CHECK(profile.entries->row.counts.contended == 1001 && profile.status.duration == 42);
+	profile_free(&profile);
+}
+
+TEST(locks_past_the_limit_are_counted_without_a_name)
+{
+	struct profile profile = {};
+	struct recorder recorder;
+	struct session session;
+
+	start(&recorder, &session, &profile);
+	session.max_names = 3;
+	for (int i = 0; i < 20; i++)
+		emit(&(struct lockcon_row){ .key.lock = END + i % 10, .counts.contended = 1 });
+	CHECK(!recorder_poll(&recorder));
+	CHECK(HASH_COUNT(profile.catalog.locks) == 3 && HASH_COUNT(profile.entries) == 4);
+	for (struct profile_entry *entry = profile.entries; entry; entry = entry->hh.next)
+		CHECK(entry->row.counts.contended == (entry->row.flags & ROW_OVERFLOW ? 14 : 2));
 	profile_free(&profile);
 }
 

@@ -1,0 +1,13 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef LOCKCON_HALT_H
+#define LOCKCON_HALT_H
+
+#include <linux/compiler.h>
+
+void lockcon_halt(const char *invariant);
+void lockcon_halt_exit(void);
+
+/* In any context. If @invariant is false, the caller must leave alone what it is about. */
+#define lockcon_broken(invariant) (unlikely(!(invariant)) && (lockcon_halt(#invariant), true))
+
+#endif /* LOCKCON_HALT_H */
