@@ -4,15 +4,19 @@
 KSELFTEST := $(if $(KSRC),$(KSRC)/tools/testing/selftests,..)
 OUTPUT ?= $(CURDIR)
 
-CFLAGS += -O2 -Wall -Wextra -Wno-unused-parameter -I../include/uapi -isystem $(KSELFTEST)
+CFLAGS += -O2 -Wall -Wextra -Wno-unused-parameter -Wno-missing-field-initializers
+CFLAGS += -I../include/uapi -isystem $(KSELFTEST)
 LOCAL_HDRS := $(wildcard *.h) ../include/uapi/linux/lockcon.h
 
-TEST_PROGS := $(filter-out lib.sh reader.sh,$(sort $(wildcard *.sh)))
-TEST_GEN_FILES := traffic variants contend
-TEST_GEN_MODS_DIR := module
 TEST_FILES := lib.sh reader.sh
+# These need a boot of their own.
+TEST_PROGS_EXTENDED := faults.sh irreversible.sh
+TEST_PROGS := $(filter-out $(TEST_FILES) $(TEST_PROGS_EXTENDED),$(sort $(wildcard *.sh)))
+TEST_GEN_FILES := traffic variants contend fuzz inject bpf_peer
+TEST_GEN_MODS_DIR := module
 
 include $(KSELFTEST)/lib.mk
 
 $(OUTPUT)/traffic: LDFLAGS += -static
 $(OUTPUT)/contend: LDFLAGS += -static
+$(OUTPUT)/bpf_peer: LDLIBS += -lbpf

@@ -230,6 +230,15 @@ field() { awk -v tag="$1" -v name="$2" '$1 == tag && $2 == name { print $3 }' "$
 # How many functions have an ftrace hook on them.
 hooks() { grep -c '^[^[:space:]]' /sys/kernel/tracing/enabled_functions || true; }
 
+# In KiB. Pages on the per-CPU lists are free, though MemFree leaves them out.
+memory_in_use()
+{
+	awk '/^MemTotal:/ { used += $2 }
+		/^(MemFree|Cached|AnonPages|SReclaimable):/ { used -= $2 }
+		$1 == "count:" { used -= 4 * $2 }
+		END { print used }' /proc/meminfo /proc/zoneinfo
+}
+
 # The kinds= mask for a type of wait.
 kind_mask()
 {

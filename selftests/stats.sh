@@ -193,15 +193,6 @@ hooks_on_demand()
 	expect_eq "hooks after perf" "$(hooks)" "$idle"
 }
 
-# In KiB. Pages on the per-CPU lists are free, though MemFree leaves them out.
-memory_in_use()
-{
-	awk '/^MemTotal:/ { used += $2 }
-		/^(MemFree|Cached|AnonPages|SReclaimable):/ { used -= $2 }
-		$1 == "count:" { used -= 4 * $2 }
-		END { print used }' /proc/meminfo /proc/zoneinfo
-}
-
 # Kernel memory is freed lazily, so wait until it has stopped falling.
 settled_memory()
 {

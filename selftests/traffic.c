@@ -42,7 +42,7 @@ int main(int argc, char **argv)
 	int fd, i;
 
 	if (argc < 3)
-		errx(2, "usage: traffic acquire|wait|hold|relay NAME [KEY=VALUE...]");
+		errx(2, "usage: traffic VERB NAME [KEY=VALUE...]");
 	for (i = 1; i < argc; i++) {
 		len += snprintf(line + len, sizeof(line) - len, "%s ", argv[i]);
 		if (len >= (ssize_t)sizeof(line))

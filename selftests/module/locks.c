@@ -42,30 +42,14 @@ static bool asleep(struct task_struct *task)
 	return !task_is_running(task) && !READ_ONCE(task->on_cpu);
 }
 
-/*
- * A qspinlock's first waiter spins on the pending bit, and only later ones
- * queue. The holder can set that bit itself, which saves a third CPU that would
- * have to be running at the right moment.
- */
-static void force_queue(arch_spinlock_t *lock)
-{
-	atomic_or(_Q_PENDING_VAL, &lock->val);
-}
-
-static void open_queue(arch_spinlock_t *lock)
-{
-	atomic_andnot(_Q_PENDING_VAL, &lock->val);
-}
-
-static bool queued(arch_spinlock_t *lock)
-{
-	return atomic_read(&lock->val) & _Q_TAIL_MASK;
-}
-
 /* Under a hypervisor with no paravirtual spinlocks, a waiter leaves no sign. */
 static bool pending(arch_spinlock_t *lock)
 {
-	return boot_cpu_has(X86_FEATURE_HYPERVISOR) || atomic_read(&lock->val) & _Q_PENDING_VAL;
+#ifdef CONFIG_X86
+	if (boot_cpu_has(X86_FEATURE_HYPERVISOR))
+		return true;
+#endif
+	return atomic_read(&lock->val) & _Q_PENDING_VAL;
 }
 
 /* The arguments are expressions, each evaluated in a function of its own. */

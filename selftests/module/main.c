@@ -45,6 +45,8 @@ static int parse_option(struct traffic_request *req, const char *key, const char
 		return kstrtouint(value, 10, &req->step_us);
 	if (!strcmp(key, "wakes"))
 		return kstrtouint(value, 10, &req->wakes);
+	if (!strcmp(key, "hot"))
+		return kstrtouint(value, 10, &req->hot);
 	if (!strcmp(key, "fail"))
 		return kstrtobool(value, &req->fail);
 	if (!strcmp(key, "kill"))
@@ -94,6 +96,12 @@ static int run_command(char *line, struct seq_buf *reply)
 		return traffic_hold(&req, reply);
 	if (!strcmp(verb, "relay"))
 		return traffic_relay(&req, reply);
+	if (!strcmp(verb, "flood"))
+		return traffic_flood(&req, reply);
+	if (!strcmp(verb, "nest"))
+		return traffic_nest(&req, reply);
+	if (!strcmp(verb, "corrupt"))
+		return traffic_corrupt(&req);
 	return -EINVAL;
 }
 

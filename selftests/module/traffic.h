@@ -29,6 +29,7 @@ struct traffic_request {
 	unsigned int hold_us;
 	unsigned int step_us;
 	unsigned int wakes;
+	unsigned int hot;
 	enum traffic_context context;
 	enum traffic_doing doing;
 	bool fail;
@@ -89,5 +90,28 @@ int traffic_acquire(const struct traffic_request *req, struct seq_buf *reply);
 int traffic_wait(const struct traffic_request *req, struct seq_buf *reply);
 int traffic_hold(const struct traffic_request *req, struct seq_buf *reply);
 int traffic_relay(const struct traffic_request *req, struct seq_buf *reply);
+int traffic_flood(const struct traffic_request *req, struct seq_buf *reply);
+int traffic_nest(const struct traffic_request *req, struct seq_buf *reply);
+int traffic_corrupt(const struct traffic_request *req);
+
+/*
+ * A qspinlock's first waiter spins on the pending bit, and only later ones
+ * queue. The holder can set that bit itself, which saves a third CPU that would
+ * have to be running at the right moment.
+ */
+static inline void force_queue(arch_spinlock_t *lock)
+{
+	atomic_or(_Q_PENDING_VAL, &lock->val);
+}
+
+static inline void open_queue(arch_spinlock_t *lock)
+{
+	atomic_andnot(_Q_PENDING_VAL, &lock->val);
+}
+
+static inline bool queued(arch_spinlock_t *lock)
+{
+	return atomic_read(&lock->val) & _Q_TAIL_MASK;
+}
 
 #endif /* _LOCK_TRAFFIC_H */

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
  * A known number of waits, of known length. The calling task is the waiter,
- * and a thread on another CPU is the holder. Each round is a handshake, so the
- * outcome does not depend on when either gets to run:
+ * and a thread, on another CPU if there is one, is the holder. Each round is a
+ * handshake, so the outcome does not depend on when either gets to run:
  *
  *	holder				waiter
  *	takes the lock; HELD
@@ -264,8 +264,11 @@ int traffic_wait(const struct traffic_request *req, struct seq_buf *reply)
 	if (!supported(req, run.lock))
 		return -EOPNOTSUPP;
 	run.holder_cpu = cpumask_any_but(cpu_online_mask, run.waiter_cpu);
-	if (run.holder_cpu >= nr_cpu_ids)
-		return -ENXIO;
+	if (run.holder_cpu >= nr_cpu_ids) {
+		if (!run.lock->sleeps || req->migrate || req->nest)
+			return -ENXIO;
+		run.holder_cpu = run.waiter_cpu;
+	}
 
 	if (req->nest) {
 		nested = run;

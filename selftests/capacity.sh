@@ -1,0 +1,117 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0
+# Nothing is lost, and nothing grows without bound. TASKS sets the size of the churn.
+# shellcheck source=selftests/reader.sh
+. "$(dirname "$0")/reader.sh"
+
+MAX_RUNS=16
+
+sum_of_counts() { awk -F, '{ sum += $1 } END { print sum }' report; }
+
+# late_hot_lock SIGNAL: STOP stands for a machine that is too fast for any reader.
+late_hot_lock()
+{
+	start_reader -a -l -Y semaphore -S traffic_wait_in_vain "${CSV[@]}"
+	kill "-$1" $reader
+	traffic flood locks count=300000 hot=50000
+	kill -CONT $reader
+	stop_reader $reader
+	expect_eq "all the waits" "$(sum_of_counts)" 350000
+	find_row ', traffic_hot, semaphore$'
+	note "$(wc -l <report) rows; the hot lock's has ${row[0]} waits"
+	expect_range "those of the hot lock" "${row[0]}" 49000 50000
+}
+
+vmalloc_pages() { awk '/\[lockcon\]|lockcon_/ { sum += $2 } END { print sum / 4096 }' /proc/vmallocinfo; }
+
+# Reads stats until it is killed, and keeps the size of each copy.
+read_on()
+{
+	while snapshot; do
+		grep -q '^loss hold' stats
+		wc -l <stats >>sizes
+	done
+}
+
+churn()
+{
+	local tasks=${TASKS:-6000} before half pid_max used
+
+	pid_max=$(sysctl -n kernel.pid_max)
+	# shellcheck disable=SC2064 # the value is that of now
+	trap "sysctl -q kernel.pid_max=$pid_max; end_jobs" EXIT
+	sysctl -q kernel.pid_max=2000
+	before=$(vmalloc_pages)
+	read_on &
+	traffic flood tasks count="$tasks"
+	half=$(memory_in_use)
+	traffic flood locks count="$tasks"
+	traffic flood tasks count=$((tasks / 10))
+	kill $!
+	wait $! || true
+	used=$(($(memory_in_use) - half))
+
+	snapshot
+	read_row '^type semaphore '
+	expect_range "the waits" "${col[contended]}" $((tasks * 21 / 10)) $((tasks * 21 / 10 + 20))
+	expect_eq "the sums by lock and by task" "$(sum_of lock) $(sum_of task)" \
+		"$(sum_of 'total locks') $(sum_of 'total locks')"
+	expect_range "reads during the churn" "$(wc -l <sizes)" 3
+	expect_range "the lines of the longest" "$(sort -n sizes | tail -1)" 2000 9500
+	expect_eq "the tables' pages" "$(vmalloc_pages)" "$before"
+	note "$(wc -l <sizes) reads; the kernel grew by $used KiB after the first $tasks tasks"
+}
+
+# Of the contended column, in the lines that start with $1.
+sum_of() { awk -v tag="$1 " 'index($0, tag) == 1 { sum += $(NF - 5) } END { print sum }' stats; }
+
+all_at_once()
+{
+	local load='traffic wait semaphore count=30; cat /proc/lockcon/stats >stats' view
+
+	lockstat record -q -a --hold \
+		lockstat -l -Y semaphore -qx, --output by_lock \
+		lockstat -v -Y semaphore -qx, --output by_stack \
+		perf stat -x, -o outer -e "lockcon/lock_contentions,kinds=$(kind_mask semaphore)/" \
+		perf stat -x, -o inner -e "lockcon/lock_contentions,kinds=$(kind_mask semaphore)/" \
+		sh -c "while sleep 0.1; do cat $STATS; done >/dev/null & $load; kill \$!"
+	lockstat report -L traffic_semaphore -qx, >recorded
+	for view in by_lock by_stack outer inner recorded; do
+		grep '^30,' $view || fail "$view: $(<$view)"
+	done
+	lock_row semaphore
+	expect_eq "the count in stats" "${col[contended]}" 30
+}
+
+killed_reader()
+{
+	local before
+
+	before="$(hooks) $(vmalloc_pages)"
+	start_reader record -a --hold
+	[ "$(hooks) $(vmalloc_pages)" != "$before" ] || fail "the run took nothing"
+	kill -KILL $reader
+	wait $reader || true
+	expect_eq "hooks and pages" "$(hooks) $(vmalloc_pages)" "$before"
+	is_builtin || unload
+}
+
+too_many_runs()
+{
+	local i
+
+	for ((i = 0; i < MAX_RUNS; i++)); do
+		start_reader -a -M 64 --output /dev/null
+	done
+	expect_refusal 'too many recordings.*end another' lockstat true
+	stop_reader "$reader"
+	lockstat -M 64 true
+}
+
+add_case "350,000 waits for 300,000 locks, and the hot one last" late_hot_lock CONT
+add_case "the same, with no time to read the table" late_hot_lock STOP
+add_case "short-lived tasks and locks" churn
+add_case "runs, perf sessions and readers all at once" all_at_once
+add_case "a killed reader leaves nothing behind" killed_reader
+add_case "a run too many is refused" too_many_runs
+run_cases "$@"

@@ -1,0 +1,263 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * usage: fuzz SEED ROUNDS
+ *
+ * Calls lockcon's ioctls, parameters and perf events with arguments that are
+ * nearly right, from two threads that share their files. The kernel's own checks
+ * are the judges. It fails by itself on an error that no call should give, and
+ * if any sort of call was never both granted and refused.
+ */
+#define _GNU_SOURCE
+#include <err.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <linux/lockcon.h>
+#include <linux/perf_event.h>
+#include <pthread.h>
+#include <stdbool.h>
+#include <stdint.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/ioctl.h>
+#include <sys/mman.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include "kselftest.h"
+
+#define NR_FILES	3
+#define ROOM		(16 * 4096)
+#define PICK(array)	((array)[below(ARRAY_SIZE(array))])
+
+static int files[NR_FILES], pmu_type;
+static long rounds;
+static __thread unsigned int state;
+/* It ends at a page that is not mapped. */
+static __thread char *room;
+/* From the latest row, so that lookups find something. */
+static __thread struct lockcon_key known;
+
+static unsigned int below(unsigned int limit)
+{
+	return rand_r(&state) % limit;
+}
+
+static __u64 odd_number(void)
+{
+	const __u64 edges[] = { 0, 1, 2, 63, 64, 65, 0x10000, INT32_MAX, UINT32_MAX, -1, -4096 };
+
+	return below(3) ? PICK(edges) : (__u64)rand_r(&state) << below(40);
+}
+
+/* Sometimes spoils a few of @data's fields. Returns a copy, or sometimes a bad pointer. */
+static void *argument(const void *data, size_t size)
+{
+	char *copy = memcpy(room + ROOM - size, data, size);
+
+	while (!below(3)) {
+		__u64 value = odd_number();
+
+		memcpy(copy + below(size / 8) * 8 + below(2) * 4, &value, 4);
+	}
+	return below(12) ? copy : below(2) ? copy + 1 + below(size) : (void *)odd_number();
+}
+
+static long start(int fd)
+{
+	__u64 pid = below(4) ? (__u64)getpid() : odd_number(), item = odd_number();
+	const struct lockcon_array one = { (uintptr_t)&item, 1 }, none = {};
+	struct lockcon_config config = {
+		.keys = below(64), .flags = below(4), .rows = below(2) * below(100),
+		.target = below(2) * below(4),
+		.cpus = below(6) ? none : one, .locks = below(6) ? none : one,
+		.cgroups = below(6) ? none : one,
+	};
+
+	if (config.target)
+		config.pids = (struct lockcon_array){ (uintptr_t)&pid, 1 };
+	if (config.flags & LOCKCON_RECORD_HOLDERS)
+		config.holder_keys = below(64);
+	if ((config.keys | config.holder_keys) & LOCKCON_KEY_STACK)
+		config.max_stack = 1 + below(LOCKCON_MAX_STACK);
+	return ioctl(fd, LOCKCON_IOC_START, argument(&config, sizeof(config)));
+}
+
+static long stop(int fd)
+{
+	return ioctl(fd, LOCKCON_IOC_STOP);
+}
+
+static long reopen(int fd)
+{
+	int fresh = open(LOCKCON_DEVICE, below(8) ? O_RDWR : O_DIRECTORY);
+
+	return fresh < 0 || dup2(fresh, fd) < 0 ? -1 : close(fresh);
+}
+
+static long read_rows(int fd)
+{
+	struct lockcon_row *rows = (void *)room + below(2) * below(ROOM / 8) * 8;
+	long size = read(fd, rows, below(ROOM));
+
+	if (size > 0)
+		known = rows->key;
+	return size;
+}
+
+static long list(int fd)
+{
+	struct lockcon_array array = { (uintptr_t)room + below(2) * below(ROOM), below(300) };
+
+	return ioctl(fd, below(2) ? LOCKCON_IOC_JOURNAL : LOCKCON_IOC_WAITERS,
+		     argument(&array, sizeof(array)));
+}
+
+static long look_up(int fd)
+{
+	struct lockcon_symbol symbol = { known.caller, below(200) };
+	struct lockcon_place place = { known.lock, below(2) ? known.place : known.stack };
+	struct lockcon_stack stack = { below(2) ? known.stack : known.place };
+	struct lockcon_cgroup cgroup = { known.cgroup };
+	struct lockcon_status status = {};
+
+	switch (below(6)) {
+	case 0:
+		return ioctl(fd, LOCKCON_IOC_SYMBOL, argument(&symbol, sizeof(symbol)));
+	case 1:
+		return ioctl(fd, LOCKCON_IOC_PLACE, argument(&place, sizeof(place)));
+	case 2:
+		return ioctl(fd, LOCKCON_IOC_STACK, argument(&stack, sizeof(stack)));
+	case 3:
+		return ioctl(fd, LOCKCON_IOC_CGROUP, argument(&cgroup, sizeof(cgroup)));
+	case 4:
+		return ioctl(fd, LOCKCON_IOC_STATUS, argument(&status, sizeof(status)));
+	default:
+		return ioctl(fd, LOCKCON_IOC_VERSION ^ below(2) << below(30), room);
+	}
+}
+
+static long set_parameter(int unused)
+{
+	static const char *const names[] = { "enable", "silent_waits", "acquires", "reset" };
+	static const char *const values[] = { "1", "0", "Y\n", "off", "2", "\n", "-1", "%n" };
+	const char *value = PICK(values);
+	char path[64];
+	long result;
+	int fd;
+
+	snprintf(path, sizeof(path), "/sys/module/lockcon/parameters/%s", PICK(names));
+	fd = open(path, O_WRONLY);
+	if (fd < 0)
+		err(1, "%s", path);
+	result = write(fd, value, strlen(value));
+	close(fd);
+	return result;
+}
+
+static long open_event(int unused)
+{
+	static const int requests[] = {
+		PERF_EVENT_IOC_DISABLE, PERF_EVENT_IOC_ENABLE, PERF_EVENT_IOC_RESET,
+		PERF_EVENT_IOC_PERIOD,
+	};
+	struct perf_event_attr attr = {
+		.size = sizeof(attr), .type = pmu_type,
+		.config = below(LOCKCON_NR_EVENTS + 1) | (__u64)below(2) * below(2048) << 8,
+		.config1 = below(16) ? 0 : odd_number(),
+		.sample_period = below(2) * (below(4) ? below(1000) : odd_number()),
+		.sample_type = below(2048) & ~PERF_SAMPLE_READ,
+		.freq = !below(4), .inherit = below(2), .pinned = !below(4), .disabled = !below(4),
+		.exclude_kernel = !below(16), .exclude_user = below(2), .precise_ip = !below(16),
+	};
+	int cpu = (int)below(3) - 1, fd;
+	__u64 period = odd_number();
+	void *samples;
+
+	fd = syscall(SYS_perf_event_open, &attr, cpu < 0 || below(2) ? 0 : -1, cpu, -1, 0);
+	if (fd < 0)
+		return -1;
+	samples = mmap(NULL, 2 * getpagesize(), PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
+	while (below(4)) {
+		int request = PICK(requests);
+
+		ioctl(fd, request, request == PERF_EVENT_IOC_PERIOD ? &period : NULL);
+		if (read(fd, room, 64) < 0)
+			err(1, "reading an event");
+	}
+	munmap(samples, 2 * getpagesize());
+	return close(fd);
+}
+
+static struct call {
+	const char *name;
+	long (*make)(int fd);
+	unsigned int weight;
+	unsigned long outcomes[2];
+} calls[] = {
+	{ "start", start, 4 }, { "stop", stop, 1 }, { "open", reopen, 2 }, { "read", read_rows, 8 },
+	{ "list", list, 4 }, { "lookup", look_up, 12 }, { "parameter", set_parameter, 1 },
+	{ "perf", open_event, 2 },
+};
+
+static bool is_expected(int error)
+{
+	static const int errors[] = {
+		EINVAL, EFAULT, ENOENT, ENOTTY, EALREADY, ESRCH, ENODEV, E2BIG, ENOSPC, EOPNOTSUPP,
+		ENOTDIR,
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(errors); i++)
+		if (errors[i] == error)
+			return true;
+	return false;
+}
+
+static void *fuzz(void *seed)
+{
+	state = (uintptr_t)seed;
+	room = mmap(NULL, 2 * ROOM, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+	if (mprotect(room, ROOM, PROT_READ | PROT_WRITE))
+		err(1, "mprotect");
+
+	for (long round = 0; round < rounds;) {
+		struct call *call = &PICK(calls);
+		bool refused;
+
+		if (below(12) >= call->weight)
+			continue;
+		refused = call->make(PICK(files)) < 0;
+		if (refused && !is_expected(errno))
+			err(1, "round %ld: %s", round, call->name);
+		__atomic_add_fetch(&call->outcomes[refused], 1, __ATOMIC_RELAXED);
+		round++;
+	}
+	return NULL;
+}
+
+int main(int argc, char **argv)
+{
+	FILE *type = fopen("/sys/bus/event_source/devices/lockcon/type", "r");
+	pthread_t other;
+	int status = 0;
+
+	if (argc != 3)
+		errx(2, "usage: fuzz SEED ROUNDS");
+	if (!type || fscanf(type, "%d", &pmu_type) != 1)
+		errx(2, "load lockcon first");
+	rounds = atol(argv[2]) / 2;
+	for (int i = 0; i < NR_FILES; i++)
+		files[i] = open(LOCKCON_DEVICE, O_RDWR);
+
+	if (pthread_create(&other, NULL, fuzz, (void *)(2 * atol(argv[1]))))
+		errx(2, "cannot start a thread");
+	fuzz((void *)(2 * atol(argv[1]) + 1));
+	pthread_join(other, NULL);
+
+	for (const struct call *call = calls; call < calls + ARRAY_SIZE(calls); call++) {
+		printf("%s %lu/%lu ", call->name, call->outcomes[0], call->outcomes[1]);
+		status |= !call->outcomes[0] || !call->outcomes[1];
+	}
+	puts("granted/refused");
+	return status;
+}
