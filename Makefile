@@ -1,6 +1,10 @@
 # SPDX-License-Identifier: GPL-2.0
 KDIR ?= /lib/modules/$(shell uname -r)/build
-GUESTS ?= 6.1 6.12 6.12-rt 7.x
+GUESTS ?= 6.1 6.12 7.x 6.12-debug
+MORE_GUESTS := 6.12-rt 6.12-arm64/4 6.12/1 6.12/8 6.12-bare/4 6.12-debug-ftrace \
+	       6.12-patched 6.12-builtin 7.x-patched series
+BENCH_GUESTS ?= 6.1 6.12 6.12-rt 7.x 6.12-patched
+MINUTES ?= 30
 
 all: module lockstat
 
@@ -21,13 +25,24 @@ test:
 	@tools/install-deps guest test
 	@tools/test $(GUESTS)
 
+test-all:
+	@tools/install-deps guest test
+	@tools/test $(GUESTS) $(MORE_GUESTS)
+
+soak:
+	@tools/install-deps guest
+	@tools/soak $(MINUTES) $(SEED)
+
 lint:
 	@tools/install-deps guest lint
 	@tools/lint
 
 bench:
-	@tools/install-deps guest
-	@for guest in $(GUESTS); do \
+	@tools/install-deps guest test bench
+	@tools/bench/reports
+	@tools/bench/patch
+	@tools/vm/run 6.12 -b module,reader,perf -t 900 tools/bench/start-up
+	@for guest in $(BENCH_GUESTS); do \
 		tools/vm/run $$guest -i tools/bench/instructions || failed=1; \
 	done; test -z "$$failed"
 
@@ -36,4 +51,4 @@ clean:
 	$(MAKE) -C tools/lockstat-user clean
 	$(MAKE) -C kernel/tests clean
 
-.PHONY: all module lockstat run test lint bench clean
+.PHONY: all module lockstat run test test-all soak lint bench clean

@@ -17,14 +17,19 @@ die() { echo "${0##*/}: $*" >&2; exit 1; }
 # a flavour of Debian's, or patched and built from some configs.
 select_guest()
 {
-	guest=$1 flavour='' configs=() builtin=''
+	flavour='' configs=() builtin='' kernel_of=$1 make_options=() arch=x86_64
 	case $1 in
 	6.1)		suite=bookworm flavour=amd64 ;;
 	6.12)		suite=trixie flavour=amd64 ;;
 	6.12-rt)	suite=trixie flavour=rt-amd64 ;;
+	6.12-arm64)	suite=trixie flavour=arm64 arch=aarch64
+			make_options=(CC=aarch64-linux-gnu-gcc) ;;
 	7.x)		suite=trixie-backports flavour=amd64 ;;
 	6.12-patched)	suite=trixie configs=(base patched lean) ;;
 	6.12-debug)	suite=trixie configs=(base patched tracers debug) ;;
+	6.12-debug-ftrace)
+			suite=trixie kernel_of=6.12-debug make_options=(LOCKCON_HOOKS=ftrace) ;;
+	6.12-kcsan)	suite=trixie configs=(base tracers kcsan) ;;
 	6.12-builtin)	suite=trixie configs=(base patched lean builtin) builtin=1 ;;
 	6.12-bare)	suite=trixie configs=(base lean) ;;
 	7.x-patched)	suite=trixie-backports configs=(base patched lean) ;;
@@ -33,23 +38,29 @@ select_guest()
 	out=$cache/build/$(sha256sum <<<"$top" | cut -c-12)/$1
 }
 
-# Fetches the selected guest if need be, and sets root and release. Inside the root,
-# with the options in with_kernel, kdir is its kernel's build folder and image the
-# kernel. To build a kernel, the caller must have called take_turn.
+# Fetches the selected guest if need be, and sets release, the root that builds for it
+# and the guest_root that it boots from. Inside the first, with the options in
+# with_kernel, kdir is its kernel's build folder and image the kernel. To build a
+# kernel, the caller must have called take_turn.
 fetch_guest()
 {
 	local kernel
 
-	root=$("$vm/root" "$suite") || exit
+	if [ "$arch" = aarch64 ]; then
+		root=$("$vm/root" "$suite" cross) && guest_root=$("$vm/root" "$suite" arm64) || exit
+	else
+		root=$("$vm/root" "$suite") && guest_root=$root || exit
+	fi
 	if [ -z "$flavour" ]; then
-		kernel=$("$vm/kernel" "$guest") || exit
+		kernel=$("$vm/kernel" "$kernel_of") || exit
 		release=$(<"$kernel/include/config/kernel.release")
 		with_kernel=(--ro-bind "$kernel" /srv) kdir=/srv image=/srv/arch/x86/boot/bzImage
 		return
 	fi
-	release=$(find "$root/usr/lib/modules" -maxdepth 1 -regextype egrep \
+	release=$(find "$guest_root/usr/lib/modules" -maxdepth 1 -regextype egrep \
 		-regex ".*[0-9]-$flavour" -printf '%f\n')
-	with_kernel=() kdir=/lib/modules/$release/build image=/mnt/boot/vmlinuz-$release
+	with_kernel=(--ro-bind "$guest_root/usr/src" /usr/src)
+	kdir=/usr/src/linux-headers-$release image=/mnt/boot/vmlinuz-$release
 }
 
 # inside ROOT [BWRAP OPTION...] COMMAND...: runs COMMAND in a read-only ROOT.
