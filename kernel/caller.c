@@ -25,7 +25,7 @@
 
 /* Each also covers its name with underscores before it, or with _more after. */
 static const char * const locking_names[] = {
-	"traceiter_contention",
+	"trace_contention", "do_trace_contention", "traceiter_contention",
 	"raw_spin_lock", "raw_spin_rq", "raw_read_lock", "raw_write_lock", "do_raw",
 	"raw_spin_unlock", "raw_read_unlock", "raw_write_unlock", "rcuwait_wake_up",
 	"queued", "native_queued", "pv_queued", "resilient_queued",
