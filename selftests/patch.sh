@@ -83,7 +83,7 @@ inlined_reader()
 	expect_range "percpu_down_read() calls" "${count[0]}" 100000 100500
 }
 
-# Each sample of a fork's locks takes perf's own, from inside the hook.
+# A fork takes perf's own locks, while perf is moving the event that samples them.
 perf_reenters()
 {
 	local before
@@ -99,6 +99,20 @@ perf_reenters()
 	[ ! -e /proc/lockdep_stats ] || grep -E '^ *debug_locks: +1$' /proc/lockdep_stats
 }
 
+# The kernel's own overflow handlers seldom take a lock, so this one always does.
+guard_counts()
+{
+	local before
+
+	snapshot
+	before=$(field loss recursion)
+	run_traffic reenter "$(</sys/bus/event_source/devices/lockcon/type)" count=1000
+	snapshot
+	expect_range "overflows" "${truth[count]}" 1000 2000
+	expect_range "the guard's drops" $(($(field loss recursion) - before)) "${truth[count]}" \
+		$((truth[count] + 20))
+}
+
 from_boot()
 {
 	local acquires waits time
@@ -109,6 +123,7 @@ from_boot()
 
 add_case "stats says which hooks it has" says_which
 add_case "sampling every acquisition of a fork-heavy load" perf_reenters
+add_case "a lock that perf takes inside the hook is dropped, and counted" guard_counts
 if is_patched; then
 	add_case "a task's acquisitions in /proc" task_acquires
 	add_case "a task's waits in /proc" task_waits

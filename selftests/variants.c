@@ -87,8 +87,11 @@ static void read_events(const int *events, __u64 *counts)
 /* What else the kernel truly locks on the way, which is not ours to predict. */
 static bool takes_other_locks(const struct variant *variant, bool rt, int kind)
 {
+	/* Under lockdep, an rt_mutex has no fast path. */
+	bool slow = !access("/proc/lockdep", F_OK) && strstr(variant->name, "rt_mutex");
+
 	return variant->kind[rt] == LOCKCON_KIND_PCPU_SEM ||
-	       (rt && kind == LOCKCON_KIND_SPINLOCK && strstr(variant->name, "write"));
+	       (kind == LOCKCON_KIND_SPINLOCK && (slow || (rt && strstr(variant->name, "write"))));
 }
 
 static bool counts_once(const struct variant *variant, const int *events, bool rt)

@@ -10,8 +10,9 @@
 
 /* Tasks come round to the same addresses again. */
 #define TASKS_LOCKS	20000U
+#define NONE_FREE	0
 
-static struct semaphore traffic_hot = __SEMAPHORE_INITIALIZER(traffic_hot, 0);
+static struct semaphore traffic_hot = __SEMAPHORE_INITIALIZER(traffic_hot, NONE_FREE);
 
 struct errand {
 	struct semaphore *semaphore;
@@ -65,7 +66,7 @@ int traffic_flood(const struct traffic_request *req, struct seq_buf *reply)
 		struct semaphore *semaphore = i < req->count ? &semaphores[i % nr] : &traffic_hot;
 
 		if (i < req->count)
-			*semaphore = (struct semaphore)__SEMAPHORE_INITIALIZER(*semaphore, 0);
+			sema_init(semaphore, NONE_FREE);
 		err = tasks ? wait_in_new_task(semaphore) : traffic_wait_in_vain(semaphore);
 		if (signal_pending(current))
 			err = -EINTR;

@@ -100,6 +100,8 @@ static int run_command(char *line, struct seq_buf *reply)
 		return traffic_flood(&req, reply);
 	if (!strcmp(verb, "nest"))
 		return traffic_nest(&req, reply);
+	if (!strcmp(verb, "reenter"))
+		return traffic_reenter(&req, reply);
 	if (!strcmp(verb, "corrupt"))
 		return traffic_corrupt(&req);
 	return -EINVAL;

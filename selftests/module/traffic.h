@@ -92,6 +92,7 @@ int traffic_hold(const struct traffic_request *req, struct seq_buf *reply);
 int traffic_relay(const struct traffic_request *req, struct seq_buf *reply);
 int traffic_flood(const struct traffic_request *req, struct seq_buf *reply);
 int traffic_nest(const struct traffic_request *req, struct seq_buf *reply);
+int traffic_reenter(const struct traffic_request *req, struct seq_buf *reply);
 int traffic_corrupt(const struct traffic_request *req);
 
 /*
