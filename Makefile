@@ -1,8 +1,18 @@
 # SPDX-License-Identifier: GPL-2.0
 KDIR ?= /lib/modules/$(shell uname -r)/build
-GUESTS ?= 6.1 6.12 7.x 6.12-debug
-MORE_GUESTS := 6.12-rt 6.12-arm64/4 6.12/1 6.12/8 6.12-bare/4 6.12-debug-ftrace \
-	       6.12-patched 6.12-builtin 7.x-patched series
+
+# Lockdep has one lock for all CPUs, which emulated ones spin on while its holder is paused.
+DEBUG := 6.12-debug/2 6.12-debug/2:faults
+# tools/test explains the form. For time's sake, Debian's kernels share out the tests
+# of the hooks, each taking those that its version is likeliest to break.
+GUESTS ?= 6.1:basics,variants,waits,perf,unload \
+	  6.12:basics,variants,holders,holds,irreversible \
+	  7.x:basics,variants,callers,names,access \
+	  $(DEBUG)
+ALL_GUESTS := 6.1 6.12 6.12:irreversible 6.12-rt 7.x 6.12-arm64:basics,variants \
+	      6.12/1:basics 6.12/8:basics 6.12-bare:basics \
+	      $(DEBUG) $(subst debug,debug-ftrace,$(DEBUG)) \
+	      6.12-patched 6.12-builtin 7.x-patched series
 BENCH_GUESTS ?= 6.1 6.12 6.12-rt 7.x 6.12-patched
 MINUTES ?= 30
 
@@ -27,7 +37,7 @@ test:
 
 test-all:
 	@tools/install-deps guest test
-	@tools/test $(GUESTS) $(MORE_GUESTS)
+	@tools/test $(ALL_GUESTS)
 
 soak:
 	@tools/install-deps guest

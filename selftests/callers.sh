@@ -17,7 +17,7 @@ hundred_waits()
 	expect_range "the count" "${row[0]}" 97 100
 	total=${row[1]}
 	[[ $1 != *rcu* ]] || total=$(total_wait .)
-	expect_near "the total" "$total" "${truth[total_hi]}" 5
+	expect_waited "the total" "$total"
 	expect_eq "spinning and sleeping" $((row[2] + row[3])) "${row[1]}"
 	case $1 in
 	spinlock_first | rwlock_irq)	expect_eq "the sleeping" "${row[3]}" 0 ;;
@@ -33,7 +33,7 @@ percpu_writer()
 	read_truth reply
 	expect_waits ', pcpu-sem:W, traffic_wait_pcpu_write\+' 20
 	expect_range "the total" "${row[1]}" "${truth[total_lo]}"
-	expect_near "the total with RCU" "$(total_wait traffic_wait_pcpu_write)" "${truth[total_hi]}" 5
+	expect_waited "the total with RCU" "$(total_wait traffic_wait_pcpu_write)"
 }
 
 # flavour FUNCTION: one that is built on another still counts once.

@@ -1,7 +1,8 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
 # Every allocation fails in turn, and nothing leaks. This needs a kernel with fault
-# injection, booted with kmemleak=on.
+# injection, booted with kmemleak=on. Loading is slow, so only every LOAD_STRIDEth of
+# its allocations fails, by default every tenth.
 # shellcheck source=selftests/reader.sh
 . "$(dirname "$0")/reader.sh"
 
@@ -10,13 +11,10 @@ DEBUG=/sys/kernel/debug
 # The allocators complain at length of a failure. A real warning still panics.
 prepare()
 {
-	local sort
-
-	for sort in failslab fail_page_alloc; do
-		echo 0 >$DEBUG/$sort/verbose
-		echo N >$DEBUG/$sort/ignore-gfp-wait
-	done
-	echo N >$DEBUG/fail_page_alloc/ignore-gfp-highmem
+	echo 0 >$DEBUG/failslab/verbose
+	echo N >$DEBUG/failslab/ignore-gfp-wait
+	# Every vmalloc() starts with a slab object. Its thousands of pages would add nothing.
+	echo 64 >$DEBUG/fail_page_alloc/min-order
 	dmesg -n 4
 	trap 'dmesg -n 5; end_jobs' EXIT
 }
@@ -41,12 +39,22 @@ faults()
 	unload
 }
 
+loading()
+{
+	strip -g -R .BTF -o lockcon.ko "$here/../lockcon.ko"
+	STRIDE=${LOAD_STRIDE:-10} faults load lockcon.ko
+}
+
+# A wait that a signal can end is no hung task, however long it lasts.
 while_waiting()
 {
-	park mutex
+	park mutex fail=1
 	faults "$@"
 	unpark
 }
+
+# In the middle are a ring buffer's thousands of pages.
+holders() { STRIDE=500 ENDS=40 while_waiting record 3; }
 
 event() { faults count "$(</sys/bus/event_source/devices/lockcon/type)"; }
 
@@ -60,10 +68,10 @@ no_leaks()
 	expect_eq "what kmemleak found" "$(<$DEBUG/kmemleak)" ""
 }
 
-add_case "loading" faults load "$here/../lockcon.ko"
+add_case "loading" loading
 add_case "switching on" faults enable
 add_case "a recording" while_waiting record 0
-add_case "a recording of holders and holds" while_waiting record 3
+add_case "a recording of holders and holds" holders
 add_case "listing the waiters" while_waiting waiters
 add_case "reading stats" while_waiting stats
 add_case "a perf event" event

@@ -153,7 +153,10 @@ noisy_neighbour()
 {
 	mkdir folder
 	(cd folder && seq 3000 | xargs touch)
-	(under_quota; cd folder; exec contend list 1 60) &
+	(in_cgroup lockcon-limited; cd folder; exec taskset 2 contend list 1 60) &
+	# Under the quota, a debug kernel would take the whole run to start it.
+	await grep -qx contend /proc/$!/comm
+	(under_quota)
 	(in_cgroup lockcon-victim; lockstat -o --lock-cgroup -Y rwsem,rwlock-rt,rt-mutex "${CSV[@]}" \
 		-F wait_total,throttled env -C folder contend directory 1 5)
 	top_row

@@ -3,7 +3,8 @@
  * usage: inject OPERATION [ARGUMENT]
  *
  * Does one operation over and over, and makes each of its allocations fail in
- * turn. Of a long run of them, such as a buffer's pages, it tries a sample.
+ * turn. With STRIDE=N in the environment only every Nth does, but for the first
+ * and last ENDS.
  */
 #define _GNU_SOURCE
 #include <err.h>
@@ -23,8 +24,6 @@
 #include "kselftest.h"
 
 #define NEVER		1000000
-#define AT_EACH_END	400
-#define SAMPLES		20
 
 static const char *argument;
 static char buffer[1 << 18];
@@ -129,10 +128,16 @@ static bool attempt(const struct operation *operation, int *nth)
 	return failed;
 }
 
+static int setting(const char *name)
+{
+	return atoi(getenv(name) ?: "0") ?: 1;
+}
+
 int main(int argc, char **argv)
 {
 	const struct operation *operation = operations;
 	int left = NEVER, total, tried = 0, failures = 0;
+	int stride = setting("STRIDE"), ends = setting("ENDS");
 
 	while (argc < 2 || strcmp(operation->name, argv[1]))
 		if (++operation == operations + ARRAY_SIZE(operations))
@@ -144,7 +149,7 @@ int main(int argc, char **argv)
 		errx(1, "it fails with no fault");
 	total = NEVER - left;
 	for (int n = 1; n <= total; n++) {
-		if (n > AT_EACH_END && n <= total - AT_EACH_END && n % (total / SAMPLES))
+		if (n > ends && n <= total - ends && n % stride)
 			continue;
 		left = n;
 		failures += attempt(operation, &left);

@@ -25,6 +25,7 @@ declare -A col truth
 is_rt() { [ -e /sys/kernel/realtime ]; }
 is_patched() { [ -e /proc/self/lockstat ]; }
 is_builtin() { is_loaded && [ ! -e /sys/module/lockcon/initstate ]; }
+has_lockdep() { [ -e /proc/lockdep ]; }
 is_loaded() { [ -d /sys/module/lockcon ]; }
 
 # kernel_before MAJOR MINOR
@@ -68,6 +69,16 @@ expect_range()
 expect_near()
 {
 	expect_range "$1" "$2" $(($3 * (100 - $4) / 100)) $(($3 * (100 + $4) / 100))
+}
+
+# expect_waited WHAT VALUE: within 5% of what the waiter timed. Lockdep's checks are in
+# that time and in no wait, so there the holder's is the lower bound.
+expect_waited()
+{
+	local least=${truth[total_hi]}
+
+	! has_lockdep || least=${truth[total_lo]}
+	expect_range "$1" "$2" $((least * 95 / 100)) $((truth[total_hi] * 105 / 100))
 }
 
 # expect_match WHAT TEXT REGEX
@@ -127,10 +138,10 @@ run_traffic()
 
 is_parked() { [ "$(<$PARKED)" = Y ]; }
 
-# park WAY: starts one wait in the task $parked, which lasts until unpark.
+# park WAY [OPTION...]: starts one wait in the task $parked, which lasts until unpark.
 park()
 {
-	traffic wait "$1" park=1 >parked.reply &
+	traffic wait "$@" park=1 >parked.reply &
 	parked=$!
 	await is_parked
 }

@@ -48,7 +48,7 @@ task_waits()
 	echo "pid=$BASHPID $(cat <&4)" >reply
 	read_truth reply
 	expect_range "waits" $((waits - before[0])) 20 60
-	expect_near "their time" $((time - before[1])) "${truth[total_hi]}" 5
+	expect_waited "their time" $((time - before[1]))
 }
 
 # The threads have exited, and their process is a zombie.
@@ -96,7 +96,7 @@ perf_reenters()
 	note "$(($(field loss recursion) - before)) dropped by the guard," \
 		"$(field loss sample) by perf's"
 	expect_range "samples" "$(perf script -i perf.data -F tid | grep -c .)" 100
-	[ ! -e /proc/lockdep_stats ] || grep -E '^ *debug_locks: +1$' /proc/lockdep_stats
+	! has_lockdep || grep -E '^ *debug_locks: +1$' /proc/lockdep_stats
 }
 
 # The kernel's own overflow handlers seldom take a lock, so this one always does.

@@ -16,7 +16,7 @@ million()
 		traffic acquire "$2" count=1000000
 	expect_range "its own kind" "${count[1]}" 1000000 1005000
 	# These writers take other locks on their way. So does an rt_mutex, under lockdep.
-	[[ $(way_type "$1") == @(pcpu-sem|rwlock-rt):W || $1 = rt_mutex && -e /proc/lockdep ]] ||
+	[[ $(way_type "$1") == @(pcpu-sem|rwlock-rt):W ]] || { [ "$1" = rt_mutex ] && has_lockdep; } ||
 		expect_range lock-acquires "${count[0]}" 1000000 1005000
 }
 
