@@ -10,14 +10,18 @@ ACQUIRES=lockcon/lock_acquires,$SEM/
 CONTENTIONS=lockcon/lock_contentions,$SEM/
 
 # million WAY FUNCTION
+# Lockdep makes each far dearer, so there a tenth of that will do.
 million()
 {
+	local calls=1000000
+
+	! has_lockdep || calls=100000
 	perf_stat -e lock-acquires -e "lockcon/lock_acquires,kinds=$(kind_mask "$(way_type "$1")")/" \
-		traffic acquire "$2" count=1000000
-	expect_range "its own kind" "${count[1]}" 1000000 1005000
+		traffic acquire "$2" count=$calls
+	expect_range "its own kind" "${count[1]}" $calls $((calls + 5000))
 	# These writers take other locks on their way. So does an rt_mutex, under lockdep.
 	[[ $(way_type "$1") == @(pcpu-sem|rwlock-rt):W ]] || { [ "$1" = rt_mutex ] && has_lockdep; } ||
-		expect_range lock-acquires "${count[0]}" 1000000 1005000
+		expect_range lock-acquires "${count[0]}" $calls $((calls + 5000))
 }
 
 waits()

@@ -46,7 +46,7 @@ recording_keeps_things()
 }
 
 # Waits are for the semaphore on CPU 1, and for the mutex on CPU 2.
-two_loads() { taskset 2 traffic wait semaphore count=3; taskset 4 traffic wait mutex count=4; }
+two_loads() { taskset 1 traffic wait semaphore count=3; taskset 2 traffic wait mutex count=4; }
 
 only_semaphore()
 {
@@ -56,7 +56,10 @@ only_semaphore()
 
 by_cpu()
 {
-	start_reader -C 0-1,3 "${CSV[@]}"
+	local cpus=0
+
+	(($(nproc) < 4)) || cpus=0,2-3
+	start_reader -C $cpus "${CSV[@]}"
 	two_loads
 	stop_reader $reader
 	only_semaphore
