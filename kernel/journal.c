@@ -284,6 +284,7 @@ long lockcon_journal_read(struct lockcon_journal *journal, struct lockcon_entry 
 struct lockcon_journal *lockcon_journal_new(u32 holder_keys, u32 max_stack)
 {
 	struct lockcon_journal *journal = kzalloc(sizeof(*journal), GFP_KERNEL);
+	size_t size = min_t(size_t, CPU_BYTES, MAX_BYTES / num_online_cpus());
 
 	if (!journal)
 		return NULL;
@@ -292,9 +293,10 @@ struct lockcon_journal *lockcon_journal_new(u32 holder_keys, u32 max_stack)
 	journal->holder_keys = holder_keys;
 	journal->max_stack = max_stack;
 	journal->lost_from = alloc_percpu(u64);
-	journal->buffer = ring_buffer_alloc(min_t(size_t, CPU_BYTES, MAX_BYTES / num_online_cpus()),
-					    0);
-	if (!journal->lost_from || !journal->buffer) {
+	/* The ring buffer warns if it cannot be made, but not if it cannot grow. */
+	journal->buffer = ring_buffer_alloc(0, 0);
+	if (!journal->lost_from || !journal->buffer ||
+	    ring_buffer_resize(journal->buffer, size, RING_BUFFER_ALL_CPUS) < 0) {
 		lockcon_journal_free(journal);
 		return NULL;
 	}

@@ -3,10 +3,13 @@
 # KDIR is the build folder of the kernel under test.
 KSELFTEST := $(if $(KSRC),$(KSRC)/tools/testing/selftests,..)
 OUTPUT ?= $(CURDIR)
+# Where tools/graft puts the rest of lockcon, if this is a kernel tree.
+GRAFT := $(wildcard ../../../../kernel/lockcon)
+UAPI := $(or $(GRAFT),..)/include/uapi
 
 CFLAGS += -O2 -Wall -Wextra -Wno-unused-parameter -Wno-missing-field-initializers
-CFLAGS += -I../include/uapi -isystem $(KSELFTEST)
-LOCAL_HDRS := $(wildcard *.h) ../include/uapi/linux/lockcon.h
+CFLAGS += -I$(UAPI) -isystem $(KSELFTEST)
+LOCAL_HDRS := $(wildcard *.h) $(UAPI)/linux/lockcon.h
 
 TEST_FILES := lib.sh reader.sh
 # These need a boot of their own.
@@ -15,8 +18,19 @@ TEST_PROGS := $(filter-out $(TEST_FILES) $(TEST_PROGS_EXTENDED),$(sort $(wildcar
 TEST_GEN_FILES := traffic variants contend fuzz inject bpf_peer
 TEST_GEN_MODS_DIR := module
 
+ifneq ($(GRAFT),)
+TEST_GEN_FILES += lockstat
+export KDIR ?= $(or $(KBUILD_OUTPUT),$(abspath ../../../..))
+endif
+
 include $(KSELFTEST)/lib.mk
 
 $(OUTPUT)/traffic: LDFLAGS += -static
 $(OUTPUT)/contend: LDFLAGS += -static
 $(OUTPUT)/bpf_peer: LDLIBS += -lbpf
+
+$(OUTPUT)/lockstat: FORCE
+	$(MAKE) -C $(GRAFT)/tools/lockstat-user CC="$(CC)" CFLAGS=-O2
+	cp $(GRAFT)/tools/lockstat-user/lockstat $@
+
+.PHONY: FORCE

@@ -41,7 +41,7 @@ faults()
 
 loading()
 {
-	strip -g -R .BTF -o lockcon.ko "$here/../lockcon.ko"
+	strip -g -R .BTF -o lockcon.ko "$MODULE"
 	STRIDE=${LOAD_STRIDE:-10} faults load lockcon.ko
 }
 
@@ -53,8 +53,14 @@ while_waiting()
 	unpark
 }
 
-# In the middle are a ring buffer's thousands of pages.
-holders() { STRIDE=500 ENDS=40 while_waiting record 3; }
+# In the middle are a ring buffer's thousand pages. The kernel itself warns if it cannot
+# have the first three for another CPU than the caller's, so there is only one.
+holders()
+{
+	set_cpus 0
+	STRIDE=200 ENDS=40 while_waiting record 3
+	set_cpus 1
+}
 
 event() { faults count "$(</sys/bus/event_source/devices/lockcon/type)"; }
 

@@ -31,15 +31,6 @@ four_deep()
 	done
 }
 
-set_cpus()
-{
-	local cpu
-
-	for cpu in /sys/devices/system/cpu/cpu[1-9]*; do
-		echo "$1" >"$cpu/online"
-	done
-}
-
 # The runs begin with one CPU, and end with one.
 hotplug()
 {

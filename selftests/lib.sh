@@ -14,6 +14,9 @@ kselftest=${KSRC:+$KSRC/tools/testing/selftests}
 . "${kselftest:-$here/..}/kselftest/ktap_helpers.sh"
 
 PATH=$here:$PATH
+# The checkout's module, or else the one that is installed.
+MODULE=$here/../lockcon.ko
+[ -e "$MODULE" ] || MODULE=$(modinfo -n lockcon 2>/dev/null) || true
 STATS=/sys/kernel/debug/lockcon/stats
 PARAMS=/sys/module/lockcon/parameters
 PARKED=/sys/kernel/debug/lock_traffic/parked
@@ -38,7 +41,7 @@ kernel_before()
 }
 
 # shellcheck disable=SC2120 # parameters are optional
-load() { insmod "$here/../lockcon.ko" "$@"; }
+load() { insmod "$MODULE" "$@"; }
 unload() { rmmod lockcon; }
 set_param() { echo "$2" >"$PARAMS/$1"; }
 
@@ -113,6 +116,16 @@ in_cgroup()
 	echo +cpu >/sys/fs/cgroup/cgroup.subtree_control
 	mkdir -p "/sys/fs/cgroup/$1"
 	echo 0 >"/sys/fs/cgroup/$1/cgroup.procs"
+}
+
+# set_cpus 0|1: takes all CPUs but the first offline, or brings them back.
+set_cpus()
+{
+	local cpu
+
+	for cpu in /sys/devices/system/cpu/cpu[1-9]*; do
+		echo "$1" >"$cpu/online"
+	done
 }
 
 as_nobody() { setpriv --reuid=65534 --regid=65534 --clear-groups "$@"; }

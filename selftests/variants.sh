@@ -6,5 +6,5 @@
 
 set -e
 fresh_state
-trap 'rmmod lock_traffic lockcon' EXIT
+trap 'rmmod lock_traffic; is_builtin || unload' EXIT
 variants

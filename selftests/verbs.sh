@@ -194,7 +194,7 @@ installed()
 	modules=/lib/modules/$(uname -r)
 	unload
 	mkdir -p "root$modules"
-	cp "$here/../lockcon.ko" "root$modules"
+	cp "$MODULE" "root$modules"
 	depmod -b root 2>/dev/null
 	unshare -m sh -c 'mount --bind root/lib/modules /lib/modules && lockstat true'
 	is_loaded
