@@ -15,8 +15,10 @@ prepare()
 	echo N >$DEBUG/failslab/ignore-gfp-wait
 	# Every vmalloc() starts with a slab object. Its thousands of pages would add nothing.
 	echo 64 >$DEBUG/fail_page_alloc/min-order
+	# The kernel warns if it has no memory to arm or disarm a kprobe, whoever asks.
+	echo 0 >$DEBUG/kprobes/enabled
 	dmesg -n 4
-	trap 'dmesg -n 5; end_jobs' EXIT
+	trap 'dmesg -n 5; echo 1 >$DEBUG/kprobes/enabled; end_jobs' EXIT
 }
 
 # faults OPERATION [ARGUMENT]
