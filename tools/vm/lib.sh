@@ -25,13 +25,13 @@ select_guest()
 	6.12-arm64)	suite=trixie flavour=arm64 arch=aarch64
 			make_options=(CC=aarch64-linux-gnu-gcc) ;;
 	7.x)		suite=trixie-backports flavour=amd64 ;;
-	6.12-patched)	suite=trixie configs=(base patched lean) ;;
+	6.12-patched)	suite=trixie configs=(base patched voluntary lean) ;;
 	6.12-debug)	suite=trixie configs=(base patched tracers debug) ;;
 	6.12-debug-ftrace)
 			suite=trixie kernel_of=6.12-debug make_options=(LOCKCON_HOOKS=ftrace) ;;
 	6.12-kcsan)	suite=trixie configs=(base tracers kcsan) ;;
-	6.12-builtin)	suite=trixie configs=(base patched lean builtin) builtin=1 ;;
-	6.12-bare)	suite=trixie configs=(base lean) ;;
+	6.12-builtin)	suite=trixie configs=(base patched voluntary lean builtin) builtin=1 ;;
+	6.12-bare)	suite=trixie configs=(base voluntary lean) ;;
 	7.x-patched)	suite=trixie-backports configs=(base patched lean) ;;
 	*)		die "no guest is named '$1': see Documentation/testing.rst" ;;
 	esac
