@@ -171,6 +171,13 @@ const struct lockcon_source_ops lockcon_throttle_source = {
 
 #else
 
-const struct lockcon_source_ops lockcon_throttle_source;
+static enum lockcon_support throttle_init(enum lockcon_source source)
+{
+	return LOCKCON_THROTTLES_QUEUES ? LOCKCON_UNAVAILABLE : LOCKCON_UNNEEDED;
+}
+
+const struct lockcon_source_ops lockcon_throttle_source = {
+	.init	= throttle_init,
+};
 
 #endif
