@@ -19,8 +19,8 @@
 #include "place.h"
 #include "symbol.h"
 
-#define SAMPLE_NAME	"lockcon_sample"
-#define SAMPLE_SIZE	1237	/* odd, so that no other field has this value */
+#define SAMPLE_NAME	"kmalloc-1k"
+#define SAMPLE_SIZE	SZ_1K
 #define CACHE_SEARCH	160	/* bytes of a kmem_cache, which has more */
 #define MAX_PERCPU_SIZE	SZ_4M
 
@@ -222,9 +222,12 @@ static bool __init find_offsets(const void *cache, const void *page)
 		if (*(const void **)(page + at) == cache)
 			offsets.cache = at;
 
-	for (at = sizeof(u32); at < CACHE_SEARCH && !offsets.sizes; at += sizeof(u32))
-		if (((const struct sizes *)(cache + at))->object == SAMPLE_SIZE)
+	for (at = sizeof(u32); at < CACHE_SEARCH && !offsets.sizes; at += sizeof(u32)) {
+		const struct sizes *sizes = cache + at;
+
+		if (sizes->object == SAMPLE_SIZE && sizes->stride >= SAMPLE_SIZE)
 			offsets.sizes = at;
+	}
 
 	for (at = sizeof(long); at < CACHE_SEARCH && !offsets.name; at += sizeof(long))
 		if (is_sample_name(*(const char **)(cache + at)))
@@ -233,20 +236,14 @@ static bool __init find_offsets(const void *cache, const void *page)
 	return offsets.cache && offsets.sizes && offsets.name;
 }
 
-/* A constructor keeps a cache from being merged with another. */
-static void construct_sample(void *object)
-{
-}
-
 void __init lockcon_place_init(void)
 {
-	struct kmem_cache *cache = kmem_cache_create(SAMPLE_NAME, SAMPLE_SIZE, 0, 0,
-						     construct_sample);
+	struct kmem_cache *cache = kmalloc_caches[KMALLOC_NORMAL][kmalloc_index(SAMPLE_SIZE)];
 	union in_slab place = {};
 	void *objects[3] = {};
 	unsigned int i;
 
-	for (i = 0; cache && i < ARRAY_SIZE(objects); i++)
+	for (i = 0; i < ARRAY_SIZE(objects); i++)
 		objects[i] = kmem_cache_alloc(cache, GFP_KERNEL);
 
 	/* Any one of them may have come from KFENCE. */
@@ -260,5 +257,4 @@ void __init lockcon_place_init(void)
 		if (objects[i])
 			kmem_cache_free(cache, objects[i]);
 	}
-	kmem_cache_destroy(cache);
 }
