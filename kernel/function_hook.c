@@ -24,11 +24,12 @@ extern const char LOCKCON_LOCK_FUNCTIONS(DECLARE) LOCKCON_UNLOCK_FUNCTIONS(DECLA
 #define UNLOCK(name, type, rt_type) \
 	{ address_of_##name, TYPE(type, rt_type), LOCKCON_HOOK_UNLOCKS },
 
-static const struct function {
+/* Not const, or arm64's compiler loads those addresses in a way that modules may not. */
+static struct function {
 	const void *address;
 	enum lockcon_type type;
 	unsigned int group;
-} functions[] = {
+} functions[] __ro_after_init = {
 	LOCKCON_LOCK_FUNCTIONS(LOCK)
 	LOCKCON_UNLOCK_FUNCTIONS(UNLOCK)
 	{ rcuwait_wake_up, LOCKCON_TYPE_PCPU_SEM_R, LOCKCON_HOOK_RCUWAIT },

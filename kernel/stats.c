@@ -70,6 +70,18 @@ static void show_header(struct seq_file *m, const struct lockcon_totals *totals)
 			   lockcon_sources(LOCKCON_UNNEEDED) & BIT(i) ? "unneeded" : "unavailable");
 }
 
+/* The types that a count of acquisitions lacks, as their lock functions leave nothing to hook. */
+static void show_inlined(struct seq_file *m)
+{
+	u32 counted = lockcon_acquires_types();
+	enum lockcon_type type;
+
+	for (type = 0; counted && !lockcon_may_sleep(type); type++)
+		if (!(counted & BIT(type)) &&
+		    (type == LOCKCON_TYPE_SPINLOCK || !IS_ENABLED(CONFIG_PREEMPT_RT)))
+			seq_printf(m, "inlined %s\n", type_names[type]);
+}
+
 static void show_total(struct seq_file *m, const struct lockcon_totals *totals, const char *name,
 		       u32 types, const struct lockcon_books *books)
 {
@@ -179,6 +191,7 @@ static int stats_show(struct seq_file *m, void *unused)
 	const struct lockcon_totals *totals = lockcon_monitor_lock();
 
 	show_header(m, totals);
+	show_inlined(m);
 	show_types(m, totals);
 	show_locks(m, totals, "lock", LOCK_TYPES, &totals->lock.locks);
 	show_tasks(m, totals, "task", LOCK_TYPES, &totals->lock.tasks);

@@ -7,11 +7,12 @@
 
 has_ftrace() { is_patched || [ -e /sys/kernel/tracing/set_ftrace_filter ]; }
 has_kprobes() { is_patched || [ -e /sys/kernel/debug/kprobes ]; }
+counts_spinlocks() { is_patched || { has_ftrace && grep -qw _raw_spin_lock /proc/kallsyms; }; }
 
 # expect_verdict WHAT CONDITION
 expect_verdict()
 {
-	local verdict='no: needs CONFIG_'
+	local verdict='no: needs '
 
 	! "$2" || verdict=yes
 	grep "^$1  *$verdict" verdicts || fail "not '$1 $verdict': $(<verdicts)"
@@ -27,6 +28,7 @@ verdicts()
 	expect_verdict 'silent waits' has_kprobes
 	expect_verdict 'grace periods' has_kprobes
 	expect_verdict acquisitions has_ftrace
+	expect_verdict "spinlocks' calls" counts_spinlocks
 	expect_verdict holders has_ftrace
 	expect_verdict 'hold times' has_ftrace
 }

@@ -94,11 +94,17 @@ static bool takes_other_locks(const struct variant *variant, bool rt, int kind)
 	       (kind == LOCKCON_KIND_SPINLOCK && (slow || (rt && strstr(variant->name, "write"))));
 }
 
-static bool counts_once(const struct variant *variant, const int *events, bool rt)
+static bool counts_once(const struct variant *variant, const int *events, bool rt, bool inlined)
 {
 	__u64 before[LOCKCON_NR_KINDS], after[LOCKCON_NR_KINDS];
 	int fd = open(TRAFFIC_FILE, O_WRONLY);
 	bool ok = true;
+
+	/* Without the patch, what is inlined must be refused, and not counted as 0. */
+	if (variant->kind[rt] <= LOCKCON_KIND_RWLOCK && inlined) {
+		close(fd);
+		return events[variant->kind[rt]] < 0;
+	}
 
 	read_events(events, before);
 	if (fd < 0 || dprintf(fd, "acquire %s count=%d", variant->name, CALLS) < 0)
@@ -123,25 +129,24 @@ static bool counts_once(const struct variant *variant, const int *events, bool r
 	return ok;
 }
 
-static bool exists(const struct variant *variant)
+static bool exists(const char *symbol)
 {
 	char command[128];
 
-	if (!variant->needs)
-		return true;
-	snprintf(command, sizeof(command), "grep -qw %s /proc/kallsyms", variant->needs);
+	snprintf(command, sizeof(command), "grep -qw %s /proc/kallsyms", symbol);
 	return !system(command);
 }
 
 int main(void)
 {
 	bool rt = !access("/sys/kernel/realtime", F_OK), present[ARRAY_SIZE(variants)];
+	bool inlined = access("/proc/self/lockstat", F_OK) && !exists("_raw_spin_lock");
 	int events[LOCKCON_NR_KINDS];
 	unsigned int i, plan = 0;
 
 	ksft_print_header();
 	for (i = 0; i < ARRAY_SIZE(variants); i++) {
-		present[i] = exists(&variants[i]);
+		present[i] = !variants[i].needs || exists(variants[i].needs);
 		plan += present[i];
 	}
 	ksft_set_plan(plan);
@@ -150,7 +155,7 @@ int main(void)
 		events[i] = open_event(1U << i);
 	for (i = 0; i < ARRAY_SIZE(variants); i++)
 		if (present[i])
-			ksft_test_result(counts_once(&variants[i], events, rt), "%s\n",
+			ksft_test_result(counts_once(&variants[i], events, rt, inlined), "%s\n",
 					 variants[i].name);
 	ksft_finished();
 }

@@ -83,6 +83,11 @@ static void parse_hooks(struct parser *parser, char *const *fields)
 	parser->stats->patched = !strcmp(fields[1], "patch");
 }
 
+static void parse_inlined(struct parser *parser, char *const *fields)
+{
+	parser->stats->inlined = true;
+}
+
 static void parse_source(struct parser *parser, char *const *fields)
 {
 	unsigned int source = value_of(fields[1], source_name, LOCKCON_NR_SOURCES);
@@ -215,6 +220,7 @@ static const struct tag {
 	{ "since",	2,		parse_since },
 	{ "enabled",	2,		parse_enabled },
 	{ "hooks",	2,		parse_hooks },
+	{ "inlined",	2,		parse_inlined },
 	{ "source",	3,		parse_source },
 	{ "type",	2 + NR_COUNTS,	parse_type },
 	{ "lock",	5 + NR_COUNTS,	parse_lock },

@@ -16,6 +16,7 @@
  * @has_acquires: a bit for each type whose acquisitions are counted
  * @usable: a bit for each source that this kernel has, or has no need of
  * @enabled: the counters are running
+ * @inlined: it inlines some lock functions, whose calls cannot be counted
  * @patched: the kernel has lockcon's patch
  */
 struct stats {
@@ -25,6 +26,7 @@ struct stats {
 	__u32 has_acquires;
 	__u32 usable;
 	bool enabled;
+	bool inlined;
 	bool patched;
 };
 

@@ -67,6 +67,8 @@ static bool report_on(FILE *out, const struct stats *stats, enum format format)
 		{ "silent waits", probes && (usable & silent) == silent, kprobes },
 		{ "grace periods", probes && usable & SOURCE(RCU), kprobes },
 		{ "acquisitions", usable & SOURCE(ACQUIRES), ftrace },
+		{ "spinlocks' calls", usable & SOURCE(ACQUIRES) && !stats->inlined,
+		  stats->inlined ? "needs lockcon's patch, as this kernel inlines them" : ftrace },
 		{ "holders", usable & SOURCE(RELEASES), ftrace },
 		{ "holders' states", usable & SOURCE(SCHED), "needs CONFIG_EVENT_TRACING" },
 		{ "throttled holders", !off && usable & SOURCE(THROTTLE),
