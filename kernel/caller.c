@@ -8,6 +8,7 @@
  * section would do: .sched.text holds users of locks too, and not all of the
  * locking code. Looking up a name is slow, so the verdicts are cached.
  */
+#include <linux/bitfield.h>
 #include <linux/hash.h>
 #include <linux/sched.h>
 #include <linux/stacktrace.h>
@@ -50,6 +51,8 @@ static const char * const thunk_names[] = { "x86_indirect", "SCT" };
 /* An ENTRY is one byte into a function, where no call can return to. */
 enum verdict { CALLER, LOCKING, TRAMPOLINE, ENTRY };
 
+#define VERDICT_MASK	GENMASK(1, 0)
+
 unsigned long lockcon_verdicts[1 << LOCKCON_VERDICT_BITS];
 
 static bool is_among(const char *name, const char * const *names, unsigned int nr)
@@ -91,12 +94,116 @@ static enum verdict verdict_on(unsigned long ip)
 	unsigned long *cached = lockcon_verdict_at(ip);
 	unsigned long verdict = READ_ONCE(*cached);
 
-	if (unlikely((verdict & ~3UL) != ip << 2)) {
-		verdict = ip << 2 | judge(ip);
+	if (unlikely((verdict ^ ip << LOCKCON_VERDICT_SHIFT) >> LOCKCON_VERDICT_SHIFT)) {
+		verdict = ip << LOCKCON_VERDICT_SHIFT | judge(ip);
 		WRITE_ONCE(*cached, verdict);
 	}
-	return verdict & 3;
+	return verdict & VERDICT_MASK;
 }
+
+#ifdef CONFIG_UNWINDER_ORC
+
+/*
+ * The unwinder takes 300 instructions to look up a frame's shape, and the locking code has
+ * few frames. So beside LOCKING, the cache has what the unwinder found the first time.
+ */
+#define FRAMED		BIT(2)		/* it ends at bp, so its size may be off by SLOP */
+#define SIZE_MASK	GENMASK(10, 3)	/* in bytes */
+#define SAVED_BP	GENMASK(13, 11)	/* words from the return address, if bp is saved */
+#define UNFIT		BIT(14)		/* only the unwinder will do */
+#define SLOP		64
+#define BP_LOST		FIELD_MAX(SAVED_BP)
+#define NO_BP		0xdeadbeefdeadbeefUL
+
+static bool unwind_one(struct unwind_state *state, const struct lockcon_frame *frame,
+		       unsigned long bp)
+{
+	struct pt_regs regs = { .ip = frame->ip, .sp = frame->sp, .bp = bp };
+
+	regs.cs = __KERNEL_CS;
+	unwind_start(state, current, &regs, NULL);
+	return !unwind_done(state) && !state->regs && state->sp > frame->sp &&
+	       !((state->sp - frame->sp) & ~SIZE_MASK) &&
+	       on_stack(&state->stack_info, (void *)frame->sp, state->sp - frame->sp);
+}
+
+/* Which of the registers that were pushed in the frame below @state was bp. */
+static unsigned long find_saved_bp(const struct unwind_state *state, unsigned long size)
+{
+	const unsigned long *pushed = (unsigned long *)state->sp - 1;
+	unsigned long found = 0, i;
+
+	if (state->bp == NO_BP)
+		return 0;
+	for (i = 1; i < min(BP_LOST, size / sizeof(long)); i++)
+		if (READ_ONCE_NOCHECK(pushed[-i]) == state->bp)
+			found = found ? BP_LOST : i;
+	return found ?: BP_LOST;
+}
+
+static noinline void measure_frame(struct lockcon_frame frame)
+{
+	struct unwind_state state;
+	unsigned long shape = UNFIT;
+
+	/* If it can do without bp, then the size is the same on every call. */
+	if (unwind_one(&state, &frame, NO_BP))
+		shape = (state.sp - frame.sp) |
+			FIELD_PREP(SAVED_BP, find_saved_bp(&state, state.sp - frame.sp));
+	else if (unwind_one(&state, &frame, frame.bp) && state.sp == frame.bp + 2 * sizeof(long))
+		shape = (state.sp - frame.sp) | FIELD_PREP(SAVED_BP, 1) | FRAMED;
+	WRITE_ONCE(*lockcon_verdict_at(frame.ip),
+		   frame.ip << LOCKCON_VERDICT_SHIFT | shape | LOCKING);
+}
+
+static __always_inline bool step(struct lockcon_frame *frame, unsigned long shape)
+{
+	unsigned long end = frame->sp + (shape & SIZE_MASK), saved = FIELD_GET(SAVED_BP, shape);
+	const unsigned long *pushed;
+
+	if (shape & FRAMED) {
+		/* A wrong bp must not lead off the stack. */
+		if (frame->bp + 2 * sizeof(long) - end + SLOP > 2 * SLOP)
+			return false;
+		end = frame->bp + 2 * sizeof(long);
+	}
+	pushed = (unsigned long *)end - 1;
+	frame->sp = end;
+	frame->ip = READ_ONCE_NOCHECK(*pushed);
+	if (saved)
+		frame->bp = saved == BP_LOST ? 0 : READ_ONCE_NOCHECK(pushed[-saved]);
+	return true;
+}
+
+/* False if it comes to a frame that it does not know. */
+static __always_inline bool step_to_caller(struct lockcon_frame *frame)
+{
+	unsigned int i;
+
+	for (i = 0; i < LOCKCON_STACK_SLACK; i++) {
+		unsigned long known = READ_ONCE(*lockcon_verdict_at(frame->ip)) ^
+				      frame->ip << LOCKCON_VERDICT_SHIFT;
+
+		if (known == CALLER)
+			return true;
+		if (unlikely(known == LOCKING)) {
+			measure_frame(*frame);
+			break;
+		}
+		if ((known & ~(FRAMED | SIZE_MASK | SAVED_BP)) != LOCKING || !step(frame, known))
+			break;
+	}
+	return false;
+}
+
+#else
+
+static __always_inline bool step_to_caller(struct lockcon_frame *frame)
+{
+	return lockcon_is_known_caller(frame->ip);
+}
+
+#endif
 
 #ifdef CONFIG_X86
 
@@ -137,7 +244,7 @@ static bool skip_locking_code(struct unwind_state *state)
 	return false;
 }
 
-static struct lockcon_frame unwind_to_caller(const struct lockcon_frame *from)
+static noinline struct lockcon_frame unwind_to_caller(const struct lockcon_frame *from)
 {
 	struct unwind_state state;
 	struct pt_regs regs;
@@ -247,6 +354,10 @@ static struct lockcon_frame unwind_to_caller(const struct lockcon_frame *from)
 /* The first frame outside the locking code, from @from on; its ip is 0 if none is found. */
 struct lockcon_frame lockcon_caller(const struct lockcon_frame *from)
 {
+	struct lockcon_frame frame = *from;
+
+	if (likely(step_to_caller(&frame)))
+		return frame;
 	return verdict_on(from->ip) == CALLER ? *from : unwind_to_caller(from);
 }
 

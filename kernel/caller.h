@@ -3,7 +3,6 @@
 #define LOCKCON_CALLER_H
 
 #include <linux/hash.h>
-
 #include <linux/instruction_pointer.h>
 #include <linux/types.h>
 
@@ -25,9 +24,10 @@ struct lockcon_frame {
 #define LOCKCON_STACK_SLACK	32
 
 #define LOCKCON_VERDICT_BITS	12
+#define LOCKCON_VERDICT_SHIFT	16
 
 /*
- * An address shifted left by two, and the verdict on it: 0 for a caller. Other modules
+ * An address shifted left, and below it what is known of it: 0 for a caller. Other modules
  * hold no locking code, so an entry stays true when one takes over another's address.
  */
 extern unsigned long lockcon_verdicts[1 << LOCKCON_VERDICT_BITS];
@@ -40,7 +40,7 @@ static __always_inline unsigned long *lockcon_verdict_at(unsigned long ip)
 /* If so, lockcon_caller() would go no further than @ip. */
 static __always_inline bool lockcon_is_known_caller(unsigned long ip)
 {
-	return READ_ONCE(*lockcon_verdict_at(ip)) == ip << 2;
+	return READ_ONCE(*lockcon_verdict_at(ip)) == ip << LOCKCON_VERDICT_SHIFT;
 }
 
 struct lockcon_frame lockcon_caller(const struct lockcon_frame *from);
