@@ -10,7 +10,7 @@ lockcon-y := $(addprefix kernel/, \
 	probe.o tracker.o slot.o held.o ticks.o caller.o symbol.o place.o depot.o loss.o halt.o \
 	counters.o pmu.o sample.o \
 	table.o scope.o recording.o journal.o waiters.o lookup.o veil.o run.o dev.o \
-	monitor.o ledger.o stats.o)
+	always.o monitor.o ledger.o stats.o)
 
 # LOCKCON_HOOKS=ftrace passes over the patch, to test the other hooks on a debug kernel.
 LOCKCON_HOOKS ?= $(if $(CONFIG_LOCK_HOOKS),patch,ftrace)
@@ -41,3 +41,7 @@ ccflags-$(call lockcon-has,sched_throttle_work,linux/sched.h) += -DHAVE_TASK_THR
 
 # The probes run inside ftrace, and find their caller by their return address.
 ccflags-remove-y += $(CC_FLAGS_FTRACE)
+
+# These have no buffers, and every wait would pay for four canaries.
+CFLAGS_kernel/contention.o += -fno-stack-protector
+CFLAGS_kernel/probe.o += -fno-stack-protector

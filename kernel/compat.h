@@ -6,6 +6,10 @@
 #include <linux/ftrace.h>
 #include <linux/perf_event.h>
 
+#ifndef __uninitialized
+#define __uninitialized
+#endif
+
 /* Before 6.2, a task's perf context points to the PMU that made it. */
 #ifdef HAVE_PERF_PMU_CONTEXT
 #define LOCKCON_CONTEXT_KEEPS_PMU	false

@@ -9,44 +9,44 @@
 #include "tracepoints.h"
 #include "tracker.h"
 
-static enum lockcon_type type_of(unsigned int flags)
-{
-	switch (flags) {
-	case LCB_F_SPIN:			return LOCKCON_TYPE_SPINLOCK;
-	case LCB_F_SPIN | LCB_F_READ:		return LOCKCON_TYPE_RWLOCK_R;
-	case LCB_F_SPIN | LCB_F_WRITE:		return LOCKCON_TYPE_RWLOCK_W;
-	case LCB_F_MUTEX | LCB_F_SPIN:
-	case LCB_F_MUTEX:			return LOCKCON_TYPE_MUTEX;
-	case LCB_F_READ:			return LOCKCON_TYPE_RWSEM_R;
-	case LCB_F_WRITE:			return LOCKCON_TYPE_RWSEM_W;
-	case 0:					return LOCKCON_TYPE_SEMAPHORE;
-	case LCB_F_PERCPU | LCB_F_READ:		return LOCKCON_TYPE_PCPU_SEM_R;
-	case LCB_F_PERCPU | LCB_F_WRITE:	return LOCKCON_TYPE_PCPU_SEM_W;
-	case LCB_F_RT:				return LOCKCON_TYPE_RT_MUTEX;
-	case LCB_F_RT | LCB_F_READ:		return LOCKCON_TYPE_RWLOCK_RT_R;
-	case LCB_F_RT | LCB_F_WRITE:		return LOCKCON_TYPE_RWLOCK_RT_W;
-	default:				return LOCKCON_NR_TYPES;
-	}
-}
+/* What the tracepoint's flags mean. */
+#define MEANS(name, flags) { true, LOCKCON_TYPE_##name, flags }
 
-/* Lockdep's mutexes report every acquisition, and so does 6.1's percpu-rwsem writer. */
-static bool may_be_free(void *lock, enum lockcon_type type)
-{
-	if (IS_ENABLED(CONFIG_DEBUG_LOCK_ALLOC) && type == LOCKCON_TYPE_MUTEX)
-		return !mutex_is_locked((struct mutex *)lock);
-	return type == LOCKCON_TYPE_PCPU_SEM_W;
-}
+static const struct meaning {
+	bool known;
+	u8 type;
+	u16 how;
+} meanings[2 * LCB_F_MUTEX] = {
+	[LCB_F_SPIN]			= MEANS(SPINLOCK, LOCKCON_SPINNING),
+	[LCB_F_SPIN | LCB_F_READ]	= MEANS(RWLOCK_R, LOCKCON_SPINNING),
+	[LCB_F_SPIN | LCB_F_WRITE]	= MEANS(RWLOCK_W, LOCKCON_SPINNING),
+	[LCB_F_MUTEX | LCB_F_SPIN]	= MEANS(MUTEX, LOCKCON_SPINNING),
+	[LCB_F_MUTEX]			= MEANS(MUTEX, 0),
+	[LCB_F_READ]			= MEANS(RWSEM_R, 0),
+	[LCB_F_WRITE]			= MEANS(RWSEM_W, 0),
+	[0]				= MEANS(SEMAPHORE, 0),
+	[LCB_F_PERCPU | LCB_F_READ]	= MEANS(PCPU_SEM_R, 0),
+	/* 6.1 reports every one of these. */
+	[LCB_F_PERCPU | LCB_F_WRITE]	= MEANS(PCPU_SEM_W, LOCKCON_UNSURE),
+	[LCB_F_RT]			= MEANS(RT_MUTEX, 0),
+	[LCB_F_RT | LCB_F_READ]		= MEANS(RWLOCK_RT_R, 0),
+	[LCB_F_RT | LCB_F_WRITE]	= MEANS(RWLOCK_RT_W, 0),
+};
 
 static void on_begin(void *unused, void *lock, unsigned int flags)
 {
-	enum lockcon_type type = type_of(flags);
+	struct meaning is;
 
-	if (unlikely(type == LOCKCON_NR_TYPES))
+	if (unlikely(flags >= ARRAY_SIZE(meanings) || !meanings[flags].known)) {
 		lockcon_lose(LOCKCON_LOSS_UNKNOWN_TYPE);
-	else
-		lockcon_probe_begin(&LOCKCON_CALLING_FRAME, (unsigned long)lock, type,
-				    (flags & LCB_F_SPIN ? LOCKCON_SPINNING : 0) |
-				    (may_be_free(lock, type) ? LOCKCON_UNSURE : 0));
+		return;
+	}
+	is = meanings[flags];
+	/* Lockdep's mutexes report every acquisition. */
+	if (IS_ENABLED(CONFIG_DEBUG_LOCK_ALLOC) && is.type == LOCKCON_TYPE_MUTEX &&
+	    !mutex_is_locked((struct mutex *)lock))
+		is.how |= LOCKCON_UNSURE;
+	lockcon_probe_begin(&LOCKCON_CALLING_FRAME, (unsigned long)lock, is.type, is.how);
 }
 
 static void on_end(void *unused, void *lock, int ret)

@@ -42,4 +42,16 @@ static __always_inline void lockcon_counts_add_hold(struct lockcon_counts *to, u
 	WRITE_ONCE(to->wait_total, to->wait_total + time);
 }
 
+/* And for one wait, which ended at @now. */
+static __always_inline void lockcon_counts_add_wait(struct lockcon_counts *to, u64 time, u64 spin,
+						    bool failed, u64 now)
+{
+	WRITE_ONCE(to->last, now);
+	lockcon_counts_add_hold(to, time);
+	if (spin)
+		WRITE_ONCE(to->wait_spin, to->wait_spin + spin);
+	if (failed)
+		WRITE_ONCE(to->failed, to->failed + 1);
+}
+
 #endif /* LOCKCON_COUNTS_H */

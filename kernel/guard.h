@@ -3,9 +3,11 @@
 #ifndef LOCKCON_GUARD_H
 #define LOCKCON_GUARD_H
 
+#include <linux/context_tracking_state.h>
 #include <linux/percpu.h>
 #include <linux/preempt.h>
 #include <linux/rcupdate.h>
+#include <linux/sched.h>
 
 #include "loss.h"
 
@@ -40,9 +42,15 @@ static __always_inline void lockcon_leave(enum lockcon_context context)
 	preempt_enable_notrace();
 }
 
+/* RCU looks away only from an idle CPU, or with context tracking. Asking it takes longer. */
+static __always_inline bool lockcon_rcu_watching(void)
+{
+	return likely(!is_idle_task(current) && !context_tracking_enabled()) || rcu_is_watching();
+}
+
 static __always_inline bool lockcon_rcu_usable(void)
 {
-	if (likely(rcu_is_watching()))
+	if (lockcon_rcu_watching())
 		return true;
 	lockcon_lose(LOCKCON_LOSS_RCU_IDLE);
 	return false;

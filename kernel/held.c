@@ -71,7 +71,7 @@ void lockcon_held_wait_ends(const struct lockcon_wait *wait)
 {
 	struct lockcon_hold *hold = hold_wanted_by(wait);
 
-	if (hold && wait->failed)
+	if (hold && wait->flags & LOCKCON_FAILED)
 		lockcon_held_free(hold);
 	else if (hold)
 		WRITE_ONCE(hold->start, lockcon_ticks());

@@ -68,7 +68,7 @@ static __always_inline void describe(struct lockcon_entry *entry, enum lockcon_w
 	entry->what = what;
 	entry->type = wait->type;
 	entry->flags = (wanted ? LOCKCON_ENTRY_WANTED : 0) |
-		       (wait->failed ? LOCKCON_ENTRY_FAILED : 0);
+		       (wait->flags & LOCKCON_FAILED ? LOCKCON_ENTRY_FAILED : 0);
 	entry->lock = wait->lock;
 	entry->start = wait->start;
 }
@@ -78,9 +78,9 @@ void lockcon_journal_begin(struct lockcon_journal *journal, struct lockcon_wait 
 {
 	struct lockcon_entry entry;
 
-	if (wanted && !wait->marked && !lockcon_is_grace(wait->type)) {
+	if (wanted && !(wait->flags & LOCKCON_MARKED) && !lockcon_is_grace(wait->type)) {
 		lockcon_mark(wait->lock, wait->type, 1);
-		wait->marked = true;
+		wait->flags |= LOCKCON_MARKED;
 	}
 	describe(&entry, LOCKCON_ENTRY_BEGIN, wait, wait->start, wanted);
 	write_entry(journal, &entry, UP_TO(start));

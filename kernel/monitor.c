@@ -1,17 +1,16 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The recording that is always on, and the parameters that control it. */
+/* Collects the always-on counters, and has the parameters that control them. */
 #include <linux/bitmap.h>
 #include <linux/module.h>
 #include <linux/slab.h>
 #include <linux/workqueue.h>
 
 #include "access.h"
+#include "always.h"
 #include "compat.h"
-#include "lockset.h"
 #include "monitor.h"
 #include "place.h"
 #include "probe.h"
-#include "recording.h"
 #include "source.h"
 
 /* Of each table. They hold only what has happened in the last few seconds. */
@@ -25,21 +24,8 @@
 #define COLLECT_PERIOD		HZ
 #define COLLECT_PERIOD_CROWDED	(HZ / 20)
 
-enum { BY_LOCK, BY_TASK };
-
 static DEFINE_MUTEX(monitor_mutex);	/* for all of the below */
 static struct lockcon_totals totals;
-static DECLARE_BITMAP(lockset, LOCKCON_LOCKSET_BITS);
-
-static struct lockcon_recording rec = {
-	.views		= {
-		[BY_LOCK] = { .keys = LOCKCON_KEY_LOCK },
-		[BY_TASK] = { .keys = LOCKCON_KEY_TASK },
-	},
-	.nr_views	= 2,
-	.types		= U32_MAX,
-	.lockset	= lockset,
-};
 
 static bool enable = true;
 static bool silent_waits = LOCKCON_RETURN_HOOKS_SCALE;
@@ -60,15 +46,15 @@ static void tidy_lockset(void)
 
 	if (!totals.lock.locks.closed && !totals.grace.locks.closed)
 		return;
-	kept = kvzalloc(sizeof(lockset), GFP_KERNEL | __GFP_NOWARN);
+	kept = kvzalloc(sizeof(lockcon_lockset), GFP_KERNEL | __GFP_NOWARN);
 	if (!kept)
 		return;
 
 	lockcon_ledger_list_locks(&totals.lock.locks, kept);
 	lockcon_ledger_list_locks(&totals.grace.locks, kept);
-	for (i = 0; i < ARRAY_SIZE(lockset); i++)
-		if (READ_ONCE(lockset[i]) != kept[i])
-			WRITE_ONCE(lockset[i], kept[i]);
+	for (i = 0; i < ARRAY_SIZE(lockcon_lockset); i++)
+		if (READ_ONCE(lockcon_lockset[i]) != kept[i])
+			WRITE_ONCE(lockcon_lockset[i], kept[i]);
 	kvfree(kept);
 }
 
@@ -84,13 +70,13 @@ static void collect(void)
 {
 	struct lockcon_row row;
 
-	while (lockcon_table_next(rec.views[BY_LOCK].table, &row)) {
+	while (lockcon_table_next(lockcon_always.by_lock, &row)) {
 		lockcon_ledger_add_lock(&books_for(&row)->locks, &row);
 		cond_resched();
 	}
 	tidy_lockset();
 
-	while (lockcon_table_next(rec.views[BY_TASK].table, &row)) {
+	while (lockcon_table_next(lockcon_always.by_task, &row)) {
 		lockcon_ledger_add_task(&books_for(&row)->tasks, &row);
 		cond_resched();
 	}
@@ -103,8 +89,8 @@ static DECLARE_DELAYED_WORK(collect_work, collect_work_fn);
 
 static void collect_later(void)
 {
-	bool crowded = lockcon_table_crowded(rec.views[BY_LOCK].table) ||
-		       lockcon_table_crowded(rec.views[BY_TASK].table);
+	bool crowded = lockcon_table_crowded(lockcon_always.by_lock) ||
+		       lockcon_table_crowded(lockcon_always.by_task);
 
 	queue_delayed_work(system_power_efficient_wq, &collect_work,
 			   crowded ? COLLECT_PERIOD_CROWDED :
@@ -134,19 +120,18 @@ void lockcon_monitor_unlock(void)
 	mutex_unlock(&monitor_mutex);
 }
 
-static void set_recording(bool on)
+static void set_counting(bool on)
 {
 	if (on == totals.enabled)
 		return;
 
 	totals.enabled = on;
-	if (on) {
-		lockcon_recording_start(&rec);
+	/* Publishes the tables; pairs with lockcon_always_since(). */
+	smp_store_release(&lockcon_always.since, on ? lockcon_now() : 0);
+	if (on)
 		collect_later();
-	} else {
-		lockcon_recording_stop(&rec);
+	else
 		synchronize_rcu();
-	}
 }
 
 /* Either reaches the state asked for, or changes nothing. */
@@ -165,14 +150,14 @@ static int apply(bool on, bool with_acquires)
 	if (err)
 		return err;
 
-	if (rec.acquires != (on && with_acquires)) {
-		WRITE_ONCE(rec.acquires, !rec.acquires);
-		if (rec.acquires)
+	if (lockcon_always.acquires != (on && with_acquires)) {
+		WRITE_ONCE(lockcon_always.acquires, !lockcon_always.acquires);
+		if (lockcon_always.acquires)
 			static_branch_inc(&lockcon_acquire_details);
 		else
 			static_branch_dec(&lockcon_acquire_details);
 	}
-	set_recording(on);
+	set_counting(on);
 
 	lockcon_sources_put(totals.sources);
 	totals.sources = sources;
@@ -184,14 +169,14 @@ static void reset(void)
 {
 	bool was_on = totals.enabled;
 
-	set_recording(false);
-	lockcon_table_clear(rec.views[BY_LOCK].table);
-	lockcon_table_clear(rec.views[BY_TASK].table);
+	set_counting(false);
+	lockcon_table_clear(lockcon_always.by_lock);
+	lockcon_table_clear(lockcon_always.by_task);
 	clear_books();
-	bitmap_zero(lockset, LOCKCON_LOCKSET_BITS);
+	bitmap_zero(lockcon_lockset, LOCKCON_LOCKSET_BITS);
 	lockcon_losses_read(&totals.losses_before);
 	totals.since = lockcon_now();
-	set_recording(was_on);
+	set_counting(was_on);
 }
 
 /* The files' mode would let in the root of a user namespace that maps uid 0. */
@@ -252,8 +237,8 @@ MODULE_PARM_DESC(reset, "Write 1 to zero the always-on counters");
 static void free_counters(void)
 {
 	clear_books();
-	lockcon_table_free(rec.views[BY_LOCK].table);
-	lockcon_table_free(rec.views[BY_TASK].table);
+	lockcon_table_free(lockcon_always.by_lock);
+	lockcon_table_free(lockcon_always.by_task);
 }
 
 int __init lockcon_monitor_init(void)
@@ -265,12 +250,12 @@ int __init lockcon_monitor_init(void)
 	lockcon_ledger_init(&totals.lock.tasks, LOCK_ACCOUNTS);
 	lockcon_ledger_init(&totals.grace.locks, GRACE_ACCOUNTS);
 	lockcon_ledger_init(&totals.grace.tasks, GRACE_ACCOUNTS);
-	rec.views[BY_LOCK].table = lockcon_table_new(rows, lockcon_role_of);
-	rec.views[BY_TASK].table = lockcon_table_new(rows, NULL);
+	lockcon_always.by_lock = lockcon_table_new(rows, lockcon_role_of);
+	lockcon_always.by_task = lockcon_table_new(rows, NULL);
 	totals.since = lockcon_now();
 
 	mutex_lock(&monitor_mutex);
-	if (rec.views[BY_LOCK].table && rec.views[BY_TASK].table)
+	if (lockcon_always.by_lock && lockcon_always.by_task)
 		err = apply(enable, acquires);
 	ready = !err;
 	mutex_unlock(&monitor_mutex);

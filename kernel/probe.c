@@ -8,6 +8,7 @@
  * preemption is off, RCU is watching, and it is not interrupting itself in the
  * same context.
  */
+#include "always.h"
 #include "compat.h"
 #include "counters.h"
 #include "guard.h"
@@ -21,57 +22,80 @@
 DEFINE_STATIC_KEY_FALSE(lockcon_acquire_details);
 DEFINE_PER_CPU(bool [LOCKCON_NR_CONTEXTS], lockcon_guards);
 
+static __always_inline bool begin(enum lockcon_context context, const struct lockcon_frame *from,
+				  unsigned long lock, enum lockcon_type type, unsigned int how)
+{
+	struct lockcon_wait *wait = lockcon_tracker_begin(context, lock, type, how);
+
+	/* If RCU is idle, the end will count the loss. */
+	if (!wait || !lockcon_rcu_watching())
+		return wait;
+
+	if (lockcon_recording_any())
+		lockcon_recordings_prepare(wait, from);
+	lockcon_always_prepare(context, wait, from);
+	if (lockcon_timing_holds())
+		lockcon_held_wait_begins(wait);
+	return true;
+}
+
 /* Says whether a new wait has begun. */
 bool lockcon_probe_begin(const struct lockcon_frame *from, unsigned long lock,
 			 enum lockcon_type type, unsigned int how)
 {
 	enum lockcon_context context;
-	struct lockcon_wait *wait;
+	bool begun;
 
 	if (!lockcon_enter(&context))
 		return false;
-
-	wait = lockcon_tracker_begin(context, lock, type, how);
-	/* If RCU is idle, the end will count the loss. */
-	if (wait && rcu_is_watching()) {
-		wait->cpu = smp_processor_id();
-		lockcon_recordings_prepare(wait, from);
-		if (lockcon_timing_holds())
-			lockcon_held_wait_begins(wait);
-	}
+	/* Nearly all waits are a task's, for which the compiler can leave much out. */
+	if (likely(context == LOCKCON_CONTEXT_TASK))
+		begun = begin(LOCKCON_CONTEXT_TASK, from, lock, type, how);
+	else
+		begun = begin(context, from, lock, type, how);
 	lockcon_leave(context);
-	return wait;
+	return begun;
+}
+
+static __always_inline void end(enum lockcon_context context, const struct lockcon_frame *from,
+				unsigned long lock, unsigned int how, struct lockcon_wait *wait)
+{
+	u64 now = lockcon_tracker_end(context, lock, how, wait);
+	bool irq = context != LOCKCON_CONTEXT_TASK;
+
+	if (now && lockcon_rcu_usable()) {
+		lockcon_count(LOCKCON_COUNTER_WAITS, irq, wait->type, 1);
+		lockcon_count(LOCKCON_COUNTER_WAIT_TIME, irq, wait->type, wait->time);
+		if (!irq && !lockcon_is_grace(wait->type))
+			lockcon_charge_current(wait->time);
+		lockcon_always_add_wait(context, wait, now);
+		if (lockcon_recording_any())
+			lockcon_recordings_add_wait(wait, now, from);
+		if (lockcon_sampling()) {
+			lockcon_sample(LOCKCON_COUNTER_WAITS, irq, wait->type, 1, from);
+			lockcon_sample(LOCKCON_COUNTER_WAIT_TIME, irq, wait->type, wait->time,
+				       from);
+		}
+	} else if (unlikely(!now && wait->flags & LOCKCON_UNSURE) && lockcon_rcu_watching()) {
+		lockcon_journals_cancel(wait);
+	} else {
+		return;
+	}
+	if (lockcon_timing_holds())
+		lockcon_held_wait_ends(wait);
 }
 
 void lockcon_probe_end(const struct lockcon_frame *from, unsigned long lock, unsigned int how)
 {
+	struct lockcon_wait wait __uninitialized;
 	enum lockcon_context context;
-	struct lockcon_wait wait;
-	u64 now;
 
 	if (!lockcon_enter(&context))
 		return;
-
-	now = lockcon_tracker_end(context, lock, how, &wait);
-	if (now && lockcon_rcu_usable()) {
-		bool irq = context != LOCKCON_CONTEXT_TASK;
-
-		lockcon_count(LOCKCON_COUNTER_WAITS, irq, wait.type, 1);
-		lockcon_count(LOCKCON_COUNTER_WAIT_TIME, irq, wait.type, wait.time);
-		if (!irq && !lockcon_is_grace(wait.type))
-			lockcon_charge_current(wait.time);
-		lockcon_recordings_add_wait(&wait, now, from);
-		if (lockcon_sampling()) {
-			lockcon_sample(LOCKCON_COUNTER_WAITS, irq, wait.type, 1, from);
-			lockcon_sample(LOCKCON_COUNTER_WAIT_TIME, irq, wait.type, wait.time, from);
-		}
-		if (lockcon_timing_holds())
-			lockcon_held_wait_ends(&wait);
-	} else if (unlikely(!now && wait.unsure) && rcu_is_watching()) {
-		lockcon_journals_cancel(&wait);
-		if (lockcon_timing_holds())
-			lockcon_held_wait_ends(&wait);
-	}
+	if (likely(context == LOCKCON_CONTEXT_TASK))
+		end(LOCKCON_CONTEXT_TASK, from, lock, how, &wait);
+	else
+		end(context, from, lock, how, &wait);
 	lockcon_leave(context);
 }
 
@@ -87,7 +111,7 @@ void lockcon_probe_acquire(const struct lockcon_frame *from, unsigned long lock,
 	if (unlikely(type == LOCKCON_NR_TYPES)) {
 		lockcon_lose(LOCKCON_LOSS_UNKNOWN_TYPE);
 	} else if (lockcon_rcu_usable()) {
-		lockcon_recordings_add_acquire(context, lock, type);
+		lockcon_always_add_acquire(context, lock, type);
 		if (lockcon_sampling())
 			lockcon_sample(LOCKCON_COUNTER_ACQUIRES, context != LOCKCON_CONTEXT_TASK,
 				       type, 1, from);

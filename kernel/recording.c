@@ -2,11 +2,9 @@
 /* Hands each event to the recordings that want it, under the key that each has chosen. */
 #include <linux/mutex.h>
 
-#include "compat.h"
 #include "depot.h"
 #include "journal.h"
 #include "key.h"
-#include "lockset.h"
 #include "place.h"
 #include "recording.h"
 #include "ticks.h"
@@ -28,15 +26,6 @@ static __always_inline bool wants(const struct lockcon_recording *rec,
 	       (wait->context == LOCKCON_CONTEXT_TASK && lockcon_scope_has_task(scope, task));
 }
 
-/* A call or a hold, to be asked about like a wait. */
-static __always_inline struct lockcon_wait here(enum lockcon_context context, unsigned long lock,
-						enum lockcon_type type)
-{
-	return (struct lockcon_wait){
-		.lock = lock, .cpu = smp_processor_id(), .type = type, .context = context,
-	};
-}
-
 /* A wait that began before @rec did counts only from then. */
 static __always_inline struct lockcon_counts counts_of(const struct lockcon_recording *rec,
 						       const struct lockcon_wait *wait, u64 end)
@@ -45,7 +34,7 @@ static __always_inline struct lockcon_counts counts_of(const struct lockcon_reco
 
 	return (struct lockcon_counts){
 		.contended	= 1,
-		.failed		= wait->failed,
+		.failed		= !!(wait->flags & LOCKCON_FAILED),
 		.wait_total	= time,
 		.wait_spin	= min(wait->spin, time),
 		.wait_min	= time,
@@ -77,9 +66,7 @@ void lockcon_recordings_prepare(struct lockcon_wait *wait, const struct lockcon_
 	lockcon_for_each_running(rec) {
 		if (rec->journal)
 			lockcon_journal_begin(rec->journal, wait, wants(rec, wait, current));
-		if (rec->lockset && !lockcon_lockset_has(rec->lockset, wait->lock, wait->type))
-			wait->first = true;
-		if (rec->views[0].keys & (LOCKCON_KEY_CALLER | LOCKCON_KEY_STACK) &&
+		if (rec->keys & (LOCKCON_KEY_CALLER | LOCKCON_KEY_STACK) &&
 		    wants(rec, wait, current)) {
 			caller = true;
 			depth = max(depth, rec->max_stack);
@@ -88,8 +75,55 @@ void lockcon_recordings_prepare(struct lockcon_wait *wait, const struct lockcon_
 
 	if (depth)
 		wait->stack = lockcon_depot_save_stack(from, depth, &wait->caller);
-	else if (caller || wait->first)
+	else if (caller)
 		need_caller(wait, from);
+}
+
+/* Adds @wait to @rec, whatever that takes. */
+static noinline void add_wait(const struct lockcon_recording *rec, struct lockcon_wait *wait,
+			      u64 now, const struct lockcon_frame *from)
+{
+	struct lockcon_counts counts = counts_of(rec, wait, now);
+	struct lockcon_key key;
+
+	/* These are unknown so far only if @rec started in mid-wait. */
+	if (rec->max_stack && unlikely(wait->start < rec->start) && !has_stack(wait))
+		wait->stack = lockcon_depot_save_stack(from, rec->max_stack, &wait->caller);
+	if (rec->keys & LOCKCON_KEY_CALLER)
+		need_caller(wait, from);
+
+	lockcon_make_key(&key, rec->keys, rec->pid_ns, wait, current);
+	if (rec->keys & LOCKCON_KEY_LENGTH)
+		key.length = lockcon_length_class(counts.wait_total);
+	if (!rec->journal || !lockcon_journal_end(rec->journal, wait, now, &key, &counts))
+		lockcon_counts_add(lockcon_table_get(rec->table, &key), &counts);
+}
+
+/* The same, if @wait is like the last. This is what lengthens a critical section. */
+static __always_inline bool add_usual_wait(const struct lockcon_recording *rec, u32 keys,
+					   const struct lockcon_wait *wait, u64 now)
+{
+	struct lockcon_clue clue = lockcon_make_clue(keys, rec->pid_ns, wait->context, wait,
+						     current);
+	struct lockcon_counts *counts;
+
+	if (keys & LOCKCON_KEY_LENGTH)
+		clue.tag |= (u64)lockcon_length_class(wait->time) << LOCKCON_TAG_LENGTH_SHIFT;
+	if (!lockcon_table_peek(rec->table, &clue, &counts))
+		return false;
+	lockcon_counts_add_wait(counts, wait->time, wait->spin, wait->flags & LOCKCON_FAILED, now);
+	return true;
+}
+
+/* The two commonest views each get a copy without the tests for keys. */
+static __always_inline bool add_quickly(const struct lockcon_recording *rec,
+					const struct lockcon_wait *wait, u64 now)
+{
+	if (rec->keys == LOCKCON_KEY_CALLER)
+		return add_usual_wait(rec, LOCKCON_KEY_CALLER, wait, now);
+	if (rec->keys == LOCKCON_KEY_TASK)
+		return add_usual_wait(rec, LOCKCON_KEY_TASK, wait, now);
+	return add_usual_wait(rec, rec->keys, wait, now);
 }
 
 void lockcon_recordings_add_wait(struct lockcon_wait *wait, u64 now,
@@ -98,81 +132,27 @@ void lockcon_recordings_add_wait(struct lockcon_wait *wait, u64 now,
 	struct lockcon_recording *rec;
 
 	lockcon_for_each_running(rec) {
-		struct lockcon_counts counts = counts_of(rec, wait, now);
-		unsigned int i;
-
 		if (now > READ_ONCE(rec->stop))
 			continue;
 		if (!wants(rec, wait, current)) {
 			if (rec->journal)
 				lockcon_journal_end(rec->journal, wait, now, NULL, NULL);
-			continue;
-		}
-		if (rec->max_stack && unlikely(wait->start < rec->start) && !has_stack(wait))
-			wait->stack = lockcon_depot_save_stack(from, rec->max_stack, &wait->caller);
-
-		for (i = 0; i < rec->nr_views; i++) {
-			u32 keys = rec->views[i].keys;
-			struct lockcon_key key;
-
-			counts.acquires = 0;
-			if (unlikely(wait->first) && rec->lockset && keys & LOCKCON_KEY_LOCK) {
-				lockcon_lockset_add(rec->lockset, wait->lock, wait->type);
-				keys |= LOCKCON_KEY_CALLER;
-				/* The call that led to this wait was passed over. */
-				counts.acquires = !LOCKCON_PATCHED && READ_ONCE(rec->acquires);
-			}
-			/* Unknown so far only if @rec started in mid-wait. */
-			if (keys & LOCKCON_KEY_CALLER)
-				need_caller(wait, from);
-
-			lockcon_make_key(&key, keys, rec->pid_ns, wait, current);
-			if (keys & LOCKCON_KEY_LENGTH)
-				key.length = lockcon_length_class(counts.wait_total);
-			if (rec->journal &&
-			    lockcon_journal_end(rec->journal, wait, now, &key, &counts))
-				continue;
-			lockcon_counts_add(lockcon_table_get(rec->views[i].table, &key), &counts);
+		} else if (rec->journal || wait->start < rec->start ||
+			   !add_quickly(rec, wait, now)) {
+			add_wait(rec, wait, now, from);
 		}
 	}
 }
 
-void lockcon_recordings_add_acquire(enum lockcon_context context, unsigned long lock,
-				    enum lockcon_type type)
-{
-	const struct lockcon_wait call = here(context, lock, type);
-	struct lockcon_recording *rec;
-	unsigned int i;
-
-	lockcon_for_each_running(rec) {
-		if (!READ_ONCE(rec->acquires) || !wants(rec, &call, current))
-			continue;
-
-		for (i = 0; i < rec->nr_views; i++) {
-			const struct lockcon_view *view = &rec->views[i];
-			struct lockcon_counts *counts;
-			struct lockcon_key key;
-
-			if (rec->lockset && view->keys & LOCKCON_KEY_LOCK &&
-			    !lockcon_lockset_has(rec->lockset, lock, type))
-				continue;
-
-			lockcon_make_key(&key, view->keys, rec->pid_ns, &call, current);
-			counts = lockcon_table_get(view->table, &key);
-			WRITE_ONCE(counts->acquires, counts->acquires + 1);
-		}
-	}
-}
-
-static noinline struct lockcon_counts *hold_entry(const struct lockcon_recording *rec,
-						  enum lockcon_context context, unsigned long lock,
-						  enum lockcon_type type, unsigned long caller)
+static noinline struct lockcon_counts *hold_cell(const struct lockcon_recording *rec,
+						 enum lockcon_context context, unsigned long lock,
+						 enum lockcon_type type, unsigned long caller)
 {
 	const struct lockcon_wait hold = {
 		.lock = lock, .caller = caller, .type = type, .context = context,
 	};
 	/* Pairs with raise_epoch(). */
-	u32 epoch = smp_load_acquire(&rec->shortcuts.epoch), keys = rec->views[0].keys;
+	u32 epoch = smp_load_acquire(&rec->shortcuts.epoch), keys = rec->keys;
 	struct lockcon_counts *counts;
 	struct lockcon_key key;
 
@@ -202,7 +182,7 @@ static __always_inline void add_hold(const struct lockcon_recording *rec,
 		   shortcut->caller == caller && shortcut->type == type))
 		counts = shortcut->counts;
 	else
-		counts = hold_entry(rec, context, lock, type, caller);
+		counts = hold_cell(rec, context, lock, type, caller);
 	lockcon_counts_add_hold(counts, lockcon_ticks_to_ns(ticks));
 }
 
@@ -213,7 +193,7 @@ void lockcon_recordings_add_hold(enum lockcon_context context, unsigned long loc
 	struct lockcon_recording *rec;
 
 	lockcon_for_each_running(rec) {
-		const struct lockcon_wait hold = here(context, lock, type);
+		const struct lockcon_wait hold = lockcon_here(context, lock, type);
 
 		if (rec->holds && wants(rec, &hold, current))
 			add_hold(rec, context, lock, type, caller, start);
@@ -242,7 +222,7 @@ bool lockcon_recording_in_flight(const struct lockcon_recording *rec,
 	task = lockcon_waiter_of(wait);
 	wanted = task && wants(rec, wait, task);
 	if (wanted)
-		lockcon_make_key(&row->key, rec->views[0].keys, rec->pid_ns, &so_far, task);
+		lockcon_make_key(&row->key, rec->keys, rec->pid_ns, &so_far, task);
 	if (wanted && row->key.lock)
 		row->key.place = lockcon_place_of(wait->lock, task);
 	rcu_read_unlock();

@@ -10,24 +10,15 @@
 #include "table.h"
 #include "wait.h"
 
-/* A table, and the LOCKCON_KEY_* flags that say what its rows are about. */
-struct lockcon_view {
-	struct lockcon_table *table;
-	u32 keys;
-};
-
 /**
- * struct lockcon_recording - which events go into which tables
- * @views: the tables; each gets every event, so that they add up alike
- * @nr_views: how many there are
+ * struct lockcon_recording - what the probes do for one run
+ * @table: where its waits go
+ * @keys: the LOCKCON_KEY_* flags that say what its rows are about
  * @pid_ns: its reader's, or NULL for the initial one
  * @types: the types of wait, a bit for each
  * @max_stack: how many frames of the waiter's stack, if any
- * @lockset: if set, the locks waited for so far. Views by lock then get the
- *	caller of each lock's first wait, and the acquisitions of these alone.
- * @acquires: acquisitions are recorded too; may change at any time
  * @journal: if set, waits go there, and into the table only when it is full
- * @holds: if set, holds go there, under the keys of the first view
+ * @holds: if set, holds go there, under the same keys
  * @shortcuts: into that table
  * @start: when it started
  * @start_ticks: the same, on the clock for holds
@@ -36,13 +27,11 @@ struct lockcon_view {
  * @node: in the list of those that are running
  */
 struct lockcon_recording {
-	struct lockcon_view views[2];
-	unsigned int nr_views;
+	struct lockcon_table *table;
+	u32 keys;
 	struct pid_namespace *pid_ns;
 	u32 types;
 	u32 max_stack;
-	unsigned long *lockset;
-	bool acquires;
 	struct lockcon_journal *journal;
 	struct lockcon_table *holds;
 	struct lockcon_shortcuts shortcuts;
@@ -58,6 +47,11 @@ extern struct list_head lockcon_running;
 #define lockcon_for_each_running(rec) \
 	list_for_each_entry_rcu(rec, &lockcon_running, node, rcu_read_lock_sched_held())
 
+static __always_inline bool lockcon_recording_any(void)
+{
+	return !list_empty(&lockcon_running);
+}
+
 void lockcon_recording_start(struct lockcon_recording *rec);
 void lockcon_recording_stop(struct lockcon_recording *rec);
 bool lockcon_recording_in_flight(const struct lockcon_recording *rec,
@@ -67,8 +61,6 @@ bool lockcon_recording_in_flight(const struct lockcon_recording *rec,
 void lockcon_recordings_prepare(struct lockcon_wait *wait, const struct lockcon_frame *from);
 void lockcon_recordings_add_wait(struct lockcon_wait *wait, u64 now,
 				 const struct lockcon_frame *from);
-void lockcon_recordings_add_acquire(enum lockcon_context context, unsigned long lock,
-				    enum lockcon_type type);
 void lockcon_recordings_add_hold(enum lockcon_context context, unsigned long lock,
 				 enum lockcon_type type, unsigned long caller, u64 start);
 

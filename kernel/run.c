@@ -72,9 +72,8 @@ static int fill_recording(struct lockcon_run *run, const struct lockcon_config *
 	rec->max_stack = config->keys & LOCKCON_KEY_STACK ? config->max_stack : 0;
 	if (task_active_pid_ns(current) != &init_pid_ns)
 		rec->pid_ns = get_pid_ns(task_active_pid_ns(current));
-	rec->nr_views = 1;
-	rec->views[0].keys = config->keys;
-	rec->views[0].table = new_table(config);
+	rec->keys = config->keys;
+	rec->table = new_table(config);
 
 	if (config->flags & LOCKCON_RECORD_HOLDERS) {
 		run->sources |= LOCKCON_HOLDER_SOURCES;
@@ -89,7 +88,7 @@ static int fill_recording(struct lockcon_run *run, const struct lockcon_config *
 			return -ENOMEM;
 		lockcon_table_watch(rec->holds, &rec->shortcuts.epoch);
 	}
-	return rec->views[0].table ? 0 : -ENOMEM;
+	return rec->table ? 0 : -ENOMEM;
 }
 
 static void free_recording(struct lockcon_run *run)
@@ -99,7 +98,7 @@ static void free_recording(struct lockcon_run *run)
 	lockcon_journal_free(rec->journal);
 	free_percpu(rec->shortcuts.known);
 	lockcon_table_free(rec->holds);
-	lockcon_table_free(rec->views[0].table);
+	lockcon_table_free(rec->table);
 	lockcon_scope_free(&rec->scope);
 	if (rec->pid_ns)
 		put_pid_ns(rec->pid_ns);
@@ -228,7 +227,7 @@ static bool next_row(struct lockcon_run *run, struct lockcon_row *row)
 		kfree(item);
 		return true;
 	}
-	if (!run->at_holds && lockcon_table_next(run->rec.views[0].table, row))
+	if (!run->at_holds && lockcon_table_next(run->rec.table, row))
 		return true;
 
 	run->at_holds = run->rec.holds && lockcon_table_next(run->rec.holds, row);

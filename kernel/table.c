@@ -4,11 +4,11 @@
  *
  * A wait is counted with its lock held, so a row that all the waiters wrote to
  * would lengthen the very critical section that is being measured. Here every
- * entry has one writer: a task, if the key names one, or else one context of
+ * cell has one writer: a task, if the key names one, or else one context of
  * one CPU. Counting takes no atomic operation and shares no cache line. The
- * price is that a key may have many entries, and the reader adds them up. That
+ * price is that a key may have many cells, and the reader adds them up. That
  * in turn makes duplicates harmless, so a search may stop at the first free
- * entry, and entries can be freed without tombstones.
+ * cell, and cells can be freed without tombstones.
  *
  * Counts only rise. The reader remembers what it has seen of each, and takes
  * the difference; a field that it reads too early is made up next time.
@@ -20,130 +20,72 @@
  *	       reader, after a grace period and a last look
  *
  * Writers run with preemption off, so after that grace period none is left who
- * found the entry open. The states are in an array of their own, which is
- * written only when an entry changes hands.
+ * found the cell open. The states are in an array of their own, which is
+ * written only when a cell changes hands.
  *
  * A burst of keys that each come once can fill the table faster than any reader
  * empties it. So a reserve at its end is kept for keys that prove to be hot: each
  * CPU holds a running vote among those that it had no room for.
  */
 #include <linux/atomic.h>
-#include <linux/hash.h>
 #include <linux/percpu.h>
 #include <linux/rcupdate.h>
 #include <linux/sched.h>
 #include <linux/slab.h>
-#include <linux/smp.h>
 #include <linux/string.h>
 #include <linux/vmalloc.h>
 
 #include "halt.h"
 #include "table.h"
 
-#define REACH		32	/* entries that a key may be from its hash */
-#define KEY_WORDS	(offsetof(struct lockcon_key, stack) / sizeof(u64))
+#define REACH		32	/* cells that a key may be from its hash */
 #define OVERFLOW_ROWS	(LOCKCON_NR_CONTEXTS * LOCKCON_NR_TYPES)
-#define ANY_CPU		U32_MAX
-#define WARM		4	/* events in a pass that keep an entry in a crowded table */
+#define WARM		4	/* events in a pass that keep a cell in a crowded table */
 #define RESERVE_SHARE	8
 #define NR_BALLOTS	128
 #define HOT		8	/* votes that let a key into the reserve */
 
-enum { FREE, CLAIMED, CLOSED, OPEN = 4 /* ORed into the hash */ };
+/* The states of a cell that is not open. */
+enum { FREE, CLAIMED, CLOSED };
 
-struct tally {
-	struct lockcon_counts counts;
-	struct {
-		u64 contended, failed, wait_total, wait_spin, acquires;
-	} seen;
-};
-
-struct entry {
-	struct lockcon_key key;
-	u32 cpu;
-	unsigned long grace;
-	struct tally tally;
-} ____cacheline_aligned;
-
-struct overflow {
-	struct tally tally[OVERFLOW_ROWS];
+struct lockcon_overflow {
+	struct lockcon_tally tally[OVERFLOW_ROWS];
 	struct ballot {
 		u32 hash;
 		u32 votes;
 	} ballots[NR_BALLOTS];
 };
 
-struct lockcon_table {
-	u32 size;
-	u32 reserve;	/* its first entry */
-	u32 *states;
-	struct entry *entries;
-	struct overflow __percpu *overflow;
-	lockcon_place_fn *place_of;
-	u32 *epoch;
-
-	/* The reader's. */
-	u32 cursor ____cacheline_aligned;
-	u32 in_use;
-	bool closed_some;
-	bool crowded;
-};
-
-static u64 key_word(const struct lockcon_key *key, unsigned int i)
+/* Finds or claims a cell within reach of the @ith. NULL if there is no room. */
+static __always_inline struct lockcon_counts *search(struct lockcon_table *table, size_t i,
+						     const struct lockcon_key *key, u32 hash)
 {
-	u64 word;
+	const struct lockcon_clue clue = lockcon_clue_to(key);
+	u32 *state = &table->states[i], *end = state + REACH;
 
-	memcpy(&word, (const char *)key + i * sizeof(word), sizeof(word));
-	return word;
-}
-
-/* Names are left out: they seldom tell keys apart. */
-static __always_inline u32 hash_key(const struct lockcon_key *key, u32 cpu)
-{
-	u64 hash = (key->lock ^ (u64)key->stack << 16 ^ key->length << 8 ^ key->type) *
-		   GOLDEN_RATIO_64;
-
-	hash = (hash ^ hash >> 32 ^ key->caller ^ key->cgroup) * GOLDEN_RATIO_64;
-	return hash_64(hash ^ hash >> 32 ^ ((u64)cpu << 32 | key->pid), 32);
-}
-
-static bool same_key(const struct lockcon_key *a, const struct lockcon_key *b)
-{
-	unsigned int i;
-
-	for (i = 0; i < KEY_WORDS; i++)
-		if (key_word(a, i) != key_word(b, i))
-			return false;
-	return a->stack == b->stack;
-}
-
-/* Finds or claims an entry among those from @first up to @end. NULL if there is no room. */
-static __always_inline struct lockcon_counts *search(struct lockcon_table *table, u32 first,
-						     u32 end, const struct lockcon_key *key,
-						     u32 cpu, u32 hash)
-{
-	u32 i = first + ((u64)hash * (end - first - REACH + 1) >> 32), open = hash | OPEN;
-
-	for (end = i + REACH; i < end; i++) {
-		struct entry *entry = &table->entries[i];
+	do {
 		/* Pairs with the release below, in another writer. */
-		u32 state = smp_load_acquire(&table->states[i]);
+		u32 now = smp_load_acquire(state);
+		struct lockcon_cell *cell;
 
-		if (state == open && entry->cpu == cpu && same_key(&entry->key, key))
-			return &entry->tally.counts;
+		if (now != hash && now != FREE)
+			continue;
+		cell = &table->cells[state - table->states];
+		if (now == hash && lockcon_cell_is(cell, &clue))
+			return &cell->tally.counts;
 
-		/* The acquire pairs with the release in visit_entry(). */
-		if (state == FREE && cmpxchg_acquire(&table->states[i], FREE, CLAIMED) == FREE) {
-			entry->key = *key;
+		/* The acquire pairs with the release in visit_cell(). */
+		if (now == FREE && cmpxchg_acquire(state, FREE, CLAIMED) == FREE) {
+			cell->key = *key;
 			if (table->place_of)
-				entry->key.place = table->place_of(key->lock, current);
-			entry->cpu = cpu;
-			entry->tally = (struct tally){ .counts = LOCKCON_NO_COUNTS };
-			/* Publishes the key to visit_entry() and to other writers. */
-			smp_store_release(&table->states[i], open);
-			return &entry->tally.counts;
+				cell->key.place = table->place_of(key->lock, current);
+			cell->tag = clue.tag;
+			cell->tally = (struct lockcon_tally){ .counts = LOCKCON_NO_COUNTS };
+			/* Publishes the key to visit_cell() and to other writers. */
+			smp_store_release(state, hash);
+			return &cell->tally.counts;
 		}
-	}
+	} while (++state < end);
 	return NULL;
 }
 
@@ -163,13 +105,14 @@ static bool is_hot(struct ballot *ballot, u32 hash)
 }
 
 static noinline struct lockcon_counts *last_resort(struct lockcon_table *table,
-						   const struct lockcon_key *key, u32 cpu, u32 hash)
+						   const struct lockcon_key *key, u32 hash)
 {
-	struct overflow *overflow = this_cpu_ptr(table->overflow);
+	struct lockcon_overflow *overflow = this_cpu_ptr(table->overflow);
 	struct lockcon_counts *counts = NULL;
 
-	if (is_hot(&overflow->ballots[hash % NR_BALLOTS], hash))
-		counts = search(table, table->reserve, table->size, key, cpu, hash);
+	if (is_hot(&overflow->ballots[hash / 8 % NR_BALLOTS], hash))
+		counts = search(table, table->size - REACH - lockcon_scale(hash, table->spare),
+				key, hash);
 	return counts ?: &overflow->tally[key->context * LOCKCON_NR_TYPES + key->type].counts;
 }
 
@@ -184,12 +127,11 @@ static noinline struct lockcon_counts *last_resort(struct lockcon_table *table,
 struct lockcon_counts *lockcon_table_get(struct lockcon_table *table,
 					 const struct lockcon_key *key)
 {
-	/* Tasks with no pid, such as the idle ones, are told apart by their CPU. */
-	u32 cpu = key->pid ? ANY_CPU : smp_processor_id();
-	u32 hash = hash_key(key, cpu);
+	const struct lockcon_clue clue = lockcon_clue_to(key);
+	u32 hash = lockcon_clue_hash(&clue);
 
-	return search(table, 0, table->reserve, key, cpu, hash) ?:
-	       last_resort(table, key, cpu, hash);
+	return search(table, lockcon_scale(hash, table->homes), key, hash) ?:
+	       last_resort(table, key, hash);
 }
 
 /* Makes @table count in @epoch the changes that spoil a shortcut; see shortcut.h. */
@@ -202,7 +144,7 @@ static void raise_epoch(struct lockcon_table *table)
 {
 	if (!table->epoch)
 		return;
-	/* Whoever sees this also sees the entry's new state; pairs with hold_entry(). */
+	/* Whoever sees this also sees the cell's new state; pairs with hold_cell(). */
 	smp_store_release(table->epoch, *table->epoch + 2);
 }
 
@@ -217,7 +159,7 @@ static u64 unseen(const u64 *count, u64 *seen)
 }
 
 /* Takes what is new in @tally, and says whether anything is. */
-static bool collect(struct tally *tally, struct lockcon_counts *delta)
+static bool collect(struct lockcon_tally *tally, struct lockcon_counts *delta)
 {
 	const struct lockcon_counts *counts = &tally->counts;
 
@@ -236,9 +178,9 @@ static bool collect(struct tally *tally, struct lockcon_counts *delta)
 	       delta->acquires;
 }
 
-static bool visit_entry(struct lockcon_table *table, u32 i, struct lockcon_row *row)
+static bool visit_cell(struct lockcon_table *table, u32 i, struct lockcon_row *row)
 {
-	struct entry *entry = &table->entries[i];
+	struct lockcon_cell *cell = &table->cells[i];
 	/* Pairs with lockcon_table_get(). */
 	u32 state = smp_load_acquire(&table->states[i]);
 	bool abandoned, news;
@@ -247,10 +189,10 @@ static bool visit_entry(struct lockcon_table *table, u32 i, struct lockcon_row *
 		return false;
 	table->in_use++;
 
-	abandoned = state == CLOSED && poll_state_synchronize_rcu(entry->grace);
-	news = collect(&entry->tally, &row->counts);
+	abandoned = state == CLOSED && poll_state_synchronize_rcu(cell->grace);
+	news = collect(&cell->tally, &row->counts);
 	row->flags = 0;
-	row->key = entry->key;
+	row->key = cell->key;
 
 	if (abandoned) {
 		/* Done reading; pairs with the claim in lockcon_table_get(). */
@@ -260,7 +202,7 @@ static bool visit_entry(struct lockcon_table *table, u32 i, struct lockcon_row *
 		   row->counts.contended + row->counts.acquires < (table->crowded ? WARM : 1)) {
 		WRITE_ONCE(table->states[i], CLOSED);
 		raise_epoch(table);
-		entry->grace = get_state_synchronize_rcu();
+		cell->grace = get_state_synchronize_rcu();
 		table->closed_some = true;
 	}
 	return news;
@@ -291,7 +233,7 @@ static bool visit_overflow(struct lockcon_table *table, u32 n, struct lockcon_ro
 bool lockcon_table_next(struct lockcon_table *table, struct lockcon_row *row)
 {
 	while (table->cursor < table->size)
-		if (visit_entry(table, table->cursor++, row))
+		if (visit_cell(table, table->cursor++, row))
 			return true;
 	while (table->cursor < table->size + nr_cpu_ids * OVERFLOW_ROWS)
 		if (visit_overflow(table, table->cursor++ - table->size, row))
@@ -321,7 +263,7 @@ void lockcon_table_clear(struct lockcon_table *table)
 	for_each_possible_cpu(cpu)
 		for (i = 0; i < OVERFLOW_ROWS; i++)
 			per_cpu_ptr(table->overflow, cpu)->tally[i] =
-				(struct tally){ .counts = LOCKCON_NO_COUNTS };
+				(struct lockcon_tally){ .counts = LOCKCON_NO_COUNTS };
 }
 
 struct lockcon_table *lockcon_table_new(u32 rows, lockcon_place_fn *place_of)
@@ -332,12 +274,13 @@ struct lockcon_table *lockcon_table_new(u32 rows, lockcon_place_fn *place_of)
 		return NULL;
 
 	table->place_of = place_of;
-	table->reserve = rows < REACH ? REACH : rows;
-	table->size = table->reserve + REACH + rows / RESERVE_SHARE;
+	table->homes = rows < REACH ? 1 : rows - REACH + 1;
+	table->spare = rows / RESERVE_SHARE + 1;
+	table->size = table->homes + table->spare + 2 * (REACH - 1);
 	table->states = vmalloc_array(table->size, sizeof(*table->states));
-	table->entries = vmalloc_array(table->size, sizeof(*table->entries));
-	table->overflow = alloc_percpu(struct overflow);
-	if (!table->states || !table->entries || !table->overflow) {
+	table->cells = vmalloc_array(table->size, sizeof(*table->cells));
+	table->overflow = alloc_percpu(struct lockcon_overflow);
+	if (!table->states || !table->cells || !table->overflow) {
 		lockcon_table_free(table);
 		return NULL;
 	}
@@ -350,7 +293,7 @@ void lockcon_table_free(struct lockcon_table *table)
 	if (!table)
 		return;
 	free_percpu(table->overflow);
-	vfree(table->entries);
+	vfree(table->cells);
 	vfree(table->states);
 	kfree(table);
 }

@@ -21,13 +21,7 @@
  * @cpu: where
  * @type: an enum lockcon_type
  * @context: an enum lockcon_context
- * @spinning: it is spinning now
- * @hooked: a function hook opened it, and only that hook's return closes it
- * @unsure: the lock may have been free, so it counts only if the task sleeps
- * @folded: it is for an internal part of the enclosing wait's lock
- * @failed: it ended without the lock
- * @first: the always-on counters had seen no wait for this lock when it began
- * @marked: it has left a mark on its lock
+ * @flags: see below
  */
 struct lockcon_wait {
 	u64 start;
@@ -41,20 +35,18 @@ struct lockcon_wait {
 	u16 cpu;
 	u8 type;
 	u8 context;
-	bool spinning;
-	bool hooked;
-	bool unsure;
-	bool folded;
-	bool failed;
-	bool first;
-	bool marked;
+	u8 flags;
 };
 
 /* What a source knows of a wait as it begins or ends. */
-#define LOCKCON_SPINNING	BIT(0)
-#define LOCKCON_HOOKED		BIT(1)
-#define LOCKCON_UNSURE		BIT(2)
-#define LOCKCON_FAILED		BIT(3)
+#define LOCKCON_SPINNING	BIT(0)	/* it is spinning now */
+#define LOCKCON_HOOKED		BIT(1)	/* a hook opened it, and only that one's return closes it */
+#define LOCKCON_UNSURE		BIT(2)	/* the lock may be free: it counts if the task sleeps */
+#define LOCKCON_FAILED		BIT(3)	/* it ended without the lock */
+/* What is found out later. */
+#define LOCKCON_FOLDED		BIT(4)	/* it is for a part of the enclosing wait's lock */
+#define LOCKCON_FIRST		BIT(5)	/* the always-on counters had seen no wait for its lock */
+#define LOCKCON_MARKED		BIT(6)	/* it has left a mark on its lock */
 
 static inline bool lockcon_is_grace(enum lockcon_type type)
 {

@@ -161,11 +161,11 @@ static void add_if_stuck(struct census *census, struct task_struct *task)
 	struct lockcon_key key;
 	struct item *item;
 
-	if (task_is_running(task) || lockcon_slot_find(task))
+	if (task_is_running(task) || lockcon_slot_of(task))
 		return;
 	describe_task(&key, task);
 	/* Look again, for a wait that has only just begun. */
-	if (!locate(census, task, &key) || lockcon_slot_find(task) || task_is_running(task))
+	if (!locate(census, task, &key) || lockcon_slot_of(task) || task_is_running(task))
 		return;
 
 	item = new_item(census);

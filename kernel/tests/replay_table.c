@@ -31,26 +31,28 @@ static void start(u32 rows)
 	overflow = (struct sums){};
 }
 
-static struct lockcon_counts *entry_of(unsigned int lock)
+static struct lockcon_counts *cell_of(unsigned int lock)
 {
 	struct lockcon_key key = { .lock = lock, .type = lock % LOCKCON_NR_TYPES };
+	struct lockcon_clue clue = lockcon_clue_to(&key);
+	struct lockcon_counts *counts;
 
-	return lockcon_table_get(table, &key);
+	return lockcon_table_peek(table, &clue, &counts) ? counts : lockcon_table_get(table, &key);
 }
 
-static void write_to(struct lockcon_counts *entry, unsigned int lock, u64 time)
+static void write_to(struct lockcon_counts *cell, unsigned int lock, u64 time)
 {
 	struct lockcon_counts wait = {
 		.contended = 1, .wait_total = time, .wait_min = time, .wait_max = time,
 	};
 
-	lockcon_counts_add(entry, &wait);
+	lockcon_counts_add(cell, &wait);
 	add(&given[this_cpu][lock], 1, time, time);
 }
 
 static void give(unsigned int lock, u64 time)
 {
-	write_to(entry_of(lock), lock, time);
+	write_to(cell_of(lock), lock, time);
 }
 
 /* False at the end of a pass. */
@@ -163,17 +165,17 @@ static void hot_lock_in_a_flood(void)
 	EXPECT(taken[0].waits > NR_LOCKS - 16, true);
 }
 
-/* A writer finds an entry, and writes to it only after the reader has closed it. */
+/* A writer finds a cell, and writes to it only after the reader has closed it. */
 static void slow_writer(void)
 {
-	struct lockcon_counts *entry;
+	struct lockcon_counts *cell;
 	unsigned int i;
 
 	start(64);
-	entry = entry_of(7);
+	cell = cell_of(7);
 	for (i = 0; i < 5; i++)
 		finish_pass();
-	write_to(entry, 7, 42);
+	write_to(cell, 7, 42);
 	synchronize_rcu();
 	compare();
 	EXPECT(taken[7].time, 42);
@@ -218,7 +220,7 @@ const struct test table_tests[] = {
 	{ "table: what does not fit is in the overflow rows", cramped, 50 },
 	{ "table: a lock that turns hot late gets a row", late_hot_lock, 1 },
 	{ "table: even if the table stays full", hot_lock_in_a_flood, 1 },
-	{ "table: a closed entry is kept for a grace period", slow_writer, 1 },
+	{ "table: a closed cell is kept for a grace period", slow_writer, 1 },
 	{ "table: nothing is lost between real threads", threads, 3 },
 	{}
 };

@@ -145,7 +145,7 @@ static void end(struct thread *thread, enum lockcon_context context)
 	EXPECT(ended.lock, wait->lock);
 	EXPECT(ended.type, wait->type);
 	EXPECT(ended.context, context);
-	EXPECT(ended.failed, failed);
+	EXPECT(!!(ended.flags & LOCKCON_FAILED), failed);
 	EXPECT(ended.time, wait->time);
 	EXPECT(ended.spin, wait->spin);
 }

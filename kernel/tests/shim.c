@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <pthread.h>
 #include <stdio.h>
+#include <string.h>
 
 __thread unsigned int this_cpu;
 __thread struct task_struct *current;
@@ -8,12 +9,19 @@ __thread struct task_struct *current;
 void *shim_per_cpu(const void *p, unsigned int cpu)
 {
 	/* Static variables live in copies of their section. */
-	static u64 copies[nr_cpu_ids][STRIDE / sizeof(u64)];
+	static u64 copies[nr_cpu_ids][STRIDE / sizeof(u64)] ____cacheline_aligned;
 	char *address = (char *)p;
 
 	if (address >= __start_percpu && address < __stop_percpu)
 		return (char *)copies[cpu] + (address - __start_percpu);
 	return address + cpu * STRIDE;
+}
+
+void *vzalloc(size_t size)
+{
+	void *memory;
+
+	return posix_memalign(&memory, 4096, size) ? NULL : memset(memory, 0, size);
 }
 
 u64 lockcon_hooks_missed(void)

@@ -3,6 +3,7 @@
 #ifndef SHIM_H
 #define SHIM_H
 
+#include <assert.h>
 #include <errno.h>
 #include <linux/types.h>
 #include <stdbool.h>
@@ -21,10 +22,11 @@
 
 #define BIT(n)	(1UL << (n))
 #define WITH(attribute)	__attribute__((attribute))
+#define __packed	WITH(packed)
 #define __percpu
 #define noinline
 #define __read_mostly
-#define ____cacheline_aligned
+#define ____cacheline_aligned	WITH(aligned(64))
 #define likely(x)	(x)
 #define unlikely(x)	(x)
 #define data_race(x)	(x) /* no checker here */
@@ -59,23 +61,24 @@ static inline s64 shim_clamp(s64 value, s64 low, s64 high)
 #define hash_32			hash_64
 #define GOLDEN_RATIO_64		0x9e3779b97f4a7c15ULL
 #define hash_64(x, bits)	((u32)((u64)(x) * GOLDEN_RATIO_64 >> (64 - (bits))))
-#define hash_ptr(p, bits)	hash_64((uintptr_t)(p), bits)
 
 #define GFP_KERNEL		0
-#define kzalloc(size, gfp)	calloc(1, size)
-#define vzalloc(size)		calloc(1, size)
-#define vmalloc_array(n, size)	reallocarray(NULL, n, size)
+#define kzalloc(size, gfp)	vzalloc(size)
+#define vmalloc_array(n, size)	vzalloc((size_t)(n) * (size))
+void *vzalloc(size_t size);
 #define kfree			free
 #define vfree			free
 
 /* Each CPU's copy of a variable lies one stride after the last one's. */
+#ifndef nr_cpu_ids
 #define nr_cpu_ids		4
+#endif
 #define STRIDE			16384
 extern __thread unsigned int this_cpu;
 
-#define DECLARE_PER_CPU(type, name)	extern type name
-#define DEFINE_PER_CPU(type, name)	type name WITH(section("percpu"))
-#define alloc_percpu(type)		calloc(nr_cpu_ids, STRIDE)
+#define DECLARE_PER_CPU(type, name)	extern typeof(type) name
+#define DEFINE_PER_CPU(type, name)	typeof(type) name WITH(section("percpu"))
+#define alloc_percpu(type)		vzalloc(nr_cpu_ids * STRIDE)
 #define free_percpu			free
 #define per_cpu_ptr(p, cpu)		((typeof(&(p)[0]))shim_per_cpu(p, cpu))
 #define per_cpu(var, cpu)		(*per_cpu_ptr(&(var), cpu))
@@ -84,6 +87,7 @@ extern __thread unsigned int this_cpu;
 #define this_cpu_add(var, n)		(per_cpu(var, this_cpu) += (n))
 #define this_cpu_inc(var)		this_cpu_add(var, 1)
 #define smp_processor_id()		this_cpu
+#define raw_smp_processor_id()		this_cpu
 #define cpu_possible(cpu)		true
 #define for_each_possible_cpu(cpu)	for ((cpu) = 0; (cpu) < nr_cpu_ids; (cpu)++)
 extern char __start_percpu[], __stop_percpu[];
