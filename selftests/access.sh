@@ -4,18 +4,6 @@
 # shellcheck source=selftests/reader.sh
 . "$(dirname "$0")/reader.sh"
 
-# with_sysctl NAME VALUE COMMAND...
-with_sysctl()
-{
-	local before
-
-	before=$(sysctl -n "$1")
-	# shellcheck disable=SC2064 # the value is that of now
-	trap "sysctl -q $1=$before; end_jobs" EXIT
-	sysctl -q "$1=$2"
-	"${@:3}"
-}
-
 # It owns all of root's files.
 as_namespace_root() { unshare -Ur "$@"; }
 
@@ -58,11 +46,9 @@ veiled()
 {
 	local handle
 
-	traffic wait semaphore park=1 >parked.reply &
-	await is_parked
+	park semaphore
 	"$@" lockstat waiting -v >now
-	echo N >$PARKED
-	wait $!
+	unpark
 	grep -E 'for traffic_semaphore' now
 
 	"$@" lockstat record -q -a --hold sh -c 'traffic wait mutex count=3; contend directory 4 1'

@@ -35,21 +35,17 @@ read_on()
 
 churn()
 {
-	local tasks=${TASKS:-6000} before half pid_max used
+	local tasks=${TASKS:-3000} before half used
 
-	pid_max=$(sysctl -n kernel.pid_max)
-	# shellcheck disable=SC2064 # the value is that of now
-	trap "sysctl -q kernel.pid_max=$pid_max; end_jobs" EXIT
-	sysctl -q kernel.pid_max=2000
 	before=$(vmalloc_pages)
 	read_on &
 	traffic flood tasks count="$tasks"
-	half=$(memory_in_use)
+	half=$(settled_memory)
 	traffic flood locks count="$tasks"
 	traffic flood tasks count=$((tasks / 10))
 	kill $!
 	wait $! || true
-	used=$(($(memory_in_use) - half))
+	used=$(($(settled_memory) - half))
 
 	snapshot
 	read_row '^type semaphore '
@@ -60,6 +56,8 @@ churn()
 	expect_range "the lines of the longest" "$(sort -n sizes | tail -1)" 2000 9500
 	expect_eq "the tables' pages" "$(vmalloc_pages)" "$before"
 	note "$(wc -l <sizes) reads; the kernel grew by $used KiB after the first $tasks tasks"
+	# Both ledgers, full, are 2 MiB. The debug kernel keeps what is freed in quarantine.
+	has_lockdep || expect_range "that growth" $((used > 0 ? used : 0)) 0 4096
 }
 
 # Of the contended column, in the lines that start with $1.
@@ -110,7 +108,7 @@ too_many_runs()
 
 add_case "350,000 waits for 300,000 locks, and the hot one last" late_hot_lock CONT
 add_case "the same, with no time to read the table" late_hot_lock STOP
-add_case "short-lived tasks and locks" churn
+add_case "short-lived tasks and locks" with_sysctl kernel.pid_max 1000 churn
 add_case "runs, perf sessions and readers all at once" all_at_once
 add_case "a killed reader leaves nothing behind" killed_reader
 add_case "a run too many is refused" too_many_runs

@@ -18,7 +18,7 @@ prepare()
 	# The kernel warns if it has no memory to arm or disarm a kprobe, whoever asks.
 	echo 0 >$DEBUG/kprobes/enabled
 	dmesg -n 4
-	trap 'dmesg -n 5; echo 1 >$DEBUG/kprobes/enabled; end_jobs' EXIT
+	afterwards eval "dmesg -n 5; echo 1 >$DEBUG/kprobes/enabled"
 }
 
 # faults OPERATION [ARGUMENT]
@@ -36,8 +36,7 @@ faults()
 
 	is_loaded || load
 	set_param enable 1
-	lockstat "${CSV[@]}" traffic wait semaphore count=3
-	expect_waits ', semaphore, traffic_wait_semaphore' 3
+	expect_working
 	unload
 }
 

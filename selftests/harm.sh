@@ -25,7 +25,7 @@ four_deep()
 		grep -E "traffic_levels${offset/+/\\+}, spinlock, [0-9]+, $name, traffic_wait_at" report |
 			awk -F, '{ n += $1; ns += $2 } END { printf "%d %.0f\n", n, ns }' >sums
 		read -ra row <sums
-		expect_eq "waits in the $level of $(<report)" "${row[0]}" 10
+		expect_eq "waits in the $level" "${row[0]}" 10
 		expect_range "their time" "${row[1]}" $((truth[${level}_lo] * 9 / 10)) \
 			"${truth[${level}_hi]}"
 	done
@@ -35,7 +35,7 @@ four_deep()
 hotplug()
 {
 	export -f set_cpus
-	trap 'set_cpus 1; end_jobs' EXIT
+	afterwards set_cpus 1
 	set_cpus 0
 	lockstat record -q -a --hold perf stat -x, -o counted \
 		-e "lockcon/lock_contentions,kinds=$(kind_mask semaphore)/" bash -ec '
@@ -77,14 +77,11 @@ fuzzer()
 	note "$counts"
 	kill $!
 	fresh_state
-	lockstat "${CSV[@]}" traffic wait semaphore count=3
-	expect_waits ', semaphore, traffic_wait_semaphore' 3
+	expect_working
 }
 
 calm()
 {
-	set +e
-	end_jobs
 	pkill -KILL -s 0 '^stress-ng'
 	echo nop >$TRACING/current_tracer
 	echo >$TRACING/set_ftrace_filter
@@ -96,8 +93,8 @@ raise_storm()
 {
 	local function peers=(stress-ng perf)
 
-	trap calm EXIT
-	stress-ng -q --temp-path . --fork 1 --mmap 1 --mmap-bytes 4m --dentry 1 -t 0 &
+	afterwards calm
+	nice -n 19 stress-ng -q --temp-path . --fork 1 --mmap 1 --mmap-bytes 4m --dentry 1 -t 0 &
 	perf stat -a -o /dev/null -e 'tracepoint/config='"$(<$TRACING/events/lock/contention_begin/id)"/ &
 
 	if [ -e $TRACING/set_graph_function ]; then

@@ -10,7 +10,7 @@ RUN=/sys/kernel/debug/lock_traffic/run
 expect_charged()
 {
 	read_truth reply
-	expect_range "the time of '$1' in $(head -20 report)" "$(total_wait "$1")" \
+	expect_range "the time of '$1'" "$(total_wait "$1")" \
 		$((truth[total_lo] * 95 / 100)) "${truth[total_hi]}"
 }
 
@@ -65,7 +65,7 @@ interrupt()
 	taskset 2 traffic hold spinlock_first count=20000 hold=10
 	wait $!
 	stop_reader $reader
-	expect_range "the time of the interrupt in $(head -20 report)" "$(total_wait " 0, \[$1\]")" 2000000
+	expect_range "the time of the interrupt" "$(total_wait " 0, \[$1\]")" 2000000
 	read_truth reply
 	no_row " ${truth[pid]}, "
 }
@@ -190,7 +190,7 @@ real_workload()
 	stop_reader $reader
 	all=$(total_wait .) unknown=$(total_wait Unknown)
 	note "$1: $((1000 * unknown / all)) per mille unknown"
-	expect_range "unknown time in $(head -20 report)" "$unknown" 0 $((all / 10))
+	expect_range "unknown time" "$unknown" 0 $((all / 10))
 }
 
 # Two runs watch the same load: one sums the waits, and the other the blame.

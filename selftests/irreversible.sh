@@ -39,8 +39,7 @@ broken_invariant()
 
 	unload
 	load
-	lockstat "${CSV[@]}" traffic wait semaphore count=3
-	expect_waits ', semaphore, traffic_wait_semaphore' 3
+	expect_working
 }
 
 # debugfs takes no commands under lockdown, so the traffic is a real workload's.

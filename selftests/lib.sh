@@ -7,6 +7,9 @@
 # and ends with run_cases "$@". Each case runs in a subshell under "set -e",
 # in an empty folder, with both modules loaded and the counters at zero. An
 # argument to the test is a regular expression that picks cases.
+#
+# Under lockdep and emulation a process costs a tenth of a second, so the helpers
+# that every case calls make do with the shell.
 
 here=$(dirname "$(realpath "${BASH_SOURCE[0]}")")
 kselftest=${KSRC:+$KSRC/tools/testing/selftests}
@@ -23,6 +26,7 @@ PARKED=/sys/kernel/debug/lock_traffic/parked
 
 descriptions=()
 commands=()
+undo=
 declare -A col truth
 
 is_rt() { [ -e /sys/kernel/realtime ]; }
@@ -136,7 +140,8 @@ read_truth()
 	local word words
 
 	truth=()
-	read -ra words < <(grep '^pid=' "$1") || fail "traffic left no reply in $1"
+	while read -ra words && [[ ${words[0]:-} != pid=* ]]; do :; done <"$1"
+	[[ ${words[0]:-} == pid=* ]] || fail "traffic left no reply in $1"
 	for word in "${words[@]}"; do
 		truth[${word%%=*}]=${word#*=}
 	done
@@ -227,11 +232,11 @@ snapshot() { cat $STATS >stats; }
 # read_row REGEX [FILE]: puts the counts of the one matching row in col[].
 read_row()
 {
-	local column line lines=() words
+	local column lines=() words
 
-	while IFS= read -r line; do
-		[[ ! $line =~ $1 ]] || lines+=("$line")
-	done < <(tr -s ' ' <"${2:-stats}")
+	while read -ra words; do
+		[[ ! ${words[*]} =~ $1 ]] || lines+=("${words[*]}")
+	done <"${2:-stats}"
 	[ ${#lines[@]} = 1 ] || fail "${#lines[@]} rows match '$1': ${lines[*]}"
 	read -ra words <<<"${lines[0]}"
 	col=([line]=${lines[0]} [id]=${words[1]} [caller]=${words[4]})
@@ -254,13 +259,25 @@ field() { awk -v tag="$1" -v name="$2" '$1 == tag && $2 == name { print $3 }' "$
 # How many functions have an ftrace hook on them.
 hooks() { grep -c '^[^[:space:]]' /sys/kernel/tracing/enabled_functions || true; }
 
-# In KiB. Pages on the per-CPU lists are free, though MemFree leaves them out.
+# memory_in_use [all]: in KiB, the kernel's or everyone's. Pages on the per-CPU lists are
+# free, though MemFree leaves them out.
 memory_in_use()
 {
-	awk '/^MemTotal:/ { used += $2 }
-		/^(MemFree|Cached|AnonPages|SReclaimable):/ { used -= $2 }
+	awk -v all="${1:-}" '/^MemTotal:/ { used += $2 }
+		/^(MemFree|Cached|SReclaimable):/ || !all && /^AnonPages:/ { used -= $2 }
 		$1 == "count:" { used -= 4 * $2 }
 		END { print used }' /proc/meminfo /proc/zoneinfo
+}
+
+# Kernel memory is freed lazily, so wait until it has stopped falling.
+# shellcheck disable=SC2120 # the parameter is optional
+settled_memory()
+{
+	local before now
+
+	now=$(memory_in_use "$@")
+	while before=$now; sleep 0.5; now=$(memory_in_use "$@"); ((now < before - 64)); do :; done
+	echo "$now"
 }
 
 # The kinds= mask for a type of wait.
@@ -278,8 +295,13 @@ kind_mask()
 # perf_stat ARGUMENT...: puts the events' values, in order, in count[].
 perf_stat()
 {
+	local value
+
 	perf stat -x';' -o perf.csv "$@" >reply
-	mapfile -t count < <(awk -F';' '/^[^#]/ { sub(/\.0+$/, "", $1); print $1 }' perf.csv)
+	count=()
+	while IFS=';' read -r value _; do
+		[[ $value == @(|\#*) ]] || count+=("${value%.00}")
+	done <perf.csv
 }
 
 add_case()
@@ -296,7 +318,7 @@ fresh_state()
 {
 	[ -e $PARKED ] || insmod "$here/module/lock_traffic.ko"
 	echo N >$PARKED
-	rmdir /sys/fs/cgroup/lockcon-* 2>/dev/null || true
+	! compgen -G '/sys/fs/cgroup/lockcon-*' >/dev/null || rmdir /sys/fs/cgroup/lockcon-* || true
 	if is_loaded && [[ $(<$PARAMS/dashed_events) != [Y1] ]]; then
 		unload
 	fi
@@ -307,10 +329,32 @@ fresh_state()
 	set_param reset 1
 }
 
+# afterwards COMMAND...: runs it when the case ends, however that is, and once its jobs have.
+afterwards()
+{
+	printf -v undo '%s\n%s' "${*@Q}" "$undo"
+}
+
+# with_sysctl NAME VALUE COMMAND...
+with_sysctl()
+{
+	afterwards sysctl -q "$1=$(sysctl -n "$1")"
+	sysctl -q "$1=$2"
+	"${@:3}"
+}
+
+end_case()
+{
+	end_jobs
+	set +e
+	eval "$undo"
+}
+
 end_jobs()
 {
 	local job
 
+	[ "${!:-}" ] || return 0
 	for job in $(jobs -p); do
 		kill -KILL "$job" || true
 	done 2>/dev/null
@@ -340,7 +384,7 @@ run_cases()
 			set -Eeuo pipefail
 			shopt -s inherit_errexit
 			trap 'echo "${BASH_SOURCE[0]##*/}:$LINENO: failed: $BASH_COMMAND" >&2' ERR
-			trap end_jobs EXIT
+			trap end_case EXIT
 			cd "$scratch/$i"
 			fresh_state
 			eval "${commands[i]}"
@@ -350,6 +394,7 @@ run_cases()
 			ktap_test_pass "${descriptions[i]}"
 		else
 			while IFS= read -r line; do echo "# $line"; done <"$scratch/log"
+			head -20 "$scratch/$i/report" 2>/dev/null | sed 's/^/# report: /'
 			ktap_test_fail "${descriptions[i]}"
 		fi
 	done

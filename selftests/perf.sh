@@ -156,11 +156,6 @@ refused()
 
 unprivileged()
 {
-	local knob=/proc/sys/kernel/perf_event_paranoid
-
-	paranoid=$(<$knob)
-	trap 'echo "$paranoid" >/proc/sys/kernel/perf_event_paranoid' EXIT
-	echo -1 >$knob
 	as_nobody perf stat -e page-faults true
 	refused lock-acquires as_nobody
 	as_nobody --inh-caps=+perfmon --ambient-caps=+perfmon \
@@ -224,7 +219,7 @@ add_case "reset and enable leave perf alone" controls_leave_perf_alone
 add_case ":u is refused" refused lock-acquires:u
 add_case "an unknown kind is refused" refused lockcon/lock_acquires,kinds=0x40000000/
 add_case "an unknown event is refused" refused lockcon/event=0xff/
-add_case "it takes CAP_PERFMON" unprivileged
+add_case "it takes CAP_PERFMON" with_sysctl kernel.perf_event_paranoid -1 unprivileged
 add_case "record -g points at the locking code" record
 
 run_cases "$@"

@@ -8,33 +8,68 @@ PATH=$here/../tools/lockstat-user:$PATH
 CSV=(-q -x ',' -F 'contended,wait_total,wait_min,wait_max' --output report)
 MUTEX=$(way_type mutex)
 
+# match_rows REGEX: puts the report's rows that match in matches[].
+match_rows()
+{
+	local line lines
+
+	mapfile -t lines <report
+	# Past some size, the shell is the slower.
+	((${#lines[@]} < 200)) || mapfile -t lines < <(grep -E -- "$1" report)
+	matches=()
+	for line in "${lines[@]}"; do
+		[[ ! $line =~ $1 ]] || matches+=("$line")
+	done
+}
+
 # find_row REGEX: the report has one such row. Puts its fields in row[].
 find_row()
 {
-	[ "$(grep -cE -- "$1" report)" = 1 ] || fail "not one row matches '$1': $(head -20 report)"
-	IFS=, read -ra row < <(grep -E -- "$1" report | sed 's/, /,/g')
+	match_rows "$1"
+	[ ${#matches[@]} = 1 ] || fail "${#matches[@]} rows match '$1'"
+	IFS=, read -ra row <<<"${matches[0]//, /,}"
 }
 
 # Puts the fields of the first row in row[].
 top_row()
 {
-	head -5 report
-	IFS=, read -ra row < <(sed -n '1s/, /,/gp' report)
+	local line
+
+	IFS= read -r line <report
+	IFS=, read -ra row <<<"${line//, /,}"
 }
 
 no_row()
 {
-	! grep -E -- "$1" report || fail "a row matches '$1'"
+	match_rows "$1"
+	[ ${#matches[@]} = 0 ] || fail "a row matches '$1': ${matches[0]}"
 }
 
 # total_wait REGEX: the sum over the matching rows.
-total_wait() { { grep -E -- "$1" report || true; } | awk -F, '{ ns += $2 } END { printf "%.0f", ns }'; }
+total_wait()
+{
+	local line sum=0
+
+	match_rows "$1"
+	for line in "${matches[@]}"; do
+		line=${line#*,}
+		sum=$((sum + ${line%%,*}))
+	done
+	echo $sum
+}
 
 # expect_waits REGEX COUNT
 expect_waits()
 {
 	find_row "$1"
 	expect_eq "the count of '$1'" "${row[0]}" "$2"
+}
+
+# After some ordeal, lockcon still counts.
+expect_working()
+{
+	lockstat "${CSV[@]}" traffic wait semaphore count=3
+	expect_waits ', semaphore, traffic_wait_semaphore' 3
 }
 
 # lockstat blocks SIGINT, SIGTERM and SIGCHLD once its recording has begun.

@@ -12,7 +12,7 @@ format()
 	expect_eq "the first line" "$(head -1 stats)" "version 1"
 	expect_eq "malformed lines" "$(awk '
 		BEGIN { split("version 2 timestamp 2 since 2 enabled 2 hooks 2 source 3 total 9 " \
-			"type 9 lock 12 task 11 grace 12 grace_task 11 waiting 5 loss 3", w)
+			"inlined 2 type 9 lock 12 task 11 grace 12 grace_task 11 waiting 5 loss 3", w)
 			for (i = 1; i in w; i += 2) fields[w[i]] = w[i + 1] }
 		!/^(#|$)/ && NF != fields[$1]' stats)" ""
 	expect_eq "the losses" "$(awk '$1 == "loss" { printf "%s ", $2 }' stats)" \
@@ -191,16 +191,6 @@ hooks_on_demand()
 	perf_stat -e lock-acquires cat /sys/kernel/tracing/enabled_functions
 	grep -q '^mutex_lock ' reply
 	expect_eq "hooks after perf" "$(hooks)" "$idle"
-}
-
-# Kernel memory is freed lazily, so wait until it has stopped falling.
-settled_memory()
-{
-	local before now
-
-	now=$(memory_in_use)
-	while before=$now; sleep 0.5; now=$(memory_in_use); ((now < before - 64)); do :; done
-	echo "$now"
 }
 
 memory()

@@ -207,7 +207,7 @@ press() { tmux -S socket send-keys "$@"; }
 in_terminal()
 {
 	# A server that outlived a failed case would keep the whole run waiting.
-	trap 'tmux -S socket kill-server || true; end_jobs' EXIT
+	afterwards tmux -S socket kill-server
 	LC_ALL=C.UTF-8 tmux -S socket -f /dev/null new-session -d -x "$1" -y 24 \
 		"$2; echo status \$?; read -r _"
 }
