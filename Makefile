@@ -13,7 +13,6 @@ ALL_GUESTS := 6.1 6.12 6.12:irreversible 6.12-rt 7.x 6.12-arm64:basics,variants 
 	      6.12/1:basics 6.12/8:basics 6.12-bare:basics \
 	      $(DEBUG) $(subst debug,debug-ftrace,$(DEBUG)) \
 	      6.12-patched 6.12-builtin 7.x-patched series
-BENCH_GUESTS ?= 6.1 6.12 6.12-rt 7.x 6.12-patched
 MINUTES ?= 30
 
 all: module lockstat
@@ -49,12 +48,7 @@ lint:
 
 bench:
 	@tools/install-deps guest test bench
-	@tools/bench/reports
-	@tools/bench/patch
-	@tools/vm/run 6.12 -b module,reader,perf -t 900 tools/bench/start-up
-	@for guest in $(BENCH_GUESTS); do \
-		tools/vm/run $$guest -i tools/bench/instructions || failed=1; \
-	done; test -z "$$failed"
+	@tools/bench/run
 
 clean:
 	if [ -d "$(KDIR)" ]; then $(MAKE) -C $(KDIR) M=$(CURDIR) clean; fi

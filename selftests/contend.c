@@ -107,30 +107,39 @@ static const struct workload {
 
 static const struct workload *workload;
 static double end;
+static long *steps;
 
 static void *work(void *worker)
 {
-	while (now() < end)
+	long done;
+
+	for (done = 0; now() < end; done += 4)
 		for (int i = 0; i < 4; i++)
 			workload->step((long)worker);
+	__atomic_add_fetch(steps, done, __ATOMIC_RELAXED);
 	return NULL;
 }
 
 int main(int argc, char **argv)
 {
 	pthread_t threads[MAX_WORKERS];
+	bool rate = argc == 5 && !strcmp(argv[4], "rate");
 	int status, failed = 0;
+	double start = now();
 	long nr;
 
-	for (size_t i = 0; argc == 4 && i < ARRAY_SIZE(workloads); i++)
+	for (size_t i = 0; argc == 4 + rate && i < ARRAY_SIZE(workloads); i++)
 		if (!strcmp(argv[1], workloads[i].name))
 			workload = &workloads[i];
 	nr = workload ? atol(argv[2]) : 0;
 	if (nr < 1 || nr > MAX_WORKERS)
-		errx(2, "usage: contend mmap|directory|pipe|mounts|list|link WORKERS SECONDS");
-	if (pipe(pipe_ends))
-		err(1, "pipe");
-	end = now() + atof(argv[3]);
+		errx(2, "usage: contend %s WORKERS SECONDS [rate]",
+		     "mmap|directory|pipe|mounts|list|link");
+	steps = mmap(NULL, sizeof(*steps), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS,
+		     -1, 0);
+	if (steps == MAP_FAILED || pipe(pipe_ends))
+		err(1, "setting up");
+	end = start + atof(argv[3]);
 
 	for (long i = 0; i < nr; i++) {
 		if (workload->threads)
@@ -142,5 +151,7 @@ int main(int argc, char **argv)
 		pthread_join(threads[i], NULL);
 	while (wait(&status) > 0)
 		failed |= status;
+	if (rate)
+		printf("%.0f\n", *steps / (now() - start));
 	return !!failed;
 }

@@ -47,6 +47,8 @@ static int parse_option(struct traffic_request *req, const char *key, const char
 		return kstrtouint(value, 10, &req->wakes);
 	if (!strcmp(key, "hot"))
 		return kstrtouint(value, 10, &req->hot);
+	if (!strcmp(key, "among"))
+		return kstrtouint(value, 10, &req->among);
 	if (!strcmp(key, "fail"))
 		return kstrtobool(value, &req->fail);
 	if (!strcmp(key, "kill"))
@@ -102,6 +104,8 @@ static int run_command(char *line, struct seq_buf *reply)
 		return traffic_nest(&req, reply);
 	if (!strcmp(verb, "reenter"))
 		return traffic_reenter(&req, reply);
+	if (!strcmp(verb, "cost"))
+		return traffic_cost(&req, reply);
 	if (!strcmp(verb, "corrupt"))
 		return traffic_corrupt(&req);
 	return -EINVAL;

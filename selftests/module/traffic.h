@@ -30,6 +30,7 @@ struct traffic_request {
 	unsigned int step_us;
 	unsigned int wakes;
 	unsigned int hot;
+	unsigned int among;
 	enum traffic_context context;
 	enum traffic_doing doing;
 	bool fail;
@@ -93,6 +94,7 @@ int traffic_relay(const struct traffic_request *req, struct seq_buf *reply);
 int traffic_flood(const struct traffic_request *req, struct seq_buf *reply);
 int traffic_nest(const struct traffic_request *req, struct seq_buf *reply);
 int traffic_reenter(const struct traffic_request *req, struct seq_buf *reply);
+int traffic_cost(const struct traffic_request *req, struct seq_buf *reply);
 int traffic_corrupt(const struct traffic_request *req);
 
 /*

@@ -17,13 +17,14 @@ die() { echo "${0##*/}: $*" >&2; exit 1; }
 # a flavour of Debian's, or patched and built from some configs.
 select_guest()
 {
-	flavour='' configs=() builtin='' kernel_of=$1 make_options=() arch=x86_64
+	flavour='' configs=() builtin='' kernel_of=$1 make_options=() arch=x86_64 sort=
 	case $1 in
 	6.1)		suite=bookworm flavour=amd64 ;;
 	6.12)		suite=trixie flavour=amd64 ;;
 	6.12-rt)	suite=trixie flavour=rt-amd64 ;;
 	6.12-arm64)	suite=trixie flavour=arm64 arch=aarch64
 			make_options=(CC=aarch64-linux-gnu-gcc) ;;
+	6.12-peers)	suite=trixie flavour=amd64 sort=peers ;;
 	7.x)		suite=trixie-backports flavour=amd64 ;;
 	6.12-patched)	suite=trixie configs=(base patched voluntary lean) ;;
 	6.12-debug)	suite=trixie configs=(base patched tracers debug) ;;
@@ -31,6 +32,7 @@ select_guest()
 			suite=trixie kernel_of=6.12-debug make_options=(LOCKCON_HOOKS=ftrace) ;;
 	6.12-kcsan)	suite=trixie configs=(base tracers kcsan) ;;
 	6.12-builtin)	suite=trixie configs=(base patched voluntary lean builtin) builtin=1 ;;
+	6.12-lock_stat)	suite=trixie configs=(base patched voluntary lean lock_stat) ;;
 	6.12-bare)	suite=trixie configs=(base voluntary lean) ;;
 	7.x-patched)	suite=trixie-backports configs=(base patched lean) ;;
 	*)		die "no guest is named '$1': see Documentation/testing.rst" ;;
@@ -49,7 +51,7 @@ fetch_guest()
 	if [ "$arch" = aarch64 ]; then
 		root=$("$vm/root" "$suite" cross) && guest_root=$("$vm/root" "$suite" arm64) || exit
 	else
-		root=$("$vm/root" "$suite") && guest_root=$root || exit
+		root=$("$vm/root" "$suite" "$sort") && guest_root=$root || exit
 	fi
 	if [ -z "$flavour" ]; then
 		kernel=$("$vm/kernel" "$kernel_of") || exit

@@ -1,0 +1,138 @@
+# SPDX-License-Identifier: GPL-2.0
+# Prints the lines of tools/bench/compare as tables, with lockcon's ratios to its peers.
+# Fails if a target is missed. Those are for instructions on 6.12, and so need -icount.
+
+BEGIN {
+	FS = "|"
+	title["uncontended"] = "added to an uncontended lock and unlock"
+	title["wait"] = "added to a wait"
+	title["held"] = "added to a wait with the lock held"
+	title["locks"] = "added to a wait, by the number of locks"
+	title["tasks"] = "added to a wait, by the number of tasks"
+	title["speed"] = "throughput, in % of that with none: median (least-most)"
+	title["truth"] = "waits reported under the true caller or task, of 100"
+	title["footprint"] = "from launch to profiling"
+	title["text"] = "bytes of code"
+
+	ratio("wait", "lockstat -t", "perf lock -b -t")
+	ratio("wait", "lockstat", "perf lock -b")
+	ratio("wait", "lockstat -v", "perf lock -b")
+	ratio("held", "lockstat -t", "perf lock -b -t")
+	ratio("held", "lockstat", "perf lock -b")
+	ratio("uncontended", "perf stat -e lock-acquires", "bpftrace acquires")
+	ratio("uncontended", "lockstat --hold", "klockstat")
+	ratio("uncontended", "lockstat --hold", "LOCK_STAT")
+}
+
+function ratio(table, ours, peer)
+{
+	ratios[table, ++nr_ratios[table]] = ours FS peer
+}
+
+# Adds item to the list of that name, once.
+function list(name, item)
+{
+	if (!((name, item) in listed))
+		lists[name, ++length_of[name]] = item
+	listed[name, item] = 1
+}
+
+NF == 5 {
+	list("tables", $1 FS $3)
+	list($1 FS $3 FS "rows", $2)
+	list($1 FS $3 FS "columns", $4)
+	cell = $1 FS $2 FS $3 FS $4
+	for (i = ++count[cell]; i > 1 && samples[cell, i - 1] > $5 + 0; i--)
+		samples[cell, i] = samples[cell, i - 1]
+	samples[cell, i] = $5 + 0
+}
+
+function median(cell)
+{
+	return samples[cell, int((count[cell] + 1) / 2)]
+}
+
+function added(kernel, profiler, measure)
+{
+	return median(kernel FS profiler FS measure) - median(kernel FS "none" FS measure)
+}
+
+function figure(kernel, profiler, table, column,    cell, none)
+{
+	cell = kernel FS profiler FS table FS column
+	none = median(kernel FS "none" FS table FS column) / 100
+	if (table == "speed")
+		return sprintf("%.0f (%.0f-%.0f)", median(cell) / none, samples[cell, 1] / none,
+			       samples[cell, count[cell]] / none)
+	if (profiler == "none" || title[table] !~ /^added/)
+		return median(cell)
+	return "+" added(kernel, profiler, table FS column)
+}
+
+function print_ratio(kernel, table, pair,    columns, i, measure, peer, who)
+{
+	split(pair, who)
+	columns = kernel FS table FS "columns"
+	if (!((kernel FS table FS "rows", who[1]) in listed) ||
+	    !((kernel FS table FS "rows", who[2]) in listed))
+		return
+	printf "%-46s", who[1] " / " who[2]
+	for (i = 1; i <= length_of[columns]; i++) {
+		measure = table FS lists[columns, i]
+		peer = added(kernel, who[2], measure)
+		printf " %16s", (peer > 0 ? sprintf("%.2f", added(kernel, who[1], measure) / peer) : "-")
+	}
+	print ""
+}
+
+function print_table(kernel, table,    rows, columns, i, j)
+{
+	rows = kernel FS table FS "rows"
+	columns = kernel FS table FS "columns"
+	printf "\n%s: %s\n%-46s", kernel, title[table], ""
+	for (j = 1; j <= length_of[columns]; j++)
+		printf " %16s", lists[columns, j]
+	for (i = 1; i <= length_of[rows]; i++) {
+		printf "\n%-46s", lists[rows, i]
+		for (j = 1; j <= length_of[columns]; j++)
+			printf " %16s", figure(kernel, lists[rows, i], table, lists[columns, j])
+	}
+	print ""
+	for (i = 1; i <= nr_ratios[table]; i++)
+		print_ratio(kernel, table, ratios[table, i])
+}
+
+function target(kernel, profiler, measure, most,    cost)
+{
+	if (!count[kernel FS profiler FS measure] || most < 0)
+		return
+	cost = added(kernel, profiler, measure)
+	printf "%-7s%s, %s, %s: %d of %d\n", (cost > most ? "MISSED" : "met"), kernel, profiler,
+	       measure, cost, most
+	missed += cost > most
+}
+
+function share(peer, part)
+{
+	return count["6.12" FS peer FS WAIT] ? added("6.12", peer, WAIT) * part : -1
+}
+
+END {
+	WAIT = "wait|down_timeout"
+	LOCK = "uncontended|mutex_lock"
+	for (n = 1; n <= length_of["tables"]; n++) {
+		split(lists["tables", n], name)
+		print_table(name[1], name[2])
+	}
+	print ""
+	target("6.12", "lockcon", LOCK, 0)
+	target("6.12", "perf stat -e lock-acquires", LOCK, 50)
+	target("6.12-patched", "perf stat -e lock-acquires", LOCK, 20)
+	target("6.12", "lockstat -o", LOCK, 60)
+	target("6.12", "lockstat --hold", LOCK, 400)
+	target("6.12", "lockcon", WAIT, 500)
+	target("6.12", "lockstat -t", WAIT, share("perf lock -b -t", 1 / 3))
+	target("6.12", "lockstat", WAIT, share("perf lock -b", 1 / 5))
+	target("6.12", "lockstat -v", WAIT, share("perf lock -b", 2 / 3))
+	exit missed > 0
+}
