@@ -86,7 +86,9 @@ static __always_inline void lockcon_always_prepare(enum lockcon_context context,
 
 	if (unlikely(!lockcon_lockset_has(lockcon_lockset, wait->lock, wait->type))) {
 		wait->flags |= LOCKCON_FIRST;
-		wait->caller = wait->caller ?: lockcon_caller(from).ip;
+		/* Nearly all unsure waits prove to be none. */
+		if (!wait->caller && !(wait->flags & LOCKCON_UNSURE))
+			wait->caller = lockcon_caller(from).ip;
 	}
 	/* A spinner keeps preemption off, and so its cells stay good. */
 	if (!lockcon_may_sleep(wait->type)) {

@@ -68,6 +68,8 @@ static __always_inline void end(enum lockcon_context context, const struct lockc
 		lockcon_count(LOCKCON_COUNTER_WAIT_TIME, irq, wait->type, wait->time);
 		if (!irq && !lockcon_is_grace(wait->type))
 			lockcon_charge_current(wait->time);
+		if (unlikely(wait->flags & LOCKCON_FIRST) && !wait->caller)
+			wait->caller = lockcon_caller(from).ip;
 		lockcon_always_add_wait(context, wait, now);
 		if (lockcon_recording_any())
 			lockcon_recordings_add_wait(wait, now, from);

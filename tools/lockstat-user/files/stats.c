@@ -85,7 +85,8 @@ static void parse_hooks(struct parser *parser, char *const *fields)
 
 static void parse_inlined(struct parser *parser, char *const *fields)
 {
-	parser->stats->inlined = true;
+	parser->stats->inlined |= value_of(fields[1], type_name, LOCKCON_NR_TYPES) <
+				  LOCKCON_NR_TYPES;
 }
 
 static void parse_source(struct parser *parser, char *const *fields)
