@@ -6,6 +6,7 @@
  */
 #include <linux/hash.h>
 #include <linux/rcuwait.h>
+#include <linux/slab.h>
 
 #include "function_hook.h"
 #include "lock_functions.h"
@@ -96,6 +97,44 @@ static bool find_perfect_hash(struct lockcon_function_hook *hook, unsigned int w
 	return false;
 }
 
+/* These return the types that the filter covers, or 0. */
+static u32 set_filter_at_once(struct lockcon_function_hook *hook, unsigned int which)
+{
+	unsigned long *addresses = kcalloc(ARRAY_SIZE(functions), sizeof(*addresses), GFP_KERNEL);
+	const struct function *function;
+	unsigned int nr = 0;
+	u32 types = 0;
+
+	if (!addresses)
+		return 0;
+	for_each_chosen(function, which) {
+		addresses[nr++] = (unsigned long)function->address;
+		types |= BIT(function->type);
+	}
+	if (!nr || ftrace_set_filter_ips(&hook->ops, addresses, nr, 0, 0))
+		types = 0;
+	kfree(addresses);
+	return types;
+}
+
+/* For a kernel that will not trace them all. Each call copies the whole filter. */
+static u32 set_filter_one_by_one(struct lockcon_function_hook *hook, unsigned int which)
+{
+	const struct function *function;
+	u32 types = 0;
+
+	for_each_chosen(function, which) {
+		int err = ftrace_set_filter_ip(&hook->ops, (unsigned long)function->address, 0, 0);
+
+		/* Half a hook would miss calls without saying so. */
+		if (err == -ENOMEM)
+			return 0;
+		if (!err)
+			types |= BIT(function->type);
+	}
+	return types;
+}
+
 /**
  * lockcon_function_hook_init - get a hook ready; ftrace_free_filter() undoes it
  * @hook: which
@@ -108,9 +147,6 @@ static bool find_perfect_hash(struct lockcon_function_hook *hook, unsigned int w
 u32 lockcon_function_hook_init(struct lockcon_function_hook *hook, ftrace_func_t callback,
 			       unsigned int which)
 {
-	const struct function *function;
-	u32 types = 0;
-
 	hook->ops.func = callback;
 	/* PERMANENT, or kernel.ftrace_enabled=0 would stop the count unnoticed. */
 	hook->ops.flags = FTRACE_OPS_FL_PERMANENT;
@@ -120,16 +156,7 @@ u32 lockcon_function_hook_init(struct lockcon_function_hook *hook, ftrace_func_t
 	if (!find_perfect_hash(hook, which))
 		return 0;
 
-	for_each_chosen(function, which) {
-		int err = ftrace_set_filter_ip(&hook->ops, (unsigned long)function->address, 0, 0);
-
-		/* Half a hook would miss calls without saying so. */
-		if (err == -ENOMEM)
-			return 0;
-		if (!err)
-			types |= BIT(function->type);
-	}
-	return types;
+	return set_filter_at_once(hook, which) ?: set_filter_one_by_one(hook, which);
 }
 
 #endif
