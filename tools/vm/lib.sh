@@ -18,6 +18,7 @@ die() { echo "${0##*/}: $*" >&2; exit 1; }
 select_guest()
 {
 	flavour='' configs=() builtin='' kernel_of=$1 make_options=() arch=x86_64 sort=
+	kernel_options=()
 	case $1 in
 	6.1)		suite=bookworm flavour=amd64 ;;
 	6.12)		suite=trixie flavour=amd64 ;;
@@ -25,12 +26,13 @@ select_guest()
 	6.12-arm64)	suite=trixie flavour=arm64 arch=aarch64
 			make_options=(CC=aarch64-linux-gnu-gcc) ;;
 	6.12-peers)	suite=trixie flavour=amd64 sort=peers ;;
+	6.12-clean)	suite=trixie flavour=amd64 sort=clean ;;
 	7.x)		suite=trixie-backports flavour=amd64 ;;
 	6.12-patched)	suite=trixie configs=(base patched voluntary lean) ;;
 	6.12-debug)	suite=trixie configs=(base patched tracers debug) ;;
 	6.12-debug-ftrace)
 			suite=trixie kernel_of=6.12-debug make_options=(LOCKCON_HOOKS=ftrace) ;;
-	6.12-kcsan)	suite=trixie configs=(base tracers kcsan) ;;
+	6.12-kcsan)	suite=trixie configs=(base tracers kcsan) kernel_options=(KCSAN_SANITIZE=n) ;;
 	6.12-builtin)	suite=trixie configs=(base patched voluntary lean builtin) builtin=1 ;;
 	6.12-lock_stat)	suite=trixie configs=(base patched voluntary lean lock_stat) ;;
 	6.12-bare)	suite=trixie configs=(base voluntary lean) ;;
