@@ -16,6 +16,22 @@
 
 static struct lockcon_function_hook hook __read_mostly;
 
+static DEFINE_PER_CPU(u64, last_release);
+
+/*
+ * One unlock function may end by jumping to another, as mutex_unlock() does on PREEMPT_RT.
+ * Both then return to the same place, and only one of them is to be passed on.
+ */
+static bool is_echo(unsigned long ip, unsigned long parent_ip, unsigned long lock)
+{
+	u64 release = (u64)(parent_ip ^ lock) << 32 | (u32)ip, last = this_cpu_read(last_release);
+
+	if (release != last && upper_32_bits(release) == upper_32_bits(last))
+		return true;
+	this_cpu_write(last_release, release);
+	return false;
+}
+
 static noinline void pass_on(unsigned long ip, unsigned long parent_ip, struct ftrace_ops *ops,
 			     struct ftrace_regs *fregs)
 {
@@ -29,6 +45,8 @@ static noinline void pass_on(unsigned long ip, unsigned long parent_ip, struct f
 			return;
 		lock -= LOCKCON_PCPU_WRITER_OFFSET;
 	}
+	if (is_echo(ip, parent_ip, lock))
+		return;
 	lockcon_probe_release(&caller, lock, tag & ~(LOCKCON_TAG_UNLOCK | LOCKCON_TAG_RCUWAIT));
 }
 
