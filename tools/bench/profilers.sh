@@ -20,12 +20,12 @@ BPFTRACE_WAITS='
 # The kernel refuses BPF on the spinlock functions.
 BPFTRACE_ACQUIRES='fentry:mutex_lock, fentry:down_read { @acquires = count(); }'
 
-# It takes no command, and says when it has begun.
+# It takes no command, and says when it has begun. Debian gives it a suffix.
 under_klockstat()
 {
 	local pid
 
-	stdbuf -oL klockstat -n 1000 >report &
+	stdbuf -oL "$(command -v klockstat-libbpf || echo klockstat)" -n 1000 >report &
 	pid=$!
 	until [ -s report ]; do
 		kill -0 $pid
