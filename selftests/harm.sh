@@ -73,7 +73,7 @@ fuzzer()
 	local counts
 
 	# See "A fault of QEMU's" in Documentation/testing.rst.
-	[[ $(</proc/cmdline) != *emulator.threads=multi* ]] || taskset -p 1 $BASHPID >/dev/null
+	! grep -q 'QEMU TCG' /proc/cpuinfo || taskset -p 1 $BASHPID >/dev/null
 	traffic acquire down_expired count=4000000000 &
 	counts=$(fuzz "${SEED:-1}" "${ROUNDS:-600}") || fail "seed ${SEED:-1}: $counts"
 	note "$counts"
