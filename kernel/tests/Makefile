@@ -24,7 +24,7 @@ bench: out/sharing
 out/replay: $(sources) $(includes) Makefile
 	$(CC) $(CPPFLAGS) $(CFLAGS) -o $@ $(sources)
 
-out/sharing: sharing.c shim.c ../table.c $(includes) Makefile
+out/sharing: sharing.c shim.c ../table.c ../loss.c $(includes) Makefile
 	$(CC) $(CPPFLAGS) -Dnr_cpu_ids=256 -O2 -Wall -pthread -o $@ $(filter %.c,$^)
 
 $(headers:%=out/%.h):
