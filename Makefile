@@ -12,7 +12,7 @@ GUESTS ?= 6.1:basics,variants,waits,perf,unload \
 ALL_GUESTS := 6.1 6.12 6.12:irreversible 6.12-rt 7.x 6.12-arm64:basics,variants \
 	      6.12/1:basics 6.12/8:basics 6.12-bare:basics \
 	      $(DEBUG) $(subst debug,debug-ftrace,$(DEBUG)) \
-	      6.12-patched 6.12-builtin 7.x-patched series
+	      6.12-kcsan/2:races 6.12-patched 6.12-builtin 7.x-patched series
 MINUTES ?= 30
 
 all: module lockstat
@@ -38,6 +38,11 @@ test-all:
 	@tools/install-deps guest test
 	@tools/test $(ALL_GUESTS)
 
+test-install: deb
+	@tools/install-deps guest lintian
+	lintian --fail-on warning debs/*.deb
+	@tools/vm/run 6.12-clean -b install -c 2 -t 3600 packaging/try
+
 soak:
 	@tools/install-deps guest
 	@tools/soak $(MINUTES) $(SEED)
@@ -50,9 +55,16 @@ bench:
 	@tools/install-deps guest test bench
 	@tools/bench/run
 
+docs:
+	@tools/install-deps docs
+	sphinx-build -q -W -b html Documentation Documentation/output
+
 clean:
+	$(RM) -r Documentation/output debs
 	if [ -d "$(KDIR)" ]; then $(MAKE) -C $(KDIR) M=$(CURDIR) clean; fi
 	$(MAKE) -C tools/lockstat-user clean
 	$(MAKE) -C kernel/tests clean
 
-.PHONY: all module lockstat run test test-all soak lint bench clean
+include packaging/install.mk
+
+.PHONY: all module lockstat run test test-all test-install soak lint bench docs clean

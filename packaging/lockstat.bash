@@ -1,0 +1,63 @@
+# SPDX-License-Identifier: GPL-2.0
+# shellcheck shell=bash disable=SC2154,SC2207
+# Bash completion for lockstat. The verbs and options are read from its help.
+
+# _lockstat_list WORDS: completes the last item of a list that is parted by commas.
+_lockstat_list()
+{
+	local before=${cur%"${cur##*,}"}
+
+	COMPREPLY=($(compgen -P "$before" -W "$1" -- "${cur##*,}"))
+}
+
+_lockstat()
+{
+	local cur prev words cword help verb='' i
+	local takes_value='@(-[CpiYLSGFkEIxM]|--cpu|--pid|--tid|--input|--*-filter|--max-stack'
+
+	takes_value+='|--field*|--key|--entries|--interval|--output|--map-nr-entries|--stack-skip)'
+	_init_completion -n : || return
+	help=$("$1" --help)
+
+	for ((i = 1; i < cword; i++)); do
+		# shellcheck disable=SC2053 # it is a pattern
+		if [[ ${words[i]} == $takes_value || $verb${words[i]} == record-o ]]; then
+			((i++))
+		elif [[ -z $verb && $help == *$'\n  '"${words[i]} "* && ${words[i]} != -* ]]; then
+			verb=${words[i]}
+		elif [[ ${words[i]} != -* && $verb != @(report|diff|stats) ]]; then
+			_command_offset $i
+			return
+		fi
+	done
+
+	case $prev in
+	-Y | --type-filter)
+		_lockstat_list "spinlock rwlock mutex rwsem semaphore pcpu-sem rt-mutex rwlock-rt
+			rcu srcu" ;;
+	-F | --field | -k | --key)
+		_lockstat_list "contended wait_total wait_max wait_min avg_wait wait_spin wait_sleep
+			failed p50 p90 p99 acquired hold_total hold_max hold_min avg_hold running
+			preempted throttled in_io asleep in_lock in_grace handover" ;;
+	-p | --pid | --tid)
+		_lockstat_list "$(cd /proc && echo [0-9]*)" ;;
+	-i | --input | --output)
+		_filedir ;;
+	*)
+		if ((i > cword)); then
+			[ "$prev" != -o ] || _filedir
+		elif [[ $cur == -* ]]; then
+			COMPREPLY=($(compgen -W "$(grep -o -- '--[a-z][a-z-]*' <<<"$help")" -- "$cur"))
+		elif [[ $verb == @(report|diff|stats) ]]; then
+			_filedir
+		elif [ -z "$verb" ] && ((cword == 1)); then
+			COMPREPLY=($(compgen -W "$(sed -n '/^What/q; s/^  \([a-z]*\) .*/\1/p' <<<"$help")" \
+				-- "$cur"))
+			[ ${#COMPREPLY[@]} != 0 ] || _command_offset 1
+		else
+			_command_offset "$cword"
+		fi ;;
+	esac
+}
+
+complete -F _lockstat lockstat
