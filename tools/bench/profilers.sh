@@ -42,7 +42,7 @@ under_lockcon()
 
 	read -ra words <<<"$1"
 	case $1 in
-	lockcon*)	load "${words[@]:1}"; "${@:2}" ;;
+	lockcon*)	load "${words[@]:1}"; "${@:2}"; cp $STATS report ;;
 	lockstat*)	load; "${words[@]}" -a -qx, --output report "${@:2}" ;;
 	*)		load; "${words[@]}" -a -o report "${@:2}" ;;
 	esac
@@ -73,10 +73,14 @@ under()
 	esac
 }
 
+# These report acquisitions or holders, if anything.
+reports_waits() { [[ $1 != @(none|'perf stat'*|'bpftrace acquires'|*-o|*--hold) ]]; }
+
 # reported PROFILER WAY: how many waits its report has under the true caller, or the true task.
 reported()
 {
 	case $1 in
+	lockcon*)	awk -v way="$2" '$1 == "task" && $4 == way { n += $6 } END { print n + 0 }' ;;
 	*-t)		awk -F', *' -v way="$2" '$NF == way { n += $1 } END { print n + 0 }' ;;
 	'bpftrace waits')
 			awk -v row="@waits[$2]:" '$1 == row { n += $2 } END { print n + 0 }' ;;
