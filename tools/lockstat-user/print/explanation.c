@@ -28,10 +28,13 @@ static void print_top(FILE *out, const char *topic, const struct table *table, e
 	size_t used = 0;
 
 	for (const struct line *line = table->lines; line < table->lines + table->nr; line++) {
-		char *name = who(line, party);
-		char *item = formatted("%s %llu%%", name,
-				       percent_of(line->figures.waits.wait_total, total));
+		__u64 percent = percent_of(line->figures.waits.wait_total, total);
+		char *name, *item;
 
+		if (used && !percent)
+			break;
+		name = who(line, party);
+		item = formatted("%s %llu%%", name, percent);
 		if (used && used + strlen(", ") + strlen(item) <= width) {
 			used += fprintf(out, ", %s", item);
 		} else if (nr_lines) {
@@ -78,13 +81,14 @@ void print_explanation(FILE *out, const struct report *report, size_t i,
 	const struct line *line = &report->main.lines[i];
 	const struct lockcon_counts *waits = &line->figures.waits;
 	const struct report *holders = &explanation->reports[ASPECT_HOLDERS];
-	const char *address = line->labels[BY_LOCK].lead.text;
-	char *name = label_text(&line->labels[BY_LOCK]);
+	const struct label *lock = &line->labels[BY_LOCK];
+	char *name = label_text(lock);
 	size_t width = layout->width ?: DEFAULT_WIDTH;
 	__u64 spin = percent_of(waits->wait_spin, waits->wait_total);
 
 	fprintf(out, "%s%zu. %s%s", bold(layout), i + 1, name, plain(layout));
-	fprintf(out, strcmp(address, "0") ? " at %s" : "%.0s", address);
+	if (has_address(lock))
+		fprintf(out, " at %s", lock->lead.text);
 	fprintf(out, ": %.0f%% of %s\n", 100 * share_of(report, line),
 		line->grace ? "the time in grace periods" : "wait time");
 	free(name);

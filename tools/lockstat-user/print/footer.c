@@ -78,10 +78,13 @@ static void print_waiting(FILE *out, const struct line *line, unsigned int dimen
 		const struct label *label = &line->labels[dimension];
 		char *text = label_text(label);
 
-		fprintf(out, dimension == BY_CALLER ? ", %s in %s" :
-			     dimension == BY_TASK ? ", pid %s %s" :
-			     dimension == BY_CGROUP ? ", cgroup %s%s" : ", %s %s",
-			label->lead.text, text);
+		if (dimension == BY_LOCK && !has_address(label))
+			fprintf(out, ", %s", text);
+		else
+			fprintf(out, dimension == BY_CALLER ? ", %s in %s" :
+				     dimension == BY_TASK ? ", pid %s %s" :
+				     dimension == BY_CGROUP ? ", cgroup %s%s" : ", %s %s",
+				label->lead.text, text);
 		free(text);
 	}
 	fputc('\n', out);

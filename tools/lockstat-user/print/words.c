@@ -31,6 +31,12 @@ char *label_text(const struct label *label)
 	return text;
 }
 
+/* A line for all the locks of one name has none. */
+bool has_address(const struct label *lock)
+{
+	return strcmp(lock->lead.text, "0");
+}
+
 void print_duration(FILE *out, const char *before, __u64 nanoseconds, const char *after)
 {
 	struct duration duration = duration_of(nanoseconds);

@@ -14,6 +14,7 @@ extern const struct headings {
 } headings[NR_DIMENSIONS];
 
 char *label_text(const struct label *label);
+bool has_address(const struct label *lock);
 void print_duration(FILE *out, const char *before, __u64 nanoseconds, const char *after);
 void print_time_of_day(FILE *out, __u64 nanoseconds);
 void print_states(FILE *out, const __u64 *states);

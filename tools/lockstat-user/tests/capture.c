@@ -265,6 +265,16 @@ TEST(explain_is_one_plain_answer)
 		   "   worst    2.00 s from 00:16:41.000: cat (1) behind " ESCAPED " (2)\n");
 }
 
+TEST(explain_leaves_out_a_share_that_rounds_to_nothing)
+{
+	enter_scratch();
+	begin(0, SECOND);
+	add(0, 1, SECOND);
+	add(0, 2, 1000);
+	save("a");
+	CHECK(strstr(lockstat("explain -i a"), "waiters  cat in reader+0x10 100%\n   holders"));
+}
+
 TEST(folded_stacks_run_from_the_outside_in)
 {
 	add_sample();

@@ -185,6 +185,7 @@ TEST(a_hung_lock_shows_in_every_view)
 	CHECK_TEXT(printed("-q"), "still waiting: 2 for up to 3.00 s, mutex in 0x2\n");
 	CHECK_TEXT(printed("-ql"),
 		   "still waiting: 2 for up to 3.00 s, 1 rtnl_mutex (mutex)\n");
+	CHECK_TEXT(printed("-qc"), "still waiting: 2 for up to 3.00 s, rtnl_mutex (mutex)\n");
 	CHECK_TEXT(printed("-qt -E1"),
 		   "still waiting: 1 for 3.00 s, pid 4 a\\012\n"
 		   "still waiting: 1 for 2.00 s, pid 3 a\\012\n");
