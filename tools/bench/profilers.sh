@@ -59,7 +59,7 @@ under()
 	none)			"${@:2}" ;;
 	'perf lock -b')		"${contention[@]}" -b -a "${@:2}" ;;
 	'perf lock -b -t')	"${contention[@]}" -b -a -t "${@:2}" ;;
-	'perf lock record')	"$PERF" lock record -a -B -N --no-bpf-event -- "${@:2}"
+	'perf lock record')	"$PERF" lock record -a -N --no-bpf-event -- "${@:2}"
 				[ "${*: -1}" != truth ] || "${contention[@]}" ;;
 	klockstat)		under_klockstat "${@:2}" ;;
 	'bpftrace waits')	bpftrace -o report -e "$BPFTRACE_WAITS" -c "/bin/bash ${*:2}" ;;
