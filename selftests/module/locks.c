@@ -283,8 +283,11 @@ int traffic_locks_init(void)
 	mutex_init(decoy_mutex);
 	mutex_init(vmalloc_mutex);
 	mutex_init(per_cpu_ptr(&traffic_percpu_mutex, nr_cpu_ids - 1));
-#ifdef lockdep_set_notrack_class
-	/* Tasks hold these with interrupts on, and interrupts take them, but on other CPUs. */
+#if defined(CONFIG_PROVE_LOCKING) && defined(lockdep_set_notrack_class)
+	/*
+	 * Tasks hold these with interrupts on, and interrupts take them, but on other CPUs.
+	 * Hide them only from the prover: LOCK_STAT warns of a lock that it does not track.
+	 */
 	lockdep_set_notrack_class(&traffic_raw_spinlock);
 	lockdep_set_notrack_class(&traffic_nested_lock);
 #endif
