@@ -53,7 +53,12 @@ enum verdict { CALLER, LOCKING, TRAMPOLINE, ENTRY };
 
 #define VERDICT_MASK	GENMASK(1, 0)
 
+#define EVICTED_BITS	9
+
 unsigned long lockcon_verdicts[1 << LOCKCON_VERDICT_BITS];
+
+/* Without these, two busy addresses with one hash would be looked up on every call. */
+static unsigned long evicted[1 << EVICTED_BITS];
 
 static bool is_among(const char *name, const char * const *names, unsigned int nr)
 {
@@ -89,16 +94,35 @@ static noinline enum verdict judge(unsigned long ip)
 	       ENTRY : CALLER;
 }
 
+static bool is_about(unsigned long entry, unsigned long ip)
+{
+	return !((entry ^ ip << LOCKCON_VERDICT_SHIFT) >> LOCKCON_VERDICT_SHIFT);
+}
+
+static unsigned long *evicted_at(unsigned long entry)
+{
+	return evicted + hash_long(entry >> LOCKCON_VERDICT_SHIFT, EVICTED_BITS);
+}
+
+/* Gives @ip the place of the entry @old. Each entry names its address, so races only lose one. */
+static noinline unsigned long replace(unsigned long old, unsigned long ip)
+{
+	unsigned long entry = READ_ONCE(*evicted_at(ip << LOCKCON_VERDICT_SHIFT));
+
+	if (!is_about(entry, ip))
+		entry = ip << LOCKCON_VERDICT_SHIFT | judge(ip);
+	WRITE_ONCE(*evicted_at(old), old);
+	WRITE_ONCE(*lockcon_verdict_at(ip), entry);
+	return entry;
+}
+
 static enum verdict verdict_on(unsigned long ip)
 {
-	unsigned long *cached = lockcon_verdict_at(ip);
-	unsigned long verdict = READ_ONCE(*cached);
+	unsigned long entry = READ_ONCE(*lockcon_verdict_at(ip));
 
-	if (unlikely((verdict ^ ip << LOCKCON_VERDICT_SHIFT) >> LOCKCON_VERDICT_SHIFT)) {
-		verdict = ip << LOCKCON_VERDICT_SHIFT | judge(ip);
-		WRITE_ONCE(*cached, verdict);
-	}
-	return verdict & VERDICT_MASK;
+	if (unlikely(!is_about(entry, ip)))
+		entry = replace(entry, ip);
+	return entry & VERDICT_MASK;
 }
 
 #ifdef CONFIG_UNWINDER_ORC
