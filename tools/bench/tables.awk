@@ -66,7 +66,7 @@ function figure(kernel, profiler, table, column,    cell, none)
 			       samples[cell, count[cell]] / none)
 	if (profiler == "none" || title[table] !~ /^added/)
 		return median(cell)
-	return "+" added(kernel, profiler, table FS column)
+	return sprintf("%+d", added(kernel, profiler, table FS column))
 }
 
 function print_ratio(kernel, table, pair,    columns, i, measure, peer, who)
