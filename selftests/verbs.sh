@@ -146,16 +146,18 @@ percentiles()
 	expect_range p99 "${row[2]}" 97000000 "${truth[max_hi]}"
 }
 
+# A semaphore's waiter never spins. A mutex's would, for as long as its holder runs.
 explain()
 {
-	lockstat explain --output screen traffic wait mutex count=10 hold=100000 doing=in_io >reply
+	lockstat explain --output screen \
+		traffic wait semaphore count=10 hold=100000 doing=in_io >reply
 	read_truth reply
 	cat screen
 	expect_range "lines" "$(wc -l <screen)" 8 24
-	grep -A5 -E '^1\. traffic_mutex .*: (9.|100)% of wait time' screen >first
+	grep -A5 -E '^1\. traffic_semaphore .*: (9.|100)% of wait time' screen >first
 	grep -E 'waits +10 in .*; 0\.[0-9]+ waiting on average; 0% spinning, 100% asleep' first
-	grep -E 'waiters +traffic in traffic_wait_mutex\S+ 100%' first
-	grep -E 'holders +traffic_holder in traffic_release_mutex\S+ 100%' first
+	grep -E 'waiters +traffic in traffic_wait_semaphore\S+ 100%' first
+	grep -E 'holders +traffic_holder in traffic_release_semaphore\S+ 100%' first
 	grep -E 'doing +asleep in I/O' first
 	grep -F "traffic (${truth[pid]}) behind traffic_holder (${truth[holder]})" first
 }
