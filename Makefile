@@ -30,6 +30,10 @@ run:
 	@tools/install-deps guest
 	@tools/vm/run 6.12 -b module,reader tools/vm/demo
 
+fetch:
+	@tools/install-deps guest
+	@tools/vm/prefetch $(GUESTS)
+
 test:
 	@tools/install-deps guest test
 	@tools/test $(GUESTS)
@@ -67,4 +71,4 @@ clean:
 
 include packaging/install.mk
 
-.PHONY: all module lockstat run test test-all test-install soak lint bench docs clean
+.PHONY: all module lockstat run fetch test test-all test-install soak lint bench docs clean
