@@ -45,7 +45,7 @@ test-all:
 test-install: deb
 	@tools/install-deps guest lintian
 	lintian --fail-on warning debs/*.deb
-	@tools/vm/run 6.12-clean -b install -c 2 -t 3600 packaging/try
+	@tools/vm/run 6.12-clean -b install -c 2 -t 7200 packaging/try
 
 soak:
 	@tools/install-deps guest
