@@ -261,7 +261,7 @@ int __init lockcon_monitor_init(void)
 	mutex_unlock(&monitor_mutex);
 
 	if (err == -EOPNOTSUPP)
-		pr_err("lockcon: this kernel cannot count acquisitions; load without acquires=1\n");
+		pr_err("lockcon: cannot hook the lock functions, for want of ftrace or of memory; load without acquires=1\n");
 	if (err)
 		free_counters();
 	return err;
