@@ -216,7 +216,7 @@ in_terminal()
 
 top()
 {
-	traffic wait semaphore count=100000 hold=1000 &
+	traffic wait semaphore count=100000 hold=30000 &
 	traffic wait mutex count=1000 hold=300000 doing=in_io &
 	traffic wait rt_mutex count=1000 hold=100000 &
 	in_terminal 80 'lockstat top -L traffic_semaphore,traffic_mutex'
