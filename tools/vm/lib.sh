@@ -29,7 +29,9 @@ select_guest()
 	6.12-clean)	suite=trixie flavour=amd64 sort=clean ;;
 	7.x)		suite=trixie-backports flavour=amd64 ;;
 	6.12-patched)	suite=trixie configs=(base patched voluntary lean) ;;
-	6.12-debug)	suite=trixie configs=(base patched tracers debug) ;;
+	6.12-debug)	suite=trixie configs=(base patched tracers debug)
+			# The same code, built sooner. Gdb finds fewer local variables.
+			kernel_options=(KCFLAGS=-fno-var-tracking-assignments) ;;
 	6.12-debug-ftrace)
 			suite=trixie kernel_of=6.12-debug make_options=(LOCKCON_HOOKS=ftrace) ;;
 	6.12-kcsan)	suite=trixie configs=(base tracers kcsan) kernel_options=(KCSAN_SANITIZE=n) ;;
