@@ -42,7 +42,7 @@ under_lockcon()
 
 	read -ra words <<<"$1"
 	case $1 in
-	lockcon*)	load "${words[@]:1}"; "${@:2}"; cp $STATS report ;;
+	lockcon*)	load "${words[@]:1}"; "${@:2}"; cp "$STATS" report ;;
 	lockstat*)	load; "${words[@]}" -a -qx, --output report "${@:2}" ;;
 	*)		load; "${words[@]}" -a -o report "${@:2}" ;;
 	esac
