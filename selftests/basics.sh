@@ -96,7 +96,7 @@ holds()
 add_case "lockstat check agrees with the kernel" verdicts
 add_case "waits for a mutex" waits mutex
 add_case "waits for an rwsem" waits rwsem_read
-(($(nproc) == 1)) || add_case "waits for a spinlock" waits raw_spinlock
+add_case_if "(($(nproc) > 1))" "two CPUs" "waits for a spinlock" waits raw_spinlock
 add_case "grace periods" grace_periods
 add_case "acquisitions" acquisitions
 add_case "holders" holders

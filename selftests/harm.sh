@@ -4,7 +4,6 @@
 # shellcheck source=selftests/reader.sh
 . "$(dirname "$0")/reader.sh"
 
-TRACING=/sys/kernel/tracing
 TORTURE=$here/../.tools/torture
 HOOKED=(mutex_lock mutex_lock_nested mutex_unlock down_timeout rwsem_down_write_slowpath
 	synchronize_rcu native_queued_spin_lock_slowpath queued_spin_lock_slowpath)

@@ -4,9 +4,9 @@
 #
 #	add_case DESCRIPTION FUNCTION [ARGUMENT...]
 #
-# and ends with run_cases "$@". Each case runs in a subshell under "set -e",
-# in an empty folder, with both modules loaded and the counters at zero. An
-# argument to the test is a regular expression that picks cases.
+# or with add_case_if, and ends with run_cases "$@". Each case runs in a subshell
+# under "set -e", in an empty folder, with both modules loaded and the counters at
+# zero. An argument to the test is a regular expression that picks cases.
 #
 # Under lockdep and emulation a process costs a tenth of a second, so the helpers
 # that every case calls make do with the shell.
@@ -23,14 +23,18 @@ MODULE=$here/../lockcon.ko
 STATS=/sys/kernel/debug/lockcon/stats
 PARAMS=/sys/module/lockcon/parameters
 PARKED=/sys/kernel/debug/lock_traffic/parked
+TRACING=/sys/kernel/tracing
+# Matches mutex_lock() in ftrace's lists. Lockdep gives it another name.
+MUTEX_LOCK='^mutex_lock(_nested)? '
 
 descriptions=()
 commands=()
+left_out=()
 undo=
 declare -A col truth
 
 is_rt() { [ -e /sys/kernel/realtime ]; }
-is_patched() { [ -e /proc/self/lockstat ]; }
+kernel_has_patch() { [ -e /proc/self/lockstat ]; }
 is_builtin() { is_loaded && [ ! -e /sys/module/lockcon/initstate ]; }
 has_lockdep() { [ -e /proc/lockdep ]; }
 is_loaded() { [ -d /sys/module/lockcon ]; }
@@ -48,6 +52,12 @@ kernel_before()
 load() { insmod "$MODULE" "$@"; }
 unload() { rmmod lockcon; }
 set_param() { echo "$2" >"$PARAMS/$1"; }
+
+# Whether lockcon uses the patch's hooks. It can be built to use ftrace on a patched kernel.
+is_patched()
+{
+	kernel_has_patch && { is_loaded || load; } && grep -qx 'hooks patch' /proc/lockcon/stats
+}
 
 fail()
 {
@@ -310,8 +320,20 @@ add_case()
 	descriptions+=("$1")
 }
 
+# add_case_if CONDITION NEED DESCRIPTION FUNCTION [ARGUMENT...]
+# For a case that some guests cannot run. CONDITION is shell code. Where it is false,
+# the case is not in the plan, and a TAP comment says that the case needs NEED.
+add_case_if()
+{
+	if eval "$1"; then
+		add_case "${@:3}"
+	else
+		left_out+=("$3 (needs $2)")
+	fi
+}
+
 # For a case that unloads lockcon, which one that is built in cannot be.
-add_module_case() { is_builtin || add_case "$@"; }
+add_module_case() { add_case_if '! is_builtin' "lockcon as a module" "$@"; }
 
 # Undoes whatever the case before may have left.
 fresh_state()
@@ -361,9 +383,17 @@ end_jobs()
 	wait 2>/dev/null
 }
 
+# print_time START: as a TAP comment, the seconds since $EPOCHREALTIME was START.
+print_time()
+{
+	local tenths=$(((${EPOCHREALTIME/[.,]/} - ${1/[.,]/}) / 100000))
+
+	echo "# $((tenths / 10)).$((tenths % 10)) s"
+}
+
 run_cases()
 {
-	local i line picked=() scratch status
+	local i line picked=() scratch start status
 
 	ktap_print_header
 	if [ "$UID" != 0 ]; then
@@ -373,12 +403,16 @@ run_cases()
 	for i in "${!descriptions[@]}"; do
 		[[ ! ${descriptions[i]} =~ ${1:-.} ]] || picked+=("$i")
 	done
+	for line in "${left_out[@]}"; do
+		[[ ! ${line% (needs *} =~ ${1:-.} ]] || echo "# left out: $line"
+	done
 	[ ${#picked[@]} != 0 ] || ktap_exit_fail_msg "no case matches '${1:-}'"
 	ktap_set_plan ${#picked[@]}
 
 	scratch=$(mktemp -d)
 	mkdir "${picked[@]/#/$scratch/}"
 	for i in "${picked[@]}"; do
+		start=$EPOCHREALTIME
 		# As part of a condition, the subshell would ignore "set -e".
 		(
 			set -Eeuo pipefail
@@ -397,6 +431,7 @@ run_cases()
 			head -20 "$scratch/$i/report" 2>/dev/null | sed 's/^/# report: /'
 			ktap_test_fail "${descriptions[i]}"
 		fi
+		print_time "$start"
 	done
 
 	rm -rf "$scratch"

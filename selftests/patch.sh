@@ -6,16 +6,28 @@
 
 RUN=/sys/kernel/debug/lock_traffic/run
 
-says_which()
-{
-	local hooks=ftrace
-
-	! is_patched || hooks='patch'
-	expect_eq "the hooks" "$(awk '$1 == "hooks" { print $2 }' $STATS)" $hooks
-}
-
 # Reads without a fork, so that little else is counted.
 read_own() { read -r acquires waits time <"${1:-/proc/self/lockstat}"; }
+
+# Only the patch's hooks count in /proc/PID/lockstat, and only the others show in ftrace.
+says_which()
+{
+	local acquires=0 before hooks=ftrace idle waits time
+
+	idle=$(hooks)
+	set_param acquires 1
+	! kernel_has_patch || read_own
+	before=$acquires
+	echo acquire mutex_lock count=1000 >$RUN
+	! kernel_has_patch || read_own
+	if ((acquires > before)); then
+		hooks='patch'
+		expect_eq "the functions that ftrace hooks" "$(hooks)" "$idle"
+	else
+		expect_range "the functions that ftrace hooks" "$(hooks)" $((idle + 1))
+	fi
+	expect_eq "the hooks" "$(awk '$1 == "hooks" { print $2 }' $STATS)" $hooks
+}
 
 task_acquires()
 {
@@ -121,15 +133,16 @@ from_boot()
 	expect_range "the acquisitions of init" "$acquires" 1000
 }
 
+add_patch_case() { add_case_if is_patched "the patch's hooks" "$@"; }
+
 add_case "stats says which hooks it has" says_which
 add_case "sampling every acquisition of a fork-heavy load" perf_reenters
 add_case "a lock that perf takes inside the hook is dropped, and counted" guard_counts
-if is_patched; then
-	add_case "a task's acquisitions in /proc" task_acquires
-	add_case "a task's waits in /proc" task_waits
-	add_case "a process's file sums its threads" process_sums_threads
-	add_case "only who may trace a task reads its file" access
-	add_case "an inlined lock function is counted" inlined_reader
-fi
-! grep -q lockcon.acquires=1 /proc/cmdline || add_case "counting from boot" from_boot
+add_patch_case "a task's acquisitions in /proc" task_acquires
+add_patch_case "a task's waits in /proc" task_waits
+add_patch_case "a process's file sums its threads" process_sums_threads
+add_case_if kernel_has_patch "a patched kernel" "only who may trace a task reads its file" access
+add_patch_case "an inlined lock function is counted" inlined_reader
+add_case_if 'grep -q lockcon.acquires=1 /proc/cmdline' "lockcon.acquires=1 at boot" \
+	"counting from boot" from_boot
 run_cases "$@"

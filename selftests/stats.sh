@@ -189,7 +189,7 @@ hooks_on_demand()
 	perf_stat -e lock-contentions cat /sys/kernel/tracing/enabled_functions
 	expect_eq "hooks under lock-contentions" "$(grep -c '^[^[:space:]]' reply)" "$idle"
 	perf_stat -e lock-acquires cat /sys/kernel/tracing/enabled_functions
-	grep -q '^mutex_lock ' reply
+	grep -Eq "$MUTEX_LOCK" reply
 	expect_eq "hooks after perf" "$(hooks)" "$idle"
 }
 
@@ -217,8 +217,10 @@ add_case "parameters refuse bad values" bad_values
 add_case "acquires=1: a spinlock, by lock, task and type" acquisitions raw_spinlock raw_spin_lock
 add_case "acquires=1: a mutex, by lock, task and type" acquisitions mutex mutex_lock
 add_case "acquires=1: an rwsem, by lock, task and type" acquisitions rwsem_read down_read
-is_patched || add_case "acquires=1: what cannot be counted is a dash" uncountable
-is_patched || add_case "lock functions are hooked only while wanted" hooks_on_demand
+add_case_if '! is_patched' "the ftrace hooks" "acquires=1: what cannot be counted is a dash" \
+	uncountable
+add_case_if '! is_patched' "the ftrace hooks" "lock functions are hooked only while wanted" \
+	hooks_on_demand
 add_module_case "memory is within 8 MiB and 128 KiB a CPU" memory
 
 run_cases "$@"

@@ -89,6 +89,6 @@ add_module_case "safe under lock traffic" under_load
 add_module_case "safe after an event on a sleeping task" sleeper lock-acquires '[0-9>] +lock-acquires'
 add_module_case "safe after a refused event on a sleeping task" sleeper lock-acquires:u 'supported'
 add_module_case "safe after an inherited event" inherited
-! is_builtin || add_case "refused when built in" expect_refusal builtin unload
+add_case_if is_builtin "lockcon built in" "refused when built in" expect_refusal builtin unload
 
 run_cases "$@"
