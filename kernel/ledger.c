@@ -4,7 +4,12 @@
  * tables are added up here, in process context and under the monitor's mutex.
  * When a ledger is full, an old account is retired to make room, so a lock that
  * turns hot after a month still gets one.
+ *
+ * A ledger of locks also adds each row to a sum for its lock's name. Monitoring
+ * systems need counters that never fall, and a sum over the live accounts of a
+ * name would fall whenever one of them was retired or renamed.
  */
+#include <linux/jhash.h>
 #include <linux/pid_namespace.h>
 #include <linux/sched.h>
 #include <linux/slab.h>
@@ -68,6 +73,7 @@ static struct lockcon_account *account_of(struct lockcon_ledger *ledger,
 /* Names are copied at once, as the module that they are in may be unloaded. */
 static void name_lock(struct lockcon_account *account, const struct lockcon_row *row)
 {
+	const char *name = account->name, *caller = account->caller;
 	struct lockcon_ksym sym;
 
 	/* Only a task that uses a lock can tell its role, and it may not be the first. */
@@ -77,6 +83,63 @@ static void name_lock(struct lockcon_account *account, const struct lockcon_row 
 	/* A return address may lie just past the end of its function. */
 	if (!account->caller && row->key.caller && lockcon_symbol_find(row->key.caller - 1, &sym))
 		account->caller = kasprintf(GFP_KERNEL, "%s+%#lx", sym.name, sym.offset + 1);
+
+	/* The earlier waits stay in the sum for the earlier name. */
+	if (account->name != name || account->caller != caller)
+		account->sum = NULL;
+}
+
+/* Finds the sum for @name and @type, or makes one if there are fewer than @limit sums. */
+static struct lockcon_name_sum *sum_for_name(struct lockcon_ledger *ledger, const char *name,
+					     u8 type, unsigned int limit)
+{
+	size_t size = strlen(name) + 1;
+	u32 hash = jhash(name, size, type);
+	struct lockcon_name_sum *sum;
+
+	hash_for_each_possible(ledger->names, sum, hash, hash)
+		if (sum->type == type && !strcmp(sum->name, name))
+			return sum;
+
+	if (ledger->nr_names >= limit)
+		return NULL;
+	sum = kmalloc(struct_size(sum, name, size), GFP_KERNEL | __GFP_NOWARN | __GFP_NORETRY);
+	if (!sum)
+		return NULL;
+	sum->type = type;
+	sum->counts = LOCKCON_NO_COUNTS;
+	memcpy(sum->name, name, size);
+	hash_add(ledger->names, &sum->hash, hash);
+	ledger->nr_names++;
+	return sum;
+}
+
+/*
+ * Returns NULL if there is no room for the name of @account.
+ *
+ * A static array of locks has a name for each element, such as "table+0x40", and
+ * could use up every sum. So a name with an offset gets its own sum only while
+ * half of the sums are free. After that, new elements share the name "table+*".
+ */
+static struct lockcon_name_sum *sum_for_account(struct lockcon_ledger *ledger,
+						const struct lockcon_account *account)
+{
+	const char *source = account->name ?: account->caller ?: "-";
+	int length = strcspn(source, "+");
+	struct lockcon_name_sum *sum;
+	char name[KSYM_NAME_LEN];
+
+	if (!account->name && account->caller) {
+		snprintf(name, sizeof(name), "lock@%.*s", length, source);
+	} else if (source[length]) {
+		sum = sum_for_name(ledger, source, account->key.type, ledger->limit / 2);
+		if (sum)
+			return sum;
+		snprintf(name, sizeof(name), "%.*s+*", length, source);
+	} else {
+		strscpy(name, source, sizeof(name));
+	}
+	return sum_for_name(ledger, name, account->key.type, ledger->limit);
 }
 
 void lockcon_ledger_add_lock(struct lockcon_ledger *ledger, const struct lockcon_row *row)
@@ -86,9 +149,19 @@ void lockcon_ledger_add_lock(struct lockcon_ledger *ledger, const struct lockcon
 
 	if (!(row->flags & LOCKCON_ROW_OVERFLOW))
 		account = account_of(ledger, &key);
-	if (account)
-		name_lock(account, row);
-	lockcon_counts_add(account ? &account->counts : &ledger->overflow, &row->counts);
+	if (!account) {
+		lockcon_counts_add(&ledger->overflow, &row->counts);
+		lockcon_counts_add(&ledger->unsummed, &row->counts);
+		return;
+	}
+
+	name_lock(account, row);
+	lockcon_counts_add(&account->counts, &row->counts);
+	if (is_stray(account))
+		return;
+	if (!account->sum)
+		account->sum = sum_for_account(ledger, account);
+	lockcon_counts_add(account->sum ? &account->sum->counts : &ledger->unsummed, &row->counts);
 }
 
 void lockcon_ledger_add_task(struct lockcon_ledger *ledger, const struct lockcon_row *row)
@@ -152,11 +225,19 @@ void lockcon_ledger_tidy_tasks(struct lockcon_ledger *ledger)
 void lockcon_ledger_clear(struct lockcon_ledger *ledger)
 {
 	struct lockcon_account *account, *next;
+	struct lockcon_name_sum *sum;
+	struct hlist_node *next_sum;
 	unsigned int i;
 
 	list_for_each_entry_safe(account, next, &ledger->accounts, node)
 		retire(ledger, account);
+	hash_for_each_safe(ledger->names, i, next_sum, sum, hash) {
+		hash_del(&sum->hash);
+		kfree(sum);
+	}
+	ledger->nr_names = 0;
 
+	ledger->unsummed = LOCKCON_NO_COUNTS;
 	ledger->retired = LOCKCON_NO_COUNTS;
 	ledger->overflow = LOCKCON_NO_COUNTS;
 	for (i = 0; i < LOCKCON_NR_CONTEXTS; i++)
@@ -169,6 +250,7 @@ void lockcon_ledger_init(struct lockcon_ledger *ledger, unsigned int limit)
 {
 	ledger->limit = limit;
 	hash_init(ledger->hash);
+	hash_init(ledger->names);
 	INIT_LIST_HEAD(&ledger->accounts);
 	lockcon_ledger_clear(ledger);
 }

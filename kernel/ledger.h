@@ -8,6 +8,22 @@
 #include "counts.h"
 
 /**
+ * struct lockcon_name_sum - the waits for all locks of one name and type
+ * @hash: in the ledger's table of names
+ * @type: an enum lockcon_type
+ * @counts: the waits that were collected while their lock had this name
+ * @name: a lock's role or symbol, "lock@" and its first caller, or "-"
+ *
+ * A sum is freed only when the counters are reset, so its figures never fall.
+ */
+struct lockcon_name_sum {
+	struct hlist_node hash;
+	u8 type;
+	struct lockcon_counts counts;
+	char name[];
+};
+
+/**
  * struct lockcon_account - the always-on counters of one lock or task
  * @hash: in the ledger's hash table
  * @node: in the ledger's list
@@ -16,6 +32,7 @@
  * @counts: its figures
  * @name: a lock's role or symbol, or NULL
  * @caller: the function that first waited for a lock, or NULL
+ * @sum: the sum for a lock's present name, or NULL if it has yet to be looked up
  */
 struct lockcon_account {
 	struct hlist_node hash;
@@ -25,6 +42,7 @@ struct lockcon_account {
 	struct lockcon_counts counts;
 	char *name;
 	char *caller;
+	struct lockcon_name_sum *sum;
 };
 
 /**
@@ -39,6 +57,9 @@ struct lockcon_account {
  * @overflow: events that the probes had no room for
  * @contexts: events in interrupts, in a ledger of tasks
  * @types: all of the events, by type
+ * @names: in a ledger of locks, the sums by name
+ * @nr_names: how many sums there are; at most @limit
+ * @unsummed: the waits for locks that are in none of those sums
  */
 struct lockcon_ledger {
 	DECLARE_HASHTABLE(hash, 12);
@@ -51,6 +72,9 @@ struct lockcon_ledger {
 	struct lockcon_counts overflow;
 	struct lockcon_counts contexts[LOCKCON_NR_CONTEXTS];
 	struct lockcon_counts types[LOCKCON_NR_TYPES];
+	DECLARE_HASHTABLE(names, 9);
+	unsigned int nr_names;
+	struct lockcon_counts unsummed;
 };
 
 void lockcon_ledger_init(struct lockcon_ledger *ledger, unsigned int limit);

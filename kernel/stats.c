@@ -59,6 +59,7 @@ static void show_header(struct seq_file *m, const struct lockcon_totals *totals)
 
 	seq_printf(m, "version %d\ntimestamp %llu\nsince %llu\nenabled %d\n",
 		   STATS_VERSION, lockcon_now(), totals->since, enabled);
+	seq_printf(m, "halted %d\n", lockcon_sources_halted());
 	seq_printf(m, "hooks %s\n", LOCKCON_PATCHED ? "patch" : "ftrace");
 	seq_puts(m, "# Times are in nanoseconds. \"-\" is a figure that is not measured.\n");
 
@@ -131,6 +132,21 @@ static void show_locks(struct seq_file *m, const struct lockcon_totals *totals, 
 	show_counts(m, totals, types, &ledger->overflow);
 }
 
+static void show_names(struct seq_file *m, const struct lockcon_totals *totals, const char *tag,
+		       u32 types, const struct lockcon_ledger *ledger)
+{
+	const struct lockcon_name_sum *sum;
+	unsigned int bucket;
+
+	seq_printf(m, "# %s type name " COUNTS "\n", tag);
+	hash_for_each(ledger->names, bucket, sum, hash) {
+		seq_printf(m, "%s %s %s", tag, type_names[sum->type], sum->name);
+		show_counts(m, totals, BIT(sum->type), &sum->counts);
+	}
+	seq_printf(m, "%s overflow -", tag);
+	show_counts(m, totals, types, &ledger->unsummed);
+}
+
 /* As one field, whatever the task has called itself. */
 static void show_comm(struct seq_file *m, const char *comm)
 {
@@ -197,6 +213,8 @@ static int stats_show(struct seq_file *m, void *unused)
 	show_tasks(m, totals, "task", LOCK_TYPES, &totals->lock.tasks);
 	show_locks(m, totals, "grace", LOCKCON_GRACE_TYPES, &totals->grace.locks);
 	show_tasks(m, totals, "grace_task", LOCKCON_GRACE_TYPES, &totals->grace.tasks);
+	show_names(m, totals, "lock_name", LOCK_TYPES, &totals->lock.locks);
+	show_names(m, totals, "grace_name", LOCKCON_GRACE_TYPES, &totals->grace.locks);
 	seq_puts(m, "# waiting type pid name so_far\n");
 	if (totals->enabled)
 		lockcon_tracker_for_each(show_waiting, m);

@@ -181,6 +181,25 @@ counters()
 	grep -x 'lockcon_lock_waits_total{lock="traffic_semaphore",type="semaphore"} 6' lockcon.prom
 }
 
+# The ledger has 4096 rows, so each flood retires rows of the one before it.
+lasting_counters()
+{
+	local waits=0 count
+
+	run_traffic wait semaphore count=6
+	for count in 3000 3000 2000; do
+		traffic flood locks count=$count >reply
+		waits=$((waits + count))
+		lockstat stats --prometheus -E 5000 --output metrics
+		expect_eq "the waits for the flood's locks" "$(awk '
+			/^lockcon_lock_waits_total.*"lock@traffic_wait_in_vain/ { print $2 }' metrics)" $waits
+		grep -x 'lockcon_lock_waits_total{lock="traffic_semaphore",type="semaphore"} 6' metrics
+	done
+	snapshot
+	read_row '^lock retired '
+	expect_range "the waits in retired rows" "${col[contended]}" $((waits - 4096))
+}
+
 checks()
 {
 	lockstat check >screen || true
@@ -264,6 +283,7 @@ add_case "percentiles of known waits" percentiles
 add_case "explain" explain
 add_case "diff" compare
 add_case "stats" counters
+add_case "Prometheus counters by lock outlive the rows" lasting_counters
 add_case "check" checks
 add_module_case "an installed module is loaded" installed
 add_case "top, in a terminal" top

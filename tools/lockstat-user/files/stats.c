@@ -22,6 +22,7 @@ struct parser {
 	const char *bad;
 	__u64 timestamp;
 	__u64 nr_waiting;
+	__u64 nr_names;
 	bool whole;
 };
 
@@ -76,6 +77,11 @@ static void parse_since(struct parser *parser, char *const *fields)
 static void parse_enabled(struct parser *parser, char *const *fields)
 {
 	parser->stats->enabled = number(parser, fields[1], 0);
+}
+
+static void parse_halted(struct parser *parser, char *const *fields)
+{
+	parser->stats->halted = number(parser, fields[1], 0);
 }
 
 static void parse_hooks(struct parser *parser, char *const *fields)
@@ -163,6 +169,20 @@ static void parse_lock(struct parser *parser, char *const *fields)
 	add_unless_empty(profile, &row);
 }
 
+static void parse_name(struct parser *parser, char *const *fields)
+{
+	struct profile *profile = &parser->stats->names;
+	struct row row = { .counts = counts_at(parser, fields + 3) };
+
+	parser->stats->has_names = true;
+	if (!strcmp(fields[1], "overflow"))
+		return;
+	row.key.lock = ++parser->nr_names;
+	row.key.type = value_of(fields[1], type_name, LOCKCON_NR_TYPES);
+	name_lock(&profile->catalog, &row.key, fields[2], "-");
+	add_unless_empty(profile, &row);
+}
+
 static void unescape(char *comm, const char *text)
 {
 	for (size_t i = 0; *text && i < LOCKCON_COMM_LEN; i++) {
@@ -220,6 +240,7 @@ static const struct tag {
 	{ "timestamp",	2,		parse_timestamp },
 	{ "since",	2,		parse_since },
 	{ "enabled",	2,		parse_enabled },
+	{ "halted",	2,		parse_halted },
 	{ "hooks",	2,		parse_hooks },
 	{ "inlined",	2,		parse_inlined },
 	{ "source",	3,		parse_source },
@@ -228,6 +249,8 @@ static const struct tag {
 	{ "grace",	5 + NR_COUNTS,	parse_lock },
 	{ "task",	4 + NR_COUNTS,	parse_task },
 	{ "grace_task",	4 + NR_COUNTS,	parse_task },
+	{ "lock_name",	3 + NR_COUNTS,	parse_name },
+	{ "grace_name",	3 + NR_COUNTS,	parse_name },
 	{ "waiting",	5,		parse_waiting },
 	{ "loss",	3,		parse_loss },
 };
@@ -319,4 +342,5 @@ void stats_free(struct stats *stats)
 {
 	profile_free(&stats->locks);
 	profile_free(&stats->tasks);
+	profile_free(&stats->names);
 }

@@ -12,20 +12,26 @@
  * struct stats - what the file says
  * @locks: a row for each lock, whose id stands in for its address
  * @tasks: the same waits, by task
+ * @names: by the name of the lock, in sums that never fall
  * @types: and by type
  * @has_acquires: a bit for each type whose acquisitions are counted
  * @usable: a bit for each source that this kernel has, or has no need of
  * @enabled: the counters are running
+ * @halted: the module has found itself broken, and has stopped them for good
+ * @has_names: the module keeps @names; that of release 1 does not
  * @inlined: it inlines some lock functions, whose calls cannot be counted
  * @patched: the kernel has lockcon's patch
  */
 struct stats {
 	struct profile locks;
 	struct profile tasks;
+	struct profile names;
 	struct lockcon_counts types[LOCKCON_NR_TYPES];
 	__u32 has_acquires;
 	__u32 usable;
 	bool enabled;
+	bool halted;
+	bool has_names;
 	bool inlined;
 	bool patched;
 };

@@ -74,7 +74,8 @@ void print_footer(FILE *out, const struct report *report);
 void print_csv(FILE *out, const struct table *table, const struct query *query,
 	       const struct layout *layout);
 void print_folded(FILE *out, const struct report *report);
-void print_prometheus(FILE *out, const struct stats *stats, const struct report *report);
+void print_prometheus(FILE *out, const struct stats *stats, const struct report *report,
+		      const struct table *names);
 void print_json(FILE *out, const struct report *report, const struct layout *layout);
 void print_diff_json(FILE *out, const struct report *sides, const struct table *table,
 		     const struct layout *layout);

@@ -83,15 +83,16 @@ static void print_gauge(FILE *out, const char *name, const char *help, enum unit
 	print_value(out, unit, value);
 }
 
-/* @report is of the locks in @stats, by name. */
-void print_prometheus(FILE *out, const struct stats *stats, const struct report *report)
+/* @report is of the locks in @stats. The counters by lock are the lines of @names. */
+void print_prometheus(FILE *out, const struct stats *stats, const struct report *report,
+		      const struct table *names)
 {
 	struct lockcon_counts waiting = {};
 
 	for (size_t i = 0; i < ARRAY_SIZE(metrics); i++) {
 		print_by_type(out, &metrics[i], stats);
 		if (metrics[i].by_lock)
-			print_by_lock(out, &metrics[i], &report->main);
+			print_by_lock(out, &metrics[i], names);
 	}
 
 	declare(out, "", "lost_events_total", "counter", "Events that were dropped", "");

@@ -76,9 +76,51 @@ TEST(metrics_are_in_seconds_and_have_bounded_labels)
 
 	enter_scratch();
 	text = stats_of(HEAD ROWS TAIL, "--prometheus");
+	CHECK_COMPLAINT("counters by lock can fall");
 	CHECK(strstr(text, "\nlockcon_wait_seconds_total{type=\"mutex\"} 2.500000000\n"));
 	CHECK(strstr(text, "\nlockcon_lock_waits_total{lock=\"a\\\\042b\",type=\"rwsem\"} 1\n"));
 	CHECK(!strstr(text, "acquires") && !strstr(text, "retired"));
 	text = stats_of(HEAD ROWS TAIL, "--prometheus -E1");
+	CHECK_COMPLAINT("counters by lock can fall");
 	CHECK(strstr(text, "lock@pipe_read") && !strstr(text, "042b"));
+}
+
+#define PIPE_WAITS	"\nlockcon_lock_waits_total{lock=\"lock@pipe_read\",type=\"mutex\"} "
+#define NAMES		"lock_name mutex lock@pipe_read - 3 0 1500 100 900 40\n"		\
+			"lock_name rwsem:R mmap_lock - 4 0 40 10 10 0\n"			\
+			"lock_name rwsem:W mmap_lock - 5 0 50 10 10 0\n"			\
+			"lock_name spinlock - - 6 0 60 10 10 60\n"				\
+			"lock_name overflow - - 7 0 7000 1000 1000 0\n"				\
+			"grace_name rcu synchronize_rcu - 8 0 80 10 10 0\n"
+
+TEST(a_counter_by_lock_outlives_the_rows_of_its_locks)
+{
+	const char *text;
+
+	enter_scratch();
+	CHECK(strstr(stats_of(HEAD ROWS NAMES TAIL, "--prometheus"), PIPE_WAITS "3\n"));
+	text = stats_of(HEAD "lock 2 mutex - pipe_read+0x9 - 1 0 500 500 500 0\n"
+			"lock retired - - - - 3 0 1010 10 900 40\n"
+			"waiting mutex 7 - 2000000000\n" NAMES TAIL, "--prometheus");
+	CHECK(strstr(text, PIPE_WAITS "3\n"));
+	CHECK(strstr(text, "_lock_waits_total{lock=\"mmap_lock\",type=\"rwsem\"} 9\n"));
+	CHECK(strstr(text, "_lock_waits_total{lock=\"[unknown]\",type=\"spinlock\"} 6\n"));
+	CHECK(strstr(text, "_lock_waits_total{lock=\"synchronize_rcu\",type=\"rcu\"} 8\n"));
+	CHECK(strstr(text, "\nlockcon_longest_waiting_seconds 2.000000000\n"));
+	CHECK(!strstr(text, "overflow"));
+	CHECK_TEXT(stats_of(HEAD ROWS NAMES TAIL, "-qx, -F contended"), BY_LOCK);
+}
+
+TEST(the_stats_of_release_1_still_give_metrics)
+{
+	enter_scratch();
+	CHECK(strstr(lockstat("stats samples/stats --prometheus"),
+		     "_lock_waits_total{lock=\"lock@req_done\",type=\"spinlock\"} 39\n"));
+}
+
+TEST(stopped_counters_come_with_the_right_remedy)
+{
+	enter_scratch();
+	CHECK(strstr(stats_of("version 1\nenabled 0\nhalted 0\n" TAIL, ""), "enable to 1"));
+	CHECK(strstr(stats_of("version 1\nenabled 0\nhalted 1\n" TAIL, ""), "load it again"));
 }

@@ -5,6 +5,27 @@
 #include "verbs/show.h"
 #include "verbs/verbs.h"
 
+static bool has_retired_rows(const struct profile *profile)
+{
+	for_each_in_hash(entry, profile->entries) {
+		if (entry->row.flags & ROW_RETIRED)
+			return true;
+	}
+	return false;
+}
+
+/* A sum over the rows of one name falls when a row is retired, so it is the last resort. */
+static void print_metrics(FILE *out, const struct stats *stats, const struct report *locks)
+{
+	struct report names;
+
+	if (!stats->has_names && has_retired_rows(&stats->locks))
+		warnx("lockcon has no sums by name, so counters by lock can fall; upgrade it");
+	pivot(stats->has_names ? &stats->names : &stats->locks, locks->query, &names);
+	print_prometheus(out, stats, locks, &names.main);
+	report_free(&names);
+}
+
 static void print_stats(FILE *out, const struct stats *stats, struct options *options)
 {
 	struct layout *layout = &options->layout;
@@ -16,12 +37,15 @@ static void print_stats(FILE *out, const struct stats *stats, struct options *op
 	      &options->query, &report);
 
 	if (layout->format == FORMAT_PROMETHEUS) {
-		print_prometheus(out, stats, &report);
+		print_metrics(out, stats, &report);
 	} else {
 		print_report(out, stderr, &report, layout);
 		if (!for_scripts(layout))
 			print_duration(out, "last reset: ", report.status.duration, " ago\n");
-		if (!stats->enabled)
+		if (stats->halted)
+			fputs("lockcon found itself broken; see dmesg, and load it again\n",
+			      for_scripts(layout) ? stderr : out);
+		else if (!stats->enabled)
 			fputs("the counters are stopped; set the parameter enable to 1\n",
 			      for_scripts(layout) ? stderr : out);
 	}
