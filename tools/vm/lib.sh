@@ -29,7 +29,7 @@ select_guest()
 	6.12-clean)	suite=trixie flavour=amd64 sort=clean ;;
 	7.x)		suite=trixie-backports flavour=amd64 ;;
 	6.12-patched)	suite=trixie configs=(base patched voluntary lean) ;;
-	6.12-debug)	suite=trixie configs=(base patched tracers debug)
+	6.12-debug)	suite=trixie configs=(base patched tracers distribution debug)
 			# The same code, built sooner. Gdb finds fewer local variables.
 			kernel_options=(KCFLAGS=-fno-var-tracking-assignments) ;;
 	6.12-debug-ftrace)
@@ -46,12 +46,14 @@ select_guest()
 
 # Fetches the selected guest if need be, and sets release, the root that builds for it
 # and the guest_root that it boots from. Inside the first, with the options in
-# with_kernel, kdir is its kernel's build folder and image the kernel. To build a
-# kernel, the caller must have called take_turn.
+# with_kernel, kdir is its kernel's build folder and image the kernel. The options in
+# with_modules add a built kernel's modules to a guest_root at /mnt. To build a kernel,
+# the caller must have called take_turn.
 fetch_guest()
 {
 	local kernel
 
+	with_modules=()
 	if [ "$arch" = aarch64 ]; then
 		root=$("$vm/root" "$suite" cross) && guest_root=$("$vm/root" "$suite" arm64) || exit
 	else
@@ -61,6 +63,7 @@ fetch_guest()
 		kernel=$("$vm/kernel" "$kernel_of") || exit
 		release=$(<"$kernel/include/config/kernel.release")
 		with_kernel=(--ro-bind "$kernel" /srv) kdir=/srv image=/srv/arch/x86/boot/bzImage
+		with_modules=(--ro-bind "$kernel/.modules/lib/modules" /mnt/usr/lib/modules)
 		return
 	fi
 	release=$(find "$guest_root/usr/lib/modules" -maxdepth 1 -regextype egrep \

@@ -38,7 +38,7 @@ configure()
 	local missing
 
 	cat >"$tree/.wanted"
-	in_tree make -s KCONFIG_ALLCONFIG=.wanted allnoconfig
+	in_tree make -s "${kernel_options[@]}" KCONFIG_ALLCONFIG=.wanted allnoconfig
 	missing=$(grep ^CONFIG "$tree/.wanted" | grep -vxFf "$tree/.config" || true)
 	[ -z "$missing" ] || die "Linux $version does not take ${missing//$'\n'/ }"
 }
