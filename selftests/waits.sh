@@ -42,7 +42,8 @@ known_waits()
 	expect_truth
 	# Whoever releases a sleeping lock may wait for its inner one in earnest.
 	[[ $(way_type "$1") != rwlock:* ]] ||
-		expect_eq "rows for the lock and its parts" "$(grep -c " traffic_rwlock[+ ]" stats)" 1
+		expect_eq "rows for the lock and its parts" \
+			"$(grep -c "^lock .* traffic_rwlock[+ ]" stats)" 1
 }
 
 each_type()
