@@ -15,13 +15,15 @@ sources := main.c shim.c replay_tracker.c replay_table.c \
 
 includes := $(wildcard *.h ../*.h ../../include/uapi/linux/*.h) $(headers:%=out/%.h)
 
-check: out/replay
-	@out/replay
+check: out/replay out/replay-rt
+	@status=0; for program in $^; do $$program || status=1; done; exit $$status
 
 bench: out/sharing
 	@out/sharing
 
-out/replay: $(sources) $(includes) Makefile
+out/replay-rt: CPPFLAGS += -DCONFIG_PREEMPT_RT=1
+
+out/replay out/replay-rt: $(sources) $(includes) Makefile
 	$(CC) $(CPPFLAGS) $(CFLAGS) -o $@ $(sources)
 
 out/sharing: sharing.c shim.c ../table.c ../loss.c $(includes) Makefile

@@ -33,7 +33,8 @@ int main(void)
 		for (test = *suite; test->name; test++) {
 			bool ok = passes(test);
 
-			printf("%s %u %s\n", ok ? "ok" : "not ok", ++nr, test->name);
+			printf("%s %u %s%s\n", ok ? "ok" : "not ok", ++nr, test->name,
+			       IS_ENABLED(CONFIG_PREEMPT_RT) ? " (PREEMPT_RT)" : "");
 			failed += !ok;
 		}
 	}

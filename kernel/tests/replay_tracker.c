@@ -3,6 +3,9 @@
  * Plays a small machine at the tracker. The model does no clock arithmetic: at
  * each step of time it charges, for each CPU and each task off a CPU, whichever
  * open wait is innermost.
+ *
+ * On PREEMPT_RT, a softirq is not an interrupt of the CPU. A task that is in no
+ * wait runs it, and may sleep and migrate meanwhile.
  */
 #include "loss.h"
 #include "slot.h"
@@ -12,6 +15,8 @@
 #define NR_TASKS	12
 #define STEPS		5000
 #define TASK		LOCKCON_CONTEXT_TASK
+#define SOFTIRQ		LOCKCON_CONTEXT_SOFTIRQ
+#define RT		IS_ENABLED(CONFIG_PREEMPT_RT)
 
 struct open_wait {
 	unsigned long lock;
@@ -25,7 +30,7 @@ struct thread {
 	struct task_struct task;
 	struct open_wait waits[LOCKCON_MAX_NESTING];
 	unsigned int depth;
-	bool running;
+	bool running, in_softirq;
 };
 
 static struct thread tasks[NR_TASKS];
@@ -90,7 +95,7 @@ static void begin(struct thread *thread, enum lockcon_context context)
 
 	/* Few addresses, so that threads wait for the same ones; none twice in a nest. */
 	wait.lock = 0x10000 * (thread->depth + 1) + 0x100 * below(3);
-	wait.type = below(context == TASK ? LOCKCON_TYPE_RCU : LOCKCON_TYPE_MUTEX);
+	wait.type = below(thread->task.pid ? LOCKCON_TYPE_RCU : LOCKCON_TYPE_MUTEX);
 	if (outer && (!sleeps(outer->type) || !below(3))) {
 		/* The lock's own spinlock, which may have its very address. */
 		wait.lock = outer->lock + 8 * below(2);
@@ -162,6 +167,26 @@ static void switch_task(struct cpu *cpu)
 	cpu->threads[TASK] = next;
 }
 
+static void enter_interrupt(struct cpu *cpu)
+{
+	struct thread *task = cpu->threads[TASK];
+
+	if (!RT || cpu->context != TASK)
+		cpu->context += cpu->context < LOCKCON_CONTEXT_NMI;
+	else if (!task->depth && below(2))
+		task->in_softirq = !task->in_softirq;
+	else
+		cpu->context = LOCKCON_CONTEXT_HARDIRQ;
+}
+
+static void leave_interrupt(struct cpu *cpu)
+{
+	if (cpu->context == TASK || cpu->threads[cpu->context]->depth)
+		return;
+	if (--cpu->context == SOFTIRQ && RT)
+		cpu->context = TASK;
+}
+
 static void count_wait(const struct lockcon_wait *wait, const struct lockcon_wait *frame,
 		       void *count)
 {
@@ -214,23 +239,25 @@ static void random_machine(void)
 	for (i = 0; i < STEPS; i++) {
 		struct cpu *cpu = &cpus[this_cpu = below(nr_cpu_ids)];
 		struct thread *thread = cpu->threads[cpu->context];
+		enum lockcon_context context = thread->in_softirq ? SOFTIRQ : cpu->context;
 
 		current = &cpu->threads[TASK]->task;
 		switch (below(10)) {
 		case 0 ... 1:
-			begin(thread, cpu->context);
+			begin(thread, context);
 			break;
 		case 2:
-			begin_again(thread, cpu->context);
+			begin_again(thread, context);
 			break;
 		case 3 ... 5:
-			end(thread, cpu->context);
+			end(thread, context);
 			break;
 		case 6:
-			cpu->context += cpu->context < LOCKCON_CONTEXT_NMI && !below(2);
+			if (below(2))
+				enter_interrupt(cpu);
 			break;
 		case 7 ... 8:
-			cpu->context -= cpu->context != TASK && !thread->depth;
+			leave_interrupt(cpu);
 			break;
 		default:
 			switch_task(cpu);
@@ -378,6 +405,35 @@ static void more_tasks_than_slots(void)
 		EXPECT(lockcon_slots[i].owner || lockcon_slots[i].displaced, false);
 }
 
+static void sleeping_softirq(void)
+{
+	boot();
+	EXPECT(!!lockcon_tracker_begin(SOFTIRQ, 0x1000, LOCKCON_TYPE_RT_MUTEX, 0), RT);
+	EXPECT(losses(LOCKCON_LOSS_NO_SLOT), !RT);
+	this_cpu++;
+	shim_clock += 8;
+	EXPECT(end_wait(SOFTIRQ, 0x1000), RT ? 8 : -1);
+}
+
+/* The writer of an RT rwsem waits for the rt_mutex inside it, and the rwsem is what is released. */
+static void marks_of_rt_mutex(void)
+{
+	static struct rwbase_rt rwsem;
+	unsigned long inner = (unsigned long)&rwsem.rtmutex;
+	struct lockcon_wait *wait;
+
+	boot();
+	wait = lockcon_tracker_begin(TASK, inner, LOCKCON_TYPE_RT_MUTEX, 0);
+	wait->flags |= LOCKCON_MARKED;
+	lockcon_mark(inner, LOCKCON_TYPE_RT_MUTEX, 1);
+	EXPECT(atomic_read(lockcon_mark_of(inner)), 1);
+	EXPECT(atomic_read(lockcon_mark_of((unsigned long)&rwsem)), RT);
+
+	end_wait(TASK, inner);
+	for (int i = 0; i < 1 << LOCKCON_MARK_BITS; i++)
+		EXPECT(atomic_read(&lockcon_marks[i]), 0);
+}
+
 const struct test tracker_tests[] = {
 	{ "tracker: nesting, interrupts and migration match the model", random_machine, 200 },
 	{ "tracker: unpaired events are counted, and harm no other wait", unpaired_events, 1 },
@@ -387,5 +443,7 @@ const struct test tracker_tests[] = {
 	{ "tracker: a clock that steps back gives 0", clock_steps_back, 1 },
 	{ "tracker: an interrupt inside a probe is not counted twice", interrupt_in_probe, 1 },
 	{ "tracker: more waiters than slots", more_tasks_than_slots, 5 },
+	{ "tracker: a softirq may sleep only on PREEMPT_RT", sleeping_softirq, 1 },
+	{ "tracker: an rt_mutex's marks come and go with its wait", marks_of_rt_mutex, 1 },
 	{}
 };

@@ -30,7 +30,10 @@
 #define likely(x)	(x)
 #define unlikely(x)	(x)
 #define data_race(x)	(x) /* no checker here */
-#define IS_ENABLED(CONFIG_x)	false
+
+/* An option that is off stays as its name, and one that is on expands to 1. */
+#define IS_ENABLED(CONFIG_x)	SHIM_IS_1(CONFIG_x)
+#define SHIM_IS_1(value)	(#value[0] == '1')
 
 static inline s64 shim_clamp(s64 value, s64 low, s64 high)
 {
