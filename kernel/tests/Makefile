@@ -1,19 +1,20 @@
 # SPDX-License-Identifier: GPL-2.0
-# Runs the module's own tracker and tables in userspace, under sanitizers.
+# Runs the module's own data structures in userspace, under sanitizers.
 
 CFLAGS := -std=gnu11 -O1 -g -Wall -Werror -pthread \
 	  -fsanitize=address,undefined -fno-sanitize-recover=all
-CPPFLAGS := -D_GNU_SOURCE -I.. -I../../include/uapi -Iout -include shim.h
+CPPFLAGS := -D_GNU_SOURCE -I.. -I../../include/uapi -Iinclude -Iout -include shim.h
 
 # shim.h has all that these would give, so empty files stand in for them.
-headers := asm/barrier asm/local64 $(addprefix linux/, atomic bits build_bug cache \
-	compiler cpumask hash minmax mutex percpu percpu-rwsem rcupdate rtmutex rwbase_rt semaphore slab \
-	smp ktime vmalloc)
+headers := asm/barrier asm/local64 $(addprefix linux/, atomic bitops bits build_bug cache \
+	compiler context_tracking_state cpumask hash jhash kallsyms ktime minmax mutex percpu \
+	percpu-rwsem pid_namespace preempt rcupdate rtmutex rwbase_rt semaphore slab smp vmalloc)
 
-sources := main.c shim.c replay_tracker.c replay_table.c \
-	   ../tracker.c ../slot.c ../table.c ../loss.c
+sources := main.c shim.c $(wildcard replay_*.c) \
+	   ../tracker.c ../slot.c ../table.c ../loss.c ../ledger.c
 
-includes := $(wildcard *.h ../*.h ../../include/uapi/linux/*.h) $(headers:%=out/%.h)
+includes := $(wildcard *.h include/linux/*.h ../*.h ../../include/uapi/linux/*.h) \
+	    $(headers:%=out/%.h)
 
 check: out/replay out/replay-rt
 	@status=0; for program in $^; do $$program || status=1; done; exit $$status

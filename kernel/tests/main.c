@@ -24,7 +24,9 @@ static bool passes(const struct test *test)
 
 int main(void)
 {
-	const struct test *suites[] = { tracker_tests, table_tests, NULL };
+	const struct test *suites[] = {
+		tracker_tests, table_tests, ledger_tests, guard_tests, NULL
+	};
 	const struct test **suite, *test;
 	unsigned int nr = 0, failed = 0;
 

@@ -7,7 +7,6 @@
  * On PREEMPT_RT, a softirq is not an interrupt of the CPU. A task that is in no
  * wait runs it, and may sleep and migrate meanwhile.
  */
-#include "loss.h"
 #include "slot.h"
 #include "test.h"
 #include "tracker.h"
@@ -40,14 +39,6 @@ static struct cpu {
 	struct thread irqs[LOCKCON_NR_CONTEXTS];
 	enum lockcon_context context;
 } cpus[nr_cpu_ids];
-
-static u64 losses(enum lockcon_loss loss)
-{
-	struct lockcon_losses sum;
-
-	lockcon_losses_read(&sum);
-	return sum.count[loss];
-}
 
 static bool sleeps(enum lockcon_type type)
 {

@@ -1,10 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <pthread.h>
-#include <stdio.h>
-#include <string.h>
+#include <stdarg.h>
 
 __thread unsigned int this_cpu;
 __thread struct task_struct *current;
+int shim_context, shim_preempt_count;
+bool shim_rcu_idle;
+unsigned int shim_failing_allocation;
 
 void *shim_per_cpu(const void *p, unsigned int cpu)
 {
@@ -21,7 +23,21 @@ void *vzalloc(size_t size)
 {
 	void *memory;
 
+	if (shim_failing_allocation && !--shim_failing_allocation)
+		return NULL;
 	return posix_memalign(&memory, 4096, size) ? NULL : memset(memory, 0, size);
+}
+
+char *kasprintf(int gfp, const char *pattern, ...)
+{
+	char *text = vzalloc(KSYM_SYMBOL_LEN);
+	va_list args;
+
+	va_start(args, pattern);
+	if (text)
+		vsnprintf(text, KSYM_SYMBOL_LEN, pattern, args);
+	va_end(args);
+	return text;
 }
 
 u64 lockcon_hooks_missed(void)

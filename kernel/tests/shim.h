@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* As much of a kernel as the tracker and the tables need. The tests steer it. */
+/* As much of a kernel as the module's data structures need. The tests steer it. */
 #ifndef SHIM_H
 #define SHIM_H
 
@@ -9,7 +9,9 @@
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
+#include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/types.h>
 
 #define u8	__u8
@@ -21,12 +23,14 @@
 #define U64_MAX	UINT64_MAX
 
 #define BIT(n)	(1UL << (n))
+#define BITS_PER_LONG	64
 #define WITH(attribute)	__attribute__((attribute))
 #define __packed	WITH(packed)
 #define __percpu
 #define noinline
 #define __read_mostly
 #define ____cacheline_aligned	WITH(aligned(64))
+#define barrier()	__atomic_signal_fence(__ATOMIC_SEQ_CST)
 #define likely(x)	(x)
 #define unlikely(x)	(x)
 #define data_race(x)	(x) /* no checker here */
@@ -60,15 +64,30 @@ static inline s64 shim_clamp(s64 value, s64 low, s64 high)
 #define local64_read(p)		(*(p))
 #define local64_add(n, p)	(*(p) += (n))
 
+#define test_bit(n, map)	((map)[(n) / BITS_PER_LONG] >> (n) % BITS_PER_LONG & 1)
+#define set_bit(n, map)		((map)[(n) / BITS_PER_LONG] |= BIT((n) % BITS_PER_LONG))
+
+#define KSYM_NAME_LEN		128
+#define KSYM_SYMBOL_LEN		256
+#define strscpy(to, from, size)	snprintf(to, size, "%s", from)
+
 /* Any odd multiplier will do. */
 #define hash_32			hash_64
 #define GOLDEN_RATIO_64		0x9e3779b97f4a7c15ULL
 #define hash_64(x, bits)	((u32)((u64)(x) * GOLDEN_RATIO_64 >> (64 - (bits))))
+/* A poor hash, under which most names collide. */
+#define jhash(text, size, seed)	(*(text))
+
+/* If this is N, the Nth allocation from now fails. */
+extern unsigned int shim_failing_allocation;
 
 #define GFP_KERNEL		0
+#define struct_size(p, array, n)	offsetof(typeof(*(p)), array[n])
+#define kmalloc			kzalloc
 #define kzalloc(size, gfp)	vzalloc(size)
 #define vmalloc_array(n, size)	vzalloc((size_t)(n) * (size))
 void *vzalloc(size_t size);
+char *kasprintf(int gfp, const char *pattern, ...);
 #define kfree			free
 #define vfree			free
 
@@ -87,6 +106,8 @@ extern __thread unsigned int this_cpu;
 #define per_cpu(var, cpu)		(*per_cpu_ptr(&(var), cpu))
 #define this_cpu_ptr(p)			per_cpu_ptr(p, this_cpu)
 #define this_cpu_read(var)		per_cpu(var, this_cpu)
+#define __this_cpu_read			this_cpu_read
+#define __this_cpu_write(var, value)	(per_cpu(var, this_cpu) = (value))
 #define this_cpu_add(var, n)		(per_cpu(var, this_cpu) += (n))
 #define this_cpu_inc(var)		this_cpu_add(var, 1)
 #define smp_processor_id()		this_cpu
@@ -99,9 +120,22 @@ void *shim_per_cpu(const void *p, unsigned int cpu);
 struct task_struct {
 	pid_t pid;
 	unsigned long nvcsw;
+	u64 start_time;
 };
 
 extern __thread struct task_struct *current;
+
+#define is_idle_task(task)		(!(task)->pid)
+#define find_pid_ns(pid, namespace)	(pid)
+#define pid_task(pid, type)		shim_find_task(pid)
+struct task_struct *shim_find_task(pid_t pid);
+
+/* The first is an enum lockcon_context. */
+extern int shim_context, shim_preempt_count;
+#define in_task()			(!shim_context)
+#define interrupt_context_level()	shim_context
+#define preempt_disable_notrace()	(shim_preempt_count++)
+#define preempt_enable_notrace()	(shim_preempt_count--)
 
 /* Only the sizes matter. */
 #define LOCK_SIZE	32
@@ -127,5 +161,9 @@ void synchronize_rcu(void);
 unsigned long get_state_synchronize_rcu(void);
 bool poll_state_synchronize_rcu(unsigned long state);
 #define start_poll_synchronize_rcu	get_state_synchronize_rcu
+
+extern bool shim_rcu_idle;
+#define rcu_is_watching()		(!shim_rcu_idle)
+#define context_tracking_enabled()	false
 
 #endif /* SHIM_H */

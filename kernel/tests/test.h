@@ -4,13 +4,15 @@
 
 #include <stdio.h>
 
+#include "loss.h"
+
 struct test {
 	const char *name;
 	void (*run)(void);
 	unsigned int seeds;
 };
 
-extern const struct test tracker_tests[], table_tests[];
+extern const struct test tracker_tests[], table_tests[], ledger_tests[], guard_tests[];
 extern unsigned int seed;
 
 static inline void expect_equal(u64 got, u64 wanted, const char *what, int line)
@@ -26,6 +28,14 @@ static inline void expect_equal(u64 got, u64 wanted, const char *what, int line)
 static inline unsigned int below(unsigned int limit)
 {
 	return random() % limit;
+}
+
+static inline u64 losses(enum lockcon_loss loss)
+{
+	struct lockcon_losses sum;
+
+	lockcon_losses_read(&sum);
+	return sum.count[loss];
 }
 
 #endif /* TEST_H */
