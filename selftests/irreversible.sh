@@ -35,7 +35,7 @@ broken_invariant()
 	stop_reader $reader || status=$?
 	expect_match "the run's end" "$status $(<complaint)" '^125 .*broken.*reload'
 	expect_refusal 'broken.*reload' lockstat true
-	expect_refusal '' perf stat -e lock-acquires true
+	expect_refusal 'State not recoverable' perf stat -e lock-acquires true
 
 	unload
 	load
@@ -66,7 +66,9 @@ lockdown()
 	counts_work
 	expect_refusal "lockdown forbids" lockstat -a true
 	expect_refusal "not permitted" head -c 1000 <&7
-	expect_refusal "" perf record -o perf.data -B -N --no-bpf-event -e lock-acquires true
+	# Without :k, perf tries again with :u, and reports why that is refused.
+	expect_refusal "Access to performance monitoring .* is limited" \
+		perf record -o perf.data -B -N --no-bpf-event -e lock-acquires:k true
 }
 
 add_case "a broken invariant warns once, and switches accounting off" broken_invariant

@@ -30,14 +30,29 @@ stats_open()
 	[ ! -e "$1" ] || fail "$1 outlived the module"
 }
 
+# Through ftrace, or through the patch. Reading /proc/self/lockstat takes locks itself.
+locks_are_hooked()
+{
+	local after before
+
+	! grep -qsE "$MUTEX_LOCK" $TRACING/enabled_functions || return 0
+	kernel_has_patch && read -r before _ </proc/self/lockstat &&
+		read -r after _ </proc/self/lockstat && ((after > before))
+}
+
 mid_wait()
 {
-	set_param acquires 1
+	local others
+
+	unload
+	others=$(hooks)
+	load acquires=1
+	locks_are_hooked || fail "there is no hook to remove"
 	park "$1"
 	unload
 	unpark
-	expect_eq "hooks left on mutex_lock" \
-		"$(grep '^mutex_lock ' /sys/kernel/tracing/enabled_functions || true)" ""
+	! locks_are_hooked || fail "the lock functions are still hooked"
+	expect_eq "the functions that ftrace hooks" "$(hooks)" "$others"
 }
 
 under_load()
@@ -61,13 +76,13 @@ wake_after_unload()
 	expect_eq "the sleeper's answer" "$(<reply)" awake
 }
 
-# sleeper EVENT EXPECTED
+# sleeper EVENT EXPECTED: an open event holds a reference to the module, even if it never counts.
 sleeper()
 {
 	mkfifo wake awake
 	{ read -r <wake; echo awake >awake; } &
-	perf stat -e "$1" -p $! true 2>attach || true
-	expect_match "perf's answer" "$(<attach)" "$2"
+	perf stat -e "$1" -p $! cat /sys/module/lockcon/refcnt >attach 2>&1 || true
+	expect_match "the references, and perf's answer" "$(<attach)" "$2"
 	wake_after_unload $!
 }
 
@@ -86,8 +101,9 @@ add_module_case "safe with the procfs file open" stats_open /proc/lockcon/stats
 add_module_case "safe in mid-wait" mid_wait mutex
 add_module_case "safe while a hooked function waits" mid_wait srcu
 add_module_case "safe under lock traffic" under_load
-add_module_case "safe after an event on a sleeping task" sleeper lock-acquires '[0-9>] +lock-acquires'
-add_module_case "safe after a refused event on a sleeping task" sleeper lock-acquires:u 'supported'
+add_module_case "safe after an event on a sleeping task" sleeper lock-acquires \
+	'^[1-9].*([0-9]|<not counted>) +lock-acquires'
+add_module_case "safe after a refused event on a sleeping task" sleeper lock-acquires:u '^[^1-9].*supported'
 add_module_case "safe after an inherited event" inherited
 add_case_if is_builtin "lockcon built in" "refused when built in" expect_refusal builtin unload
 
