@@ -54,28 +54,51 @@ hotplug()
 	expect_eq "the count in stats" "${col[contended]}" 20100
 }
 
+# The lock may have another address, and another name, at each load.
 module_goes()
 {
-	lockstat record -q -a --hold sh -ec "for _ in 1 2 3; do
-		traffic wait mutex count=2; traffic wait spinlock; traffic hold rwsem_write
+	local i
+
+	lockstat record -q -a --hold sh -ec "for i in 1 2 3; do
+		traffic wait mutex count=2 hold=20000 >reply\$i
+		traffic wait spinlock; traffic hold rwsem_write
 		rmmod lock_traffic; cat $STATS >stats; lockstat waiting -v
 		insmod $here/module/lock_traffic.ko
 	done"
-	lockstat report -Y semaphore,mutex,rt-mutex --json | jq -e .rows
+	lockstat report -l -t -Y "$MUTEX" "${CSV[@]}"
+	for i in 1 2 3; do
+		read_truth reply$i
+		find_row "^2, [0-9]{8,}, .*, ${truth[pid]}, traffic\$"
+		expect_range "the time before unload $i" "${row[1]}" "${truth[total_lo]}" "${truth[total_hi]}"
+	done
 	snapshot
 	read_row "^type $MUTEX "
 	expect_range "the waits" "${col[contended]}" 6
 }
 
-fuzzer()
+fuzz_with()
 {
 	local counts
 
+	counts=$(fuzz "$1" "${ROUNDS:-600}") || fail "'fuzz $1 ${ROUNDS:-600}': $counts"
+	note "$counts"
+}
+
+# The seeds run at once, since a fuzzer spends most of its time waiting for grace periods.
+fuzzer()
+{
+	local fuzzers=() i
+
 	# See "A fault of QEMU's" in Documentation/testing.rst.
 	! grep -q 'QEMU TCG' /proc/cpuinfo || taskset -p 1 $BASHPID >/dev/null
+	for i in 0 1 2; do
+		fuzz_with $((3 * ${SEED:-1} - i)) &
+		fuzzers+=($!)
+	done
 	traffic acquire down_expired count=4000000000 &
-	counts=$(fuzz "${SEED:-1}" "${ROUNDS:-600}") || fail "seed ${SEED:-1}: $counts"
-	note "$counts"
+	for i in "${fuzzers[@]}"; do
+		wait "$i"
+	done
 	kill $!
 	fresh_state
 	expect_working
