@@ -154,12 +154,31 @@ refused()
 	expect_match "perf's answer" "$output" '[Nn]ot? supported|Invalid arg|[Pp]ermission|Access to'
 }
 
+# with_cap CAPABILITY COMMAND...
+with_cap() { as_nobody --inh-caps="+$1" --ambient-caps="+$1" "${@:2}"; }
+
+# counts_with CAPABILITY EVENT
+counts_with() { with_cap "$1" perf stat -x';' -e "$2" true 2>&1 | grep -E '^[1-9][0-9]*;'; }
+
 unprivileged()
 {
 	as_nobody perf stat -e page-faults true
 	refused lock-acquires as_nobody
-	as_nobody --inh-caps=+perfmon --ambient-caps=+perfmon \
-		perf stat -x';' -e lock-acquires true 2>&1 | grep -E '^[1-9][0-9]*;'
+	counts_with perfmon lock-acquires
+}
+
+# Level 3 is Debian's own, and its default. Other kernels take it for 2.
+paranoid()
+{
+	counts_with perfmon lock-acquires
+	sysctl -q kernel.perf_event_paranoid=3
+	if counts_with perfmon page-faults; then
+		note "this kernel has no level 3"
+		counts_with perfmon lock-acquires
+	else
+		refused lock-acquires with_cap perfmon
+	fi
+	counts_with sys_admin lock-acquires
 }
 
 # samples EVENT CALLER: how many have a chain from CALLER to the system call.
@@ -220,6 +239,8 @@ add_case ":u is refused" refused lock-acquires:u
 add_case "an unknown kind is refused" refused lockcon/lock_acquires,kinds=0x40000000/
 add_case "an unknown event is refused" refused lockcon/event=0xff/
 add_case "it takes CAP_PERFMON" with_sysctl kernel.perf_event_paranoid -1 unprivileged
+add_case "at Debian's paranoid level, it takes CAP_SYS_ADMIN" \
+	with_sysctl kernel.perf_event_paranoid 2 paranoid
 add_case "record -g points at the locking code" record
 
 run_cases "$@"
