@@ -23,6 +23,7 @@ MODULE=$here/../lockcon.ko
 STATS=/sys/kernel/debug/lockcon/stats
 PARAMS=/sys/module/lockcon/parameters
 PARKED=/sys/kernel/debug/lock_traffic/parked
+RUN=/sys/kernel/debug/lock_traffic/run
 TRACING=/sys/kernel/tracing
 # Matches mutex_lock() in ftrace's lists. Lockdep gives it another name.
 MUTEX_LOCK='^mutex_lock(_nested)? '
@@ -179,6 +180,15 @@ unpark()
 	echo N >$PARKED
 	wait "$parked"
 	read_truth parked.reply
+}
+
+# start_mess ARGUMENT...: returns once the task $mess has made its mess.
+start_mess()
+{
+	[ -p ready ] || mkfifo ready
+	mess "$@" >ready &
+	mess=$!
+	read -r _ <ready || fail "'mess $*' failed"
 }
 
 # A way to wait for each type of lock.

@@ -4,8 +4,6 @@
 # shellcheck source=selftests/reader.sh
 . "$(dirname "$0")/reader.sh"
 
-RUN=/sys/kernel/debug/lock_traffic/run
-
 # Reads without a fork, so that little else is counted.
 read_own() { read -r acquires waits time <"${1:-/proc/self/lockstat}"; }
 

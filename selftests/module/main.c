@@ -104,6 +104,14 @@ static int run_command(char *line, struct seq_buf *reply)
 		return traffic_nest(&req, reply);
 	if (!strcmp(verb, "reenter"))
 		return traffic_reenter(&req, reply);
+	if (!strcmp(verb, "overlap"))
+		return traffic_overlap(&req, reply);
+	if (!strcmp(verb, "exceed"))
+		return traffic_exceed(&req);
+	if (!strcmp(verb, "pretend"))
+		return traffic_pretend(&req);
+	if (!strcmp(verb, "probed"))
+		return traffic_probed(&req);
 	if (!strcmp(verb, "cost"))
 		return traffic_cost(&req, reply);
 	if (!strcmp(verb, "corrupt"))

@@ -94,6 +94,10 @@ int traffic_relay(const struct traffic_request *req, struct seq_buf *reply);
 int traffic_flood(const struct traffic_request *req, struct seq_buf *reply);
 int traffic_nest(const struct traffic_request *req, struct seq_buf *reply);
 int traffic_reenter(const struct traffic_request *req, struct seq_buf *reply);
+int traffic_overlap(const struct traffic_request *req, struct seq_buf *reply);
+int traffic_exceed(const struct traffic_request *req);
+int traffic_pretend(const struct traffic_request *req);
+int traffic_probed(const struct traffic_request *req);
 int traffic_cost(const struct traffic_request *req, struct seq_buf *reply);
 int traffic_corrupt(const struct traffic_request *req);
 
