@@ -9,7 +9,8 @@ lockcon-y := $(addprefix kernel/, \
 	main.o source.o tracepoints.o inner.o contention.o sched.o \
 	probe.o tracker.o slot.o held.o ticks.o caller.o symbol.o place.o depot.o loss.o halt.o \
 	counters.o pmu.o sample.o \
-	table.o scope.o recording.o journal.o waiters.o lookup.o veil.o run.o dev.o \
+	table.o scope.o recording.o in_flight.o journal.o waiters.o task_stack.o \
+	lookup.o veil.o run.o dev.o \
 	always.o monitor.o ledger.o stats.o)
 
 # LOCKCON_HOOKS=ftrace passes over the patch, to test the other hooks on a debug kernel.
@@ -38,6 +39,8 @@ ccflags-$(call lockcon-has,ftrace_regs_get_argument,linux/ftrace.h linux/ftrace_
 	-DHAVE_FTRACE_REGS_ACCESSORS
 ccflags-$(call lockcon-has,objpool,linux/kprobes.h) += -DHAVE_KRETPROBE_OBJPOOL
 ccflags-$(call lockcon-has,sched_throttle_work,linux/sched.h) += -DHAVE_TASK_THROTTLE
+ccflags-$(shell grep -qsw stack_trace_save_tsk $(objtree)/Module.symvers && echo y) += \
+	-DHAVE_STACK_TRACE_SAVE_TSK
 
 # The probes run inside ftrace, and find their caller by their return address.
 ccflags-remove-y += $(CC_FLAGS_FTRACE)

@@ -81,6 +81,9 @@ static noinline enum verdict judge(unsigned long ip)
 		return CALLER;
 	if (str_has_prefix(sym.name, "lock_hook_"))
 		return LOCKING;
+	/* With a program on a function's exit, a trampoline is what calls that function. */
+	if (str_has_prefix(sym.name, "bpf_trampoline_"))
+		return TRAMPOLINE;
 	if (sym.in_module)
 		return sym.offset == 1 ? ENTRY : CALLER;
 	if (is_among(sym.name, trampoline_names, ARRAY_SIZE(trampoline_names)))
@@ -326,27 +329,9 @@ unsigned long lockcon_tail_caller(unsigned long ip)
 	return verdict_on(ip) == ENTRY ? ip : 0;
 }
 
-/* Preemption must be off: then the stack stays mapped even if @task exits. */
-static unsigned int unwind_task(struct task_struct *task, unsigned long *ips, unsigned int max)
-{
-	struct unwind_state state;
-	unsigned int nr = 0;
-
-	for (unwind_start(&state, task, NULL, NULL);
-	     nr < max && !unwind_done(&state) && state.ip >= TASK_SIZE_MAX;
-	     unwind_next_frame(&state))
-		ips[nr++] = state.ip;
-	return nr;
-}
-
 #else
 
 unsigned long lockcon_tail_caller(unsigned long ip)
-{
-	return 0;
-}
-
-static unsigned int unwind_task(struct task_struct *task, unsigned long *ips, unsigned int max)
 {
 	return 0;
 }
@@ -390,32 +375,7 @@ bool lockcon_is_locking_code(unsigned long ip)
 	return verdict_on(ip) == LOCKING;
 }
 
-/**
- * lockcon_callers_of - find where another task is
- * @task: which; under RCU, with preemption off
- * @ips: receives its return addresses
- * @max: how many fit
- * @in_lock: set if it has stopped inside the locking code, whose frames are left out
- *
- * Return: how many there are; 0 if it is on a CPU.
- */
-unsigned int lockcon_callers_of(struct task_struct *task, unsigned long *ips, unsigned int max,
-				bool *in_lock)
+bool lockcon_is_caller(unsigned long ip)
 {
-	unsigned long switches = READ_ONCE(task->nvcsw) + READ_ONCE(task->nivcsw);
-	unsigned int nr = task == current ? 0 : unwind_task(task, ips, max), first = 0, i;
-
-	/* The frames are read before the task is seen to have kept still. */
-	smp_rmb();
-	if (switches != READ_ONCE(task->nvcsw) + READ_ONCE(task->nivcsw))
-		nr = 0;
-
-	for (i = 0; i < nr && (first ? i == first : i < SLEEP_FRAMES); i++)
-		if (verdict_on(ips[i]) != CALLER)
-			first = i + 1;
-	*in_lock = first;
-	/* Otherwise, only the scheduler's own frame is of no interest. */
-	first = min(first ?: 1, nr);
-	memmove(ips, ips + first, (nr - first) * sizeof(*ips));
-	return nr - first;
+	return verdict_on(ip) == CALLER;
 }

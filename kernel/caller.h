@@ -48,9 +48,6 @@ unsigned int lockcon_callers(const struct lockcon_frame *from, unsigned long *ip
 			     unsigned int depth);
 unsigned long lockcon_tail_caller(unsigned long ip);
 bool lockcon_is_locking_code(unsigned long ip);
-
-struct task_struct;
-unsigned int lockcon_callers_of(struct task_struct *task, unsigned long *ips, unsigned int max,
-				bool *in_lock);
+bool lockcon_is_caller(unsigned long ip);
 
 #endif /* LOCKCON_CALLER_H */

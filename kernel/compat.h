@@ -5,6 +5,8 @@
 
 #include <linux/ftrace.h>
 #include <linux/perf_event.h>
+#include <linux/stacktrace.h>
+#include <linux/version.h>
 
 #ifndef __uninitialized
 #define __uninitialized
@@ -24,6 +26,34 @@
 #define LOCKCON_RETURN_HOOKS_SCALE	true
 #else
 #define LOCKCON_RETURN_HOOKS_SCALE	false
+#endif
+
+/*
+ * Before 6.10, x86 warns when it unwinds a runnable task that is inside anyone's return
+ * probe. No header shows that, so this one difference goes by version.
+ */
+#define LOCKCON_MAY_UNWIND_RUNNABLE \
+	(!IS_ENABLED(CONFIG_RETHOOK) || LINUX_VERSION_CODE >= KERNEL_VERSION(6, 10, 0))
+
+/* 6.1 does not export stack_trace_save_tsk(). Only x86 can do without. */
+#ifdef HAVE_STACK_TRACE_SAVE_TSK
+#define LOCKCON_HAS_TASK_STACKS		true
+#else
+#define LOCKCON_HAS_TASK_STACKS		IS_ENABLED(CONFIG_X86)
+#endif
+
+static inline unsigned int lockcon_stack_trace_save_tsk(struct task_struct *task,
+							unsigned long *ips, unsigned int max)
+{
+#ifdef HAVE_STACK_TRACE_SAVE_TSK
+	return stack_trace_save_tsk(task, ips, max, 0);
+#else
+	return 0;
+#endif
+}
+
+#if defined(CONFIG_ARM64) && !defined(ptrauth_strip_kernel_insn_pac)
+#define ptrauth_strip_kernel_insn_pac(ip)	ptrauth_strip_insn_pac(ip)
 #endif
 
 /* From 6.18, a cgroup over its quota stops each task as it leaves the kernel, and not its queue. */

@@ -30,7 +30,7 @@ static_assert(INDEX_SIZE == LOCKCON_DEPOT_FIRST_ID);
 
 struct depot {
 	u32 index[INDEX_SIZE];		/* where each record's words start, or 0 */
-	unsigned long pool[POOL_WORDS];	/* each record's length, then its words */
+	unsigned long pool[POOL_WORDS];	/* each record's header, then its words */
 	atomic_t used;
 };
 
@@ -44,6 +44,11 @@ static u16 generation;
 static struct depot *depot;
 static struct scratch __percpu *scratch;
 
+static unsigned long header_of(enum lockcon_depot_kind kind, unsigned int nr)
+{
+	return (unsigned long)kind << 32 | nr;
+}
+
 static u32 hash_words(const unsigned long *words, unsigned int nr)
 {
 	u64 hash = 0;
@@ -53,11 +58,12 @@ static u32 hash_words(const unsigned long *words, unsigned int nr)
 	return hash_64(hash, INDEX_BITS);
 }
 
-static bool holds(u32 start, const unsigned long *words, unsigned int nr)
+static bool holds(u32 start, unsigned long header, const unsigned long *words)
 {
 	const unsigned long *record = &depot->pool[start];
+	unsigned int nr = lower_32_bits(header);
 
-	if (record[-1] != nr)
+	if (record[-1] != header)
 		return false;
 	while (nr--)
 		if (*record++ != *words++)
@@ -66,8 +72,9 @@ static bool holds(u32 start, const unsigned long *words, unsigned int nr)
 }
 
 /* Returns where the words start, or 0 if the pool is full. */
-static u32 append(const unsigned long *words, unsigned int nr)
+static u32 append(unsigned long header, const unsigned long *words)
 {
+	unsigned int nr = lower_32_bits(header);
 	u32 end;
 
 	/* Looking first keeps the count from wrapping. */
@@ -77,15 +84,16 @@ static u32 append(const unsigned long *words, unsigned int nr)
 	if (end > POOL_WORDS)
 		return 0;
 
-	depot->pool[end - nr - 1] = nr;
+	depot->pool[end - nr - 1] = header;
 	memcpy(&depot->pool[end - nr], words, nr * sizeof(*words));
 	return end - nr;
 }
 
 /* Returns the id of the @nr words, or 0 if there is no room for them. */
-u32 lockcon_depot_save(const unsigned long *words, unsigned int nr)
+u32 lockcon_depot_save(enum lockcon_depot_kind kind, const unsigned long *words, unsigned int nr)
 {
 	u32 hash = hash_words(words, nr), new = 0, i;
+	unsigned long header = header_of(kind, nr);
 
 	for (i = 0; i < REACH; i++) {
 		u32 at = (hash + i) % INDEX_SIZE;
@@ -93,12 +101,12 @@ u32 lockcon_depot_save(const unsigned long *words, unsigned int nr)
 		u32 start = smp_load_acquire(&depot->index[at]);
 
 		if (!start) {
-			new = new ?: append(words, nr);
+			new = new ?: append(header, words);
 			if (!new)
 				break;
 			start = cmpxchg(&depot->index[at], 0, new) ?: new;
 		}
-		if (holds(start, words, nr))
+		if (holds(start, header, words))
 			return (u32)generation << INDEX_BITS | at;
 	}
 	lockcon_lose(LOCKCON_LOSS_DEPOT);
@@ -113,7 +121,7 @@ u32 lockcon_depot_save_stack(const struct lockcon_frame *from, unsigned int dept
 	unsigned int nr = lockcon_callers(from, ips, depth);
 
 	*caller = nr ? ips[0] : 0;
-	return lockcon_depot_save(ips, nr);
+	return lockcon_depot_save(LOCKCON_DEPOT_STACK, ips, nr);
 }
 
 /* The same for an unlock, which is often the last thing that a function does. */
@@ -129,11 +137,11 @@ u32 lockcon_depot_save_unlock_stack(const struct lockcon_frame *from, unsigned i
 	else
 		ips++;
 	*caller = nr ? ips[0] : 0;
-	return lockcon_depot_save(ips, nr);
+	return lockcon_depot_save(LOCKCON_DEPOT_STACK, ips, nr);
 }
 
-/* NULL if @id is not one of this depot's. */
-const unsigned long *lockcon_depot_fetch(u32 id, unsigned int *nr)
+/* NULL if @id is not one of this depot's, or is that of another @kind of record. */
+const unsigned long *lockcon_depot_fetch(enum lockcon_depot_kind kind, u32 id, unsigned int *nr)
 {
 	u32 start;
 
@@ -141,9 +149,9 @@ const unsigned long *lockcon_depot_fetch(u32 id, unsigned int *nr)
 		return NULL;
 	/* Pairs with lockcon_depot_save(). */
 	start = smp_load_acquire(&depot->index[id % INDEX_SIZE]);
-	if (!start)
+	if (!start || upper_32_bits(depot->pool[start - 1]) != kind)
 		return NULL;
-	*nr = depot->pool[start - 1];
+	*nr = lower_32_bits(depot->pool[start - 1]);
 	return &depot->pool[start];
 }
 

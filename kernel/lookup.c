@@ -41,7 +41,7 @@ int lockcon_lookup_stack(struct lockcon_stack __user *arg, bool veiled)
 
 	if (get_user(id, &arg->id))
 		return -EFAULT;
-	ips = lockcon_depot_fetch(id, &nr);
+	ips = lockcon_depot_fetch(LOCKCON_DEPOT_STACK, id, &nr);
 	if (!ips)
 		return -ENOENT;
 
@@ -59,10 +59,11 @@ int lockcon_lookup_place(struct lockcon_place __user *arg, bool veiled)
 	if (copy_from_user(&place, arg, sizeof(place)))
 		return -EFAULT;
 	place.lock = lockcon_unveil(veiled, place.lock);
-	if (lockcon_place_describe(&place))
+	if (!place.lock || lockcon_place_describe(&place))
 		return -ENOENT;
 	place.lock = lockcon_veil(veiled, place.lock);
-	place.object = lockcon_veil(veiled, place.object);
+	/* If that were a handle, each call could move a handle further from a known address. */
+	place.object = lockcon_veil_for_good(veiled, place.object);
 	return copy_to_user(arg, &place, sizeof(place)) ? -EFAULT : 0;
 }
 

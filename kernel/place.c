@@ -13,9 +13,11 @@
 #include <linux/sizes.h>
 #include <linux/slab.h>
 #include <linux/uaccess.h>
+#include <asm/sections.h>
 
 #include "depot.h"
 #include "loss.h"
+#include "nest.h"
 #include "place.h"
 #include "symbol.h"
 
@@ -73,58 +75,92 @@ static struct page *slab_of(const void *address)
 	return PageSlab(page) ? page : NULL;
 }
 
-/* Only a lock's own waiter knows that it is not being freed. */
-static __always_inline bool peek(void *to, const void *from, size_t size, bool own)
+/* Another task's wait: the frame that it is in, and when it began. */
+struct other_wait {
+	const struct lockcon_wait *frame;
+	u64 start;
+};
+
+/*
+ * A lock keeps its slab and its cache alive, and a wait keeps its lock alive. But an
+ * @other's wait may end at any time, so what is read counts only if that wait is still on.
+ */
+static __always_inline bool peek(void *to, const void *from, size_t size,
+				 const struct other_wait *other)
 {
-	if (!own)
-		return !copy_from_kernel_nofault(to, from, size);
+	if (other)
+		return !copy_from_kernel_nofault(to, from, size) &&
+		       lockcon_still_waiting(other->frame, other->start);
 	memcpy(to, from, size);
 	return true;
 }
 
-static __always_inline bool find_in_slab(const void *lock, union in_slab *place, bool own)
+static __always_inline bool find_in_slab(const void *lock, union in_slab *place,
+					 const struct other_wait *other)
 {
 	const void *page = offsets.known ? slab_of(lock) : NULL, *cache;
 	struct sizes sizes;
 	const char *name;
 	unsigned int i;
 
-	if (!page || !peek(&cache, page + offsets.cache, sizeof(cache), own) ||
-	    !peek(&sizes, cache + offsets.sizes, sizeof(sizes), own) || !sizes.stride ||
-	    !peek(&name, cache + offsets.name, sizeof(name), own))
+	if (!page || !peek(&cache, page + offsets.cache, sizeof(cache), other) ||
+	    !peek(&sizes, cache + offsets.sizes, sizeof(sizes), other) || !sizes.stride ||
+	    !peek(&name, cache + offsets.name, sizeof(name), other))
 		return false;
 
 	place->offset = (u32)(lock - page_address(page)) % sizes.stride;
 	place->size = sizes.object;
-	for (i = 0; i < sizeof(place->cache) - 1; i++)
-		if (!peek(&place->cache[i], &name[i], 1, own) || !place->cache[i])
+	for (i = 0; i < sizeof(place->cache) - 1; i++) {
+		if (!peek(&place->cache[i], &name[i], 1, other))
+			return false;
+		if (!place->cache[i])
 			break;
+	}
 	return true;
 }
 
-/* The caller holds the depot. */
-u32 lockcon_place_of(unsigned long lock, const struct task_struct *waiter)
+static __always_inline u32 find_place(unsigned long lock, const struct task_struct *waiter,
+				      const struct other_wait *other)
 {
 	u32 role = lockcon_role_of(lock, waiter);
 	union in_slab place = {};
 
-	if (role || !find_in_slab((void *)lock, &place, waiter == current))
+	if (role || !find_in_slab((void *)lock, &place, other))
 		return role;
-	return lockcon_depot_save(place.words, ARRAY_SIZE(place.words));
+	return lockcon_depot_save(LOCKCON_DEPOT_PLACE, place.words, ARRAY_SIZE(place.words));
 }
 
-/*
- * The CPU whose static variables @address could be among, or -1. They end with
- * the area reserved for modules, and one of ours is in that.
- */
+/* For a lock that the current context holds or waits for. The caller holds the depot. */
+u32 lockcon_place_of(unsigned long lock, const struct task_struct *waiter)
+{
+	return find_place(lock, waiter, NULL);
+}
+
+/* The same for @wait, which is a copy of the one in @frame. */
+u32 lockcon_place_of_other(const struct lockcon_wait *wait, const struct lockcon_wait *frame,
+			   const struct task_struct *waiter)
+{
+	return find_place(wait->lock, waiter, &(struct other_wait){ frame, wait->start });
+}
+
+/* An address just past @cpu's static variables. The area reserved for modules follows them. */
+static unsigned long end_of_variables(int cpu)
+{
+#ifdef MODULE
+	return (unsigned long)per_cpu_ptr(&lockcon_losses, cpu) + PERCPU_MODULE_RESERVE;
+#else
+	return (unsigned long)__per_cpu_end + per_cpu_offset(cpu) + PERCPU_MODULE_RESERVE;
+#endif
+}
+
+/* The CPU whose static variables @address could be among, or -1. */
 int lockcon_cpu_of(unsigned long address)
 {
 	unsigned long nearest = MAX_PERCPU_SIZE;
 	int cpu, found = -1;
 
 	for_each_possible_cpu(cpu) {
-		unsigned long end = (unsigned long)per_cpu_ptr(&lockcon_losses, cpu) +
-				    PERCPU_MODULE_RESERVE;
+		unsigned long end = end_of_variables(cpu);
 
 		if (end - address < nearest) {
 			nearest = end - address;
@@ -191,8 +227,8 @@ int lockcon_place_describe(struct lockcon_place *place)
 		return 0;
 	}
 
-	saved = (const void *)lockcon_depot_fetch(place->id, &nr);
-	if (!saved || nr != ARRAY_SIZE(saved->words))
+	saved = (const void *)lockcon_depot_fetch(LOCKCON_DEPOT_PLACE, place->id, &nr);
+	if (!saved)
 		return -ENOENT;
 	place->memory = LOCKCON_MEMORY_SLAB;
 	place->offset = saved->offset;
@@ -243,6 +279,10 @@ void __init lockcon_place_init(void)
 	void *objects[3] = {};
 	unsigned int i;
 
+	/* SLAB's fields could pass for SLUB's, and give wrong names. */
+	if (IS_ENABLED(CONFIG_SLAB))
+		return;
+
 	for (i = 0; i < ARRAY_SIZE(objects); i++)
 		objects[i] = kmem_cache_alloc(cache, GFP_KERNEL);
 
@@ -250,9 +290,9 @@ void __init lockcon_place_init(void)
 	for (i = 0; i < ARRAY_SIZE(objects) && !offsets.known; i++)
 		offsets.known = slab_of(objects[i]) && find_offsets(cache, slab_of(objects[i]));
 
-	/* With red zones, or another allocator, objects are not where they are looked for. */
+	/* With red zones, objects are not where they are looked for. */
 	for (i = 0; i < ARRAY_SIZE(objects); i++) {
-		if (find_in_slab(objects[i], &place, true) && place.offset)
+		if (find_in_slab(objects[i], &place, NULL) && place.offset)
 			offsets.known = false;
 		if (objects[i])
 			kmem_cache_free(cache, objects[i]);

@@ -3,11 +3,13 @@
 #include <linux/mutex.h>
 
 #include "depot.h"
+#include "in_flight.h"
 #include "journal.h"
 #include "key.h"
 #include "place.h"
 #include "recording.h"
 #include "ticks.h"
+#include "tracker.h"
 
 static DEFINE_MUTEX(running_mutex);
 LIST_HEAD(lockcon_running);
@@ -53,7 +55,7 @@ static bool has_stack(const struct lockcon_wait *wait)
 {
 	unsigned int nr;
 
-	return lockcon_depot_fetch(wait->stack, &nr);
+	return lockcon_depot_fetch(LOCKCON_DEPOT_STACK, wait->stack, &nr);
 }
 
 /* Does the costly work at a wait's start, while the waiter does not yet hold the lock. */
@@ -126,15 +128,43 @@ static __always_inline bool add_quickly(const struct lockcon_recording *rec,
 	return add_usual_wait(rec, rec->keys, wait, now);
 }
 
+/*
+ * Keeps @wait as one that was in flight when @rec stopped, if it was and @rec wants it.
+ * @frame is where the wait was copied from, or NULL if it is the current context's own.
+ */
+static noinline void keep_in_flight(const struct lockcon_recording *rec,
+				    const struct lockcon_wait *wait,
+				    const struct lockcon_wait *frame, struct task_struct *task)
+{
+	struct lockcon_row row = { .flags = LOCKCON_ROW_WAITING };
+	struct lockcon_wait so_far = *wait;
+
+	if (wait->start > rec->stop || !wants(rec, wait, task))
+		return;
+
+	so_far.time = rec->stop - wait->start;
+	so_far.spin = 0;
+	so_far.flags = 0;
+	if (rec->max_stack && !has_stack(wait))
+		so_far.stack = 0;
+	row.counts = counts_of(rec, &so_far, rec->stop);
+	lockcon_make_key(&row.key, rec->keys, rec->pid_ns, &so_far, task);
+	if (row.key.lock)
+		row.key.place = frame ? lockcon_place_of_other(wait, frame, task) :
+					lockcon_place_of(wait->lock, task);
+	lockcon_in_flight_add(rec->in_flight, wait, &row);
+}
+
 void lockcon_recordings_add_wait(struct lockcon_wait *wait, u64 now,
 				 const struct lockcon_frame *from)
 {
 	struct lockcon_recording *rec;
 
-	lockcon_for_each_running(rec) {
-		if (now > READ_ONCE(rec->stop))
-			continue;
-		if (!wants(rec, wait, current)) {
+	lockcon_for_each_listed(rec) {
+		/* Pairs with lockcon_recording_stop(). */
+		if (unlikely(now > smp_load_acquire(&rec->stop))) {
+			keep_in_flight(rec, wait, NULL, current);
+		} else if (!wants(rec, wait, current)) {
 			if (rec->journal)
 				lockcon_journal_end(rec->journal, wait, now, NULL, NULL);
 		} else if (rec->journal || wait->start < rec->start ||
@@ -200,35 +230,6 @@ void lockcon_recordings_add_hold(enum lockcon_context context, unsigned long loc
 	}
 }
 
-/* Describes in @row a wait that was in flight when @rec stopped, if @rec wants it. */
-bool lockcon_recording_in_flight(const struct lockcon_recording *rec,
-				 const struct lockcon_wait *wait, struct lockcon_row *row)
-{
-	struct lockcon_wait so_far = *wait;
-	struct task_struct *task;
-	bool wanted;
-
-	if (wait->start > rec->stop)
-		return false;
-
-	so_far.time = rec->stop - wait->start;
-	so_far.spin = 0;
-	if (rec->max_stack && !has_stack(wait))
-		so_far.stack = 0;
-	row->flags = LOCKCON_ROW_WAITING;
-	row->counts = counts_of(rec, &so_far, rec->stop);
-
-	rcu_read_lock();
-	task = lockcon_waiter_of(wait);
-	wanted = task && wants(rec, wait, task);
-	if (wanted)
-		lockcon_make_key(&row->key, rec->keys, rec->pid_ns, &so_far, task);
-	if (wanted && row->key.lock)
-		row->key.place = lockcon_place_of(wait->lock, task);
-	rcu_read_unlock();
-	return wanted;
-}
-
 void lockcon_recording_start(struct lockcon_recording *rec)
 {
 	mutex_lock(&running_mutex);
@@ -239,11 +240,35 @@ void lockcon_recording_start(struct lockcon_recording *rec)
 	mutex_unlock(&running_mutex);
 }
 
-/* Probes may go on using @rec for a grace period. */
+static void keep_other(const struct lockcon_wait *wait, const struct lockcon_wait *frame, void *rec)
+{
+	struct task_struct *task;
+
+	rcu_read_lock();
+	task = lockcon_waiter_of(wait);
+	if (task)
+		keep_in_flight(rec, wait, frame, task);
+	rcu_read_unlock();
+	cond_resched();
+}
+
+/*
+ * Each wait that began before the stop is either counted as ended, or kept as in flight:
+ * by the search below, or by its own probe if it ends before the search gets to it.
+ * No probe is using @rec when this returns.
+ */
 void lockcon_recording_stop(struct lockcon_recording *rec)
 {
+	/* Publishes rec->in_flight; pairs with lockcon_recordings_add_wait(). */
+	smp_store_release(&rec->stop, lockcon_now());
+	/* After this, no probe is about to count a wait that the search can still find. */
+	synchronize_rcu();
+	lockcon_tracker_for_each(keep_other, rec);
+	/* And after this, each wait that the search has missed has been kept by its probe. */
+	synchronize_rcu();
+
 	mutex_lock(&running_mutex);
-	WRITE_ONCE(rec->stop, lockcon_now());
 	list_del_rcu(&rec->node);
 	mutex_unlock(&running_mutex);
+	synchronize_rcu();
 }

@@ -20,6 +20,7 @@
  * @journal: if set, waits go there, and into the table only when it is full
  * @holds: if set, holds go there, under the same keys
  * @shortcuts: into that table
+ * @in_flight: from the stop on, the waits that had not ended by then
  * @start: when it started
  * @start_ticks: the same, on the clock for holds
  * @stop: when it stopped, or U64_MAX
@@ -35,6 +36,7 @@ struct lockcon_recording {
 	struct lockcon_journal *journal;
 	struct lockcon_table *holds;
 	struct lockcon_shortcuts shortcuts;
+	struct lockcon_in_flight *in_flight;
 	u64 start;
 	u64 start_ticks;
 	u64 stop;
@@ -44,8 +46,12 @@ struct lockcon_recording {
 
 extern struct list_head lockcon_running;
 
-#define lockcon_for_each_running(rec) \
+/* A recording stays in the list for a while after it has stopped. */
+#define lockcon_for_each_listed(rec) \
 	list_for_each_entry_rcu(rec, &lockcon_running, node, rcu_read_lock_sched_held())
+
+#define lockcon_for_each_running(rec) \
+	lockcon_for_each_listed(rec) if (unlikely(READ_ONCE((rec)->stop) != U64_MAX)) {} else
 
 static __always_inline bool lockcon_recording_any(void)
 {
@@ -54,8 +60,6 @@ static __always_inline bool lockcon_recording_any(void)
 
 void lockcon_recording_start(struct lockcon_recording *rec);
 void lockcon_recording_stop(struct lockcon_recording *rec);
-bool lockcon_recording_in_flight(const struct lockcon_recording *rec,
-				 const struct lockcon_wait *wait, struct lockcon_row *row);
 
 /* For the probe path. */
 void lockcon_recordings_prepare(struct lockcon_wait *wait, const struct lockcon_frame *from);

@@ -6,11 +6,11 @@
 #include <linux/uaccess.h>
 
 #include "depot.h"
+#include "in_flight.h"
 #include "journal.h"
 #include "place.h"
 #include "run.h"
 #include "source.h"
-#include "tracker.h"
 #include "veil.h"
 #include "waiters.h"
 
@@ -20,11 +20,6 @@
 #define ALL_KEYS	(LOCKCON_KEY_LOCK | LOCKCON_KEY_TASK | LOCKCON_KEY_CALLER | \
 			 LOCKCON_KEY_STACK | LOCKCON_KEY_CGROUP | LOCKCON_KEY_LENGTH)
 #define ALL_FLAGS	(LOCKCON_RECORD_HOLDERS | LOCKCON_RECORD_HOLDS)
-
-struct in_flight {
-	struct list_head node;
-	struct lockcon_row row;
-};
 
 static atomic_t nr_runs;
 
@@ -95,6 +90,7 @@ static void free_recording(struct lockcon_run *run)
 {
 	struct lockcon_recording *rec = &run->rec;
 
+	kvfree(rec->in_flight);
 	lockcon_journal_free(rec->journal);
 	free_percpu(rec->shortcuts.known);
 	lockcon_table_free(rec->holds);
@@ -136,39 +132,23 @@ int lockcon_run_start(struct lockcon_run *run, const struct lockcon_config __use
 	return 0;
 }
 
-static void keep_in_flight(const struct lockcon_wait *wait, const struct lockcon_wait *frame,
-			   void *arg)
-{
-	struct lockcon_run *run = arg;
-	struct in_flight *item;
-	struct lockcon_row row;
-
-	if (!lockcon_recording_in_flight(&run->rec, wait, &row))
-		return;
-
-	item = kmalloc(sizeof(*item), GFP_KERNEL);
-	if (!item) {
-		run->in_flight_error = -ENOMEM;
-		return;
-	}
-	item->row = row;
-	list_add_tail(&item->node, &run->in_flight);
-}
-
 int lockcon_run_stop(struct lockcon_run *run)
 {
+	int err;
+
 	if (run->state != RUN_STARTED)
 		return run->state == RUN_NEW ? -EINVAL : 0;
 
+	/* Without the memory, the recording must stop all the same. */
+	run->rec.in_flight = lockcon_in_flight_new();
 	lockcon_recording_stop(&run->rec);
-	lockcon_tracker_for_each(keep_in_flight, run);
 	lockcon_losses_read(&run->losses_at_stop);
-	synchronize_rcu();
 	if (run->rec.journal)
 		lockcon_journal_stop(run->rec.journal);
 	lockcon_sources_put(attached(run));
 	run->state = RUN_STOPPED;
-	return lockcon_sources_halted() ? -ENOTRECOVERABLE : run->in_flight_error;
+	err = lockcon_in_flight_close(run->rec.in_flight);
+	return lockcon_sources_halted() ? -ENOTRECOVERABLE : err;
 }
 
 int lockcon_run_status(struct lockcon_run *run, struct lockcon_status __user *arg)
@@ -219,14 +199,8 @@ long lockcon_run_waiters(struct lockcon_run *run, const struct lockcon_array __u
 
 static bool next_row(struct lockcon_run *run, struct lockcon_row *row)
 {
-	struct in_flight *item = list_first_entry_or_null(&run->in_flight, struct in_flight, node);
-
-	if (item) {
-		*row = item->row;
-		list_del(&item->node);
-		kfree(item);
+	if (lockcon_in_flight_next(run->rec.in_flight, row))
 		return true;
-	}
 	if (!run->at_holds && lockcon_table_next(run->rec.table, row))
 		return true;
 
@@ -270,22 +244,17 @@ struct lockcon_run *lockcon_run_new(void)
 		return NULL;
 	run->veiled = lockcon_must_veil();
 	mutex_init(&run->mutex);
-	INIT_LIST_HEAD(&run->in_flight);
 	return run;
 }
 
 void lockcon_run_free(struct lockcon_run *run)
 {
-	struct in_flight *item, *next;
-
 	if (run->state != RUN_NEW) {
 		lockcon_run_stop(run);
 		free_recording(run);
 	}
 	if (run->has_depot)
 		lockcon_depot_put();
-	list_for_each_entry_safe(item, next, &run->in_flight, node)
-		kfree(item);
 	mutex_destroy(&run->mutex);
 	kfree(run);
 }

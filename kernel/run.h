@@ -15,8 +15,6 @@ struct lockcon_run {
 	bool veiled;
 	bool has_depot;
 	struct lockcon_losses losses_at_start, losses_at_stop;
-	struct list_head in_flight;
-	int in_flight_error;
 	bool at_holds;		/* the pass has reached that table */
 	bool pass_ended;	/* but read() has yet to say so */
 };

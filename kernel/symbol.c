@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Symbols by address. Modules are offered kallsyms only as formatted text. */
 #include <linux/kernel.h>
+#include <linux/preempt.h>
 #include <linux/string.h>
 
 #include "symbol.h"
@@ -10,8 +11,12 @@ bool lockcon_symbol_find(unsigned long address, struct lockcon_ksym *sym)
 {
 	char *plus;
 
-	/* "name+0x10/0x80 [module]", or the bare address. */
+	preempt_disable_notrace();
+	/* Some kernels copy the module's name after their own protection of the module ends. */
 	sprint_symbol(sym->name, address);
+	preempt_enable_notrace();
+
+	/* "name+0x10/0x80 [module]", or the bare address. */
 	plus = strchr(sym->name, '+');
 	if (!plus || sscanf(plus, "+%lx/%lx", &sym->offset, &sym->size) != 2)
 		return false;

@@ -64,6 +64,12 @@ u64 lockcon_veil(bool veiled, u64 address)
 	return veiled && address ? permute(address, 0, 1) : address;
 }
 
+/* A hash, which can be compared but stands for no address if it is handed back. */
+u64 lockcon_veil_for_good(bool veiled, u64 address)
+{
+	return veiled && address ? siphash_2u64(address, 0, &secret) : address;
+}
+
 u64 lockcon_unveil(bool veiled, u64 handle)
 {
 	return veiled && handle ? permute(handle, ROUNDS - 1, -1) : handle;

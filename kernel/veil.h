@@ -8,6 +8,7 @@ bool lockcon_must_veil(void);
 
 /* Each of these changes nothing unless @veiled. */
 u64 lockcon_veil(bool veiled, u64 address);
+u64 lockcon_veil_for_good(bool veiled, u64 address);
 u64 lockcon_unveil(bool veiled, u64 handle);
 
 static inline void lockcon_veil_key(bool veiled, struct lockcon_key *key)

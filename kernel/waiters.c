@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
  * Who is waiting now, and on whom. This is for a machine that is stuck, so it
- * attaches nothing, waits for no grace period, and takes no lock of the kernel's
- * but those of the allocator.
+ * attaches nothing, waits for no grace period, and waits for no lock of the
+ * kernel's but those of the allocator.
  *
  * A lock's owner field may point to a task that is long gone. It is only ever
  * compared with the tasks that exist.
@@ -21,6 +21,7 @@
 #include "key.h"
 #include "place.h"
 #include "slot.h"
+#include "task_stack.h"
 #include "tracker.h"
 #include "veil.h"
 #include "waiters.h"
@@ -39,6 +40,7 @@ struct item {
 struct census {
 	DECLARE_HASHTABLE(by_owner, 10);
 	unsigned long ips[LOCKCON_MAX_STACK];
+	unsigned int nr_ips;
 	unsigned int nr;	/* may exceed max */
 	unsigned int max;
 	struct item items[];
@@ -78,20 +80,22 @@ static unsigned long owner_of(const struct lockcon_wait *wait)
 	}
 }
 
-/* Puts in @key where @task has stopped, and says whether that is in the locking code. */
-static bool locate(struct census *census, struct task_struct *task, struct lockcon_key *key)
+/* Reads where @task has stopped, and says whether that is in the locking code. */
+static bool read_stack(struct census *census, struct task_struct *task)
 {
-	unsigned int nr;
 	bool in_lock;
 
-	preempt_disable();
-	nr = lockcon_callers_of(task, census->ips, ARRAY_SIZE(census->ips), &in_lock);
-	preempt_enable();
-	if (nr) {
-		key->caller = census->ips[0];
-		key->stack = lockcon_depot_save(census->ips, nr);
-	}
+	census->nr_ips = lockcon_task_stack(task, census->ips, ARRAY_SIZE(census->ips), &in_lock);
 	return in_lock;
+}
+
+/* Puts the stack that was read last in @key. */
+static void keep_stack(const struct census *census, struct lockcon_key *key)
+{
+	if (!census->nr_ips)
+		return;
+	key->caller = census->ips[0];
+	key->stack = lockcon_depot_save(LOCKCON_DEPOT_STACK, census->ips, census->nr_ips);
 }
 
 static struct item *new_item(struct census *census)
@@ -112,11 +116,14 @@ static void add_wait(const struct lockcon_wait *wait, const struct lockcon_wait 
 	if (task) {
 		lockcon_make_key(&key, ~LOCKCON_KEY_STACK, task_active_pid_ns(current), wait,
 				 task);
-		key.place = lockcon_place_of(wait->lock, task);
-		if (lockcon_may_sleep(wait->type))
-			locate(census, task, &key);
+		key.place = lockcon_place_of_other(wait, frame, task);
+		if (lockcon_may_sleep(wait->type)) {
+			read_stack(census, task);
+			keep_stack(census, &key);
+		}
 	}
 	rcu_read_unlock();
+	cond_resched();
 
 	item = task && lockcon_still_waiting(frame, wait->start) ? new_item(census) : NULL;
 	if (!item)
@@ -148,7 +155,8 @@ static void name_as_holder(struct census *census, struct task_struct *task)
 			continue;
 		if (!*key.comm) {
 			describe_task(&key, task);
-			locate(census, task, &key);
+			read_stack(census, task);
+			keep_stack(census, &key);
 		}
 		item->waiter.holder = key;
 		item->waiter.flags |= LOCKCON_WAITER_HOLDER;
@@ -158,26 +166,47 @@ static void name_as_holder(struct census *census, struct task_struct *task)
 /* The tracker knows nothing of a task that was stuck before lockcon was loaded. */
 static void add_if_stuck(struct census *census, struct task_struct *task)
 {
-	struct lockcon_key key;
 	struct item *item;
 
 	if (task_is_running(task) || lockcon_slot_of(task))
 		return;
-	describe_task(&key, task);
 	/* Look again, for a wait that has only just begun. */
-	if (!locate(census, task, &key) || lockcon_slot_of(task) || task_is_running(task))
+	if (!read_stack(census, task) || lockcon_slot_of(task) || task_is_running(task))
 		return;
 
 	item = new_item(census);
-	if (item)
-		item->waiter = (struct lockcon_waiter){ LOCKCON_WAITER_UNTIMED, .key = key };
+	if (!item)
+		return;
+	item->waiter.flags = LOCKCON_WAITER_UNTIMED;
+	describe_task(&item->waiter.key, task);
+	keep_stack(census, &item->waiter.key);
+}
+
+/* By pid, so that each task has an RCU read-side section of its own, however many there are. */
+static void visit_tasks(struct census *census)
+{
+	struct task_struct *task;
+	struct pid *pid;
+	pid_t next = 1;
+
+	while (next && !fatal_signal_pending(current)) {
+		rcu_read_lock();
+		pid = find_ge_pid(next, &init_pid_ns);
+		next = pid ? pid_nr(pid) + 1 : 0;
+		task = pid_task(pid, PIDTYPE_PID);
+		if (task) {
+			name_as_holder(census, task);
+			add_if_stuck(census, task);
+		}
+		rcu_read_unlock();
+		cond_resched();
+	}
 }
 
 /* Returns how many it has put in @to. The caller holds the depot. */
 long lockcon_waiters_list(struct lockcon_waiter __user *to, unsigned int max, bool veiled)
 {
 	struct census *census = kvzalloc(struct_size(census, items, max), GFP_KERNEL);
-	struct task_struct *process, *task;
 	unsigned int i;
 	long ret;
 
@@ -185,13 +214,7 @@ long lockcon_waiters_list(struct lockcon_waiter __user *to, unsigned int max, bo
 		return -ENOMEM;
 	census->max = max;
 	lockcon_tracker_for_each(add_wait, census);
-
-	rcu_read_lock();
-	for_each_process_thread(process, task) {
-		name_as_holder(census, task);
-		add_if_stuck(census, task);
-	}
-	rcu_read_unlock();
+	visit_tasks(census);
 
 	ret = census->nr > max ? -ENOSPC : (long)census->nr;
 	for (i = 0; ret > 0 && i < census->nr; i++) {

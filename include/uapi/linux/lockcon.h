@@ -328,7 +328,8 @@ enum lockcon_memory {
  * @size: of the slab object
  * @offset: of the lock in the slab object, or from the per-CPU variable kstat
  *	of the same CPU. The lock is per-CPU only if a variable lies there.
- * @object: the address of the slab object
+ * @object: the address of the slab object. Where addresses are handles, this is a
+ *	number that can only be compared with other objects'.
  * @cache: the name of the slab cache
  */
 struct lockcon_place {
