@@ -19,7 +19,9 @@ ifeq ($(LOCKCON_HOOKS),patch)
 ccflags-y += -DLOCKCON_USE_PATCH
 lockcon-y += $(addprefix kernel/, patch_waits.o patch_locks.o)
 else
-lockcon-y += $(addprefix kernel/, hooks.o function_hook.o acquires.o releases.o holds.o)
+lockcon-y += $(addprefix kernel/, hooks.o rwsem_hooks.o exit_probes.o return_probes.o \
+	kprobe_watch.o function_hook.o acquires.o releases.o holds.o)
+lockcon-$(CONFIG_X86) += kernel/exits.o
 endif
 
 # Some kernels give $(src) relative to the source tree, and some do not.
@@ -31,6 +33,15 @@ ccflags-y += -DLOCKCON_VERSION='"$(shell cat $(lockcon-top)/VERSION)"'
 # Features for kernel/compat.h. Distributions backport, so versions would mislead.
 lockcon-has = $(shell grep -qs $(1) $(addprefix $(srctree)/include/,$(2)) && echo y)
 
+# "make clean" reads this file without the kernel's configuration.
+ifneq ($(CONFIG_CC_VERSION_TEXT),)
+ifeq ($(CONFIG_X86_64)$(CONFIG_ARM64),)
+$(error lockcon supports x86-64 and arm64, and this kernel is for $(ARCH))
+endif
+ifeq ($(CONFIG_SMP),)
+$(error lockcon needs a kernel with CONFIG_SMP)
+endif
+endif
 ifneq ($(call lockcon-has,contention_begin,trace/events/lock.h),y)
 $(error this kernel has no lock contention tracepoints: lockcon needs Linux 6.1 or later)
 endif
@@ -44,6 +55,7 @@ ccflags-$(shell grep -qsw stack_trace_save_tsk $(objtree)/Module.symvers && echo
 
 # The probes run inside ftrace, and find their caller by their return address.
 ccflags-remove-y += $(CC_FLAGS_FTRACE)
+CFLAGS_kernel/kprobe_watch.o += $(CC_FLAGS_FTRACE)
 
 # These have no buffers, and every wait would pay for four canaries.
 CFLAGS_kernel/contention.o += -fno-stack-protector

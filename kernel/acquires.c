@@ -44,10 +44,12 @@ static void on_call(unsigned long ip, unsigned long parent_ip, struct ftrace_ops
 		pass_on(ip, parent_ip, ops, fregs);
 }
 
-static enum lockcon_support acquires_init(enum lockcon_source source)
+static int acquires_init(enum lockcon_source source)
 {
-	hooked_types = lockcon_function_hook_init(&hook, on_call, LOCKCON_HOOK_LOCKS);
-	return hooked_types ? LOCKCON_AVAILABLE : LOCKCON_UNAVAILABLE;
+	int types = lockcon_function_hook_init(&hook, on_call, LOCKCON_HOOK_LOCKS);
+
+	hooked_types = max(types, 0);
+	return lockcon_support_of(types);
 }
 
 static void acquires_exit(enum lockcon_source source)
@@ -57,7 +59,7 @@ static void acquires_exit(enum lockcon_source source)
 
 static int acquires_attach(enum lockcon_source source)
 {
-	return register_ftrace_function(&hook.ops);
+	return lockcon_ftrace_register(&hook.ops);
 }
 
 static void acquires_detach(enum lockcon_source source)

@@ -61,7 +61,7 @@ static struct lockcon_tracepoint tracepoints[] = {
 	{}
 };
 
-static enum lockcon_support contention_init(enum lockcon_source source)
+static int contention_init(enum lockcon_source source)
 {
 	return lockcon_tracepoints_find(tracepoints) ? LOCKCON_AVAILABLE : LOCKCON_UNAVAILABLE;
 }

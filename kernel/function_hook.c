@@ -6,10 +6,12 @@
  */
 #include <linux/hash.h>
 #include <linux/rcuwait.h>
+#include <linux/rwsem.h>
 #include <linux/slab.h>
 
 #include "function_hook.h"
 #include "lock_functions.h"
+#include "source.h"
 
 #ifdef LOCKCON_FUNCTION_HOOKS
 
@@ -34,6 +36,7 @@ static struct function {
 	LOCKCON_LOCK_FUNCTIONS(LOCK)
 	LOCKCON_UNLOCK_FUNCTIONS(UNLOCK)
 	{ rcuwait_wake_up, LOCKCON_TYPE_PCPU_SEM_R, LOCKCON_HOOK_RCUWAIT },
+	{ down_read_trylock, TYPE(RWSEM_R, RWLOCK_RT_R), LOCKCON_HOOK_TRYLOCK },
 };
 
 /* ftrace's call is a function's first instruction, or follows a landing pad or a move. */
@@ -42,19 +45,10 @@ static struct function {
 
 #define HASH_TRIES	10000
 
-static bool unlocks_inline(enum lockcon_type type)
-{
-	if (type == LOCKCON_TYPE_SPINLOCK)
-		return !IS_ENABLED(CONFIG_UNINLINE_SPIN_UNLOCK) ||
-		       IS_ENABLED(CONFIG_INLINE_SPIN_UNLOCK_IRQ);
-	return (type == LOCKCON_TYPE_RWLOCK_R || type == LOCKCON_TYPE_RWLOCK_W) &&
-	       IS_ENABLED(CONFIG_INLINE_READ_UNLOCK);
-}
-
 static bool is_chosen(const struct function *function, unsigned int which)
 {
 	return function->address && function->group & which &&
-	       !(which & LOCKCON_HOOK_PAIRED && unlocks_inline(function->type));
+	       !(which & LOCKCON_HOOK_PAIRED && lockcon_unlocks_inline(function->type));
 }
 
 #define for_each_chosen(function, which)						\
@@ -72,7 +66,9 @@ static bool try_multiplier(struct lockcon_function_hook *hook, unsigned int whic
 	for_each_chosen(function, which) {
 		u8 tag = function->type;
 
-		if (function->group != LOCKCON_HOOK_LOCKS)
+		if (function->group == LOCKCON_HOOK_TRYLOCK)
+			tag |= LOCKCON_TAG_TRYLOCK;
+		else if (function->group != LOCKCON_HOOK_LOCKS)
 			tag |= LOCKCON_TAG_UNLOCK;
 		if (function->group == LOCKCON_HOOK_RCUWAIT)
 			tag |= LOCKCON_TAG_RCUWAIT;
@@ -97,42 +93,58 @@ static bool find_perfect_hash(struct lockcon_function_hook *hook, unsigned int w
 	return false;
 }
 
-/* These return the types that the filter covers, or 0. */
-static u32 set_filter_at_once(struct lockcon_function_hook *hook, unsigned int which)
+/* These return the types that the filter covers, or -ENOMEM. */
+static int set_filter_at_once(struct lockcon_function_hook *hook, unsigned int which)
 {
 	unsigned long *addresses = kcalloc(ARRAY_SIZE(functions), sizeof(*addresses), GFP_KERNEL);
 	const struct function *function;
 	unsigned int nr = 0;
-	u32 types = 0;
+	int types = 0, err;
 
 	if (!addresses)
-		return 0;
+		return -ENOMEM;
 	for_each_chosen(function, which) {
 		addresses[nr++] = (unsigned long)function->address;
 		types |= BIT(function->type);
 	}
-	if (!nr || ftrace_set_filter_ips(&hook->ops, addresses, nr, 0, 0))
-		types = 0;
+	err = nr ? ftrace_set_filter_ips(&hook->ops, addresses, nr, 0, 0) : 0;
 	kfree(addresses);
+	if (err)
+		return err == -ENOMEM ? err : 0;
 	return types;
 }
 
 /* For a kernel that will not trace them all. Each call copies the whole filter. */
-static u32 set_filter_one_by_one(struct lockcon_function_hook *hook, unsigned int which)
+static int set_filter_one_by_one(struct lockcon_function_hook *hook, unsigned int which)
 {
 	const struct function *function;
-	u32 types = 0;
+	int types = 0;
 
 	for_each_chosen(function, which) {
 		int err = ftrace_set_filter_ip(&hook->ops, (unsigned long)function->address, 0, 0);
 
-		/* Half a hook would miss calls without saying so. */
 		if (err == -ENOMEM)
-			return 0;
+			return err;
 		if (!err)
 			types |= BIT(function->type);
 	}
 	return types;
+}
+
+void lockcon_ftrace_ops_init(struct ftrace_ops *ops, ftrace_func_t callback)
+{
+	/* PERMANENT, or kernel.ftrace_enabled=0 would stop the count unnoticed. */
+	*ops = (struct ftrace_ops){ .func = callback, .flags = FTRACE_OPS_FL_PERMANENT };
+	if (!IS_ENABLED(CONFIG_DYNAMIC_FTRACE_WITH_ARGS))
+		ops->flags |= FTRACE_OPS_FL_SAVE_REGS;
+}
+
+/* Fails with ENETDOWN while kernel.ftrace_enabled is 0. ftrace's EBUSY would mislead. */
+int lockcon_ftrace_register(struct ftrace_ops *ops)
+{
+	int err = register_ftrace_function(ops);
+
+	return err == -EBUSY ? -ENETDOWN : err;
 }
 
 /**
@@ -141,18 +153,13 @@ static u32 set_filter_one_by_one(struct lockcon_function_hook *hook, unsigned in
  * @callback: what to call
  * @which: LOCKCON_HOOK_* flags
  *
- * Return: the types of lock that it covers, a bit for each. If there are none it
- * must not be registered: with an empty filter, it would be on every function.
+ * Return: the types of lock that it covers, a bit for each, or -ENOMEM. If there are none
+ * it must not be registered: with an empty filter, it would be on every function.
  */
-u32 lockcon_function_hook_init(struct lockcon_function_hook *hook, ftrace_func_t callback,
+int lockcon_function_hook_init(struct lockcon_function_hook *hook, ftrace_func_t callback,
 			       unsigned int which)
 {
-	hook->ops.func = callback;
-	/* PERMANENT, or kernel.ftrace_enabled=0 would stop the count unnoticed. */
-	hook->ops.flags = FTRACE_OPS_FL_PERMANENT;
-	if (!IS_ENABLED(CONFIG_DYNAMIC_FTRACE_WITH_ARGS))
-		hook->ops.flags |= FTRACE_OPS_FL_SAVE_REGS;
-
+	lockcon_ftrace_ops_init(&hook->ops, callback);
 	if (!find_perfect_hash(hook, which))
 		return 0;
 

@@ -15,13 +15,16 @@
 #define LOCKCON_TAG_UNLOCK	0x80
 /* And this for rcuwait_wake_up(), all that some kernels' percpu-rwsem readers call. */
 #define LOCKCON_TAG_RCUWAIT	0x40
+/* And this alone for down_read_trylock(). */
+#define LOCKCON_TAG_TRYLOCK	0x20
 
 /* Which functions to hook. */
 #define LOCKCON_HOOK_LOCKS	BIT(0)
 #define LOCKCON_HOOK_UNLOCKS	BIT(1)
 #define LOCKCON_HOOK_RCUWAIT	BIT(2)
+#define LOCKCON_HOOK_TRYLOCK	BIT(3)
 /* Leave out the types that this kernel unlocks inline, where no hook can see. */
-#define LOCKCON_HOOK_PAIRED	BIT(3)
+#define LOCKCON_HOOK_PAIRED	BIT(4)
 
 /**
  * struct lockcon_function_hook - one ftrace callback on many lock functions
@@ -35,7 +38,9 @@ struct lockcon_function_hook {
 	struct ftrace_ops ops;
 };
 
-u32 lockcon_function_hook_init(struct lockcon_function_hook *hook, ftrace_func_t callback,
+void lockcon_ftrace_ops_init(struct ftrace_ops *ops, ftrace_func_t callback);
+int lockcon_ftrace_register(struct ftrace_ops *ops);
+int lockcon_function_hook_init(struct lockcon_function_hook *hook, ftrace_func_t callback,
 			       unsigned int which);
 
 static __always_inline u8 *lockcon_tag_at(struct lockcon_function_hook *hook, unsigned long ip)

@@ -26,14 +26,22 @@ static __always_inline void on_lock(unsigned long type, unsigned long parent_ip,
 {
 	enum lockcon_context context;
 	struct lockcon_hold *hold;
+	bool may_move;
 
 	if (!lockcon_enter(&context))
 		return;
-	hold = lockcon_held_claim(context, lock, type);
+	/*
+	 * A spinning lock has yet to turn preemption off. The preemption count would not tell
+	 * whether that matters, since ftrace raises it where hooks share a function.
+	 */
+	may_move = lockcon_may_be_preempted(context) && !irqs_disabled();
+	hold = lockcon_timing_holds() ? lockcon_held_claim(context, lock, type, may_move) : NULL;
 	if (likely(hold)) {
 		hold->caller = likely(lockcon_is_known_caller(parent_ip)) ?
 			       parent_ip : find_caller(parent_ip, fregs);
 		WRITE_ONCE(hold->start, lockcon_ticks());
+		if (lockcon_may_sleep(type) ? need_resched() && !preempt_model_none() : may_move)
+			lockcon_held_doubt(hold);
 	}
 	lockcon_leave(context);
 }
@@ -41,13 +49,30 @@ static __always_inline void on_lock(unsigned long type, unsigned long parent_ip,
 static __always_inline void on_unlock(unsigned long type, unsigned long lock)
 {
 	enum lockcon_context context;
-	struct lockcon_taken taken;
+	struct lockcon_taken taken = {};
 
 	if (!lockcon_enter(&context))
 		return;
-	taken = lockcon_held_take(context, lock, type);
+	if (lockcon_timing_holds())
+		taken = lockcon_held_take(context, lock, type);
 	if (likely(taken.start && lockcon_rcu_usable()))
-		lockcon_recordings_add_hold(context, lock, type, taken.caller, taken.start);
+		lockcon_recordings_add_hold(context, lock, type, &taken);
+	lockcon_leave(context);
+}
+
+/*
+ * A trylock begins no hold, since it may fail. If the task seems to hold the lock already,
+ * then the next unlock could be taken for the end of the wrong hold.
+ */
+static noinline void on_trylock(unsigned long type, unsigned long lock)
+{
+	enum lockcon_context context;
+
+	if (!lockcon_enter(&context))
+		return;
+	while (lockcon_timing_holds() && context == LOCKCON_CONTEXT_TASK &&
+	       lockcon_held_forget(context, lock, type))
+		;
 	lockcon_leave(context);
 }
 
@@ -61,15 +86,18 @@ static void on_call(unsigned long ip, unsigned long parent_ip, struct ftrace_ops
 		return;
 	if (tag & LOCKCON_TAG_UNLOCK)
 		on_unlock(tag & ~LOCKCON_TAG_UNLOCK, lock);
+	else if (unlikely(tag & LOCKCON_TAG_TRYLOCK))
+		on_trylock(tag & ~LOCKCON_TAG_TRYLOCK, lock);
 	else
 		on_lock(tag, parent_ip, lock, fregs);
 }
 
-static enum lockcon_support holds_init(enum lockcon_source source)
+static int holds_init(enum lockcon_source source)
 {
-	return lockcon_function_hook_init(&hook, on_call, LOCKCON_HOOK_LOCKS |
-					  LOCKCON_HOOK_UNLOCKS | LOCKCON_HOOK_PAIRED) ?
-	       LOCKCON_AVAILABLE : LOCKCON_UNAVAILABLE;
+	unsigned int which = LOCKCON_HOOK_LOCKS | LOCKCON_HOOK_UNLOCKS | LOCKCON_HOOK_TRYLOCK |
+			     LOCKCON_HOOK_PAIRED;
+
+	return lockcon_support_of(lockcon_function_hook_init(&hook, on_call, which));
 }
 
 static void holds_exit(enum lockcon_source source)
@@ -77,22 +105,23 @@ static void holds_exit(enum lockcon_source source)
 	ftrace_free_filter(&hook.ops);
 }
 
+/* Functions are hooked one by one. No hold may begin until its unlock is hooked too. */
 static int holds_attach(enum lockcon_source source)
 {
-	int err = lockcon_held_start();
+	int err = lockcon_ftrace_register(&hook.ops);
 
 	if (err)
 		return err;
-	err = register_ftrace_function(&hook.ops);
+	err = lockcon_held_start();
 	if (err)
-		lockcon_held_stop();
+		unregister_ftrace_function(&hook.ops);
 	return err;
 }
 
 static void holds_detach(enum lockcon_source source)
 {
-	unregister_ftrace_function(&hook.ops);
 	lockcon_held_stop();
+	unregister_ftrace_function(&hook.ops);
 }
 
 const struct lockcon_source_ops lockcon_holds_source = {

@@ -1,51 +1,29 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * The sources of the waits that no tracepoint reports: return probes around the
- * functions in which they happen.
+ * The sources of the waits that no tracepoint reports: hooks on the functions in
+ * which they happen.
  *
- * The probes are registered at load, which is when the kernel says whether it
- * has each function, and enabled only while wanted. Disabling one does not stop
- * the calls in flight from reporting their return, hours later perhaps. That is
- * as it should be while the tracker still has their waits, and the epoch tells
- * whether it has.
+ * A return probe is the plain way to time a call, but it replaces the call's return
+ * address. x86's console does not undo that, so its hung-task reports and oopses
+ * would lose the caller. Each source therefore takes the first method that this
+ * kernel offers, and return probes come last.
  */
-#include <linux/kprobes.h>
-
-#include "probe.h"
-#include "source.h"
+#include "compat.h"
+#include "hooks.h"
+#include "kprobe_watch.h"
 #include "symbol.h"
 #include "tracker.h"
-
-static u32 hooked_types;
-
-/* The types of grace period whose waits this kernel lets us see, a bit for each. */
-u32 lockcon_hooks_grace_types(void)
-{
-	return hooked_types & LOCKCON_GRACE_TYPES;
-}
-
-#ifdef CONFIG_KRETPROBES
 
 /* How many calls can be in flight. Each costs a pointer on every CPU. */
 #define EACH_CONTEXT	0
 #define FEW		128
 #define MANY		1024
 
-struct hook {
-	const char *function;
-	enum lockcon_source source;
-	enum lockcon_type type;
-	unsigned int how;
-	unsigned int calls;
-	unsigned long address;	/* of the function, once the probe is registered */
-	struct kretprobe probe;
-};
-
 #define HOOK(name, source, type, how, calls) \
 	{ #name, LOCKCON_SOURCE_##source, LOCKCON_TYPE_##type, how, calls }
 
 /* No kernel has them all. */
-static struct hook hooks[] = {
+const struct lockcon_hook lockcon_hooks[] = {
 	/* The first waiter never queues, and nobody does under some hypervisors. */
 	HOOK(queued_spin_lock_slowpath,		SPINLOCK, SPINLOCK, LOCKCON_SPINNING, EACH_CONTEXT),
 	HOOK(native_queued_spin_lock_slowpath,	SPINLOCK, SPINLOCK, LOCKCON_SPINNING, EACH_CONTEXT),
@@ -77,162 +55,140 @@ static struct hook hooks[] = {
 	HOOK(srcu_barrier,			RCU, SRCU, 0, FEW),
 };
 
-#define for_each_hook(hook) \
-	for (hook = hooks; hook < hooks + ARRAY_SIZE(hooks); hook++)
-
-struct call {
-	unsigned long lock;
-	unsigned int epoch;
+static const struct lockcon_hook_method * const methods[] = {
+	&lockcon_rwsem_hooks, &lockcon_exit_probes, &lockcon_return_probes,
 };
 
-static struct lockcon_frame caller_at_entry(struct pt_regs *regs)
+/* By source; NULL where no method serves. */
+static const struct lockcon_hook_method *chosen[LOCKCON_NR_SOURCES] __ro_after_init;
+static u32 hooked_types __ro_after_init;
+
+/* The types of grace period whose waits this kernel lets us see, a bit for each. */
+u32 lockcon_hooks_grace_types(void)
 {
-#ifdef CONFIG_X86
-	return (struct lockcon_frame){
-		.ip = *(unsigned long *)regs->sp,
-		.sp = regs->sp + sizeof(long),
-		.bp = regs->bp,
-	};
-#elif defined(CONFIG_ARM64)
-	return (struct lockcon_frame){ .ip = procedure_link_pointer(regs) };
-#else
-	return (struct lockcon_frame){};
-#endif
-}
-
-/* Returns 0 to be told of the function's return. */
-static int on_entry(struct kretprobe_instance *instance, struct pt_regs *regs)
-{
-	struct kretprobe *probe = get_kretprobe(instance);
-	struct lockcon_frame from = caller_at_entry(regs);
-	struct call *call = (struct call *)instance->data;
-	const struct hook *hook;
-
-	call->epoch = READ_ONCE(lockcon_tracker_epoch);
-	if (unlikely(!probe || !call->epoch))
-		return 1;
-
-	hook = container_of(probe, struct hook, probe);
-	/* Other readers reach the tracepoint, which is cheaper. */
-	if (hook->type == LOCKCON_TYPE_RWLOCK_R && !in_interrupt())
-		return 1;
-
-	call->lock = hook->type == LOCKCON_TYPE_RCU ? hook->address :
-						      regs_get_kernel_argument(regs, 0);
-	return !lockcon_probe_begin(&from, call->lock, hook->type, hook->how | LOCKCON_HOOKED);
-}
-
-static int on_return(struct kretprobe_instance *instance, struct pt_regs *regs)
-{
-	const struct call *call = (struct call *)instance->data;
-	struct kretprobe *probe = get_kretprobe(instance);
-	struct lockcon_frame from = {
-		.ip = get_kretprobe_retaddr(instance),
-		.sp = kernel_stack_pointer(regs),
-		.bp = frame_pointer(regs),
-	};
-
-	if (unlikely(!probe || call->epoch != READ_ONCE(lockcon_tracker_epoch)))
-		return 0;
-
-	lockcon_probe_end(&from, call->lock, LOCKCON_HOOKED);
-	return 0;
+	return hooked_types & LOCKCON_GRACE_TYPES;
 }
 
 /* Calls that found no instance free, or came from inside another kprobe's handler. */
 u64 lockcon_hooks_missed(void)
 {
-	const struct hook *hook;
+	unsigned int i;
 	u64 sum = 0;
 
-	for_each_hook(hook)
-		sum += (unsigned int)READ_ONCE(hook->probe.nmissed) +
-		       READ_ONCE(hook->probe.kp.nmissed);
+	for (i = 0; i < ARRAY_SIZE(methods); i++)
+		if (methods[i]->missed)
+			sum += methods[i]->missed();
 	return sum;
 }
 
-static int register_hook(struct hook *hook)
+static bool spoils_stacks(enum lockcon_source source)
 {
-	struct kretprobe *probe = &hook->probe;
-	struct lockcon_ksym sym;
-	int err;
-
-	probe->kp.symbol_name = hook->function;
-	probe->kp.flags = KPROBE_FLAG_DISABLED;
-	probe->entry_handler = on_entry;
-	probe->handler = on_return;
-	probe->data_size = sizeof(struct call);
-	probe->maxactive = hook->calls ?: LOCKCON_NR_CONTEXTS * num_possible_cpus();
-	err = register_kretprobe(probe);
-	if (err)
-		return err;
-
-	/* x86 handles a breakpoint as an NMI, which would hide the waiter's context. */
-	if ((IS_ENABLED(CONFIG_X86) && !kprobe_ftrace(&probe->kp)) ||
-	    !lockcon_symbol_find((unsigned long)probe->kp.addr, &sym)) {
-		unregister_kretprobe(probe);
-		return -EOPNOTSUPP;
-	}
-	hook->address = (unsigned long)probe->kp.addr - sym.offset;
-	return 0;
+	/* arm64's unwinder always undoes a return probe. */
+	if (chosen[source] != &lockcon_return_probes || !IS_ENABLED(CONFIG_X86))
+		return false;
+	/*
+	 * With either option, _raw_spin_lock() calls its slow path and does not jump to
+	 * it. So the frame that is lost is only that lock function's own.
+	 */
+	return source != LOCKCON_SOURCE_SPINLOCK || !LOCKCON_MAY_UNWIND_RUNNABLE ||
+	       !(IS_ENABLED(CONFIG_PARAVIRT_SPINLOCKS) || IS_ENABLED(CONFIG_DEBUG_SPINLOCK));
 }
 
-static enum lockcon_support hooks_init(enum lockcon_source source)
+static bool uses_kprobes(enum lockcon_source source)
 {
-	struct hook *hook;
-	u32 types = 0;
+	return chosen[source] && chosen[source]->missed;
+}
+
+static unsigned long sources_that(bool (*test)(enum lockcon_source source))
+{
+	unsigned long set = 0;
+	unsigned int i;
+
+	for (i = 0; i < LOCKCON_NR_SOURCES; i++)
+		if (test(i))
+			set |= BIT(i);
+	return set;
+}
+
+/* The sources that make the kernel's own stack dumps less true while they are attached. */
+unsigned long lockcon_hooks_intrusive(void)
+{
+	return sources_that(spoils_stacks);
+}
+
+/* The sources that hear nothing, although attached, because all kprobes are switched off. */
+unsigned long lockcon_hooks_disarmed(void)
+{
+	if (!lockcon_kprobes_disarmed())
+		return 0;
+	lockcon_tracker_doubt_calls();
+	return sources_that(uses_kprobes);
+}
+
+#ifdef CONFIG_KPROBES
+
+/* The function that the registered kprobe @entry is at the start of; 0 if that will not do. */
+unsigned long lockcon_hook_address(struct kprobe *entry)
+{
+	struct lockcon_ksym sym;
+
+	/* x86 handles a breakpoint as an NMI, which would hide the waiter's context. */
+	if ((IS_ENABLED(CONFIG_X86) && !kprobe_ftrace(entry)) ||
+	    !lockcon_symbol_find((unsigned long)entry->addr, &sym))
+		return 0;
+	return (unsigned long)entry->addr - sym.offset;
+}
+
+#endif
+
+static int hooks_init(enum lockcon_source source)
+{
+	unsigned int i;
 
 	if (lockcon_hides_nothing(source))
 		return LOCKCON_UNNEEDED;
 
-	for_each_hook(hook) {
-		int err = hook->source == source ? register_hook(hook) : -ENOENT;
+	for (i = 0; i < ARRAY_SIZE(methods); i++) {
+		int types;
 
-		if (!err)
-			types |= BIT(hook->type);
-		/* Half a source would miss waits without saying so. */
-		else if (err != -ENOENT)
-			return LOCKCON_UNAVAILABLE;
+		if (!methods[i]->init)
+			continue;
+		types = methods[i]->init(source);
+		if (types > 0) {
+			chosen[source] = methods[i];
+			hooked_types |= types;
+			return LOCKCON_AVAILABLE;
+		}
+		methods[i]->exit(source);
+		if (types < 0)
+			return types;
 	}
-	hooked_types |= types;
-	return types ? LOCKCON_AVAILABLE : LOCKCON_UNAVAILABLE;
+	return LOCKCON_UNAVAILABLE;
 }
 
-/* All at once, since each call waits for a grace period. */
 static void hooks_exit(enum lockcon_source source)
 {
-	struct kretprobe *probes[ARRAY_SIZE(hooks)];
-	struct hook *hook;
-	int nr = 0;
-
-	for_each_hook(hook)
-		if (hook->source == source && hook->address)
-			probes[nr++] = &hook->probe;
-	unregister_kretprobes(probes, nr);
-}
-
-static void hooks_detach(enum lockcon_source source)
-{
-	struct hook *hook;
-
-	for_each_hook(hook)
-		if (hook->source == source && hook->address)
-			disable_kretprobe(&hook->probe);
+	if (chosen[source])
+		chosen[source]->exit(source);
 }
 
 static int hooks_attach(enum lockcon_source source)
 {
-	struct hook *hook;
-	int err;
+	int err = uses_kprobes(source) ? lockcon_kprobe_watch_get() : 0;
 
-	for_each_hook(hook) {
-		err = hook->source == source && hook->address ? enable_kretprobe(&hook->probe) : 0;
-		if (err) {
-			hooks_detach(source);
-			return err;
-		}
-	}
-	return 0;
+	if (err)
+		return err;
+	err = chosen[source]->attach(source);
+	if (err && uses_kprobes(source))
+		lockcon_kprobe_watch_put();
+	return err;
+}
+
+static void hooks_detach(enum lockcon_source source)
+{
+	chosen[source]->detach(source);
+	if (uses_kprobes(source))
+		lockcon_kprobe_watch_put();
 }
 
 const struct lockcon_source_ops lockcon_hook_source = {
@@ -241,14 +197,3 @@ const struct lockcon_source_ops lockcon_hook_source = {
 	.attach	= hooks_attach,
 	.detach	= hooks_detach,
 };
-
-#else
-
-u64 lockcon_hooks_missed(void)
-{
-	return 0;
-}
-
-const struct lockcon_source_ops lockcon_hook_source;
-
-#endif

@@ -20,8 +20,10 @@ static int __init lockcon_init(void)
 		return err;
 	lockcon_inner_init();
 	lockcon_place_init();
-	lockcon_sources_init();
 
+	err = lockcon_sources_init();
+	if (err)
+		goto exit_tracker;
 	err = lockcon_monitor_init();
 	if (err)
 		goto exit_sources;
@@ -45,6 +47,7 @@ exit_monitor:
 exit_sources:
 	lockcon_halt_exit();
 	lockcon_sources_exit();
+exit_tracker:
 	lockcon_tracker_exit();
 	return err;
 }

@@ -29,6 +29,7 @@ static struct lockcon_totals totals;
 
 static bool enable = true;
 static bool silent_waits = LOCKCON_RETURN_HOOKS_SCALE;
+static bool return_probes;
 static bool acquires;
 /* Parameters can be written before the module's init, and after its exit. */
 static bool ready;
@@ -102,6 +103,8 @@ static void collect_work_fn(struct work_struct *work)
 	mutex_lock(&monitor_mutex);
 	if (totals.enabled) {
 		collect();
+		/* Notices that ftrace or kprobes have been switched, though nobody asks. */
+		lockcon_sources_deaf();
 		collect_later();
 	}
 	mutex_unlock(&monitor_mutex);
@@ -134,12 +137,22 @@ static void set_counting(bool on)
 		synchronize_rcu();
 }
 
+/* The sources that are left out unless the user has accepted what they do to stack dumps. */
+static unsigned long unwelcome_sources(void)
+{
+	if (return_probes)
+		return 0;
+	/* Where silent_waits is off by default, setting it is acceptance enough. */
+	return lockcon_hooks_intrusive() & ~(LOCKCON_RETURN_HOOKS_SCALE ? 0 : LOCKCON_SILENT_SOURCES);
+}
+
 /* Either reaches the state asked for, or changes nothing. */
 static int apply(bool on, bool with_acquires)
 {
 	unsigned long sources = LOCKCON_WAIT_SOURCES & lockcon_sources(LOCKCON_AVAILABLE);
 	int err;
 
+	sources &= ~unwelcome_sources();
 	if (!silent_waits)
 		sources &= ~LOCKCON_SILENT_SOURCES;
 	if (with_acquires)
@@ -211,6 +224,8 @@ module_param_cb(enable, &switch_ops, &enable, 0644);
 MODULE_PARM_DESC(enable, "Keep the always-on counters (default 1)");
 module_param_cb(silent_waits, &switch_ops, &silent_waits, 0644);
 MODULE_PARM_DESC(silent_waits, "Include the waits that no tracepoint reports (default 1 from 6.7)");
+module_param_cb(return_probes, &switch_ops, &return_probes, 0644);
+MODULE_PARM_DESC(return_probes, "Include the waits whose hooks hide a caller from stack dumps (default 0)");
 module_param_cb(acquires, &switch_ops, &acquires, 0644);
 MODULE_PARM_DESC(acquires, "Count acquisitions in them too, at a cost to every lock (default 0)");
 
@@ -261,7 +276,9 @@ int __init lockcon_monitor_init(void)
 	mutex_unlock(&monitor_mutex);
 
 	if (err == -EOPNOTSUPP)
-		pr_err("lockcon: cannot hook the lock functions, for want of ftrace or of memory; load without acquires=1\n");
+		pr_err("lockcon: cannot hook the lock functions, for want of ftrace; load without acquires=1\n");
+	if (err == -ENETDOWN)
+		pr_err("lockcon: ftrace is switched off; set kernel.ftrace_enabled=1, or load without acquires=1\n");
 	if (err)
 		free_counters();
 	return err;

@@ -46,7 +46,7 @@ static void begin_hold(unsigned long lock, enum lockcon_type type, unsigned long
 	if (!lockcon_enter(&context))
 		return;
 	/* Only here can its tables be relied on. */
-	hold = lockcon_timing_holds() ? lockcon_held_claim(context, lock, type) : NULL;
+	hold = lockcon_timing_holds() ? lockcon_held_claim(context, lock, type, false) : NULL;
 	if (hold) {
 		hold->caller = caller_of(site, ip, from);
 		WRITE_ONCE(hold->start, lockcon_ticks());
@@ -113,7 +113,7 @@ static noinline void end_hold(unsigned long lock, enum lockcon_type type)
 	if (lockcon_timing_holds())
 		taken = lockcon_held_take(context, lock, type);
 	if (taken.start && lockcon_rcu_usable())
-		lockcon_recordings_add_hold(context, lock, type, taken.caller, taken.start);
+		lockcon_recordings_add_hold(context, lock, type, &taken);
 	lockcon_leave(context);
 }
 
@@ -129,7 +129,7 @@ static unsigned long lock_hook_on_released(const void *lock, unsigned int type, 
 static struct lockcon_patch_hook acquired = { LOCK_HOOK_ACQUIRED, lock_hook_on_acquired };
 static struct lockcon_patch_hook released = { LOCK_HOOK_RELEASED, lock_hook_on_released };
 
-static enum lockcon_support locks_init(enum lockcon_source source)
+static int locks_init(enum lockcon_source source)
 {
 	return LOCKCON_AVAILABLE;
 }

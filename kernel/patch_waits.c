@@ -27,6 +27,16 @@ u64 lockcon_hooks_missed(void)
 	return 0;
 }
 
+unsigned long lockcon_hooks_intrusive(void)
+{
+	return 0;
+}
+
+unsigned long lockcon_hooks_disarmed(void)
+{
+	return 0;
+}
+
 /* The epoch goes from a wait's start to its end, and tells whether the tracker still has it. */
 static unsigned long on_contended(const void *lock, unsigned int type, unsigned long began_in)
 {
@@ -53,7 +63,7 @@ static unsigned long on_contended(const void *lock, unsigned int type, unsigned 
 
 static struct lockcon_patch_hook contended = { LOCK_HOOK_CONTENDED, on_contended };
 
-static enum lockcon_support waits_init(enum lockcon_source source)
+static int waits_init(enum lockcon_source source)
 {
 	return lockcon_hides_nothing(source) ? LOCKCON_UNNEEDED : LOCKCON_AVAILABLE;
 }

@@ -191,6 +191,12 @@ static int event_init(struct perf_event *event)
 	err = lockcon_sources_get(sources_of(event));
 	if (err)
 		return err;
+	/* With ftrace or kprobes switched off, grace periods could only read 0. */
+	if (event->hw.config & LOCKCON_GRACE_TYPES &&
+	    lockcon_sources_deaf() & BIT(LOCKCON_SOURCE_RCU)) {
+		lockcon_sources_put(sources_of(event));
+		return -ENETDOWN;
+	}
 	if (is_sampling_event(event) && counts_acquires(event))
 		static_branch_inc(&lockcon_acquire_details);
 	event->destroy = event_destroy;

@@ -22,11 +22,15 @@
 DEFINE_STATIC_KEY_FALSE(lockcon_acquire_details);
 DEFINE_PER_CPU(bool [LOCKCON_NR_CONTEXTS], lockcon_guards);
 
-static __always_inline bool begin(enum lockcon_context context, const struct lockcon_frame *from,
-				  unsigned long lock, enum lockcon_type type, unsigned int how)
+static __always_inline struct lockcon_wait *
+begin(enum lockcon_context context, const struct lockcon_frame *from, unsigned long lock,
+      enum lockcon_type type, unsigned int how)
 {
 	struct lockcon_wait *wait = lockcon_tracker_begin(context, lock, type, how);
 
+	/* A wait that has no slot would be taken for a part of the hold. */
+	if (lockcon_holds_await_waits() && lockcon_may_sleep(type) && !lockcon_slot_of(current))
+		lockcon_held_forget(context, lock, type);
 	/* If RCU is idle, the end will count the loss. */
 	if (!wait || !lockcon_rcu_watching())
 		return wait;
@@ -34,9 +38,16 @@ static __always_inline bool begin(enum lockcon_context context, const struct loc
 	if (lockcon_recording_any())
 		lockcon_recordings_prepare(wait, from);
 	lockcon_always_prepare(context, wait, from);
-	if (lockcon_timing_holds())
+	if (lockcon_holds_await_waits())
 		lockcon_held_wait_begins(wait);
-	return true;
+	return wait;
+}
+
+static noinline struct lockcon_wait *
+begin_anywhere(enum lockcon_context context, const struct lockcon_frame *from, unsigned long lock,
+	       enum lockcon_type type, unsigned int how)
+{
+	return begin(context, from, lock, type, how);
 }
 
 /* Says whether a new wait has begun. */
@@ -52,7 +63,7 @@ bool lockcon_probe_begin(const struct lockcon_frame *from, unsigned long lock,
 	if (likely(context == LOCKCON_CONTEXT_TASK))
 		begun = begin(LOCKCON_CONTEXT_TASK, from, lock, type, how);
 	else
-		begun = begin(context, from, lock, type, how);
+		begun = begin_anywhere(context, from, lock, type, how);
 	lockcon_leave(context);
 	return begun;
 }
@@ -83,8 +94,14 @@ static __always_inline void end(enum lockcon_context context, const struct lockc
 	} else {
 		return;
 	}
-	if (lockcon_timing_holds())
+	if (lockcon_holds_await_waits())
 		lockcon_held_wait_ends(wait);
+}
+
+static noinline void end_anywhere(enum lockcon_context context, const struct lockcon_frame *from,
+				  unsigned long lock, unsigned int how, struct lockcon_wait *wait)
+{
+	end(context, from, lock, how, wait);
 }
 
 void lockcon_probe_end(const struct lockcon_frame *from, unsigned long lock, unsigned int how)
@@ -97,8 +114,49 @@ void lockcon_probe_end(const struct lockcon_frame *from, unsigned long lock, uns
 	if (likely(context == LOCKCON_CONTEXT_TASK))
 		end(LOCKCON_CONTEXT_TASK, from, lock, how, &wait);
 	else
-		end(context, from, lock, how, &wait);
+		end_anywhere(context, from, lock, how, &wait);
 	lockcon_leave(context);
+}
+
+/* For a call to the function of @hook, an index, whose end will come to lockcon_probe_exit(). */
+void lockcon_probe_call(const struct lockcon_frame *from, unsigned long lock,
+			enum lockcon_type type, unsigned int how, u8 hook)
+{
+	enum lockcon_context context;
+	struct lockcon_wait *wait;
+
+	if (!lockcon_enter(&context))
+		return;
+	lockcon_tracker_drop_returned(context, type, hook, from->sp);
+	wait = begin_anywhere(context, from, lock, type, how | LOCKCON_HOOKED);
+	if (wait) {
+		wait->hook = hook;
+		wait->sp = from->sp;
+		/* An interrupt may be looking for its own call. */
+		barrier();
+		wait->flags |= LOCKCON_CALLED;
+	}
+	lockcon_leave(context);
+}
+
+/*
+ * For a breakpoint at an exit of the functions of @hooks, a bit for each. x86 handles
+ * a breakpoint as an NMI, so it is the wait that says which context is ending it. That
+ * context needs no guard: it is in a hooked function, and stays there until this returns.
+ */
+void lockcon_probe_exit(const struct lockcon_frame *from, u32 hooks)
+{
+	struct lockcon_wait ended __uninitialized;
+	const struct lockcon_wait *wait;
+	enum lockcon_context trap;
+
+	if (!lockcon_enter(&trap))
+		return;
+	wait = lockcon_tracker_find_call(hooks);
+	/* A context that is in a probe is not the one that has hit the breakpoint. */
+	if (wait && (wait->context == trap || !__this_cpu_read(lockcon_guards[wait->context])))
+		end_anywhere(wait->context, from, wait->lock, LOCKCON_HOOKED, &ended);
+	lockcon_leave(trap);
 }
 
 /* The source has made the per-CPU count itself. */

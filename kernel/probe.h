@@ -15,6 +15,9 @@ DECLARE_STATIC_KEY_FALSE(lockcon_acquire_details);
 bool lockcon_probe_begin(const struct lockcon_frame *from, unsigned long lock,
 			 enum lockcon_type type, unsigned int how);
 void lockcon_probe_end(const struct lockcon_frame *from, unsigned long lock, unsigned int how);
+void lockcon_probe_call(const struct lockcon_frame *from, unsigned long lock,
+			enum lockcon_type type, unsigned int how, u8 hook);
+void lockcon_probe_exit(const struct lockcon_frame *from, u32 hooks);
 void lockcon_probe_acquire(const struct lockcon_frame *from, unsigned long lock,
 			   enum lockcon_type type);
 void lockcon_probe_release(const struct lockcon_frame *from, unsigned long lock,

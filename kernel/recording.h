@@ -44,6 +44,8 @@ struct lockcon_recording {
 	struct list_head node;
 };
 
+struct lockcon_taken;
+
 extern struct list_head lockcon_running;
 
 /* A recording stays in the list for a while after it has stopped. */
@@ -66,6 +68,6 @@ void lockcon_recordings_prepare(struct lockcon_wait *wait, const struct lockcon_
 void lockcon_recordings_add_wait(struct lockcon_wait *wait, u64 now,
 				 const struct lockcon_frame *from);
 void lockcon_recordings_add_hold(enum lockcon_context context, unsigned long lock,
-				 enum lockcon_type type, unsigned long caller, u64 start);
+				 enum lockcon_type type, const struct lockcon_taken *taken);
 
 #endif /* LOCKCON_RECORDING_H */

@@ -19,17 +19,20 @@ static struct lockcon_function_hook hook __read_mostly;
 static DEFINE_PER_CPU(u64, last_release);
 
 /*
- * One unlock function may end by jumping to another, as mutex_unlock() does on PREEMPT_RT.
- * Both then return to the same place, and only one of them is to be passed on.
+ * ww_mutex_unlock() and, on PREEMPT_RT, mutex_unlock() may end by jumping to another unlock
+ * function of the same type. Both return to the same place, and only one is to be passed on.
  */
-static bool is_echo(unsigned long ip, unsigned long parent_ip, unsigned long lock)
+static bool is_echo(unsigned long ip, unsigned long parent_ip, unsigned long lock, u8 type)
 {
-	u64 release = (u64)(parent_ip ^ lock) << 32 | (u32)ip, last = this_cpu_read(last_release);
+	u64 release = (u64)(parent_ip ^ lock) << 32 | (u32)ip, last;
+	bool echo;
 
-	if (release != last && upper_32_bits(release) == upper_32_bits(last))
-		return true;
-	this_cpu_write(last_release, release);
-	return false;
+	if (type != LOCKCON_TYPE_MUTEX && type != LOCKCON_TYPE_RT_MUTEX)
+		return false;
+	last = this_cpu_read(last_release);
+	echo = release != last && upper_32_bits(release) == upper_32_bits(last);
+	this_cpu_write(last_release, echo ? 0 : release);
+	return echo;
 }
 
 static noinline void pass_on(unsigned long ip, unsigned long parent_ip, struct ftrace_ops *ops,
@@ -45,9 +48,9 @@ static noinline void pass_on(unsigned long ip, unsigned long parent_ip, struct f
 			return;
 		lock -= LOCKCON_PCPU_WRITER_OFFSET;
 	}
-	if (is_echo(ip, parent_ip, lock))
-		return;
-	lockcon_probe_release(&caller, lock, tag & ~(LOCKCON_TAG_UNLOCK | LOCKCON_TAG_RCUWAIT));
+	tag &= ~(LOCKCON_TAG_UNLOCK | LOCKCON_TAG_RCUWAIT);
+	if (!is_echo(ip, parent_ip, lock, tag))
+		lockcon_probe_release(&caller, lock, tag);
 }
 
 static void on_call(unsigned long ip, unsigned long parent_ip, struct ftrace_ops *ops,
@@ -57,11 +60,11 @@ static void on_call(unsigned long ip, unsigned long parent_ip, struct ftrace_ops
 		pass_on(ip, parent_ip, ops, fregs);
 }
 
-static enum lockcon_support releases_init(enum lockcon_source source)
+static int releases_init(enum lockcon_source source)
 {
-	return lockcon_function_hook_init(&hook, on_call, LOCKCON_HOOK_UNLOCKS |
-					  LOCKCON_HOOK_RCUWAIT | LOCKCON_HOOK_PAIRED) ?
-	       LOCKCON_AVAILABLE : LOCKCON_UNAVAILABLE;
+	unsigned int which = LOCKCON_HOOK_UNLOCKS | LOCKCON_HOOK_RCUWAIT | LOCKCON_HOOK_PAIRED;
+
+	return lockcon_support_of(lockcon_function_hook_init(&hook, on_call, which));
 }
 
 static void releases_exit(enum lockcon_source source)
@@ -71,7 +74,7 @@ static void releases_exit(enum lockcon_source source)
 
 static int releases_attach(enum lockcon_source source)
 {
-	return register_ftrace_function(&hook.ops);
+	return lockcon_ftrace_register(&hook.ops);
 }
 
 static void releases_detach(enum lockcon_source source)

@@ -124,6 +124,7 @@ int lockcon_run_start(struct lockcon_run *run, const struct lockcon_config __use
 		return err;
 	}
 
+	run->deaf = lockcon_sources_deaf();
 	lockcon_losses_read(&run->losses_at_start);
 	lockcon_recording_start(rec);
 	if (rec->journal)
@@ -143,6 +144,7 @@ int lockcon_run_stop(struct lockcon_run *run)
 	run->rec.in_flight = lockcon_in_flight_new();
 	lockcon_recording_stop(&run->rec);
 	lockcon_losses_read(&run->losses_at_stop);
+	run->deaf |= lockcon_sources_deaf();
 	if (run->rec.journal)
 		lockcon_journal_stop(run->rec.journal);
 	lockcon_sources_put(attached(run));
@@ -154,8 +156,8 @@ int lockcon_run_stop(struct lockcon_run *run)
 int lockcon_run_status(struct lockcon_run *run, struct lockcon_status __user *arg)
 {
 	struct lockcon_status status = {
-		.sources = attached(run),
-		.unavailable = run->sources & lockcon_sources(LOCKCON_UNAVAILABLE),
+		.sources = attached(run) & ~run->deaf,
+		.unavailable = run->sources & (lockcon_sources(LOCKCON_UNAVAILABLE) | run->deaf),
 	};
 	struct lockcon_losses losses = run->losses_at_stop;
 	unsigned int i;

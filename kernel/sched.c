@@ -78,7 +78,7 @@ static struct lockcon_tracepoint tracepoints[] = {
 	{}
 };
 
-static enum lockcon_support sched_source_init(enum lockcon_source source)
+static int sched_source_init(enum lockcon_source source)
 {
 	return lockcon_tracepoints_find(tracepoints) ? LOCKCON_AVAILABLE : LOCKCON_UNAVAILABLE;
 }
@@ -133,12 +133,16 @@ static struct kprobe unthrottle = {
 
 static struct kprobe *probes[] = { &throttle, &unthrottle };
 
-static enum lockcon_support throttle_init(enum lockcon_source source)
+static int throttle_init(enum lockcon_source source)
 {
+	int err;
+
 	if (!LOCKCON_THROTTLES_QUEUES)
 		return LOCKCON_UNNEEDED;
-	return register_kprobes(probes, ARRAY_SIZE(probes)) ? LOCKCON_UNAVAILABLE :
-							      LOCKCON_AVAILABLE;
+	err = register_kprobes(probes, ARRAY_SIZE(probes));
+	if (err == -ENOMEM)
+		return err;
+	return err ? LOCKCON_UNAVAILABLE : LOCKCON_AVAILABLE;
 }
 
 static void throttle_exit(enum lockcon_source source)
@@ -171,7 +175,7 @@ const struct lockcon_source_ops lockcon_throttle_source = {
 
 #else
 
-static enum lockcon_support throttle_init(enum lockcon_source source)
+static int throttle_init(enum lockcon_source source)
 {
 	return LOCKCON_THROTTLES_QUEUES ? LOCKCON_UNAVAILABLE : LOCKCON_UNNEEDED;
 }

@@ -24,14 +24,14 @@ enum lockcon_support {
 
 /**
  * struct lockcon_source_ops - one kernel mechanism that feeds the probes
- * @init: gets ready at load, and says whether this kernel offers the mechanism;
- *	NULL if no kernel of this configuration does
- * @exit: undoes @init, whatever it said; optional
- * @attach: starts calling the probes
+ * @init: gets ready at load. Returns an enum lockcon_support, or -ENOMEM. NULL if no
+ *	kernel of this configuration offers the mechanism.
+ * @exit: undoes @init, whatever it returned; optional
+ * @attach: starts calling the probes; -ENETDOWN if ftrace is switched off
  * @detach: stops
  */
 struct lockcon_source_ops {
-	enum lockcon_support (*init)(enum lockcon_source source);
+	int (*init)(enum lockcon_source source);
 	void (*exit)(enum lockcon_source source);
 	int (*attach)(enum lockcon_source source);
 	void (*detach)(enum lockcon_source source);
@@ -53,17 +53,38 @@ static inline bool lockcon_hides_nothing(enum lockcon_source source)
 	       (source == LOCKCON_SOURCE_RWLOCK || source == LOCKCON_SOURCE_RWSEM);
 }
 
+/* For @init, given the types of lock that a source covers, or an error. */
+static inline int lockcon_support_of(int types)
+{
+	if (types < 0)
+		return types;
+	return types ? LOCKCON_AVAILABLE : LOCKCON_UNAVAILABLE;
+}
+
+/* Whether this kernel's unlocks of @type are inline, where ftrace cannot see them. */
+static inline bool lockcon_unlocks_inline(enum lockcon_type type)
+{
+	if (type == LOCKCON_TYPE_SPINLOCK)
+		return !IS_ENABLED(CONFIG_UNINLINE_SPIN_UNLOCK) ||
+		       IS_ENABLED(CONFIG_INLINE_SPIN_UNLOCK_IRQ);
+	return (type == LOCKCON_TYPE_RWLOCK_R || type == LOCKCON_TYPE_RWLOCK_W) &&
+	       IS_ENABLED(CONFIG_INLINE_READ_UNLOCK);
+}
+
 u32 lockcon_acquires_types(void);
 u32 lockcon_hooks_grace_types(void);
 u64 lockcon_hooks_missed(void);
+unsigned long lockcon_hooks_intrusive(void);
+unsigned long lockcon_hooks_disarmed(void);
 
 unsigned long lockcon_sources(enum lockcon_support support);
 int lockcon_sources_get(unsigned long set);
 void lockcon_sources_put(unsigned long set);
+unsigned long lockcon_sources_deaf(void);
 void lockcon_sources_halt(void);
 bool lockcon_sources_halted(void);
 
-void lockcon_sources_init(void);
+int lockcon_sources_init(void);
 void lockcon_sources_exit(void);
 
 #endif /* LOCKCON_SOURCE_H */

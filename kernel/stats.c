@@ -55,6 +55,7 @@ static void show_counts(struct seq_file *m, const struct lockcon_totals *totals,
 static void show_header(struct seq_file *m, const struct lockcon_totals *totals)
 {
 	bool enabled = totals->enabled && !lockcon_sources_halted();
+	unsigned long deaf = lockcon_sources_deaf();
 	unsigned int i;
 
 	seq_printf(m, "version %d\ntimestamp %llu\nsince %llu\nenabled %d\n",
@@ -66,6 +67,7 @@ static void show_header(struct seq_file *m, const struct lockcon_totals *totals)
 	seq_puts(m, "# source name state\n");
 	for (i = 0; i < LOCKCON_NR_SOURCES; i++)
 		seq_printf(m, "source %s %s\n", source_names[i],
+			   deaf & BIT(i) ? "unavailable" :
 			   enabled && totals->sources & BIT(i) ? "on" :
 			   lockcon_sources(LOCKCON_AVAILABLE) & BIT(i) ? "off" :
 			   lockcon_sources(LOCKCON_UNNEEDED) & BIT(i) ? "unneeded" : "unavailable");
@@ -81,6 +83,19 @@ static void show_inlined(struct seq_file *m)
 		if (!(counted & BIT(type)) &&
 		    (type == LOCKCON_TYPE_SPINLOCK || !IS_ENABLED(CONFIG_PREEMPT_RT)))
 			seq_printf(m, "inlined %s\n", type_names[type]);
+}
+
+/* What else this kernel's configuration keeps from lockcon. */
+static void show_gaps(struct seq_file *m)
+{
+	seq_puts(m, "# lacks what\n");
+	if (!LOCKCON_PATCHED && (lockcon_unlocks_inline(LOCKCON_TYPE_SPINLOCK) ||
+				 lockcon_unlocks_inline(LOCKCON_TYPE_RWLOCK_R)))
+		seq_puts(m, "lacks spinning_unlocks\n");
+	if (!IS_ENABLED(CONFIG_KALLSYMS_ALL))
+		seq_puts(m, "lacks data_symbols\n");
+	if (!LOCKCON_HAS_TASK_STACKS)
+		seq_puts(m, "lacks task_stacks\n");
 }
 
 static void show_total(struct seq_file *m, const struct lockcon_totals *totals, const char *name,
@@ -208,6 +223,7 @@ static int stats_show(struct seq_file *m, void *unused)
 
 	show_header(m, totals);
 	show_inlined(m);
+	show_gaps(m);
 	show_types(m, totals);
 	show_locks(m, totals, "lock", LOCK_TYPES, &totals->lock.locks);
 	show_tasks(m, totals, "task", LOCK_TYPES, &totals->lock.tasks);

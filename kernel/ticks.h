@@ -32,6 +32,11 @@ static __always_inline u64 lockcon_ticks_to_ns(u64 ticks)
 	return mul_u64_u32_shr(ticks, lockcon_tick_length, LOCKCON_TICK_SHIFT);
 }
 
+static inline u64 lockcon_ns_to_ticks(u64 ns)
+{
+	return mul_u64_u32_div(ns, BIT(LOCKCON_TICK_SHIFT), lockcon_tick_length);
+}
+
 /* Chooses the clock. Nobody may be using it. */
 void lockcon_ticks_choose(void);
 

@@ -35,6 +35,7 @@
 DEFINE_PER_CPU(struct lockcon_nest [LOCKCON_NR_CONTEXTS], lockcon_nests);
 
 unsigned int lockcon_tracker_epoch __read_mostly;
+static u64 calls_doubted_at;
 atomic_t lockcon_marks[1 << LOCKCON_MARK_BITS];
 
 static const u16 lock_size[LOCKCON_NR_TYPES] = {
@@ -185,6 +186,86 @@ u64 lockcon_tracker_end_nested(enum lockcon_context context, unsigned long lock,
 	return now;
 }
 
+/* Kprobes are switched off now, so any call that is in flight may return unseen. */
+void lockcon_tracker_doubt_calls(void)
+{
+	WRITE_ONCE(calls_doubted_at, lockcon_now());
+}
+
+static bool is_doubted(const struct lockcon_wait *wait)
+{
+	return wait->flags & LOCKCON_CALLED && wait->start <= READ_ONCE(calls_doubted_at);
+}
+
+/* Drops waits from @nest, which is @slot's if there is one, until @depth are left. */
+static void drop(struct lockcon_nest *nest, struct lockcon_slot *slot, unsigned int depth)
+{
+	while (nest->depth > depth) {
+		lockcon_lose(LOCKCON_LOSS_NO_END);
+		lockcon_nest_pop(nest, nest->depth - 1);
+	}
+	if (slot && !nest->depth)
+		lockcon_slot_release(lockcon_slot_home(current), slot);
+}
+
+/*
+ * Drops the waits of calls that have returned unseen, from the nest that a new call would
+ * go in. That call is of @hook, with the stack pointer @sp.
+ */
+void lockcon_tracker_drop_returned(enum lockcon_context context, enum lockcon_type type, u8 hook,
+				   u32 sp)
+{
+	struct lockcon_slot *slot = lockcon_may_sleep(type) ? lockcon_slot_of(current) : NULL;
+	struct lockcon_nest *nest = slot ? &slot->nest : lockcon_cpu_nest(context);
+	unsigned int depth;
+
+	if ((lockcon_may_sleep(type) && (!slot || !lockcon_uses_slot(context))) || is_corrupt(nest))
+		return;
+	for (depth = 0; depth < nest->depth; depth++) {
+		const struct lockcon_wait *wait = &nest->waits[depth];
+
+		if (!(wait->flags & LOCKCON_CALLED))
+			continue;
+		/* No hooked function calls itself, and the stack grows downwards. */
+		if (is_doubted(wait) || wait->hook == hook || wait->pid != current->pid ||
+		    (s32)(sp - wait->sp) > 0)
+			break;
+	}
+	drop(nest, slot, depth);
+}
+
+/* A doubted wait is dropped: the call that is returning may be a later one. */
+static const struct lockcon_wait *find_call_in(struct lockcon_nest *nest, struct lockcon_slot *slot,
+					       u32 hooks)
+{
+	unsigned int depth = min_t(unsigned int, nest->depth, LOCKCON_MAX_NESTING);
+
+	while (depth--) {
+		const struct lockcon_wait *wait = &nest->waits[depth];
+
+		if (!(wait->flags & LOCKCON_CALLED && hooks >> wait->hook % 32 & 1))
+			continue;
+		if (!slot || !is_doubted(wait))
+			return wait;
+		if (!is_corrupt(nest))
+			drop(nest, slot, depth);
+		break;
+	}
+	return NULL;
+}
+
+/* The innermost wait, on this CPU or of this task, that one of @hooks has opened; or NULL. */
+const struct lockcon_wait *lockcon_tracker_find_call(u32 hooks)
+{
+	struct lockcon_slot *slot = lockcon_slot_of(current);
+	const struct lockcon_wait *wait = NULL;
+	unsigned int context = LOCKCON_NR_CONTEXTS;
+
+	while (!wait && context--)
+		wait = find_call_in(lockcon_cpu_nest(context), NULL, hooks);
+	return wait || !slot ? wait : find_call_in(&slot->nest, slot, hooks);
+}
+
 /* False if @wait is not in use, or ended while it was being copied. */
 static bool copy_wait(struct lockcon_wait *copy, const struct lockcon_wait *wait)
 {
@@ -204,7 +285,7 @@ static void visit_nest(const struct lockcon_nest *nest, lockcon_waiting_fn *fn, 
 	unsigned int i;
 
 	for (i = 0; i < LOCKCON_MAX_NESTING && copy_wait(&wait, &nest->waits[i]); i++)
-		if (!(wait.flags & LOCKCON_FOLDED))
+		if (!(wait.flags & LOCKCON_FOLDED) && !is_doubted(&wait))
 			fn(&wait, &nest->waits[i], arg);
 }
 

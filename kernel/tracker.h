@@ -135,6 +135,12 @@ static __always_inline u64 lockcon_tracker_end(enum lockcon_context context, uns
 	return now;
 }
 
+/* For the waits of exit_probes.c. */
+void lockcon_tracker_doubt_calls(void);
+void lockcon_tracker_drop_returned(enum lockcon_context context, enum lockcon_type type, u8 hook,
+				   u32 sp);
+const struct lockcon_wait *lockcon_tracker_find_call(u32 hooks);
+
 typedef void lockcon_waiting_fn(const struct lockcon_wait *wait, const struct lockcon_wait *frame,
 				void *arg);
 void lockcon_tracker_for_each(lockcon_waiting_fn *fn, void *arg);

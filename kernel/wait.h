@@ -22,6 +22,8 @@
  * @type: an enum lockcon_type
  * @context: an enum lockcon_context
  * @flags: see below
+ * @hook: with LOCKCON_CALLED, the index of the hook that opened it
+ * @sp: likewise, the low half of the stack pointer then
  */
 struct lockcon_wait {
 	u64 start;
@@ -36,6 +38,8 @@ struct lockcon_wait {
 	u8 type;
 	u8 context;
 	u8 flags;
+	u8 hook;
+	u32 sp;
 };
 
 /* What a source knows of a wait as it begins or ends. */
@@ -47,6 +51,7 @@ struct lockcon_wait {
 #define LOCKCON_FOLDED		BIT(4)	/* it is for a part of the enclosing wait's lock */
 #define LOCKCON_FIRST		BIT(5)	/* the always-on counters had seen no wait for its lock */
 #define LOCKCON_MARKED		BIT(6)	/* it has left a mark on its lock */
+#define LOCKCON_CALLED		BIT(7)	/* it is HOOKED by way of exit_probes.c */
 
 static inline bool lockcon_is_grace(enum lockcon_type type)
 {

@@ -18,6 +18,7 @@
 #define u16	__u16
 #define u32	__u32
 #define u64	__u64
+#define s32	__s32
 #define s64	__s64
 #define U32_MAX	UINT32_MAX
 #define U64_MAX	UINT64_MAX
@@ -44,6 +45,7 @@ static inline s64 shim_clamp(s64 value, s64 low, s64 high)
 	return value < low ? low : value > high ? high : value;
 }
 
+#define min_t(type, a, b)		shim_clamp(a, INT64_MIN, b)
 #define max_t(type, a, b)		shim_clamp(a, b, INT64_MAX)
 #define clamp_t(type, a, low, high)	shim_clamp(a, low, high)
 

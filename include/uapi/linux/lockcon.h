@@ -271,7 +271,7 @@ struct lockcon_row {
  * struct lockcon_status - how a recording went
  * @duration: from START to STOP, or to now
  * @sources: bit N is set if source N feeds the recording
- * @unavailable: those that it wanted, and that this kernel cannot offer
+ * @unavailable: those that it wanted, and that this kernel cannot offer or has switched off
  * @losses: drops on the whole machine in that time, by enum lockcon_loss
  */
 struct lockcon_status {
@@ -438,7 +438,10 @@ struct lockcon_waiter {
 
 #define LOCKCON_IOC_MAGIC	0xBC
 #define LOCKCON_IOC_VERSION	_IOR(LOCKCON_IOC_MAGIC, 0x40, __u32)
-/* EBUSY: too many recordings. ESRCH, ENODEV: no such task, or CPU. EALREADY: used before. */
+/*
+ * EBUSY: too many recordings. ESRCH, ENODEV: no such task, or CPU. EALREADY: used before.
+ * ENETDOWN: holders or holds were asked for, and kernel.ftrace_enabled is 0.
+ */
 #define LOCKCON_IOC_START	_IOW(LOCKCON_IOC_MAGIC, 0x41, struct lockcon_config)
 /* ENOTRECOVERABLE, here or from START: lockcon has found itself broken, and stopped. */
 #define LOCKCON_IOC_STOP	_IO(LOCKCON_IOC_MAGIC, 0x42)
