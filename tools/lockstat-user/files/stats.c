@@ -95,6 +95,13 @@ static void parse_inlined(struct parser *parser, char *const *fields)
 				  LOCKCON_NR_TYPES;
 }
 
+static void parse_lacks(struct parser *parser, char *const *fields)
+{
+	parser->stats->lacks.spinning_unlocks |= !strcmp(fields[1], "spinning_unlocks");
+	parser->stats->lacks.data_symbols |= !strcmp(fields[1], "data_symbols");
+	parser->stats->lacks.task_stacks |= !strcmp(fields[1], "task_stacks");
+}
+
 static void parse_source(struct parser *parser, char *const *fields)
 {
 	unsigned int source = value_of(fields[1], source_name, LOCKCON_NR_SOURCES);
@@ -243,6 +250,7 @@ static const struct tag {
 	{ "halted",	2,		parse_halted },
 	{ "hooks",	2,		parse_hooks },
 	{ "inlined",	2,		parse_inlined },
+	{ "lacks",	2,		parse_lacks },
 	{ "source",	3,		parse_source },
 	{ "type",	2 + NR_COUNTS,	parse_type },
 	{ "lock",	5 + NR_COUNTS,	parse_lock },

@@ -21,6 +21,7 @@
  * @has_names: the module keeps @names; that of release 1 does not
  * @inlined: it inlines some lock functions, whose calls cannot be counted
  * @patched: the kernel has lockcon's patch
+ * @lacks: what else the kernel keeps from lockcon; see Documentation/stats.rst
  */
 struct stats {
 	struct profile locks;
@@ -34,6 +35,11 @@ struct stats {
 	bool has_names;
 	bool inlined;
 	bool patched;
+	struct {
+		bool spinning_unlocks;
+		bool data_symbols;
+		bool task_stacks;
+	} lacks;
 };
 
 int stats_read(const char *path, struct stats *stats);

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Says what works on this kernel, and what to do about the rest. */
 #include <json-c/json.h>
+#include <mntent.h>
 #include <unistd.h>
 
 #include "live/lock_names.h"
@@ -10,6 +11,7 @@
 #include "verbs/verbs.h"
 
 #define KPROBES_SWITCH	"/sys/kernel/debug/kprobes/enabled"
+#define FTRACE_SWITCH	"/proc/sys/kernel/ftrace_enabled"
 #define PMU_FOLDER	"/sys/bus/event_source/devices/lockcon"
 #define OR_PATCH	", or lockcon's patch"
 #define SOURCE(name)	BIT(LOCKCON_SOURCE_##name)
@@ -20,14 +22,29 @@ struct finding {
 	const char *remedy;
 };
 
-static bool kprobes_are_off(void)
+static bool is_off(const char *path)
 {
-	FILE *file = fopen(KPROBES_SWITCH, "re");
+	FILE *file = fopen(path, "re");
 	bool off = file && getc(file) == '0';
 
 	if (file)
 		fclose(file);
 	return off;
+}
+
+/* Where version 1 has these controllers, services are set apart in its hierarchies. */
+static bool uses_cgroup_v1(void)
+{
+	FILE *mounts = setmntent("/proc/self/mounts", "re");
+	const struct mntent *mount;
+	bool found = false;
+
+	while (mounts && !found && (mount = getmntent(mounts)))
+		found = !strcmp(mount->mnt_type, "cgroup") &&
+			(hasmntopt(mount, "cpu") || hasmntopt(mount, "memory"));
+	if (mounts)
+		endmntent(mounts);
+	return found;
 }
 
 static void print_as_json(FILE *out, const struct finding *findings, size_t nr, const char *hooks)
@@ -56,27 +73,41 @@ static bool report_on(FILE *out, const struct stats *stats, enum format format)
 {
 	const __u32 silent = SOURCE(SPINLOCK) | SOURCE(RWLOCK) | SOURCE(RWSEM) | SOURCE(PCPU_SEM);
 	const char *hooks = stats->patched ? "patch" : "ftrace";
-	bool off = kprobes_are_off(), probes = stats->patched || !off, all = true;
-	const char *kprobes = off ? "write 1 to " KPROBES_SWITCH :
+	const bool ftrace_off = is_off(FTRACE_SWITCH), kprobes_off = is_off(KPROBES_SWITCH);
+	const char *switch_on = ftrace_off ? "run sysctl kernel.ftrace_enabled=1" :
+					     "write 1 to " KPROBES_SWITCH;
+	const bool off = ftrace_off || kprobes_off, probes = stats->patched || !off;
+	const char *kprobes = off ? switch_on :
 				    "needs CONFIG_KRETPROBES and CONFIG_KPROBES_ON_FTRACE" OR_PATCH;
-	const char *ftrace = "needs CONFIG_DYNAMIC_FTRACE" OR_PATCH;
+	const char *ftrace = ftrace_off ? switch_on : "needs CONFIG_DYNAMIC_FTRACE" OR_PATCH;
+	const char *inlined = "needs lockcon's patch, as this kernel inlines them";
+	const __u32 by_ftrace = SOURCE(ACQUIRES) | SOURCE(RELEASES) | SOURCE(HOLDS);
+	const __u32 usable = stats->usable & ~(ftrace_off && !stats->patched ? by_ftrace : 0);
+	const bool cgroup_v1 = uses_cgroup_v1();
 	char *cgroups = cgroup_mount_point();
-	const __u32 usable = stats->usable;
+	bool all = true;
 	const struct finding findings[] = {
 		{ "waits", usable & SOURCE(CONTENTION), "needs CONFIG_EVENT_TRACING" },
 		{ "silent waits", probes && (usable & silent) == silent, kprobes },
 		{ "grace periods", probes && usable & SOURCE(RCU), kprobes },
 		{ "acquisitions", usable & SOURCE(ACQUIRES), ftrace },
 		{ "spinlocks' calls", usable & SOURCE(ACQUIRES) && !stats->inlined,
-		  stats->inlined ? "needs lockcon's patch, as this kernel inlines them" : ftrace },
+		  stats->inlined ? inlined : ftrace },
 		{ "holders", usable & SOURCE(RELEASES), ftrace },
+		{ "spinlocks' unlocks", usable & SOURCE(RELEASES) && !stats->lacks.spinning_unlocks,
+		  stats->lacks.spinning_unlocks ? inlined : ftrace },
 		{ "holders' states", usable & SOURCE(SCHED), "needs CONFIG_EVENT_TRACING" },
 		{ "throttled holders", !off && usable & SOURCE(THROTTLE),
-		  off ? kprobes : "needs CONFIG_KPROBES; they show as preempted" },
+		  off ? switch_on : "needs CONFIG_KPROBES; they show as preempted" },
 		{ "hold times", usable & SOURCE(HOLDS), ftrace },
+		{ "stuck tasks' stacks", !stats->lacks.task_stacks,
+		  "needs a kernel that exports stack_trace_save_tsk(), as 6.12 does" },
+		{ "names by symbol", !stats->lacks.data_symbols,
+		  "needs CONFIG_KALLSYMS_ALL; static locks go by their callers" },
 		{ "names by type", !access(BTF_FOLDER "/vmlinux", R_OK),
 		  "needs CONFIG_DEBUG_INFO_BTF; locks go by slab cache" },
-		{ "cgroup filter", cgroups, "mount cgroup2" },
+		{ "cgroup filter", cgroups && !cgroup_v1,
+		  cgroup_v1 ? "needs cgroup version 2; boot with cgroup_no_v1=all" : "mount cgroup2" },
 		{ "perf events", !access(PMU_FOLDER, F_OK), "mount sysfs" },
 		{ "always-on counters", stats->enabled,
 		  "write 1 to /sys/module/lockcon/parameters/enable" },
