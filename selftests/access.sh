@@ -20,7 +20,7 @@ kept_out()
 	expect_refusal 'not permitted' "$1" lockstat waiting
 	expect_refusal 'denied|not permitted' "$1" cat /proc/lockcon/stats
 	expect_refusal 'denied|not permitted' "$1" cat $STATS
-	for param in enable acquires silent_waits reset; do
+	for param in enable acquires silent_waits return_probes reset; do
 		expect_refusal 'denied|not permitted' "$1" tee $PARAMS/$param <<<1
 	done
 	"$1" perf stat -e page-faults true
@@ -77,6 +77,14 @@ no_oracle()
 	expect_range "the code that root sees" "$(like "$CODE")" 1
 }
 
+raw_answers()
+{
+	# See "A fault of QEMU's" in Documentation/testing.rst.
+	! grep -q 'QEMU TCG' /proc/cpuinfo || taskset -p 1 $BASHPID >/dev/null
+	traffic acquire down_expired count=4000000000 &
+	fuzz 100 400
+}
+
 # knowing COMMAND...: with the addresses of a lock, and of a function in its stacks.
 knowing()
 {
@@ -90,6 +98,8 @@ add_case "so is the root of a user namespace" \
 	with_sysctl kernel.perf_event_paranoid -1 kept_out as_namespace_root
 add_case "kptr_restrict=2 hides every address, and no name" \
 	knowing with_sysctl kernel.kptr_restrict 2 veiled env
-add_case "so does the lack of CAP_SYSLOG" knowing veiled with_perfmon
+add_case "nor is there one in any answer to the fuzzer" \
+	with_sysctl kernel.kptr_restrict 2 raw_answers
+add_case "the lack of CAP_SYSLOG hides addresses too" knowing veiled with_perfmon
 add_case "a real address is no filter for one who may not know it" knowing no_oracle
 run_cases "$@"

@@ -31,6 +31,25 @@ verdicts()
 	expect_verdict "spinlocks' calls" counts_spinlocks
 	expect_verdict holders has_ftrace
 	expect_verdict 'hold times' has_ftrace
+	expect_verdict "spinlocks' unlocks" sees_spinlocks_unlocks
+	expect_verdict 'names by symbol' has_data_symbols
+	expect_verdict 'cgroup filter' true
+}
+
+sees_spinlocks_unlocks()
+{
+	is_patched || { has_ftrace && grep -q ' _raw_spin_unlock_irq$' /proc/kallsyms; }
+}
+
+has_data_symbols() { grep -q ' init_task$' /proc/kallsyms; }
+
+# The list of mounts is a mock: the other tests need the CPU controller in version 2.
+cgroup_v1()
+{
+	mkdir v1
+	unshare -m sh -c "echo 'cgroup /sys/fs/cgroup/cpu cgroup rw,cpu 0 0' \
+		>v1/mounts; busybox mount --bind v1/mounts /proc/\$\$/mounts; exec lockstat check" >verdicts || true
+	expect_verdict 'cgroup filter' false
 }
 
 # waits WAY
@@ -94,6 +113,7 @@ holds()
 }
 
 add_case "lockstat check agrees with the kernel" verdicts
+add_case "it notices cgroup version 1" cgroup_v1
 add_case "waits for a mutex" waits mutex
 add_case "waits for an rwsem" waits rwsem_read
 add_case_if "(($(nproc) > 1))" "two CPUs" "waits for a spinlock" waits raw_spinlock

@@ -128,6 +128,60 @@ beside_a_return_probe()
 	expect_waits ', srcu, traffic_wait_srcu\+' 4
 }
 
+# With a program on a function's exit, BPF's trampoline is what calls that function.
+beside_bpf()
+{
+	bpf_peer mutex_lock synchronize_srcu down_write rwsem_down_write_slowpath >attached &
+	await test -s attached
+	expect_range "the functions with programs" "$(<attached)" 3
+	lockstat "${CSV[@]}" sh -c "$(printf 'traffic wait %s count=3;' mutex srcu rwsem_write)" >reply
+	for way in mutex srcu rwsem_write; do
+		expect_waits ", $(way_type $way), traffic_wait_$way\+" 3
+	done
+	snapshot
+	lock_row mutex
+	expect_match "the caller in stats" "${col[caller]}" '^traffic_wait_mutex\+'
+}
+
+# The wait ends as the run does. It is counted or it is in flight, and never both or neither.
+ends_with_the_run()
+{
+	for _ in 1 2 3 4; do
+		start_reader -a -l -L traffic_semaphore -Y semaphore "${CSV[@]}" 2>footer
+		park semaphore
+		kill -INT $reader
+		unpark
+		wait $reader
+		expect_eq "the waits" "$(cat report footer |
+			grep -cE '^1, .*traffic_semaphore|still waiting: 1 for .*traffic_semaphore')" 1
+	done
+}
+
+# What is on a running task's stack is left over from the last time that it slept.
+running_holder()
+{
+	traffic wait mutex doing=running hold=1000000 count=100 >reply &
+	await long_wait_listed
+	# It may have been preempted, but it has not slept for half a second.
+	! grep -E 'sleep|hrtimeout' holders || fail "the holder has an old stack"
+}
+
+long_wait_listed()
+{
+	lockstat waiting -v --json | jq -c '.rows[] | select(.wait_total > 5e8) | .holder' >holders
+	grep -q traffic_holder holders
+}
+
+# A PI futex is an rt_mutex in the kernel, and the user program's own lock.
+pi_futex()
+{
+	perf bench futex lock-pi -t 4 -r 20 >/dev/null &
+	await eval "grep -qs futex_lock_pi /proc/$!/task/*/stack"
+	for _ in 1 2 3; do
+		! lockstat waiting -v | grep futex_lock_pi || fail "it is listed as a kernel lock"
+	done
+}
+
 # lockstat's own run lies within what the shell timed.
 starts_in_mid_wait()
 {
@@ -209,6 +263,11 @@ add_case "-Y takes types" filtered -Y "SRCU, $(way_type rwsem_read)" srcu rwsem_
 add_case "-L takes names" filtered -L traffic_srcu,traffic_semaphore srcu semaphore
 [ ! -e /sys/kernel/tracing/kprobe_events ] ||
 	add_case "callers are right beside another return probe" beside_a_return_probe
+add_case_if '[ -e /sys/kernel/btf/vmlinux ] && ! has_lockdep' "BTF" \
+	"callers are right beside BPF programs on the lock functions' exits" beside_bpf
+add_case "a wait that ends with the run is not lost" ends_with_the_run
+add_case "a holder that is running is given no stack" running_holder
+add_case "a wait for a PI futex is not listed as a kernel lock's" pi_futex
 for way in rwsem_write srcu; do
 	add_case "$way: a run starts in mid-wait" starts_in_mid_wait $way
 	add_case "$way: a run ends in mid-wait" outlasts_the_run $way

@@ -5,7 +5,10 @@
  * Calls lockcon's ioctls, parameters and perf events with arguments that are
  * nearly right, from two threads that share their files. The kernel's own checks
  * are the judges. It fails by itself on an error that no call should give, and
- * if any sort of call was never both granted and refused.
+ * if any sort of call was never both granted and refused. While kptr_restrict is 2,
+ * it also fails on a kernel address in any word of any answer.
+ *
+ * Something else must be waiting for a lock all the while.
  */
 #define _GNU_SOURCE
 #include <err.h>
@@ -24,17 +27,22 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include "answers.h"
 #include "kselftest.h"
 
 #define NR_FILES	3
 #define ROOM		(16 * 4096)
+#define PLACE_WORDS	5	/* in the kernel's record of a place */
 #define PICK(array)	((array)[below(ARRAY_SIZE(array))])
 
 static int files[NR_FILES], pmu_type;
 static long rounds;
+static bool hidden;
 static __thread unsigned int state;
 /* It ends at a page that is not mapped. */
 static __thread char *room;
+/* What was in the room before the kernel was called. */
+static __thread __u64 before[ROOM / 8];
 /* From the latest row, so that lookups find something. */
 static __thread struct lockcon_key known;
 
@@ -60,6 +68,7 @@ static void *argument(const void *data, size_t size)
 
 		memcpy(copy + below(size / 8) * 8 + below(2) * 4, &value, 4);
 	}
+	memcpy(before, room, ROOM);
 	return below(12) ? copy : below(2) ? copy + 1 + below(size) : (void *)odd_number();
 }
 
@@ -139,7 +148,9 @@ static long look_up(int fd)
 
 static long set_parameter(int unused)
 {
-	static const char *const names[] = { "enable", "silent_waits", "acquires", "reset" };
+	static const char *const names[] = {
+		"enable", "silent_waits", "return_probes", "acquires", "reset",
+	};
 	static const char *const values[] = { "1", "0", "Y\n", "off", "2", "\n", "-1", "%n" };
 	const char *value = PICK(values);
 	char path[64];
@@ -226,13 +237,44 @@ static void *fuzz(void *seed)
 
 		if (below(12) >= call->weight)
 			continue;
+		memcpy(before, room, ROOM);
 		refused = call->make(PICK(files)) < 0;
 		if (refused && !is_expected(errno))
 			err(1, "round %ld: %s", round, call->name);
+		if (hidden)
+			check_answer(call->name, room, before, ROOM);
 		__atomic_add_fetch(&call->outcomes[refused], 1, __ATOMIC_RELAXED);
 		round++;
 	}
 	return NULL;
+}
+
+/* Chance would seldom give PLACE the id of a stack that is just as long as a place. */
+static void mix_up_ids(unsigned int depth)
+{
+	const struct lockcon_config config = {
+		.keys = LOCKCON_KEY_LOCK | LOCKCON_KEY_STACK, .max_stack = depth,
+	};
+	int fd = open(LOCKCON_DEVICE, O_RDWR);
+	struct lockcon_row row = {};
+	struct lockcon_place place;
+
+	if (fd < 0 || ioctl(fd, LOCKCON_IOC_START, &config))
+		err(1, "starting");
+	while (!row.key.stack)
+		if (read(fd, &row, sizeof(row)) < 0)
+			err(1, "reading");
+
+	place = (struct lockcon_place){ row.key.lock, row.key.stack };
+	if (!ioctl(fd, LOCKCON_IOC_PLACE, &place)) {
+		check_answer("PLACE", &place, NULL, sizeof(place));
+		errx(1, "PLACE took the id of a stack");
+	}
+	/* 0 stands for itself, and so is the one address that everybody knows. */
+	place = (struct lockcon_place){};
+	if (!ioctl(fd, LOCKCON_IOC_PLACE, &place))
+		errx(1, "PLACE took the lock 0");
+	close(fd);
 }
 
 int main(int argc, char **argv)
@@ -246,6 +288,9 @@ int main(int argc, char **argv)
 	if (!type || fscanf(type, "%d", &pmu_type) != 1)
 		errx(2, "load lockcon first");
 	rounds = atol(argv[2]) / 2;
+	hidden = addresses_are_hidden();
+	if (hidden)
+		mix_up_ids(PLACE_WORDS);
 	for (int i = 0; i < NR_FILES; i++)
 		files[i] = open(LOCKCON_DEVICE, O_RDWR);
 

@@ -53,6 +53,104 @@ many()
 	expect_waits ', traffic_mutex, ' 100000
 }
 
+# nested LOCK DEPTH
+nested()
+{
+	lockstat "${HOLDS[@]}" traffic hold "nested_$1" count="$2" hold=40000 >reply
+	read_truth reply
+	sed -i -n "/, traffic_nest_$1+/ p" report
+	expect_eq "the holds" "$(awk -F, '$2 > 1e6 { sum += $1 } END { print sum }' report)" "$2"
+	expect_range "their time" "$(total_wait .)" $((truth[total_lo] * 99 / 100)) \
+		$((truth[total_hi] * 101 / 100))
+}
+
+now_ns() { echo $((${EPOCHREALTIME/./} * 1000)); }
+
+# handed_over LOCK: one process takes it and exits, and half a second later another releases it.
+handed_over()
+{
+	local start
+
+	start=$(now_ns)
+	lockstat "${HOLDS[@]}" sh -c "traffic hold keep_$1; sleep 0.5; traffic hold give_$1" >reply
+	expect_waits ":W, traffic_keep_$1\+" 1
+	expect_range "the hold" "${row[1]}" 500000000 $(($(now_ns) - start))
+}
+
+# order COMMAND: this very shell gives it, and so is the task that takes or releases a lock.
+order() { echo "$*" >/sys/kernel/debug/lock_traffic/run; }
+
+# The holder is the task that took the lock.
+taker_is_charged()
+{
+	local taker=$BASHPID
+
+	start_reader -a -t -L traffic_pcpu_sem -Y pcpu-sem "${HOLDS[@]}"
+	order hold keep_pcpu
+	traffic hold give_pcpu >reply
+	stop_reader $reader
+	expect_waits ", $taker, " 1
+	no_row ', traffic$'
+}
+
+# trylock_after_handing_over LOCK TRYLOCK: the second unlock must not end the first hold.
+trylock_after_handing_over()
+{
+	local start handed
+
+	start_reader -a -l -L traffic_rwsem "${HOLDS[@]}" 2>footer
+	start=$(now_ns)
+	order hold "keep_$1"
+	traffic hold "give_$1" >reply
+	handed=$(($(now_ns) - start))
+	sleep 1
+	order acquire "$2"
+	stop_reader $reader
+	expect_range "the time held" "$(total_wait 'traffic_rwsem, rw')" 0 $handed
+	if [ "$1" = reader ]; then
+		grep -E 'hold' footer || fail "the hold is in no loss"
+	else
+		expect_range "the time held" "$(total_wait 'traffic_rwsem, rw')" 1
+	fi
+}
+
+frozen_filesystem()
+{
+	local start
+
+	truncate -s 8M image
+	mkfs.ext4 -q image
+	mkdir mount
+	busybox mount -t ext4 -o loop image mount
+	afterwards busybox umount -d "$PWD/mount"
+	start=$(now_ns)
+	lockstat -Y pcpu-sem:W "${HOLDS[@]}" sh -c 'fsfreeze -f mount; sleep 0.5; fsfreeze -u mount'
+	# One lock for each of the three levels of a freeze.
+	expect_eq "the holds" "$(awk -F, '{ sum += $1 } END { print sum }' report)" 3
+	expect_range "their time" "$(total_wait .)" 1500000000 $((3 * ($(now_ns) - start)))
+}
+
+# Nobody loses the CPU with a spinlock held, so the holds fit in the holder's CPU time.
+preempted_before_the_lock()
+{
+	local model=/sys/kernel/debug/sched/preempt before user system TIMEFORMAT='%3U %3S'
+
+	if [ -e $model ] && ! is_rt; then
+		before=$(grep -o '(.*)' $model)
+		afterwards eval "echo ${before//[()]/} >$model"
+		echo full >$model
+	fi
+	start_reader -a -L traffic_raw_spinlock "${HOLDS[@]}"
+	for _ in 1 2 3 4 5 6 7 8; do
+		taskset 1 sh -c 'while :; do :; done' &
+	done
+	{ time taskset 1 traffic acquire raw_spin_lock count=30000 >reply; } 2>cpu
+	stop_reader $reader
+	read -r user system <cpu
+	expect_waits ', traffic_raw_spin_lock\+' 30000
+	expect_range "the time held" "${row[1]}" 1 $(((10#${user/./} + 10#${system/./}) * 1000000))
+}
+
 for way in spinlock_first rwlock_{read,write} mutex rwsem_{read,write} semaphore rt_mutex \
 	pcpu_read; do
 	add_case "$way: known holds" known_holds "$way"
@@ -65,4 +163,18 @@ for way in raw_spinlock mutex rwsem_write; do
 done
 add_case "a failed wait acquires nothing" failed_waits
 add_case "100,000 acquisitions" many
+add_case "ten nested holds of an rwlock" nested rwlock 10
+add_case "ten nested holds of an rwsem" nested rwsem 10
+add_case "a counting semaphore that one task holds three times" nested semaphore 3
+add_case "a percpu rwsem that another task releases" handed_over pcpu
+add_case "its hold is the taker's" taker_is_charged
+add_case_if '! has_lockdep && ! is_rt' "a kernel that lets a writer pass an rwsem on" \
+	"an rwsem that another task releases" handed_over rwsem
+add_case_if '! has_lockdep && ! is_rt' "a kernel that lets a writer pass an rwsem on" \
+	"a later trylock does not end a writer's hold" \
+	trylock_after_handing_over rwsem down_write_trylock
+add_case_if '! is_rt && ! is_patched' "the ftrace hooks, without PREEMPT_RT" \
+	"nor a reader's, which is a loss" trylock_after_handing_over reader down_read_trylock
+add_case_if 'modprobe -qa loop ext4' "loop and ext4" "a frozen filesystem" frozen_filesystem
+add_case "time off the CPU before a spinlock is no part of its hold" preempted_before_the_lock
 run_cases "$@"

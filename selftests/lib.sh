@@ -357,6 +357,7 @@ fresh_state()
 	is_loaded || load
 	set_param enable 1
 	set_param silent_waits 1
+	set_param return_probes 1
 	set_param acquires 0
 	set_param reset 1
 }

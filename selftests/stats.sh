@@ -13,7 +13,7 @@ format()
 	expect_eq "malformed lines" "$(awk '
 		BEGIN { split("version 2 timestamp 2 since 2 enabled 2 hooks 2 source 3 total 9 " \
 			"inlined 2 type 9 lock 12 task 11 grace 12 grace_task 11 waiting 5 " \
-			"loss 3 halted 2 lock_name 10 grace_name 10", w)
+			"loss 3 halted 2 lacks 2 lock_name 10 grace_name 10", w)
 			for (i = 1; i in w; i += 2) fields[w[i]] = w[i + 1] }
 		!/^(#|$)/ && NF != fields[$1]' stats)" ""
 	expect_eq "the losses" "$(awk '$1 == "loss" { printf "%s ", $2 }' stats)" \
@@ -132,7 +132,7 @@ bad_values()
 {
 	local name
 
-	for name in enable silent_waits acquires reset; do
+	for name in enable silent_waits return_probes acquires reset; do
 		expect_refusal "Invalid argument" set_param $name maybe
 	done
 }

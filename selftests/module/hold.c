@@ -12,16 +12,21 @@ struct holding {
 	u64 hi;
 };
 
+static void pass_time(struct holding *holding)
+{
+	u64 start = ktime_get_ns();
+
+	traffic_pass_time(holding->req->doing, holding->req->hold_us * NSEC_PER_USEC);
+	holding->lo += ktime_get_ns() - start;
+}
+
 static void hold_once(void *arg)
 {
 	struct holding *holding = arg;
-	const struct traffic_request *req = holding->req;
-	u64 called = ktime_get_ns(), held;
+	u64 called = ktime_get_ns();
 
 	holding->lock->hold();
-	held = ktime_get_ns();
-	traffic_pass_time(req->doing, req->hold_us * NSEC_PER_USEC);
-	holding->lo += ktime_get_ns() - held;
+	pass_time(holding);
 	holding->lock->release();
 	holding->hi += ktime_get_ns() - called;
 }
@@ -42,37 +47,94 @@ static noinline void traffic_hold_crossed(struct holding *holding)
 	holding->hi += ktime_get_ns() - start;
 }
 
-/* Userspace holds the semaphore between these two, where its cgroup can always throttle it. */
-static int keep_or_give(const char *name)
+#define NESTING	10
+
+/* Each of these takes one lock @depth times over, and times only what all the holds share. */
+static noinline void traffic_nest_rwlock(struct holding *holding, unsigned int depth)
 {
-	if (!strcmp(name, "keep"))
-		return down_interruptible(&traffic_semaphore);
-	if (strcmp(name, "give"))
+	unsigned int i;
+
+	for (i = 0; i < depth; i++)
+		read_lock(&traffic_rwlock);
+	pass_time(holding);
+	for (i = 0; i < depth; i++)
+		read_unlock(&traffic_rwlock);
+}
+
+static noinline void traffic_nest_rwsem(struct holding *holding, unsigned int depth)
+{
+	unsigned int i;
+
+	for (i = 0; i < depth; i++)
+		down_read_non_owner(&traffic_rwsem);
+	pass_time(holding);
+	for (i = 0; i < depth; i++)
+		up_read_non_owner(&traffic_rwsem);
+}
+
+static noinline void traffic_nest_semaphore(struct holding *holding, unsigned int depth)
+{
+	static struct semaphore counting = __SEMAPHORE_INITIALIZER(counting, NESTING);
+	unsigned int i;
+
+	for (i = 0; i < depth; i++)
+		down(&counting);
+	pass_time(holding);
+	for (i = 0; i < depth; i++)
+		up(&counting);
+}
+
+static int hold_nested(struct holding *holding, const char *name)
+{
+	unsigned int depth = holding->req->count;
+	u64 start = ktime_get_ns();
+
+	if (depth > NESTING)
+		return -EINVAL;
+	if (!strcmp(name, "rwlock"))
+		traffic_nest_rwlock(holding, depth);
+	else if (!strcmp(name, "rwsem"))
+		traffic_nest_rwsem(holding, depth);
+	else if (!strcmp(name, "semaphore"))
+		traffic_nest_semaphore(holding, depth);
+	else
 		return -ENOENT;
-	up(&traffic_semaphore);
+	holding->lo *= depth;
+	holding->hi = depth * (ktime_get_ns() - start);
+	return 0;
+}
+
+static int hold_in_turn(struct holding *holding, bool crossed)
+{
+	const struct traffic_request *req = holding->req;
+	unsigned int i;
+
+	if (!crossed && ((req->doing > TRAFFIC_RUNNING && !holding->lock->sleeps) ||
+			 (req->context != TRAFFIC_TASK && !holding->lock->spins)))
+		return -EOPNOTSUPP;
+
+	for (i = 0; i < req->count; i++) {
+		if (crossed)
+			traffic_hold_crossed(holding);
+		else
+			traffic_call_in(req->context, hold_once, holding);
+		cond_resched();
+	}
 	return 0;
 }
 
 int traffic_hold(const struct traffic_request *req, struct seq_buf *reply)
 {
 	struct holding holding = { .req = req, .lock = traffic_find_lock(req->name) };
+	size_t nested = str_has_prefix(req->name, "nested_");
 	bool crossed = !strcmp(req->name, "crossed");
-	unsigned int i;
+	int err;
 
-	if (!holding.lock && !crossed)
-		return keep_or_give(req->name);
-	if (!crossed && ((req->doing > TRAFFIC_RUNNING && !holding.lock->sleeps) ||
-			 (req->context != TRAFFIC_TASK && !holding.lock->spins)))
-		return -EOPNOTSUPP;
-
-	for (i = 0; i < req->count; i++) {
-		if (crossed)
-			traffic_hold_crossed(&holding);
-		else
-			traffic_call_in(req->context, hold_once, &holding);
-		cond_resched();
-	}
-	seq_buf_printf(reply, "count=%u total_lo=%llu total_hi=%llu", req->count, holding.lo,
-		       holding.hi);
-	return 0;
+	if (!holding.lock && !crossed && !nested)
+		return traffic_hand_off(req->name);
+	err = nested ? hold_nested(&holding, req->name + nested) : hold_in_turn(&holding, crossed);
+	if (!err)
+		seq_buf_printf(reply, "count=%u total_lo=%llu total_hi=%llu", req->count, holding.lo,
+			       holding.hi);
+	return err;
 }

@@ -90,6 +90,7 @@ void traffic_locks_exit(void);
 int traffic_acquire(const struct traffic_request *req, struct seq_buf *reply);
 int traffic_wait(const struct traffic_request *req, struct seq_buf *reply);
 int traffic_hold(const struct traffic_request *req, struct seq_buf *reply);
+int traffic_hand_off(const char *name);
 int traffic_relay(const struct traffic_request *req, struct seq_buf *reply);
 int traffic_flood(const struct traffic_request *req, struct seq_buf *reply);
 int traffic_nest(const struct traffic_request *req, struct seq_buf *reply);
