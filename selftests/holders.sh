@@ -193,14 +193,29 @@ real_workload()
 	expect_range "unknown time" "$unknown" 0 $((all / 10))
 }
 
-# Two runs watch the same load: one sums the waits, and the other the blame.
+# Run queues' locks pass from task to task, and these tasks are born during the run.
+spinlocks_on_cpu()
+{
+	lockstat -o -Y spinlock,rwlock --json --output report \
+		perf bench sched messaging -g 2 -l 20 >reply
+	note "$(jq -c '.run.blame | with_entries(select(.value > 0))' report)"
+	jq -e '.run.blame | .running > 0 and
+		.preempted + .throttled + .asleep + .in_io + .in_grace == 0' report
+}
+
+# traffic times each wait itself. Those that a signal ends have no holder.
 blame_adds_up()
 {
-	lockstat -o -Y semaphore -q -x, -F wait_total --output blame \
-		lockstat -Y semaphore "${CSV[@]}" sh -c \
-		'traffic wait semaphore count=7 fail=1; traffic relay semaphore hold=20000' >reply
-	expect_eq "the sum of the blame" "$(awk -F, '{ ns += $1 } END { printf "%.0f", ns }' blame)" \
-		"$(total_wait .)"
+	lockstat -t -o -L traffic_semaphore "${CSV[@]}" sh -c \
+		'traffic wait semaphore count=7 hold=20000 fail=1 >failed
+		traffic wait semaphore count=5 hold=40000 >reply'
+	read_truth failed
+	expect_range "the time of no holder" "$(total_wait ', -1, Unknown$')" \
+		"${truth[total_lo]}" "${truth[total_hi]}"
+	read_truth reply
+	expect_range "the holder's time" "$(total_wait ", ${truth[holder]}, traffic_holder$")" \
+		"${truth[total_lo]}" "${truth[total_hi]}"
+	expect_eq "the number of rows" "$(wc -l <report)" 2
 	lockstat -o -Y semaphore traffic wait semaphore fail=1 >report
 	grep 'because the waiter gave up 100%' report
 	grep 'holder unknown: .*; the waiter gave up 100%' report
@@ -288,6 +303,7 @@ add_case "rtnl_mutex is held across RCU" rtnl_across_rcu
 for load in mmap directory pipe; do
 	add_case "$load: under a tenth is unknown" real_workload $load
 done
+add_case "a spinlock's holder is on a CPU" spinlocks_on_cpu
 add_case "blame adds up to wait time" blame_adds_up
 add_case "a run that starts in mid-wait" joined_late
 add_case "the worst waits" worst

@@ -39,12 +39,14 @@ struct task {
 	__u64 queue;
 	unsigned int lock_waits;
 	unsigned int grace_waits;
-	/* The latest locks that it got after a wait, while others went on waiting. */
+	__u64 first_seen;
+	__u64 on_cpu_since;
+	/* The latest locks that it got after a wait, and has not been seen to release. */
 	struct takeover {
 		__u64 lock;
-		__u64 time;
+		struct tenure tenure;
 	} takeovers[NR_TAKEOVERS];
-	unsigned int nr_takeovers;
+	unsigned int nr_evicted;
 	struct timeline timeline;
 };
 
@@ -115,6 +117,7 @@ static void settle(struct activity *activity, struct task *task, __u64 now, enum
 {
 	__u64 from = timeline_end(&task->timeline), spent[NR_HOLDER_STATES] = {};
 
+	task->first_seen = task->first_seen ?: now;
 	if (state == STATE_PREEMPTED) {
 		spent[STATE_THROTTLED] = time_throttled(activity, task->queue, from, now);
 		from += spent[STATE_THROTTLED];
@@ -131,6 +134,8 @@ static struct task *seen_running(struct activity *activity, __u32 pid, __u64 now
 
 	if (task->where == MAYBE_QUEUED)
 		timeline_retract(&task->timeline);
+	else if (task->where != ON_CPU && task->where != NOT_SEEN)
+		task->on_cpu_since = now;
 	settle(activity, task, now, STATE_RUNNING);
 	task->where = ON_CPU;
 	return task;
@@ -169,6 +174,7 @@ static void on_cpu(struct activity *activity, const struct lockcon_entry *entry)
 		task->queue = entry->queue;
 	settle(activity, task, entry->time, task->where == IN_LIMBO ? STATE_THROTTLED :
 	       task->where == SLEEPING ? STATE_ASLEEP : STATE_PREEMPTED);
+	task->on_cpu_since = entry->time;
 	task->where = ON_CPU;
 }
 
@@ -220,53 +226,104 @@ void activity_end_wait(struct activity *activity, __u32 pid, unsigned int type, 
 		--*waits;
 }
 
-void activity_took_over(struct activity *activity, __u32 pid, __u64 lock, __u64 time)
+static struct takeover *takeover_of(struct task *task, __u64 lock)
 {
-	struct task *task = pid ? task_of(activity, pid) : NULL;
-
-	if (task)
-		task->takeovers[task->nr_takeovers++ % NR_TAKEOVERS] = (struct takeover){
-			lock, time
-		};
-}
-
-static __u64 time_of_takeover(const struct task *task, __u64 lock)
-{
-	__u64 time = 0;
-
 	for (size_t i = 0; i < NR_TAKEOVERS; i++) {
 		if (task->takeovers[i].lock == lock)
-			time = MAX(time, task->takeovers[i].time);
+			return &task->takeovers[i];
 	}
-	return time;
+	return NULL;
 }
 
-/* Sets @states to what the maker of @release had been doing since @from. */
-void activity_of_holder(struct activity *activity, const struct lockcon_entry *release,
-			__u64 from, __u64 *states)
+/* The wait of task @pid for @lock has succeeded. */
+void activity_took_over(struct activity *activity, __u32 pid, __u64 lock, struct tenure tenure)
 {
-	__u64 early[NR_HOLDER_STATES], taken, length = release->time - from;
-	struct task *task;
+	struct task *task = pid ? task_of(activity, pid) : NULL;
+	struct takeover *takeover;
 
-	memset(states, 0, NR_STATES * sizeof(*states));
-	if (release->pid) {
-		task = task_of(activity, release->pid);
-		if (timeline_end(&task->timeline) < release->time)
-			seen_running(activity, release->pid, release->time);
-		timeline_between(&task->timeline, from, release->time, states);
+	if (!task)
+		return;
+	takeover = takeover_of(task, lock) ?: takeover_of(task, 0) ?:
+		   &task->takeovers[task->nr_evicted++ % NR_TAKEOVERS];
+	*takeover = (struct takeover){ lock, tenure };
+}
 
-		/* Until then, the lock that it waited for was this one. */
-		taken = time_of_takeover(task, release->lock);
-		if (taken > from) {
-			timeline_between(&task->timeline, from, taken, early);
-			states[STATE_HANDOVER] = MIN(early[STATE_LOCK], states[STATE_LOCK]);
-			states[STATE_LOCK] -= states[STATE_HANDOVER];
+/* Task @pid releases @lock. Returns true, and sets @tenure, if it got that lock after a wait. */
+bool activity_let_go(struct activity *activity, __u32 pid, __u64 lock, struct tenure *tenure)
+{
+	struct takeover *takeover = pid ? takeover_of(task_of(activity, pid), lock) : NULL;
+
+	if (!takeover)
+		return false;
+	*tenure = takeover->tenure;
+	takeover->lock = 0;
+	return true;
+}
+
+/* From when the past of @task is known, and it can have held the lock. NEVER if it cannot. */
+static __u64 held_by(const struct activity *activity, const struct task *task,
+		     const struct lockcon_entry *release, __u64 held)
+{
+	if (is_spinning(release->type))
+		held = MAX(held, task->on_cpu_since);
+	/* A task that had never run is releasing a lock that another task took. */
+	if (release->key.task_start >= activity->origin && held < task->first_seen)
+		return NEVER;
+	return MAX(held, task->timeline.points->time);
+}
+
+/* Sets @states to how @task spent the time from @from to @release, in which it held the lock. */
+static void states_in_hold(const struct task *task, const struct lockcon_entry *release,
+			   __u64 resumed, __u64 from, __u64 *states)
+{
+	__u64 early[NR_HOLDER_STATES];
+
+	/* Inside a wait of its own, a task takes spinlocks only while it has work to do. */
+	if (!task || (is_spinning(release->type) && (task->lock_waits || task->grace_waits))) {
+		states[STATE_RUNNING] = release->time - from;
+		return;
+	}
+
+	timeline_between(&task->timeline, from, release->time, states);
+	/* Until it resumed, the lock that the task waited for was this one. */
+	if (resumed > from) {
+		timeline_between(&task->timeline, from, resumed, early);
+		states[STATE_HANDOVER] = MIN(early[STATE_LOCK], states[STATE_LOCK]);
+		states[STATE_LOCK] -= states[STATE_HANDOVER];
+	}
+	/* Old segments are merged, and could lend the hold some of the time before it. */
+	for (enum state state = 0; is_spinning(release->type) && state < NR_STATES; state++) {
+		if (state != STATE_RUNNING && state != STATE_LOCK) {
+			states[STATE_RUNNING] += states[state];
+			states[state] = 0;
 		}
 	}
+	apportion(states, NR_HOLDER_STATES, release->time - from);
+}
+
+/*
+ * Divides the time from @from until @release among @states. The maker of @release has
+ * a state only for the time in which it is known to have held the lock. Before that, it
+ * is in handover while it waited for the lock, and the rest is unknown.
+ */
+void activity_of_holder(struct activity *activity, const struct lockcon_entry *release,
+			struct tenure tenure, __u64 from, __u64 *states)
+{
 	/* Interrupts and idle tasks never leave their CPU with a lock held. */
-	if (!sum_of(states, NR_STATES))
-		states[STATE_RUNNING] = length;
-	apportion(states, NR_STATES, length);
+	struct task *task = release->pid ? task_of(activity, release->pid) : NULL;
+	__u64 now = release->time, held = tenure.held;
+
+	if (task && timeline_end(&task->timeline) < now)
+		seen_running(activity, release->pid, now);
+	if (task)
+		held = held_by(activity, task, release, held);
+
+	memset(states, 0, NR_STATES * sizeof(*states));
+	if (MAX(held, from) < now)
+		states_in_hold(task, release, tenure.resumed, MAX(held, from), states);
+	if (MAX(tenure.queued, from) < tenure.held)
+		states[STATE_HANDOVER] += tenure.held - MAX(tenure.queued, from);
+	states[STATE_UNKNOWN] = now - from - sum_of(states, NR_STATES);
 }
 
 static void free_queue(struct queue *queue)

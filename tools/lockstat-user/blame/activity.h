@@ -2,6 +2,7 @@
 #ifndef LOCKSTAT_ACTIVITY_H
 #define LOCKSTAT_ACTIVITY_H
 
+#include "blame/evidence.h"
 #include "model/row.h"
 
 /**
@@ -23,9 +24,10 @@ struct activity {
 void activity_schedule(struct activity *activity, const struct lockcon_entry *entry);
 void activity_begin_wait(struct activity *activity, __u32 pid, unsigned int type, __u64 time);
 void activity_end_wait(struct activity *activity, __u32 pid, unsigned int type, __u64 time);
-void activity_took_over(struct activity *activity, __u32 pid, __u64 lock, __u64 time);
+void activity_took_over(struct activity *activity, __u32 pid, __u64 lock, struct tenure tenure);
+bool activity_let_go(struct activity *activity, __u32 pid, __u64 lock, struct tenure *tenure);
 void activity_of_holder(struct activity *activity, const struct lockcon_entry *release,
-			__u64 from, __u64 *states);
+			struct tenure tenure, __u64 from, __u64 *states);
 void activity_free(struct activity *activity);
 
 #endif /* LOCKSTAT_ACTIVITY_H */

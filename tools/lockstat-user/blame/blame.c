@@ -13,28 +13,49 @@
 #include "blame/shares.h"
 #include "model/names.h"
 
-/* A lock that wanted waits are waiting for. */
+/* A lock that tasks are waiting for. Of its @nr_waits, @waiters are those to be charged. */
 struct contended {
 	UT_hash_handle hh;
 	struct contended_id {
 		__u64 lock;
 		__u64 kind;
 	} id;
+	unsigned int nr_waits;
+	struct evidence evidence;
 	struct wait *waiters;
 	bool released;
 	struct lockcon_key last_holder;
 };
 
-/* @lock is NULL unless the wait is to be charged. It has been, up to @charged. */
+/**
+ * struct wait - a wait that has begun and not ended
+ * @hh: among all the waits
+ * @by_pid: among the sleepers, unless it has an @inner
+ * @id: tells it from the others
+ * @type: an enum lockcon_type
+ * @wanted: it is to be charged to its holders
+ * @outer: the wait that it is nested in, if both can sleep
+ * @inner: the one that is nested in it, likewise
+ * @lock: NULL for a grace period
+ * @witness: what it has shown about @lock
+ * @prev: among the waiters of @lock, if it is @wanted
+ * @next: likewise
+ * @charged: the time up to which it has been charged
+ * @shares: and to whom
+ */
 struct wait {
 	UT_hash_handle hh;
+	UT_hash_handle by_pid;
 	struct wait_id {
 		__u64 pid;
 		__u64 lock;
 		__u64 start;
 	} id;
 	unsigned int type;
+	bool wanted;
+	struct wait *outer, *inner;
 	struct contended *lock;
+	struct witness witness;
 	struct wait *prev, *next;
 	__u64 charged;
 	struct shares shares;
@@ -58,6 +79,57 @@ static struct wait *find_wait(const struct blame *blame, const struct lockcon_en
 	return wait;
 }
 
+static struct wait *find_sleeper(const struct blame *blame, __u64 pid)
+{
+	struct wait *wait;
+
+	HASH_FIND(by_pid, blame->sleepers, &pid, sizeof(pid), wait);
+	return wait;
+}
+
+static bool can_sleep(const struct wait *wait)
+{
+	return wait->id.pid && !is_spinning(wait->type);
+}
+
+static void add_sleeper(struct blame *blame, struct wait *wait)
+{
+	wait->outer = find_sleeper(blame, wait->id.pid);
+	if (wait->outer) {
+		wait->outer->inner = wait;
+		HASH_DELETE(by_pid, blame->sleepers, wait->outer);
+	}
+	HASH_ADD(by_pid, blame->sleepers, id.pid, sizeof(wait->id.pid), wait);
+}
+
+static void remove_sleeper(struct blame *blame, struct wait *wait)
+{
+	if (wait->outer)
+		wait->outer->inner = wait->inner;
+	if (wait->inner) {
+		wait->inner->outer = wait->outer;
+		return;
+	}
+	HASH_DELETE(by_pid, blame->sleepers, wait);
+	if (wait->outer)
+		HASH_ADD(by_pid, blame->sleepers, id.pid, sizeof(wait->id.pid), wait->outer);
+}
+
+static void schedule(struct blame *blame, const struct lockcon_entry *entry)
+{
+	const __u16 not_asleep = LOCKCON_ENTRY_RUNNABLE | LOCKCON_ENTRY_THROTTLED |
+				 LOCKCON_ENTRY_DEAD;
+	struct wait *wait = find_sleeper(blame, entry->pid);
+
+	activity_schedule(&blame->activity, entry);
+	if (!wait || !wait->lock)
+		return;
+	if (entry->what == LOCKCON_ENTRY_OFF_CPU && !(entry->flags & not_asleep))
+		evidence_sleep(&wait->lock->evidence, &wait->witness, entry->time);
+	else if (entry->what == LOCKCON_ENTRY_WAKEUP)
+		evidence_wakeup(&wait->lock->evidence, &wait->witness, entry->time);
+}
+
 static void begin(struct blame *blame, const struct lockcon_entry *entry)
 {
 	struct wait *wait;
@@ -70,8 +142,10 @@ static void begin(struct blame *blame, const struct lockcon_entry *entry)
 	wait->charged = entry->time;
 	HASH_ADD(hh, blame->waits, id, sizeof(wait->id), wait);
 	activity_begin_wait(&blame->activity, entry->pid, entry->type, entry->time);
+	if (can_sleep(wait))
+		add_sleeper(blame, wait);
 
-	if (!(entry->flags & LOCKCON_ENTRY_WANTED) || is_grace(entry->type))
+	if (is_grace(entry->type))
 		return;
 	wait->lock = find_lock(blame, entry);
 	if (!wait->lock) {
@@ -79,24 +153,36 @@ static void begin(struct blame *blame, const struct lockcon_entry *entry)
 		wait->lock->id = (struct contended_id){ entry->lock, kind_of(entry->type) };
 		HASH_ADD(hh, blame->locks, id, sizeof(wait->lock->id), wait->lock);
 	}
-	DL_APPEND(wait->lock->waiters, wait);
+	wait->lock->nr_waits++;
+	wait->wanted = entry->flags & LOCKCON_ENTRY_WANTED;
+	/* The module writes down the releases of a lock only while it has a wanted waiter. */
+	if (!wait->lock->waiters)
+		evidence_watch(&wait->lock->evidence, entry->time);
+	evidence_begin(&wait->lock->evidence, &wait->witness, entry);
+	if (wait->wanted)
+		DL_APPEND(wait->lock->waiters, wait);
 }
 
 static void release(struct blame *blame, const struct lockcon_entry *entry)
 {
 	struct contended *lock = find_lock(blame, entry);
+	struct tenure tenure;
+	bool waited = activity_let_go(&blame->activity, entry->pid, entry->lock, &tenure);
 	__u64 states[NR_STATES];
 
-	if (!lock)
+	if (!lock || !lock->waiters)
 		return;
+	tenure = evidence_release(&lock->evidence, entry, waited ? &tenure : NULL);
 	lock->released = true;
 	lock->last_holder = entry->key;
+	if (blame->hide_holder_tasks)
+		key_forget_task(&lock->last_holder);
 
 	for (struct wait *wait = lock->waiters; wait; wait = wait->next) {
 		/* All but the newcomers have been charged up to the same release. */
 		if (wait == lock->waiters || wait->charged != wait->prev->charged)
-			activity_of_holder(&blame->activity, entry, wait->charged, states);
-		shares_add(&wait->shares, &entry->key, states);
+			activity_of_holder(&blame->activity, entry, tenure, wait->charged, states);
+		shares_add(&wait->shares, &lock->last_holder, states);
 	}
 	for (struct wait *wait = lock->waiters; wait; wait = wait->next)
 		wait->charged = entry->time;
@@ -189,21 +275,31 @@ static void free_wait(struct wait *wait)
 	free(wait);
 }
 
-static void forget_wait(struct blame *blame, struct wait *wait, const struct lockcon_entry *entry)
+static void leave_lock(struct blame *blame, struct wait *wait, const struct lockcon_entry *end)
 {
 	struct contended *lock = wait->lock;
+	struct tenure tenure = evidence_end(&lock->evidence, &wait->witness, end);
 
-	activity_end_wait(&blame->activity, entry->pid, wait->type, entry->time);
-	if (lock) {
+	if (wait->wanted)
 		DL_DELETE(lock->waiters, wait);
-		if (!lock->waiters) {
-			HASH_DEL(blame->locks, lock);
-			free(lock);
-		}
+	if (!lock->waiters)
+		lock->released = false;
+	/* Nothing else can show that the writer of a percpu-rwsem holds it. */
+	if (tenure.held != NEVER && (lock->waiters || end->type == LOCKCON_TYPE_PCPU_SEM_W))
+		activity_took_over(&blame->activity, end->pid, end->lock, tenure);
+	if (!--lock->nr_waits) {
+		HASH_DEL(blame->locks, lock);
+		free(lock);
 	}
-	/* Those who wait for the lock need not be wanted to have been in its way. */
-	if (find_lock(blame, entry) && !(entry->flags & LOCKCON_ENTRY_FAILED))
-		activity_took_over(&blame->activity, entry->pid, entry->lock, entry->time);
+}
+
+static void forget_wait(struct blame *blame, struct wait *wait, const struct lockcon_entry *entry)
+{
+	activity_end_wait(&blame->activity, entry->pid, wait->type, entry->time);
+	if (wait->lock)
+		leave_lock(blame, wait, entry);
+	if (can_sleep(wait))
+		remove_sleeper(blame, wait);
 	HASH_DEL(blame->waits, wait);
 	free_wait(wait);
 }
@@ -213,7 +309,7 @@ static void end(struct blame *blame, const struct lockcon_entry *entry)
 	struct wait *wait = find_wait(blame, entry);
 	struct shares lost = {};
 
-	if (entry->flags & LOCKCON_ENTRY_WANTED && wait && wait->lock) {
+	if (entry->flags & LOCKCON_ENTRY_WANTED && wait && wait->wanted) {
 		charge_tail(wait, entry);
 		add_rows(blame, entry, &wait->shares);
 	} else if (entry->flags & LOCKCON_ENTRY_WANTED) {
@@ -227,6 +323,7 @@ static void end(struct blame *blame, const struct lockcon_entry *entry)
 
 static void forget_all(struct blame *blame)
 {
+	HASH_CLEAR(by_pid, blame->sleepers);
 	hash_free(blame->waits, free_wait);
 	hash_free(blame->locks, free);
 	activity_free(&blame->activity);
@@ -236,8 +333,10 @@ static void forget_all(struct blame *blame)
 static void move_horizon(struct blame *blame)
 {
 	blame->activity.horizon = blame->now;
-	for_each_in_hash(lock, blame->locks)
-		blame->activity.horizon = MIN(blame->activity.horizon, lock->waiters->charged);
+	for_each_in_hash(lock, blame->locks) {
+		if (lock->waiters && lock->waiters->charged < blame->activity.horizon)
+			blame->activity.horizon = lock->waiters->charged;
+	}
 }
 
 /* Entries must come in order of time. One that is late is taken to be on time. */
@@ -266,7 +365,7 @@ void blame_feed(struct blame *blame, const struct lockcon_entry *late)
 	} else if (entry.what == LOCKCON_ENTRY_PASS) {
 		move_horizon(blame);
 	} else {
-		activity_schedule(activity, &entry);
+		schedule(blame, &entry);
 	}
 }
 

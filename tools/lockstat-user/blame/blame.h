@@ -10,19 +10,23 @@
  * @profile: where they go
  * @worst: the longest waits, if its depth is not 0
  * @epoch: added to a journal's time, gives the time of day
+ * @hide_holder_tasks: the journal names each holder's task, but the rows are not to
  * @activity: of the tasks
  * @waits: those that have begun and not ended
- * @locks: those that wanted ones wait for
+ * @sleepers: the innermost of those that can sleep, by pid
+ * @locks: those that they wait for
  * @now: the time of the latest entry
  *
- * Set the first three, and zero the rest.
+ * Set the first four, and zero the rest.
  */
 struct blame {
 	struct profile *profile;
 	struct worst worst;
 	__u64 epoch;
+	bool hide_holder_tasks;
 	struct activity activity;
 	struct wait *waits;
+	struct wait *sleepers;
 	struct contended *locks;
 	__u64 now;
 };

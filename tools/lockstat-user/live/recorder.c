@@ -11,6 +11,8 @@
 int recorder_start(struct recorder *recorder, struct session *session, struct profile *profile,
 		   const struct lockcon_config *config, struct worst worst)
 {
+	struct lockcon_config wanted = *config;
+
 	*recorder = (struct recorder){
 		.session = session,
 		.profile = profile,
@@ -18,8 +20,12 @@ int recorder_start(struct recorder *recorder, struct session *session, struct pr
 		.blame.profile = profile,
 		.blame.worst = worst,
 		.blame.epoch = read_clock(CLOCK_REALTIME) - read_clock(CLOCK_MONOTONIC),
+		.blame.hide_holder_tasks = !(config->holder_keys & LOCKCON_KEY_TASK),
 	};
-	return session_start(session, config);
+	/* When a holder started tells whether it can have held the lock all along. */
+	if (recorder->holders)
+		wanted.holder_keys |= LOCKCON_KEY_TASK;
+	return session_start(session, &wanted);
 }
 
 /* How often recorder_poll() must be called. */

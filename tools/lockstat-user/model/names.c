@@ -93,6 +93,12 @@ unsigned int kind_of(unsigned int type)
 	return type < LOCKCON_NR_TYPES ? kinds[type] : type;
 }
 
+/* Neither waiters nor holders of such a lock leave their CPU. PREEMPT_RT's have other types. */
+bool is_spinning(unsigned int type)
+{
+	return kind_of(type) == LOCKCON_KIND_SPINLOCK || kind_of(type) == LOCKCON_KIND_RWLOCK;
+}
+
 bool is_grace(unsigned int type)
 {
 	return type < LOCKCON_NR_TYPES && LOCKCON_GRACE_TYPES & 1U << type;

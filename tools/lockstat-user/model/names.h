@@ -25,6 +25,7 @@ struct name role_name(unsigned int role);
 
 const char *missed_without(unsigned int source);
 unsigned int kind_of(unsigned int type);
+bool is_spinning(unsigned int type);
 bool is_grace(unsigned int type);
 
 #endif /* LOCKSTAT_NAMES_H */

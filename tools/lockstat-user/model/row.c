@@ -1,8 +1,16 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The arithmetic of rows. */
+#include <string.h>
 #include <sys/param.h>
 
 #include "model/row.h"
+
+void key_forget_task(struct lockcon_key *key)
+{
+	key->pid = 0;
+	key->task_start = 0;
+	memset(key->comm, 0, sizeof(key->comm));
+}
 
 void counts_add(struct lockcon_counts *sum, const struct lockcon_counts *counts)
 {

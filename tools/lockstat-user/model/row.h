@@ -23,12 +23,22 @@
 	X(UNSEEN,	"unseen",	"no release was seen")		\
 	X(LOST,		"lost",		"events were lost")
 
-#define STATES(X)		HOLDER_STATES(X) UNKNOWN_STATES(X)
+/* The task released the lock in the end, but is not known to have held it at that time. */
+#define UNPROVEN_STATE(X)	X(UNKNOWN, "unknown", "in an unknown state")
+
+/* Captures keep the states in this order, so a new one goes last. */
+#define STATES(X)		HOLDER_STATES(X) UNKNOWN_STATES(X) UNPROVEN_STATE(X)
 #define STATE_ID(id, ...)	STATE_##id,
 
 enum state { STATES(STATE_ID) NR_STATES };
 
 #define NR_HOLDER_STATES	((enum state)STATE_GAVE_UP)
+
+/* Whether time in @state is charged to a holder. */
+static inline bool has_holder(enum state state)
+{
+	return state < NR_HOLDER_STATES || state == STATE_UNKNOWN;
+}
 
 /* What a row's counts are of. */
 enum row_sort {
@@ -77,6 +87,7 @@ static inline bool is_single(enum row_sort sort)
 	return sort == ROW_WORST || sort == ROW_NOW;
 }
 
+void key_forget_task(struct lockcon_key *key);
 void counts_add(struct lockcon_counts *sum, const struct lockcon_counts *counts);
 struct lockcon_counts counts_of_one(__u64 length, __u64 end);
 void states_add(__u64 *sum, const __u64 *states);

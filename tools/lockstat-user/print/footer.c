@@ -11,7 +11,7 @@ static void print_blame(FILE *out, const __u64 *states)
 	__u64 part[NR_STATES] = {};
 
 	for (enum state state = 0; state < NR_STATES; state++)
-		part[state] = state < NR_HOLDER_STATES ? states[state] : 0;
+		part[state] = has_holder(state) ? states[state] : 0;
 	if (sum_of(part, NR_STATES)) {
 		print_duration(out, "charged to holders: ", sum_of(part, NR_STATES), "; ");
 		print_states(out, part);

@@ -53,6 +53,18 @@ static void sleeps(__u32 pid, __u64 from, __u64 woken, __u64 to, __u16 flags)
 	NOTE(to, pid, ON_CPU, .queue = QUEUE);
 }
 
+static void sleeps_again(__u32 pid, __u64 woken, __u64 time)
+{
+	NOTE(woken, pid, WAKEUP);
+	NOTE(woken, pid, ON_CPU);
+	NOTE(time, pid, OFF_CPU);
+}
+
+static void unlocks(__u8 type, __u32 pid, __u64 time)
+{
+	NOTE(time, pid, RELEASE, .type = type, .lock = LOCK, .key = key_of(pid, type));
+}
+
 static const char *charged(const char *words)
 {
 	sorter_finish(&sorter, &blame);
@@ -124,15 +136,123 @@ TEST(what_a_holder_did_before_its_first_event_is_inferred)
 	NOTE(150, A, WAKEUP, .flags = LOCKCON_ENTRY_IO);
 	NOTE(160, A, ON_CPU);
 	releases(A, 200);
+	/* After each release, the waiter finds that another task has the lock, and sleeps. */
+	NOTE(200, D, OFF_CPU);
 	/* Woken, though it never slept. */
 	NOTE(300, B, WAKEUP);
 	releases(B, 450);
+	sleeps_again(D, 450, 450);
 	NOTE(700, 0, UNTHROTTLE, .queue = QUEUE);
 	NOTE(800, C, ON_CPU, .queue = QUEUE);
 	releases(C, 900);
 	/* C's one segment is spread evenly: six sevenths of it were throttled. */
 	CHECK_TEXT(charged("-toqx, -F running,in_io,throttled"),
 		   "100, 0, 300, 451, 3, C\n250, 0, 0, 250, 2, B\n40, 50, 0, 100, 1, A\n");
+}
+
+#define BY_STATE "-toqx, -F wait_total,running,preempted,asleep,handover,unknown"
+
+/* A takes its run queue's lock and switches to B, which releases it. */
+TEST(a_spinlock_is_held_only_on_a_cpu)
+{
+	NOTE(10, B, OFF_CPU);
+	NOTE(150, B, WAKEUP);
+	wait_for(LOCK, LOCKCON_TYPE_SPINLOCK, C, 100, 201, WANTED);
+	NOTE(190, A, OFF_CPU);
+	NOTE(190, B, ON_CPU);
+	unlocks(LOCKCON_TYPE_SPINLOCK, B, 200);
+	CHECK_TEXT(charged(BY_STATE), "101, 10, 0, 0, 1, 90, 2, B\n");
+	CHECK(strstr(printed("-o"), "was in an unknown state 89%, running 10%, in handover 1%\n"));
+}
+
+TEST(a_task_that_had_never_run_held_nothing)
+{
+	struct lockcon_key key = key_of(B, LOCKCON_TYPE_SEMAPHORE);
+
+	key.task_start = 180;
+	wait_for(LOCK, key.type, C, 100, 201, WANTED);
+	NOTE(190, B, ON_CPU);
+	NOTE(200, B, RELEASE, .type = key.type, .lock = LOCK, .key = key);
+	CHECK_TEXT(charged(BY_STATE), "101, 0, 0, 0, 1, 100, 2, B\n");
+}
+
+/* The lock is free from 110, until B wakes up and steals it with a trylock. */
+TEST(the_time_before_an_unseen_acquisition_is_unknown)
+{
+	waits(C, 100, 401);
+	NOTE(101, C, OFF_CPU);
+	releases(A, 110);
+	NOTE(111, C, WAKEUP);
+	sleeps(B, 50, 200, 250, 0);
+	NOTE(299, C, ON_CPU);
+	NOTE(300, C, OFF_CPU);
+	sleeps(B, 320, 350, 360, 0);
+	releases(B, 400);
+	CHECK_TEXT(charged(BY_STATE " -E1"), "291, 60, 10, 30, 1, 190, 2, B\n");
+}
+
+/* A's release came just before the wait, and took effect just after the waiter slept. */
+TEST(a_wakeup_shows_a_release_that_was_not_seen)
+{
+	waits(C, 100, 301);
+	NOTE(101, C, OFF_CPU);
+	NOTE(102, C, WAKEUP);
+	sleeps(B, 50, 290, 290, 0);
+	releases(B, 300);
+	CHECK_TEXT(charged(BY_STATE), "201, 0, 0, 0, 1, 200, 2, B\n");
+}
+
+TEST(a_waiter_that_is_killed_shows_no_release)
+{
+	waits(C, 100, 301);
+	wait_for(LOCK, MUTEX, D, 110, 280, LOCKCON_ENTRY_FAILED);
+	sleeps(D, 111, 270, 275, 0);
+	sleeps(A, 50, 290, 290, 0);
+	releases(A, 300);
+	CHECK_TEXT(charged(BY_STATE), "201, 10, 0, 190, 1, 0, 1, A\n");
+}
+
+/* B waits for a CPU from 110 to 150. A mutex is not yet its own then, but a semaphore is. */
+static const char *woken_holder(__u8 type)
+{
+	wait_for(LOCK, type, B, 90, 151, 0);
+	wait_for(LOCK, type, C, 100, 201, WANTED);
+	unlocks(type, A, 110);
+	sleeps(B, 91, 110, 150, 0);
+	unlocks(type, B, 200);
+	return charged(BY_STATE " -E1");
+}
+
+TEST(a_woken_waiter_has_yet_to_take_a_mutex)
+{
+	CHECK_TEXT(woken_holder(MUTEX), "91, 49, 0, 0, 42, 0, 2, B\n");
+}
+
+TEST(a_woken_waiter_has_been_given_a_semaphore)
+{
+	CHECK_TEXT(woken_holder(LOCKCON_TYPE_SEMAPHORE), "91, 49, 40, 0, 2, 0, 2, B\n");
+}
+
+TEST(readers_are_known_to_hold_once_the_writer_sleeps)
+{
+	wait_for(LOCK, LOCKCON_TYPE_RWSEM_W, C, 100, 301, WANTED);
+	NOTE(120, C, OFF_CPU);
+	sleeps(B, 50, 290, 290, 0);
+	unlocks(LOCKCON_TYPE_RWSEM_R, A, 150);
+	unlocks(LOCKCON_TYPE_RWSEM_R, B, 300);
+	CHECK_TEXT(charged(BY_STATE), "151, 10, 0, 140, 1, 0, 2, B\n50, 30, 0, 0, 0, 20, 1, A\n");
+}
+
+/* A freezes a filesystem twice. It thaws the first freeze itself, and B thaws the second. */
+TEST(a_task_that_thaws_a_filesystem_did_not_hold_it)
+{
+	for (__u32 pid = A, start = 0; pid <= B; pid++, start += 1000) {
+		wait_for(LOCK, LOCKCON_TYPE_PCPU_SEM_W, A, start + 10, start + 20, 0);
+		sleeps(pid, start + 50, start + 190, start + 190, 0);
+		wait_for(LOCK, LOCKCON_TYPE_PCPU_SEM_R, C, start + 100, start + 201, WANTED);
+		unlocks(LOCKCON_TYPE_PCPU_SEM_W, pid, start + 200);
+	}
+	CHECK_TEXT(charged(BY_STATE), "101, 10, 0, 90, 1, 0, 1, A\n101, 0, 0, 0, 1, 100, 2, B\n");
 }
 
 TEST(unknown_time_has_its_reason)
@@ -177,6 +297,7 @@ TEST(the_worst_waits_are_kept_whole)
 	for (__u64 i = 1; i <= 9; i++) {
 		waits(C, 1000 * i, 1000 * i + 100 + i * 5 % 9);
 		releases(A, 1000 * i + 10);
+		NOTE(1000 * i + 10, C, OFF_CPU);
 		releases(B, 1000 * i + 100);
 	}
 	CHECK_TEXT(charged("--worst -q -E1"),
