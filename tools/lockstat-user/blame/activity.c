@@ -332,6 +332,19 @@ static void free_queue(struct queue *queue)
 	free(queue);
 }
 
+/* Drops the queues that have not been throttled since the horizon, as their cgroups may be gone. */
+void activity_forget_idle_queues(struct activity *activity)
+{
+	struct queue *queue, *next;
+
+	HASH_ITER(hh, activity->queues, queue, next) {
+		if (queue->depth || timeline_end(&queue->timeline) > activity->horizon)
+			continue;
+		HASH_DEL(activity->queues, queue);
+		free_queue(queue);
+	}
+}
+
 void activity_free(struct activity *activity)
 {
 	hash_free(activity->tasks, free_task);

@@ -10,10 +10,32 @@
 #include <utlist.h>
 
 #include "blame/blame.h"
-#include "blame/shares.h"
+#include "blame/history.h"
 #include "model/names.h"
 
-/* A lock that tasks are waiting for. Of its @nr_waits, @waiters are those to be charged. */
+/* A wait that begins behind so many others is in a crowd; see history.c. */
+#define CROWD			64
+/* How many holders one wait tells apart. The waits of a crowd divide an allowance. */
+#define MAX_HOLDERS		1024
+#define LEAST_HOLDERS		8
+#define HOLDERS_OF_CROWD	65536
+/* The longest history of a lock, in holds for each place in its queue. */
+#define HOLDS_PER_WAITER	4
+#define LEAST_HOLDS		32
+
+/**
+ * struct contended - a lock that tasks are waiting for
+ * @hh: among all such locks
+ * @id: tells it from the others
+ * @nr_waits: how many waits it has, wanted or not
+ * @evidence: what those have shown about its holders
+ * @waiters: the waits that are to be charged, oldest first
+ * @nr_waiters: how many those are
+ * @most_waiters: the peak of @nr_waiters
+ * @history: the holds that @waiters have lasted through from release to release
+ * @released: the time of the last release since it has had @waiters, or 0
+ * @last_holder: who made that release
+ */
 struct contended {
 	UT_hash_handle hh;
 	struct contended_id {
@@ -23,7 +45,10 @@ struct contended {
 	unsigned int nr_waits;
 	struct evidence evidence;
 	struct wait *waiters;
-	bool released;
+	unsigned int nr_waiters;
+	unsigned int most_waiters;
+	struct history history;
+	__u64 released;
 	struct lockcon_key last_holder;
 };
 
@@ -40,8 +65,11 @@ struct contended {
  * @witness: what it has shown about @lock
  * @prev: among the waiters of @lock, if it is @wanted
  * @next: likewise
- * @charged: the time up to which it has been charged
- * @shares: and to whom
+ * @began: when it began, or the journal did
+ * @in_crowd: CROWD waiters or more were before it
+ * @saw_release: @lock has been released since @began
+ * @shares: to whom it has been charged so far
+ * @first_hold: after that, the first hold in the history of @lock that is not in @shares
  */
 struct wait {
 	UT_hash_handle hh;
@@ -57,8 +85,11 @@ struct wait {
 	struct contended *lock;
 	struct witness witness;
 	struct wait *prev, *next;
-	__u64 charged;
+	__u64 began;
+	bool in_crowd;
+	bool saw_release;
 	struct shares shares;
+	size_t first_hold;
 };
 
 static struct contended *find_lock(const struct blame *blame, const struct lockcon_entry *entry)
@@ -130,6 +161,62 @@ static void schedule(struct blame *blame, const struct lockcon_entry *entry)
 		evidence_wakeup(&wait->lock->evidence, &wait->witness, entry->time);
 }
 
+static void add_waiter(struct contended *lock, struct wait *wait)
+{
+	wait->in_crowd = lock->nr_waiters++ >= CROWD;
+	wait->shares.limit = MAX_HOLDERS;
+	lock->most_waiters = MAX(lock->most_waiters, lock->nr_waiters);
+	DL_APPEND(lock->waiters, wait);
+}
+
+/* The time from which the holder that keeps @wait waiting is not yet known. */
+static __u64 uncharged_from(const struct wait *wait)
+{
+	return wait->saw_release ? wait->lock->released : wait->began;
+}
+
+static size_t history_limit(const struct contended *lock)
+{
+	return MAX(HOLDS_PER_WAITER * lock->most_waiters, LEAST_HOLDS);
+}
+
+static size_t holders_limit_in_crowd(const struct contended *lock)
+{
+	size_t limit = MAX_HOLDERS;
+
+	while (limit > LEAST_HOLDERS && limit * lock->most_waiters > HOLDERS_OF_CROWD)
+		limit /= 2;
+	return limit;
+}
+
+/*
+ * Drops the older half of the history of @lock, and gives each waiter its part of that
+ * as shares. In a crowd, each waiter's part is that of the next, and a few holds more.
+ */
+static void halve_history(struct blame *blame, struct contended *lock)
+{
+	size_t half = history_nr_holds(&lock->history) / 2, from = half;
+	struct shares later = { .limit = holders_limit_in_crowd(lock) };
+	struct wait *wait = lock->waiters;
+
+	history_settle(&lock->history, blame->profile);
+	do {
+		wait = wait->prev;
+		if (wait->in_crowd && wait->first_hold < half) {
+			history_copy(&lock->history, wait->first_hold, from, &later);
+			from = wait->first_hold;
+			wait->shares.limit = later.limit;
+			for (size_t i = 0; i < later.nr; i++)
+				shares_add_share(&wait->shares, later.at[i]);
+		} else {
+			history_copy(&lock->history, wait->first_hold, half, &wait->shares);
+		}
+		wait->first_hold -= MIN(wait->first_hold, half);
+	} while (wait != lock->waiters);
+	history_forget(&lock->history, half);
+	shares_free(&later);
+}
+
 static void begin(struct blame *blame, const struct lockcon_entry *entry)
 {
 	struct wait *wait;
@@ -139,7 +226,7 @@ static void begin(struct blame *blame, const struct lockcon_entry *entry)
 	wait = zalloc(sizeof(*wait));
 	wait->id = (struct wait_id){ entry->pid, entry->lock, entry->start };
 	wait->type = entry->type;
-	wait->charged = entry->time;
+	wait->began = entry->time;
 	HASH_ADD(hh, blame->waits, id, sizeof(wait->id), wait);
 	activity_begin_wait(&blame->activity, entry->pid, entry->type, entry->time);
 	if (can_sleep(wait))
@@ -160,7 +247,7 @@ static void begin(struct blame *blame, const struct lockcon_entry *entry)
 		evidence_watch(&wait->lock->evidence, entry->time);
 	evidence_begin(&wait->lock->evidence, &wait->witness, entry);
 	if (wait->wanted)
-		DL_APPEND(wait->lock->waiters, wait);
+		add_waiter(wait->lock, wait);
 }
 
 static void release(struct blame *blame, const struct lockcon_entry *entry)
@@ -173,19 +260,24 @@ static void release(struct blame *blame, const struct lockcon_entry *entry)
 	if (!lock || !lock->waiters)
 		return;
 	tenure = evidence_release(&lock->evidence, entry, waited ? &tenure : NULL);
-	lock->released = true;
 	lock->last_holder = entry->key;
 	if (blame->hide_holder_tasks)
 		key_forget_task(&lock->last_holder);
 
-	for (struct wait *wait = lock->waiters; wait; wait = wait->next) {
-		/* All but the newcomers have been charged up to the same release. */
-		if (wait == lock->waiters || wait->charged != wait->prev->charged)
-			activity_of_holder(&blame->activity, entry, tenure, wait->charged, states);
-		shares_add(&wait->shares, &lock->last_holder, states);
+	if (lock->waiters->saw_release) {
+		activity_of_holder(&blame->activity, entry, tenure, lock->released, states);
+		history_add(&lock->history, &lock->last_holder, states);
 	}
-	for (struct wait *wait = lock->waiters; wait; wait = wait->next)
-		wait->charged = entry->time;
+	/* Each newcomer has waited for only a part of this hold. */
+	for (struct wait *wait = lock->waiters->prev; !wait->saw_release; wait = wait->prev) {
+		activity_of_holder(&blame->activity, entry, tenure, wait->began, states);
+		shares_add(&wait->shares, &lock->last_holder, states);
+		wait->first_hold = history_nr_holds(&lock->history);
+		wait->saw_release = true;
+	}
+	lock->released = entry->time;
+	if (history_nr_holds(&lock->history) >= history_limit(lock))
+		halve_history(blame, lock);
 }
 
 static void add_share(struct shares *shares, const struct lockcon_key *holder, enum state state,
@@ -202,7 +294,7 @@ static void add_share(struct shares *shares, const struct lockcon_key *holder, e
 static void charge_tail(struct wait *wait, const struct lockcon_entry *end)
 {
 	const struct contended *lock = wait->lock;
-	__u64 length = MAX(end->time - wait->charged, 1);
+	__u64 length = MAX(end->time - uncharged_from(wait), 1);
 
 	if (end->flags & LOCKCON_ENTRY_FAILED)
 		add_share(&wait->shares, NULL, STATE_GAVE_UP, length);
@@ -214,59 +306,87 @@ static void charge_tail(struct wait *wait, const struct lockcon_entry *end)
 		add_share(&wait->shares, NULL, STATE_UNSEEN, length);
 }
 
-static struct row row_of(enum row_sort sort, const struct row *waits, const struct share *share)
-{
-	struct row row = *waits;
-
-	row.sort = sort;
-	row.key.length = 0;
-	row.holder.type = row.key.type;
-	if (share->known) {
-		row.flags |= ROW_HAS_HOLDER;
-		row.holder = share->holder;
-	}
-	/* A grace period has no holder, known or not. */
-	if (!is_grace(row.key.type))
-		states_add(row.states, share->states);
-	return row;
-}
-
 /* Charges @waits whose events are not all in the journal. */
 void blame_nobody(struct profile *profile, const struct row *waits)
 {
 	const struct share share = { .states[STATE_LOST] = waits->counts.wait_total };
-	struct row row = row_of(ROW_BLAME, waits, &share);
+	struct row row = share_as_row(&share, ROW_BLAME, waits);
 
 	profile_add(profile, &row);
 }
 
-static void add_rows(struct blame *blame, const struct lockcon_entry *end, struct shares *shares)
+static struct row row_of_wait(const struct lockcon_entry *end)
 {
-	struct row row, wait = {
+	struct row row = {
 		.sort = ROW_WAITS,
 		.key = end->key,
 		.counts = counts_of_one(end->wait_total, end->time),
 	};
+
+	row.counts.wait_spin = end->wait_spin;
+	row.counts.failed = !!(end->flags & LOCKCON_ENTRY_FAILED);
+	return row;
+}
+
+/* Charges the wait that ends with @end to @shares, less the part in @deferred. */
+static void add_rows(struct blame *blame, const struct lockcon_entry *end, struct shares *shares,
+		     struct lockcon_counts deferred)
+{
+	struct row wait = row_of_wait(end), row = wait;
 	const struct share *chief = shares->at;
 
-	wait.counts.wait_spin = end->wait_spin;
-	wait.counts.failed = !!(end->flags & LOCKCON_ENTRY_FAILED);
 	profile_add(blame->profile, &wait);
+	row.counts.wait_total -= deferred.wait_total;
+	row.counts.wait_spin -= deferred.wait_spin;
+	shares_charge(shares, &row, blame->profile);
+	if (!blame->worst.depth)
+		return;
 
-	shares_finish(shares, &wait.counts);
 	for (const struct share *share = shares->at; share < shares->at + shares->nr; share++) {
-		row = row_of(ROW_BLAME, &wait, share);
-		row.counts = share->counts;
-		profile_add(blame->profile, &row);
 		if (share->counts.wait_total > chief->counts.wait_total)
 			chief = share;
 	}
+	row = share_as_row(chief, ROW_WORST, &wait);
+	row.began = end->start + blame->epoch;
+	worst_offer(&blame->worst, &row);
+}
 
-	if (blame->worst.depth) {
-		row = row_of(ROW_WORST, &wait, chief);
-		row.began = end->start + blame->epoch;
-		worst_offer(&blame->worst, &row);
+/* Gives @wait its longest and its last hold as shares, and defers the others. */
+static struct lockcon_counts charge_in_crowd(struct wait *wait, const struct lockcon_entry *end)
+{
+	struct history *history = &wait->lock->history;
+	struct span span = { end->key, wait->first_hold, .end = history_nr_holds(history) - 1 };
+	__u64 time;
+
+	span.waiter.length = 0;
+	span.skip = history_longest(history, span.first, span.end);
+	history_copy(history, span.skip, span.skip + 1, &wait->shares);
+	history_copy(history, span.end, span.end + 1, &wait->shares);
+	charge_tail(wait, end);
+
+	time = history_time_of(history, &span);
+	span.counts.wait_total = scaled(time, end->wait_total, time + shares_time(&wait->shares));
+	span.counts.wait_spin = scaled(span.counts.wait_total, end->wait_spin, end->wait_total);
+	span.counts.last = end->time;
+	history_defer(history, span);
+	return span.counts;
+}
+
+static void charge(struct blame *blame, struct wait *wait, const struct lockcon_entry *end)
+{
+	struct history *history = &wait->lock->history;
+	size_t nr = wait->saw_release ? history_nr_holds(history) - wait->first_hold : 0;
+	struct lockcon_counts deferred = {};
+
+	if (wait->in_crowd && nr > LEAST_HOLDERS) {
+		deferred = charge_in_crowd(wait, end);
+	} else {
+		history_copy(history, wait->first_hold, wait->first_hold + nr, &wait->shares);
+		charge_tail(wait, end);
 	}
+	add_rows(blame, end, &wait->shares, deferred);
+	if (history_nr_spans(history) >= history_limit(wait->lock))
+		history_settle(history, blame->profile);
 }
 
 static void free_wait(struct wait *wait)
@@ -280,10 +400,15 @@ static void leave_lock(struct blame *blame, struct wait *wait, const struct lock
 	struct contended *lock = wait->lock;
 	struct tenure tenure = evidence_end(&lock->evidence, &wait->witness, end);
 
-	if (wait->wanted)
+	if (wait->wanted) {
 		DL_DELETE(lock->waiters, wait);
-	if (!lock->waiters)
-		lock->released = false;
+		lock->nr_waiters--;
+	}
+	if (!lock->waiters) {
+		history_settle(&lock->history, blame->profile);
+		history_free(&lock->history);
+		lock->released = 0;
+	}
 	/* Nothing else can show that the writer of a percpu-rwsem holds it. */
 	if (tenure.held != NEVER && (lock->waiters || end->type == LOCKCON_TYPE_PCPU_SEM_W))
 		activity_took_over(&blame->activity, end->pid, end->lock, tenure);
@@ -310,22 +435,35 @@ static void end(struct blame *blame, const struct lockcon_entry *entry)
 	struct shares lost = {};
 
 	if (entry->flags & LOCKCON_ENTRY_WANTED && wait && wait->wanted) {
-		charge_tail(wait, entry);
-		add_rows(blame, entry, &wait->shares);
+		charge(blame, wait, entry);
 	} else if (entry->flags & LOCKCON_ENTRY_WANTED) {
 		add_share(&lost, NULL, STATE_LOST, entry->wait_total);
-		add_rows(blame, entry, &lost);
+		add_rows(blame, entry, &lost, (struct lockcon_counts){});
 		shares_free(&lost);
 	}
 	if (wait)
 		forget_wait(blame, wait, entry);
 }
 
+/* Completes the rows of the waits that have ended so far. */
+void blame_flush(struct blame *blame)
+{
+	for_each_in_hash(lock, blame->locks)
+		history_settle(&lock->history, blame->profile);
+}
+
+static void free_lock(struct contended *lock)
+{
+	history_free(&lock->history);
+	free(lock);
+}
+
 static void forget_all(struct blame *blame)
 {
+	blame_flush(blame);
 	HASH_CLEAR(by_pid, blame->sleepers);
 	hash_free(blame->waits, free_wait);
-	hash_free(blame->locks, free);
+	hash_free(blame->locks, free_lock);
 	activity_free(&blame->activity);
 }
 
@@ -334,9 +472,10 @@ static void move_horizon(struct blame *blame)
 {
 	blame->activity.horizon = blame->now;
 	for_each_in_hash(lock, blame->locks) {
-		if (lock->waiters && lock->waiters->charged < blame->activity.horizon)
-			blame->activity.horizon = lock->waiters->charged;
+		if (lock->waiters && uncharged_from(lock->waiters) < blame->activity.horizon)
+			blame->activity.horizon = uncharged_from(lock->waiters);
 	}
+	activity_forget_idle_queues(&blame->activity);
 }
 
 /* Entries must come in order of time. One that is late is taken to be on time. */
@@ -349,6 +488,12 @@ void blame_feed(struct blame *blame, const struct lockcon_entry *late)
 	blame->now = entry.time;
 	if (!activity->origin)
 		activity->origin = entry.time;
+
+	/* The module has far fewer waits in flight, so the ends of most of these were lost. */
+	if (HASH_COUNT(blame->waits) >= MAX_WAITS_IN_FLIGHT) {
+		forget_all(blame);
+		activity->origin = MAX(activity->origin, entry.time);
+	}
 
 	if (entry.what == LOCKCON_ENTRY_GAP) {
 		/* Any release may be missing, and to go on would blame the innocent. */

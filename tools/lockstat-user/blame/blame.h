@@ -5,6 +5,8 @@
 #include "blame/activity.h"
 #include "blame/worst.h"
 
+#define MAX_WAITS_IN_FLIGHT	(2 * LOCKCON_MAX_WAITERS)
+
 /**
  * struct blame - turns a journal into rows
  * @profile: where they go
@@ -33,6 +35,7 @@ struct blame {
 
 void blame_feed(struct blame *blame, const struct lockcon_entry *entry);
 void blame_nobody(struct profile *profile, const struct row *waits);
+void blame_flush(struct blame *blame);
 void blame_free(struct blame *blame);
 
 #endif /* LOCKSTAT_BLAME_H */

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "blame/shares.h"
+#include "model/names.h"
 #include "util/array.h"
 #include "util/memory.h"
 
@@ -34,27 +35,65 @@ static void merge(struct shares *shares)
 	shares->nr = kept + 1;
 }
 
+static int by_time(const void *left, const void *right)
+{
+	const struct share *a = left, *b = right;
+
+	return compare(b->counts.wait_total, a->counts.wait_total) ?: by_holder(a, b);
+}
+
+static void forget_task(struct share *share)
+{
+	if (share->known)
+		key_set_many_tasks(&share->holder);
+}
+
+static void forget_holder(struct share *share)
+{
+	if (share->known)
+		*share = (struct share){
+			.counts = share->counts,
+			.states[STATE_LOST] = share->counts.wait_total,
+		};
+}
+
+/* If there are too many shares, merges all but the largest as far as @forget lets them merge. */
+static void coarsen(struct shares *shares, void (*forget)(struct share *))
+{
+	if (!shares->limit || shares->nr <= shares->limit)
+		return;
+	qsort(shares->at, shares->nr, sizeof(*shares->at), by_time);
+	for (size_t i = shares->limit / 2; i < shares->nr; i++)
+		forget(&shares->at[i]);
+	merge(shares);
+}
+
+void shares_add_share(struct shares *shares, struct share share)
+{
+	if (shares->nr == shares->room) {
+		merge(shares);
+		coarsen(shares, forget_task);
+		coarsen(shares, forget_holder);
+		if (!shares->room || shares->nr > shares->room / 2) {
+			shares->room = shares->room * 2 ?: 2;
+			shares->at = must(reallocarray(shares->at, shares->room, sizeof(share)));
+		}
+	}
+	shares->at[shares->nr++] = share;
+}
+
 /* Adds one hold, which lasted for the sum of @states. @holder is NULL if it is not known. */
 void shares_add(struct shares *shares, const struct lockcon_key *holder, const __u64 *states)
 {
-	struct share *share;
-
-	if (shares->nr == shares->room) {
-		merge(shares);
-		if (shares->nr >= shares->room / 2) {
-			shares->room = shares->room * 2 ?: 2;
-			shares->at = must(reallocarray(shares->at, shares->room, sizeof(*share)));
-		}
-	}
-
-	share = &shares->at[shares->nr++];
-	*share = (struct share){
+	struct share share = {
 		.known = holder,
 		.counts = counts_of_one(sum_of(states, NR_STATES), 0),
 	};
+
 	if (holder)
-		share->holder = *holder;
-	states_add(share->states, states);
+		share.holder = *holder;
+	states_add(share.states, states);
+	shares_add_share(shares, share);
 }
 
 void shares_lengthen_last(struct shares *shares, enum state state, __u64 length)
@@ -65,18 +104,25 @@ void shares_lengthen_last(struct shares *shares, enum state state, __u64 length)
 	share->counts = counts_of_one(share->counts.wait_total + length, 0);
 }
 
+__u64 shares_time(const struct shares *shares)
+{
+	__u64 sum = 0;
+
+	for (size_t i = 0; i < shares->nr; i++)
+		sum += shares->at[i].counts.wait_total;
+	return sum;
+}
+
 /*
  * Merges the shares, and makes them add up to the figures of their @wait, which
  * leave out the waits nested in it. There must be one at least.
  */
-void shares_finish(struct shares *shares, const struct lockcon_counts *wait)
+static void finish(struct shares *shares, const struct lockcon_counts *wait)
 {
-	__u64 sum = 0, seen = 0, total = 0, spin = 0;
+	__u64 sum = shares_time(shares), seen = 0, total = 0, spin = 0;
 
 	shares->at[shares->nr - 1].counts.failed = wait->failed;
 	merge(shares);
-	for (size_t i = 0; i < shares->nr; i++)
-		sum += shares->at[i].counts.wait_total;
 
 	for (size_t i = 0; i < shares->nr; i++) {
 		struct lockcon_counts *counts = &shares->at[i].counts;
@@ -90,6 +136,36 @@ void shares_finish(struct shares *shares, const struct lockcon_counts *wait)
 		counts->wait_max = scaled(counts->wait_max, wait->wait_total, sum);
 		counts->last = wait->last;
 		apportion(shares->at[i].states, NR_STATES, counts->wait_total);
+	}
+}
+
+/* A row with the waiter and the counts of @waits, and the holder and the states of @share. */
+struct row share_as_row(const struct share *share, enum row_sort sort, const struct row *waits)
+{
+	struct row row = *waits;
+
+	row.sort = sort;
+	row.key.length = 0;
+	row.holder.type = row.key.type;
+	if (share->known) {
+		row.flags |= ROW_HAS_HOLDER;
+		row.holder = share->holder;
+	}
+	/* A grace period has no holder, known or not. */
+	if (!is_grace(row.key.type))
+		states_add(row.states, share->states);
+	return row;
+}
+
+/* Divides the figures of @waits among @shares, and adds a row for each holder to @profile. */
+void shares_charge(struct shares *shares, const struct row *waits, struct profile *profile)
+{
+	finish(shares, &waits->counts);
+	for (const struct share *share = shares->at; share < shares->at + shares->nr; share++) {
+		struct row row = share_as_row(share, ROW_BLAME, waits);
+
+		row.counts = share->counts;
+		profile_add(profile, &row);
 	}
 }
 

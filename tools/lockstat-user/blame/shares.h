@@ -2,7 +2,7 @@
 #ifndef LOCKSTAT_SHARES_H
 #define LOCKSTAT_SHARES_H
 
-#include "model/row.h"
+#include "model/profile.h"
 
 /* The part of one wait that is one holder's doing, or nobody's that is known. */
 struct share {
@@ -12,16 +12,20 @@ struct share {
 	__u64 states[NR_STATES];
 };
 
-/* All zeroes when empty. */
+/* Empty with only @limit set. It keeps at most twice @limit shares, or all if that is 0. */
 struct shares {
 	struct share *at;
 	size_t nr;
 	size_t room;
+	size_t limit;
 };
 
+void shares_add_share(struct shares *shares, struct share share);
 void shares_add(struct shares *shares, const struct lockcon_key *holder, const __u64 *states);
 void shares_lengthen_last(struct shares *shares, enum state state, __u64 length);
-void shares_finish(struct shares *shares, const struct lockcon_counts *wait);
+__u64 shares_time(const struct shares *shares);
+struct row share_as_row(const struct share *share, enum row_sort sort, const struct row *waits);
+void shares_charge(struct shares *shares, const struct row *waits, struct profile *profile);
 void shares_free(struct shares *shares);
 
 #endif /* LOCKSTAT_SHARES_H */

@@ -104,7 +104,10 @@ int recorder_poll(struct recorder *recorder)
 /* Takes in all that there is, whether it is due or not. */
 int recorder_drain(struct recorder *recorder)
 {
-	return drain_journal(recorder) ?: drain_table(recorder);
+	int error = drain_journal(recorder) ?: drain_table(recorder);
+
+	blame_flush(&recorder->blame);
+	return error;
 }
 
 /* Ends the recording. The profile is complete after recorder_free(). */

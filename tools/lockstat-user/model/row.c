@@ -12,6 +12,13 @@ void key_forget_task(struct lockcon_key *key)
 	memset(key->comm, 0, sizeof(key->comm));
 }
 
+/* Makes @key stand for any number of tasks. No task has this name together with the pid 0. */
+void key_set_many_tasks(struct lockcon_key *key)
+{
+	key_forget_task(key);
+	strcpy(key->comm, "[many]");
+}
+
 void counts_add(struct lockcon_counts *sum, const struct lockcon_counts *counts)
 {
 	sum->contended += counts->contended;

@@ -88,6 +88,7 @@ static inline bool is_single(enum row_sort sort)
 }
 
 void key_forget_task(struct lockcon_key *key);
+void key_set_many_tasks(struct lockcon_key *key);
 void counts_add(struct lockcon_counts *sum, const struct lockcon_counts *counts);
 struct lockcon_counts counts_of_one(__u64 length, __u64 end);
 void states_add(__u64 *sum, const __u64 *states);

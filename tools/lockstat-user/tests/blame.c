@@ -358,6 +358,149 @@ TEST(random_handovers_match_a_model)
 	CHECK(!memcmp(got, model, sizeof(got)));
 }
 
+/* The sanitizer's count of the bytes that are allocated. */
+size_t __sanitizer_get_current_allocated_bytes(void);
+
+#define FIRST_IN_QUEUE	100
+#define HOLD_OF(place)	((place) == 70 ? 900000ULL : 1000ULL + (place) * 37 % 101)
+
+/*
+ * @nr tasks begin to wait at the time 1, and then hold the lock in turn. Each gets the
+ * lock 1 ns after the release before it. The waits are @nested ns shorter than they seem.
+ * Returns the most memory that was in use.
+ */
+static size_t drain_queue(__u32 nr, __u64 nested)
+{
+	__u64 now = 1000;
+	size_t peak = 0;
+
+	for (__u32 i = 0; i < nr; i++)
+		NOTE(1, FIRST_IN_QUEUE + i, BEGIN, .type = MUTEX, .flags = WANTED, .lock = LOCK,
+		     .start = 1);
+	releases(A, now);
+	for (__u32 i = 0, pid = FIRST_IN_QUEUE; i < nr; i++, pid++) {
+		struct lockcon_key key = KEY(.lock = LOCK, .pid = pid, .type = MUTEX,
+					     .cgroup = 1 + i % 2, .comm = "queued");
+
+		NOTE(now + 1, pid, END, .type = MUTEX, .flags = WANTED, .lock = LOCK, .start = 1,
+		     .key = key, .wait_total = now - nested, .wait_spin = 100);
+		now += HOLD_OF(i);
+		NOTE(now, pid, RELEASE, .type = MUTEX, .lock = LOCK, .key = key);
+		if (i % 100)
+			continue;
+		NOTE(now, 0, PASS);
+		peak = MAX(peak, __sanitizer_get_current_allocated_bytes());
+	}
+	charged("-q");
+	return MAX(peak, __sanitizer_get_current_allocated_bytes());
+}
+
+TEST(a_long_queue_takes_linear_memory_and_each_holder_gets_its_exact_time)
+{
+	enum { TASKS = 2000 };
+	static struct lockcon_counts got[FIRST_IN_QUEUE + TASKS];
+
+	blame.worst.depth = 1;
+	CHECK(drain_queue(TASKS, 0) < TASKS * 5000);
+	for_each_in_hash(entry, profile.entries) {
+		if (entry->row.sort == ROW_BLAME)
+			counts_add(&got[entry->row.holder.pid], &entry->row.counts);
+	}
+	for (__u64 i = 0, behind = TASKS - 1; behind; i++, behind--) {
+		CHECK(got[FIRST_IN_QUEUE + i].contended == behind);
+		CHECK(got[FIRST_IN_QUEUE + i].wait_total == behind * HOLD_OF(i) + 1);
+	}
+	/* The longest hold keeps its pairs, and the others are pooled. */
+	CHECK(strstr(printed("--worst -q"), "holder  queued, pid 170,"));
+	CHECK(strstr(printed("--pairs -qx, -F wait_total"),
+		     "\n900000, 2099, queued, [cgroup 2], 170, queued, "));
+	CHECK(strstr(printed("--pairs -qx, -F contended"), ", 0, [many], [cgroup 2], 171, queued, "));
+}
+
+TEST(in_a_long_queue_the_blame_of_each_cgroup_adds_up_to_its_waits)
+{
+	struct lockcon_counts sums[2][3] = {};
+
+	drain_queue(500, 333);
+	for_each_in_hash(entry, profile.entries) {
+		const struct row *row = &entry->row;
+
+		counts_add(&sums[row->sort == ROW_BLAME][row->key.cgroup], &row->counts);
+		CHECK(row->sort != ROW_BLAME ||
+		      sum_of(row->states, NR_STATES) == row->counts.wait_total);
+	}
+	for (int cgroup = 1; cgroup <= 2; cgroup++) {
+		CHECK(sums[1][cgroup].wait_total == sums[0][cgroup].wait_total);
+		CHECK(sums[1][cgroup].wait_spin == 250 * 100);
+	}
+}
+
+/* @nr_waits starve while @nr_holds of 10 ns each go by, and one of 5000 ns by task A. */
+static void starve(__u32 nr_waits, __u32 nr_holds, __u64 nr_callers)
+{
+	__u64 now = 100;
+
+	for (__u32 i = 0; i < nr_holds; i++) {
+		__u32 pid = i == 3 ? A : 10000 + i;
+
+		now += i == 3 ? 5000 : 10;
+		NOTE(now, pid, RELEASE, .type = MUTEX, .lock = LOCK,
+		     .key = KEY(.pid = pid, .caller = 1 + i % nr_callers, .type = MUTEX));
+	}
+	for (__u32 i = 0; i < nr_waits; i++)
+		waits(FIRST_IN_QUEUE + i, 100, now + 1);
+}
+
+TEST(a_starved_waiter_names_its_chief_holders_and_pools_the_rest)
+{
+	starve(1, 20000, 2);
+	CHECK_TEXT(charged("-oqx, -F contended,wait_total"),
+		   "10000, 104991, mutex, 0x2\n10000, 100000, mutex, 0x1\n");
+	CHECK(HASH_COUNT(profile.entries) <= 2049);
+	CHECK(strstr(printed("-toqx, -F wait_total -E2"), ", 0, [many]\n5000, 1, \n"));
+}
+
+TEST(a_starved_crowd_keeps_its_sums_by_function)
+{
+	starve(300, 5000, 2);
+	CHECK_TEXT(charged("-oqx, -F contended,wait_total"),
+		   "750000, 8997300, mutex, 0x2\n750000, 7500000, mutex, 0x1\n");
+	CHECK(strstr(printed("-toqx, -F wait_total -E2"), ", 0, [many]\n1500000, 1, \n"));
+}
+
+TEST(holders_that_cannot_be_pooled_are_lost)
+{
+	starve(1, 20000, 20000);
+	CHECK(strstr(charged("-toqx, -F wait_total -E2"), ", -1, Unknown\n5000, 1, \n"));
+	CHECK(HASH_COUNT(profile.entries) <= 2049);
+}
+
+TEST(waits_whose_ends_are_lost_do_not_pile_up)
+{
+	for (__u64 i = 1; i <= MAX_WAITS_IN_FLIGHT + 5; i++)
+		NOTE(i, A, BEGIN, .type = MUTEX, .lock = OTHER, .start = i);
+	waits(C, 1000000, 1000100);
+	releases(B, 1000099);
+	sorter_finish(&sorter, &blame);
+	CHECK(__sanitizer_get_current_allocated_bytes() < 1000000);
+	CHECK_TEXT(charged("-toqx, -F wait_total"), "100, 2, B\n");
+}
+
+TEST(a_throttled_queue_is_kept_only_while_a_wait_may_need_it)
+{
+	waits(C, 100, 401);
+	NOTE(110, A, OFF_CPU, .queue = QUEUE, .flags = LOCKCON_ENTRY_RUNNABLE);
+	NOTE(120, 0, THROTTLE, .queue = QUEUE);
+	NOTE(200, 0, UNTHROTTLE, .queue = QUEUE);
+	NOTE(250, 0, PASS);
+	NOTE(300, A, ON_CPU, .queue = QUEUE);
+	releases(A, 400);
+	NOTE(500, 0, PASS);
+	sorter_finish(&sorter, &blame);
+	CHECK(!blame.activity.queues);
+	CHECK_TEXT(charged("-toqx, -F throttled"), "80, 301, 1, A\n");
+}
+
 TEST(entries_that_come_a_pass_late_find_their_place)
 {
 	waits(C, 100, 200);
