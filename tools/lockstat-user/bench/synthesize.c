@@ -57,7 +57,7 @@ int main(int argc, char **argv)
 		row.states[STATE_RUNNING] = row.counts.wait_total;
 		profile_add(&profile, &row);
 	}
-	capture_write(stdout, &profile);
+	capture_write(stdout, &profile, MAX_CAPTURE);
 	if (fclose(stdout))
 		err(EXIT_FAILURE, "cannot write the capture");
 	return 0;

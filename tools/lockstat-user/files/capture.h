@@ -10,7 +10,7 @@
 #define DEFAULT_CAPTURE	"lockstat.data"
 #define MAX_CAPTURE	(1024ULL << 20)
 
-void capture_write(FILE *out, const struct profile *profile);
+size_t capture_write(FILE *out, const struct profile *profile, __u64 max_size);
 int capture_read(const char *path, struct profile *profile);
 
 #endif /* LOCKSTAT_CAPTURE_H */

@@ -1,13 +1,31 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <string.h>
+#include <sys/param.h>
 #include <zlib.h>
 
 #include "files/capture.h"
 #include "files/capture_format.h"
 
+/* An overflow row that belongs to no interval has only a sort, a type and a context. */
+#define MAX_ROWS_WRITTEN (MAX_ROWS + MAX_OVERFLOW_ROWS + MAX_WORST_ROWS + \
+			  NR_ROW_SORTS * (UCHAR_MAX + 1) * LOCKCON_NR_CONTEXTS)
+
+static_assert(MAX_ROWS_WRITTEN <= MAX_ROWS_READ &&
+	      MAX_ROWS_WRITTEN * (sizeof(struct record_header) + sizeof(struct row)) <
+	      MAX_CAPTURE * 3 / 4, "every row must fit in a capture, and leave room for names");
+
+/**
+ * struct writer - a capture that is being written
+ * @out: the file
+ * @crc: of all that is in it so far
+ * @room: the bytes that the rows leave for names and stacks
+ * @nr_left_out: the names and stacks that did not fit
+ */
 struct writer {
 	FILE *out;
 	__u32 crc;
+	__u64 room;
+	size_t nr_left_out;
 };
 
 static void put(struct writer *writer, const void *data, size_t size)
@@ -16,12 +34,33 @@ static void put(struct writer *writer, const void *data, size_t size)
 	fwrite(data, 1, size, writer->out);
 }
 
-static void put_record(struct writer *writer, enum record_tag tag, const void *data, size_t size)
+static size_t less_trailing_zeroes(const void *data, size_t size)
 {
 	while (size && !((const char *)data)[size - 1])
 		size--;
+	return size;
+}
+
+static size_t record_size(const void *data, size_t size)
+{
+	return sizeof(struct record_header) + less_trailing_zeroes(data, size);
+}
+
+static void put_record(struct writer *writer, enum record_tag tag, const void *data, size_t size)
+{
+	size = less_trailing_zeroes(data, size);
 	put(writer, &(struct record_header){ tag, size }, sizeof(struct record_header));
 	put(writer, data, size);
+}
+
+static void put_if_room(struct writer *writer, enum record_tag tag, const void *data, size_t size)
+{
+	if (record_size(data, size) > writer->room) {
+		writer->nr_left_out++;
+		return;
+	}
+	writer->room -= record_size(data, size);
+	put_record(writer, tag, data, size);
 }
 
 static void put_named(struct writer *writer, enum record_tag tag, __u64 id, __u64 detail,
@@ -33,7 +72,7 @@ static void put_named(struct writer *writer, enum record_tag tag, __u64 id, __u6
 	named.id = id;
 	named.detail = detail;
 	memcpy(named.name, name, length);
-	put_record(writer, tag, &named, offsetof(struct named, name) + length);
+	put_if_room(writer, tag, &named, offsetof(struct named, name) + length);
 }
 
 static void put_catalog(struct writer *writer, const struct catalog *catalog)
@@ -44,7 +83,7 @@ static void put_catalog(struct writer *writer, const struct catalog *catalog)
 		struct lockcon_stack copy = { stack->id, stack->nr };
 
 		memcpy(copy.ips, stack->ips, stack->nr * sizeof(*stack->ips));
-		put_record(writer, RECORD_STACK, &copy, sizeof(copy));
+		put_if_room(writer, RECORD_STACK, &copy, sizeof(copy));
 	}
 	for_each_in_hash(lock, catalog->locks)
 		put_named(writer, RECORD_LOCK, lock->id.address,
@@ -53,13 +92,28 @@ static void put_catalog(struct writer *writer, const struct catalog *catalog)
 		put_named(writer, RECORD_CGROUP, cgroup->id, 0, cgroup->path);
 }
 
-/* A failure shows in ferror(). */
-void capture_write(FILE *out, const struct profile *profile)
+static __u64 size_without_catalog(const struct profile *profile)
+{
+	__u64 size = sizeof(struct file_header) + sizeof(struct record_header) + sizeof(__u32) +
+		     record_size(&profile->about, sizeof(profile->about)) +
+		     record_size(&profile->status, sizeof(profile->status));
+
+	for_each_in_hash(entry, profile->entries)
+		size += record_size(&entry->row, sizeof(entry->row));
+	return size;
+}
+
+/*
+ * Writes every row, and as many names and stacks as fit in @max_size bytes. Returns how
+ * many of those it has left out. A failure shows in ferror().
+ */
+size_t capture_write(FILE *out, const struct profile *profile, __u64 max_size)
 {
 	struct file_header header = { .version = CAPTURE_VERSION };
 	struct writer writer = { out };
 	__u32 crc;
 
+	writer.room = max_size - MIN(size_without_catalog(profile), max_size);
 	memcpy(header.magic, CAPTURE_MAGIC, sizeof(header.magic));
 	put(&writer, &header, sizeof(header));
 	put_record(&writer, RECORD_ABOUT, &profile->about, sizeof(profile->about));
@@ -72,4 +126,5 @@ void capture_write(FILE *out, const struct profile *profile)
 	    sizeof(struct record_header));
 	crc = writer.crc;
 	put(&writer, &crc, sizeof(crc));
+	return writer.nr_left_out;
 }

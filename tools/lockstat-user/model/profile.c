@@ -31,6 +31,7 @@ void profile_add_as_is(struct profile *profile, const struct row *row)
 /* For what is being recorded: gives it its interval, and keeps the profile within bounds. */
 void profile_add(struct profile *profile, const struct row *recorded)
 {
+	unsigned int max_rows = profile->max_rows ?: MAX_ROWS;
 	struct row row = *recorded;
 
 	if (is_single(row.sort)) {
@@ -40,7 +41,7 @@ void profile_add(struct profile *profile, const struct row *recorded)
 	row.began = profile->stamp;
 	if (add_to_known(profile, &row))
 		return;
-	if (HASH_COUNT(profile->entries) < MAX_ROWS) {
+	if (HASH_COUNT(profile->entries) < max_rows) {
 		add_new(profile, &row);
 		return;
 	}
@@ -52,6 +53,10 @@ void profile_add(struct profile *profile, const struct row *recorded)
 		memset(row.states, 0, sizeof(row.states));
 		row.states[STATE_LOST] = row.counts.wait_total;
 	}
+	if (add_to_known(profile, &row))
+		return;
+	if (HASH_COUNT(profile->entries) >= max_rows + (profile->max_rows ?: MAX_OVERFLOW_ROWS))
+		row.began = 0;
 	profile_add_as_is(profile, &row);
 }
 

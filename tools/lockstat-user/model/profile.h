@@ -6,8 +6,11 @@
 #include "model/row.h"
 
 /* Past this many, the figures of a new row go to an overflow row. */
-#define MAX_ROWS	2000000
-#define MAX_ROWS_READ	(2 * MAX_ROWS)
+#define MAX_ROWS		2000000
+/* Past this many overflow rows, a new one belongs to no interval. Few such rows can exist. */
+#define MAX_OVERFLOW_ROWS	100000
+#define MAX_WORST_ROWS		100000
+#define MAX_ROWS_READ		(2 * MAX_ROWS)
 
 struct profile_entry {
 	UT_hash_handle hh;
@@ -26,6 +29,9 @@ struct profile_entry {
  * @worst: how many of the longest waits were kept, of each lock and type
  * @nr_cpus: online
  * @kernel: its release
+ * @worst_floor: to stay within MAX_WORST_ROWS, no worst wait shorter than this was kept
+ * @nr_waiting: the tasks of the whole machine that were waiting at the end; 0 unless
+ *	some of those may have had no slot in the module
  */
 struct about {
 	__u64 began;
@@ -38,6 +44,8 @@ struct about {
 	__u32 worst;
 	__u32 nr_cpus;
 	char kernel[72];
+	__u64 worst_floor;
+	__u64 nr_waiting;
 };
 
 /**
@@ -47,6 +55,7 @@ struct about {
  * @about: the recording
  * @status: its duration, sources and losses
  * @stamp: the start of the interval that new rows belong to, or 0
+ * @max_rows: if it is not 0, it takes the place of MAX_ROWS and of MAX_OVERFLOW_ROWS
  *
  * An empty profile is all zeroes.
  */
@@ -56,6 +65,7 @@ struct profile {
 	struct about about;
 	struct lockcon_status status;
 	__u64 stamp;
+	unsigned int max_rows;
 };
 
 void profile_add(struct profile *profile, const struct row *row);

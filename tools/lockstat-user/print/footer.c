@@ -115,6 +115,10 @@ void print_footer(FILE *out, const struct report *report)
 		fprintf(out, "%s that found the table full: %llu; raise -M to name them\n",
 			report->query->rows == ROW_HOLDS ? "waits and holds" : "waits",
 			report->nr_overflowed);
+	if (report->query->rows == ROW_WORST && report->about.worst_floor &&
+	    report->main.nr < report->query->max_lines)
+		print_duration(out, "there were too many worst waits to keep those under ",
+			       report->about.worst_floor, "\n");
 	if (report->about.nr_foreign)
 		fprintf(out, "rows of an unknown sort left out: %llu; upgrade lockstat\n",
 			report->about.nr_foreign);

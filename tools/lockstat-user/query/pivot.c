@@ -219,6 +219,7 @@ void pivot(const struct profile *profile, const struct query *query, struct repo
 	if (query->until) {
 		report->about.began = query->from;
 		report->status.duration = query->until - query->from;
+		report->about.nr_waiting = 0;
 		memset(report->status.losses, 0, sizeof(report->status.losses));
 	}
 }

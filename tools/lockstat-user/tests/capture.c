@@ -4,6 +4,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "blame/worst.h"
 #include "files/capture.h"
 #include "files/output.h"
 #include "printed.h"
@@ -19,7 +20,7 @@ static void save(const char *name)
 	struct output output;
 
 	CHECK(!output_open(&output, name, OUTPUT_CAPTURE));
-	capture_write(output.file, &profile);
+	CHECK(!capture_write(output.file, &profile, MAX_CAPTURE));
 	CHECK(!output_commit(&output));
 }
 
@@ -156,6 +157,60 @@ TEST(no_part_of_a_capture_passes_for_the_whole)
 	whole[8] = 2;
 	refused(whole, size, "newer format, 2; upgrade");
 	free(whole);
+}
+
+TEST(names_give_way_to_the_limit_of_a_capture_and_rows_do_not)
+{
+	size_t whole, size;
+	FILE *file;
+
+	add_sample();
+	free(read_file("a", &whole));
+	for (size_t limit = whole; limit > whole - 100; limit--) {
+		file = fopen("b", "w");
+		CHECK(!capture_write(file, &profile, limit) == (limit == whole) && !fclose(file));
+		free(read_file("b", &size));
+		CHECK(size <= limit);
+		CHECK(strstr(lockstat("report b -lqx, -F contended"), "3, 4000000000, a0, "));
+	}
+}
+
+TEST(intervals_do_not_make_overflow_rows_for_ever)
+{
+	begin(0, SECOND);
+	profile.max_rows = 10;
+	for (profile.stamp = 1; profile.stamp <= 1000; profile.stamp++)
+		add(0, 1, 7);
+	CHECK(HASH_COUNT(profile.entries) == 22);
+	CHECK(strstr(printed("-qx, -F contended"), "995, 6965, mutex, [overflow]\n5, 35, "));
+}
+
+/* Each wait is for a lock of its own, as when files come and go. */
+TEST(worst_waits_are_limited_and_the_longest_are_kept)
+{
+	const __u64 nr = 2 * MAX_WORST_ROWS + 1;
+	struct worst worst = { 10, LOCKCON_KEY_LOCK };
+	__u64 kept = 0;
+
+	enter_scratch();
+	begin(0, SECOND);
+	for (__u64 i = 0; i < nr; i++) {
+		__u64 length = 1 + i * 7919 % nr;
+
+		worst_offer(&worst, &(struct row){
+			ROW_WORST, .key = { .lock = length, .type = MUTEX }, .began = 1 + i,
+			.counts = counts_of_one(length, 1),
+		});
+	}
+	worst_move(&worst, &profile);
+	CHECK(HASH_COUNT(profile.entries) <= MAX_WORST_ROWS);
+	for_each_in_hash(entry, profile.entries)
+		kept += entry->row.counts.wait_total >= profile.about.worst_floor;
+	CHECK(kept == nr + 1 - profile.about.worst_floor && kept >= MAX_WORST_ROWS / 2);
+
+	save("a");
+	CHECK(!strstr(lockstat("report a --worst"), "too many"));
+	CHECK(strstr(lockstat("report a --worst -L big_lock"), "too many worst waits to keep"));
 }
 
 TEST(other_files_are_told_apart)

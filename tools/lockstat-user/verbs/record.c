@@ -54,6 +54,7 @@ int verb_record(struct options *options)
 	int status, command_status;
 	struct output output;
 	struct live live;
+	size_t nr_left_out;
 	__u64 waits;
 
 	if (!options->output && isatty(STDOUT_FILENO)) {
@@ -73,10 +74,13 @@ int verb_record(struct options *options)
 		output_abandon(&output);
 	} else {
 		waits = apply_filter(&profile, options->query.filter);
-		capture_write(output.file, &profile);
+		nr_left_out = capture_write(output.file, &profile, MAX_CAPTURE);
 		status = output_commit(&output) ? STATUS_FAILED : 0;
 		if (!status && options->output && !options->layout.quiet)
 			warnx("%llu waits are in %s", waits, options->output);
+		if (!status && nr_left_out)
+			warnx("%zu names did not fit in the capture; record less, or with filters",
+			      nr_left_out);
 	}
 	profile_free(&profile);
 	return status ?: command_status;
