@@ -259,6 +259,11 @@ int session_waiters(struct session *session, struct catalog *catalog,
 	return nr;
 }
 
+int session_status(struct session *session, struct lockcon_status *status)
+{
+	return unless_failed(ioctl(session->fd, LOCKCON_IOC_STATUS, status));
+}
+
 int session_stop(struct session *session, struct lockcon_status *status)
 {
 	if (!ioctl(session->fd, LOCKCON_IOC_STOP) &&

@@ -15,6 +15,7 @@ struct session {
 
 int session_open(struct session *session, const char *device);
 int session_start(struct session *session, const struct lockcon_config *config);
+int session_status(struct session *session, struct lockcon_status *status);
 int session_stop(struct session *session, struct lockcon_status *status);
 bool session_symbol(struct session *session, __u64 address, __s64 distance,
 		    struct lockcon_symbol *symbol);

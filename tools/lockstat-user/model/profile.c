@@ -77,6 +77,16 @@ void profile_merge_intervals(struct profile *profile)
 	}
 }
 
+/* How many waits had not ended when the recording did. */
+__u64 profile_nr_in_flight(const struct profile *profile)
+{
+	__u64 nr = 0;
+
+	for_each_in_hash(entry, profile->entries)
+		nr += entry->row.sort == ROW_WAITING ? entry->row.counts.contended : 0;
+	return nr;
+}
+
 void profile_drop_rows(struct profile *profile)
 {
 	hash_free(profile->entries, free);

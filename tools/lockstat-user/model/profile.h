@@ -30,8 +30,6 @@ struct profile_entry {
  * @nr_cpus: online
  * @kernel: its release
  * @worst_floor: to stay within MAX_WORST_ROWS, no worst wait shorter than this was kept
- * @nr_waiting: the tasks of the whole machine that were waiting at the end; 0 unless
- *	some of those may have had no slot in the module
  */
 struct about {
 	__u64 began;
@@ -45,7 +43,6 @@ struct about {
 	__u32 nr_cpus;
 	char kernel[72];
 	__u64 worst_floor;
-	__u64 nr_waiting;
 };
 
 /**
@@ -71,6 +68,7 @@ struct profile {
 void profile_add(struct profile *profile, const struct row *row);
 void profile_add_as_is(struct profile *profile, const struct row *row);
 void profile_merge_intervals(struct profile *profile);
+__u64 profile_nr_in_flight(const struct profile *profile);
 void profile_drop_rows(struct profile *profile);
 void profile_free(struct profile *profile);
 

@@ -6,6 +6,9 @@
 #include "util/array.h"
 #include "util/clock.h"
 
+/* Half of the module's slots. They are a hash table, and so fail before they are all taken. */
+#define MANY_IN_FLIGHT 4096
+
 static void print_blame(FILE *out, const __u64 *states)
 {
 	__u64 part[NR_STATES] = {};
@@ -48,6 +51,9 @@ void print_summary(FILE *out, const struct report *report)
 	if (report->query->rows == ROW_NOW) {
 		if (!report->main.nr)
 			fputs("nothing is waiting\n", out);
+		if (report->nr_untimed)
+			fprintf(out, "waiters whose lock and time are not known: %llu\n",
+				report->nr_untimed);
 		return;
 	}
 
@@ -104,6 +110,17 @@ static void print_losses(FILE *out, const struct lockcon_status *status)
 	fputs(end, out);
 }
 
+/* A task that found no slot before the run began is in neither its rows nor its losses. */
+void print_slotless(FILE *out, const struct lockcon_status *status, __u64 nr_in_flight)
+{
+	if (status->losses[LOCKCON_LOSS_NO_SLOT])
+		fputs("some waits are in no row: more tasks waited at once than lockcon has slots\n",
+		      out);
+	if (nr_in_flight >= MANY_IN_FLIGHT)
+		fputs("more tasks may be waiting than lockcon has slots; 'lockstat waiting' has all\n",
+		      out);
+}
+
 void print_footer(FILE *out, const struct report *report)
 {
 	for (size_t i = 0; i < report->waiting.nr; i++)
@@ -122,6 +139,10 @@ void print_footer(FILE *out, const struct report *report)
 	if (report->about.nr_foreign)
 		fprintf(out, "rows of an unknown sort left out: %llu; upgrade lockstat\n",
 			report->about.nr_foreign);
+	if (report->nr_untimed_left_out)
+		fprintf(out, "waiters left out, since -L and -Y need to know their lock: %llu\n",
+			report->nr_untimed_left_out);
+	print_slotless(out, &report->status, report->nr_in_flight);
 	print_losses(out, &report->status);
 	for_each_source(source, report->status.unavailable)
 		fprintf(out, "source unavailable: %s; %s is not seen on this kernel\n",

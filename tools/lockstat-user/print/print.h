@@ -69,6 +69,7 @@ void print_explanation(FILE *out, const struct report *report, size_t i,
 		       size_t nr_lines);
 void print_summary(FILE *out, const struct report *report);
 void print_about(FILE *out, const struct report *report);
+void print_slotless(FILE *out, const struct lockcon_status *status, __u64 nr_in_flight);
 void print_footer(FILE *out, const struct report *report);
 
 void print_csv(FILE *out, const struct table *table, const struct query *query,

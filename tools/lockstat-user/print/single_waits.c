@@ -45,7 +45,8 @@ static void print_wait(FILE *out, const struct line *line, enum row_sort rows)
 
 	lock.kind = line->labels[BY_CALLER].lead;
 	if (line->flags & ROW_UNTIMED) {
-		fputs("waiting since before lockcon was counting\n", out);
+		fputs("waiting since before lockcon was counting, or while it had no free slot\n",
+		      out);
 		print_party(out, line, WAITER);
 		return;
 	}

@@ -168,11 +168,26 @@ static struct table table_of(const struct profile *profile, const struct query *
 	return table;
 }
 
+static void count_untimed(struct report *report, const struct row *row,
+			  const struct catalog *catalog)
+{
+	struct filter by_waiter = report->query->filter;
+
+	by_waiter.types = 0;
+	by_waiter.locks = NULL;
+	if (filter_passes(&report->query->filter, catalog, row))
+		report->nr_untimed += row->counts.contended;
+	else if (filter_passes(&by_waiter, catalog, row))
+		report->nr_untimed_left_out += row->counts.contended;
+}
+
 static void add_up(struct report *report, const struct profile *profile)
 {
 	for_each_in_hash(entry, profile->entries) {
 		const struct row *row = &entry->row;
 
+		if (row->flags & ROW_UNTIMED)
+			count_untimed(report, row, &profile->catalog);
 		if (!passes(row, report->query, &profile->catalog))
 			continue;
 		if (row->sort == ROW_WAITS)
@@ -205,6 +220,7 @@ void pivot(const struct profile *profile, const struct query *query, struct repo
 		.main = table_of(profile, query),
 		.waiting = table_of(profile, &in_flight),
 		.unmatched_lock = filter_unmatched_lock(&query->filter, &profile->catalog),
+		.nr_in_flight = profile_nr_in_flight(profile),
 		.about = profile->about,
 		.status = profile->status,
 	};
@@ -219,7 +235,6 @@ void pivot(const struct profile *profile, const struct query *query, struct repo
 	if (query->until) {
 		report->about.began = query->from;
 		report->status.duration = query->until - query->from;
-		report->about.nr_waiting = 0;
 		memset(report->status.losses, 0, sizeof(report->status.losses));
 	}
 }

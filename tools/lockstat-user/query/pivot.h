@@ -60,6 +60,9 @@ struct table {
  * @states: how the former divide, if holders were recorded
  * @unmatched_lock: one that the query asks for, and that nobody waited for
  * @nr_overflowed: finished waits and holds that found the kernel's table full
+ * @nr_untimed: waiters whose lock is not known, before the cut
+ * @nr_untimed_left_out: those that only the filters by lock and by type have left out
+ * @nr_in_flight: the waits that had not ended, whatever the filter
  * @about: as in the profile, or as for the interval
  * @status: likewise
  */
@@ -73,6 +76,9 @@ struct report {
 	__u64 states[NR_STATES];
 	const char *unmatched_lock;
 	__u64 nr_overflowed;
+	__u64 nr_untimed;
+	__u64 nr_untimed_left_out;
+	__u64 nr_in_flight;
 	struct about about;
 	struct lockcon_status status;
 };

@@ -9,6 +9,7 @@
 
 #include "live/recorder.h"
 #include "module.h"
+#include "printed.h"
 #include "test.h"
 
 #define NOBODY		65534
@@ -20,6 +21,8 @@ static struct {
 	int start_error;
 	bool symbols_gone;
 	int nr_lookups;
+	int nr_waiters;
+	__u64 nr_without_slot;
 	struct lockcon_row row_at_stop;
 } module = { .version = LOCKCON_ABI_VERSION };
 
@@ -41,6 +44,17 @@ static int look_up(struct lockcon_symbol *symbol)
 	return 0;
 }
 
+static int list_untimed(const struct lockcon_array *array)
+{
+	struct lockcon_waiter *waiters = (void *)array->address;
+
+	if ((__u64)module.nr_waiters > array->nr)
+		return -ENOSPC;
+	for (int i = 0; i < module.nr_waiters; i++)
+		waiters[i] = (struct lockcon_waiter){ LOCKCON_WAITER_UNTIMED, .key.pid = 1 + i };
+	return module.nr_waiters;
+}
+
 static int answer(unsigned long request, void *argument)
 {
 	switch (request) {
@@ -53,8 +67,12 @@ static int answer(unsigned long request, void *argument)
 		emit(&module.row_at_stop);
 		return 0;
 	case LOCKCON_IOC_STATUS:
-		*(struct lockcon_status *)argument = (struct lockcon_status){ .duration = 42 };
+		*(struct lockcon_status *)argument = (struct lockcon_status){
+			.duration = 42, .losses[LOCKCON_LOSS_NO_SLOT] = module.nr_without_slot,
+		};
 		return 0;
+	case LOCKCON_IOC_WAITERS:
+		return list_untimed(argument);
 	case LOCKCON_IOC_SYMBOL:
 		return look_up(argument);
 	case LOCKCON_IOC_PLACE:
@@ -67,8 +85,10 @@ int __wrap_ioctl(int fd, unsigned long request, void *argument);
 
 int __wrap_ioctl(int fd, unsigned long request, void *argument)
 {
-	errno = fd < 0 ? EBADF : -answer(request, argument);
-	return errno ? -1 : 0;
+	int result = fd < 0 ? -EBADF : answer(request, argument);
+
+	errno = result < 0 ? -result : 0;
+	return errno ? -1 : result;
 }
 
 static const char *load_module(void)
@@ -130,20 +150,19 @@ TEST(a_refused_start_gets_a_remedy)
 	CHECK_COMPLAINT("smaller -M");
 }
 
-static void start(struct recorder *recorder, struct session *session, struct profile *profile)
+static void start(struct recorder *recorder, struct session *session)
 {
 	CHECK(!session_open(session, load_module()));
-	CHECK(!recorder_start(recorder, session, profile, &(struct lockcon_config){},
+	CHECK(!recorder_start(recorder, session, &profile, &(struct lockcon_config){},
 			      (struct worst){}));
 }
 
 TEST(a_row_of_a_newer_sort_is_counted_and_left_out)
 {
-	struct profile profile = {};
 	struct recorder recorder;
 	struct session session;
 
-	start(&recorder, &session, &profile);
+	start(&recorder, &session);
 	emit(&(struct lockcon_row){ .flags = 1ULL << 63 });
 	CHECK(!recorder_poll(&recorder));
 	CHECK(!profile.entries && profile.about.nr_foreign == 1);
@@ -152,11 +171,10 @@ TEST(a_row_of_a_newer_sort_is_counted_and_left_out)
 TEST(a_pass_is_read_whole_and_another_follows_the_stop)
 {
 	const struct lockcon_row row = { .counts.contended = 1 };
-	struct profile profile = {};
 	struct recorder recorder;
 	struct session session;
 
-	start(&recorder, &session, &profile);
+	start(&recorder, &session);
 	for (int i = 0; i < 1000; i++)
 		emit(&row);
 	CHECK(!recorder_poll(&recorder));
@@ -170,11 +188,10 @@ TEST(a_pass_is_read_whole_and_another_follows_the_stop)
 
 TEST(locks_past_the_limit_are_counted_without_a_name)
 {
-	struct profile profile = {};
 	struct recorder recorder;
 	struct session session;
 
-	start(&recorder, &session, &profile);
+	start(&recorder, &session);
 	session.max_names = 3;
 	for (int i = 0; i < 20; i++)
 		emit(&(struct lockcon_row){ .key.lock = END + i % 10, .counts.contended = 1 });
@@ -190,11 +207,10 @@ TEST(names_are_fetched_once_and_outlive_their_module)
 	const struct lockcon_row row = { .key = { .lock = SECOND, .caller = SECOND } };
 	const struct lockcon_row nameless = { .key.lock = END };
 	const struct frame *caller;
-	struct profile profile = {};
 	struct recorder recorder;
 	struct session session;
 
-	start(&recorder, &session, &profile);
+	start(&recorder, &session);
 	emit(&row);
 	emit(&nameless);
 	emit(&nameless);
@@ -209,4 +225,37 @@ TEST(names_are_fetched_once_and_outlive_their_module)
 	caller = catalog_frame(&profile.catalog, SECOND);
 	CHECK(!strcmp(caller->function, "first") && caller->offset == SECOND - FIRST);
 	profile_free(&profile);
+}
+
+static const char *footer_with_in_flight(int nr)
+{
+	struct recorder recorder;
+	struct session session;
+
+	profile_free(&profile);
+	profile = (struct profile){};
+	start(&recorder, &session);
+	module.row_at_stop = (struct lockcon_row){ LOCKCON_ROW_WAITING, .counts.contended = nr };
+	CHECK(!recorder_stop(&recorder));
+	return printed("-q");
+}
+
+TEST(waiters_that_found_no_slot_are_reported)
+{
+	CHECK(!strstr(footer_with_in_flight(2000), "slots"));
+	CHECK(strstr(footer_with_in_flight(8000), "more tasks may be waiting than lockcon has"));
+	CHECK(!strstr(printed("-q"), "in no row"));
+	module.nr_without_slot = 3;
+	CHECK(strstr(footer_with_in_flight(1), "some waits are in no row: more tasks waited"));
+}
+
+TEST(a_filter_says_how_many_waiters_it_could_not_judge)
+{
+	struct session session;
+
+	module.nr_waiters = 300;
+	CHECK(!session_open(&session, load_module()) && !list_waiters(&session, &profile));
+	CHECK_TEXT(printed("-qx, -Y mutex"),
+		   "waiters left out, since -L and -Y need to know their lock: 300\n");
+	CHECK_TEXT(printed("-qx, -Y mutex -S elsewhere"), "");
 }

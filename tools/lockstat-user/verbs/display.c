@@ -102,7 +102,10 @@ static void draw(struct display *display)
 		fputs("recording\n", out);
 	} else {
 		print_about(out, &display->report);
-		fputc('\n', out);
+		if (display->report.status.losses[LOCKCON_LOSS_NO_SLOT])
+			print_slotless(out, &display->report.status, 0);
+		else
+			fputc('\n', out);
 		if (is_open(display))
 			write_lock(out, display, height);
 		else

@@ -54,8 +54,8 @@ int verb_record(struct options *options)
 	int status, command_status;
 	struct output output;
 	struct live live;
+	__u64 waits, nr_in_flight;
 	size_t nr_left_out;
-	__u64 waits;
 
 	if (!options->output && isatty(STDOUT_FILENO)) {
 		warnx("a capture is not for a terminal; give -o a file, or use a pipe");
@@ -73,6 +73,7 @@ int verb_record(struct options *options)
 	if (status) {
 		output_abandon(&output);
 	} else {
+		nr_in_flight = profile_nr_in_flight(&profile);
 		waits = apply_filter(&profile, options->query.filter);
 		nr_left_out = capture_write(output.file, &profile, MAX_CAPTURE);
 		status = output_commit(&output) ? STATUS_FAILED : 0;
@@ -81,6 +82,7 @@ int verb_record(struct options *options)
 		if (!status && nr_left_out)
 			warnx("%zu names did not fit in the capture; record less, or with filters",
 			      nr_left_out);
+		print_slotless(stderr, &profile.status, nr_in_flight);
 	}
 	profile_free(&profile);
 	return status ?: command_status;

@@ -27,6 +27,8 @@ static int follow(struct live *live, struct display *display, struct profile *sh
 		status = live_poll(live, 0);
 		if (status || !live_end_interval(live, &window))
 			continue;
+		if (session_status(&live->session, &live->profile->status))
+			return STATUS_FAILED;
 		worst_move(&live->recorder.blame.worst, live->profile);
 		if (display->paused) {
 			profile_drop_rows(live->profile);
