@@ -15,7 +15,7 @@ TEST_FILES := lib.sh reader.sh
 # These need a boot of their own.
 TEST_PROGS_EXTENDED := faults.sh irreversible.sh races.sh
 TEST_PROGS := $(filter-out $(TEST_FILES) $(TEST_PROGS_EXTENDED),$(sort $(wildcard *.sh)))
-TEST_GEN_FILES := traffic variants contend fuzz inject bpf_peer mess
+TEST_GEN_FILES := traffic variants contend fuzz inject bpf_peer mess has_recording
 TEST_GEN_MODS_DIR := module
 
 ifneq ($(GRAFT),)

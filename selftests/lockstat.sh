@@ -182,6 +182,35 @@ ctrl_c()
 	expect_match "the screen" "$(<screen)" "still waiting: 1 .* $MUTEX in traffic_wait_mutex"
 }
 
+# hangup COMMAND: the terminal goes away while COMMAND, which writes to it, is recording.
+hangup()
+{
+	local terminal
+
+	env --default-signal=HUP script -qec "$1 \
+		sh -c 'echo \$PPID >pid; traffic wait semaphore count=3; touch done; exec sleep 100'" \
+		/dev/null <>keys >screen &
+	terminal=$!
+	await test -e "done"
+	kill -KILL $terminal
+	await has_exited "$(<pid)"
+	rm "done"
+}
+
+has_exited() { ! grep -qs '^State:.[^Z]' "/proc/$1/status"; }
+
+dropped_session()
+{
+	mkfifo keys
+	hangup 'exec lockstat record'
+	expect_eq "the files" "$(echo lockstat*)" lockstat.data
+	lockstat report "${CSV[@]}"
+	expect_waits ', semaphore, traffic_wait_semaphore' 3
+	rm report
+	hangup "trap : EXIT; lockstat ${CSV[*]}"
+	expect_waits ', semaphore, traffic_wait_semaphore' 3
+}
+
 # While the reader is stopped, nothing frees a row of the table.
 overflow()
 {
@@ -257,6 +286,7 @@ add_case "runs disturb neither each other, nor need the counters" two_runs
 add_case "names outlive their module" unloaded_module
 add_case "a hung lock is in the footer" hung_lock
 add_case "Ctrl-C prints the report" ctrl_c
+add_case "a terminal that hangs up loses no recording" dropped_session
 add_case "a full table overflows into a row" overflow
 add_case "a hostile task name stays text" hostile_name
 add_case "the exit status is passed on" exit_status

@@ -72,11 +72,15 @@ expect_working()
 	expect_waits ', semaphore, traffic_wait_semaphore' 3
 }
 
-# lockstat blocks SIGINT, SIGTERM and SIGCHLD once its recording has begun.
-is_recording()
+# is_blocking PID SIGNAL
+is_blocking()
 {
-	[ "$(<"/proc/$1/comm")" = lockstat ] && grep -q '^SigBlk:.*14002$' "/proc/$1/status"
+	[[ $(<"/proc/$1/status") =~ SigBlk:.([0-9a-f]+) ]] &&
+		((0x${BASH_REMATCH[1]} >> ($(kill -l "$2") - 1) & 1))
 }
+
+# The module says that the task's recording has begun, and stop_reader can end it.
+is_recording() { is_blocking "$1" INT && has_recording "$1"; }
 
 # start_reader ARGUMENT...: leaves lockstat recording in the task $reader.
 start_reader()

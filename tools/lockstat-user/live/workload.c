@@ -51,6 +51,13 @@ static void close_watched(struct workload *workload)
 	}
 }
 
+static bool is_ignored(int signal)
+{
+	struct sigaction action;
+
+	return !sigaction(signal, NULL, &action) && action.sa_handler == SIG_IGN;
+}
+
 /* Watches the tasks in whichever list is not NULL. */
 int workload_open(struct workload *workload, const UT_array *pids, const UT_array *tids)
 {
@@ -71,6 +78,9 @@ int workload_open(struct workload *workload, const UT_array *pids, const UT_arra
 	sigaddset(&workload->signals, SIGINT);
 	sigaddset(&workload->signals, SIGTERM);
 	sigaddset(&workload->signals, SIGCHLD);
+	/* Under nohup, the run outlives its terminal. */
+	if (!is_ignored(SIGHUP))
+		sigaddset(&workload->signals, SIGHUP);
 	workload->signal_fd = signalfd(-1, &workload->signals, SFD_CLOEXEC | SFD_NONBLOCK);
 	if (workload->signal_fd < 0) {
 		warn("cannot catch signals");
@@ -133,6 +143,7 @@ int workload_start(struct workload *workload, char *const *command)
 	/* An inherited SIG_IGN would discard the command's status. */
 	signal(SIGCHLD, SIG_DFL);
 	sigprocmask(SIG_BLOCK, &workload->signals, NULL);
+	workload->started = true;
 	return command ? spawn(workload, command) : 0;
 }
 
@@ -162,7 +173,11 @@ static void take_signals(struct workload *workload)
 		if (info.ssi_signo == SIGCHLD)
 			continue;
 		workload->signal = info.ssi_signo;
-		workload->from_terminal = info.ssi_code == SI_KERNEL;
+		/* A terminal that hangs up signals only the leader of its session. */
+		workload->from_terminal = info.ssi_code == SI_KERNEL && info.ssi_signo != SIGHUP;
+		/* Whoever was reading lockstat's messages may have been hung up on too. */
+		if (info.ssi_signo == SIGHUP)
+			signal(SIGPIPE, SIG_IGN);
 	}
 }
 
@@ -224,6 +239,9 @@ int workload_close(struct workload *workload)
 
 	/* A second Ctrl-C that is already pending must not cost the report. */
 	take_signals(workload);
+	/* Nor must a hangup, which comes once from the shell and again from the kernel. */
+	if (workload->started)
+		signal(SIGHUP, SIG_IGN);
 	sigprocmask(SIG_SETMASK, &workload->old_mask, NULL);
 	close(workload->signal_fd);
 	close_watched(workload);

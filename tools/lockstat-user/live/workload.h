@@ -14,6 +14,7 @@
  * @old_mask: the signal mask that lockstat was started with
  * @signals: those that it takes over
  * @signal_fd: delivers them
+ * @started: they have been taken over
  * @watched: a pidfd for each process, or a thread's folder in /proc; -1 once it has ended
  * @nr_watched: how many there were
  * @threads: they are threads
@@ -27,6 +28,7 @@ struct workload {
 	sigset_t old_mask;
 	sigset_t signals;
 	int signal_fd;
+	bool started;
 	int watched[LOCKCON_MAX_FILTER];
 	size_t nr_watched;
 	bool threads;

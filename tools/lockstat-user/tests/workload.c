@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+#include <fcntl.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -80,6 +81,39 @@ TEST(a_signal_ends_a_run_without_a_command)
 TEST(a_signal_is_passed_to_the_command)
 {
 	CHECK(run(0, SCRIPT("trap 'exit 3' TERM; kill $PPID; while :; do sleep 0.01; done")) == 3);
+}
+
+TEST(a_hangup_ends_the_run_and_nothing_that_follows_it_is_fatal)
+{
+	int ends[2];
+
+	signal(SIGHUP, SIG_DFL);
+	signal(SIGPIPE, SIG_DFL);
+	CHECK(run(0, SCRIPT("trap 'exit 3' HUP; kill -HUP $PPID; while :; do sleep 0.01; done")) == 3);
+	raise(SIGHUP);
+	CHECK(!pipe(ends) && !close(ends[0]) && write(ends[1], "", 1) < 0);
+}
+
+/* As under "ssh -t host lockstat ...", where the kernel signals lockstat alone. */
+TEST(the_hangup_of_a_terminal_reaches_the_command)
+{
+	int master = posix_openpt(O_RDWR | O_NOCTTY | O_CLOEXEC);
+	struct workload workload;
+
+	signal(SIGHUP, SIG_DFL);
+	CHECK(!unlockpt(master) && setsid() > 0 && open(ptsname(master), O_RDWR) >= 0);
+	CHECK(!workload_open(&workload, NULL, NULL));
+	CHECK(!workload_start(&workload, COMMAND("sleep", "20")));
+	close(master);
+	while (!workload_wait(&workload, -1))
+		;
+	CHECK(workload_close(&workload) == 128 + SIGHUP && !workload.command);
+}
+
+TEST(under_nohup_a_hangup_ends_nothing)
+{
+	signal(SIGHUP, SIG_IGN);
+	CHECK(run(0, SCRIPT("kill -HUP $PPID $$; sleep 1.5; exit 4")) == 4);
 }
 
 TEST(a_deaf_command_does_not_hold_up_the_report)
