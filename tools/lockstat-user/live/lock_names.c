@@ -18,6 +18,7 @@
 #include <string.h>
 
 #include "live/lock_names.h"
+#include "live/symbols.h"
 #include "live/types.h"
 #include "model/names.h"
 #include "util/array.h"
@@ -45,19 +46,18 @@ struct fit {
 	UT_array *fields;
 };
 
-struct namer {
-	struct session *session;
-	const char *btf_folder;
-	struct types *types;
-	struct vicinity *vicinities;
-	struct fit *fits;
-};
-
 static struct types *types_of(struct namer *namer)
 {
 	if (!namer->types)
 		namer->types = types_open(namer->btf_folder);
 	return namer->types;
+}
+
+static struct symbols *symbols_of(struct namer *namer)
+{
+	if (!namer->symbols)
+		namer->symbols = symbols_read(namer->kallsyms_file);
+	return namer->symbols;
 }
 
 static void add_neighbours(struct namer *namer, struct lockcon_symbol symbol, bool forwards,
@@ -200,52 +200,6 @@ static char *name_percpu(struct namer *namer, const struct lock *lock)
 	return role_of(&variable.field) ?: with_offset(variable.name, variable.offset);
 }
 
-static bool next_symbol(FILE *file, __u64 *address, char name[static 256])
-{
-	return fscanf(file, "%llx %*c %255s%*[^\n]", address, name) == 2;
-}
-
-/* The list has no sizes, so a per-CPU lock must be a whole variable. */
-static void match_symbols(FILE *file, const UT_array *locks)
-{
-	__u64 address, kstat = 0;
-	char name[256];
-
-	while (!kstat && next_symbol(file, &address, name))
-		kstat = strcmp(name, "kstat") ? 0 : address;
-	rewind(file);
-
-	while (kstat && next_symbol(file, &address, name)) {
-		for_each_in_array(struct lock *, each, locks) {
-			struct lock *lock = *each;
-			__u64 offset = lock->mark ? lock->id.address - address : 0;
-
-			if (address == (lock->mark ?: kstat + lock->place.offset) && !lock->name &&
-			    !is_linker_mark(name))
-				lock->name = with_offset(name, offset);
-		}
-	}
-}
-
-/* For the variables of modules that the kernel cannot look up. */
-static void name_from_kallsyms(struct catalog *catalog, const char *path)
-{
-	UT_array *locks = array_of(sizeof(struct lock *));
-	FILE *file;
-
-	for_each_in_hash(lock, catalog->locks) {
-		if (!lock->name && (lock->mark || lock->place.memory == LOCKCON_MEMORY_PERCPU))
-			utarray_push_back(locks, &lock);
-	}
-
-	file = utarray_len(locks) ? fopen(path, "re") : NULL;
-	if (file) {
-		match_symbols(file, locks);
-		fclose(file);
-	}
-	utarray_free(locks);
-}
-
 /* The uses from @first to @end are those of one lock, sorted by function. */
 static char *name_by_caller(const struct use *first, const struct use *end)
 {
@@ -337,14 +291,33 @@ static void free_fit(struct fit *fit)
 	free(fit);
 }
 
-/* Call this once the recording has stopped: reading BTF takes a while. */
-void name_locks(struct profile *profile, struct session *session, const char *btf_folder,
-		const char *kallsyms_file)
+static void forget_answers(struct namer *namer)
 {
-	struct namer namer = { .session = session, .btf_folder = btf_folder };
+	hash_free(namer->vicinities, free_vicinity);
+	hash_free(namer->fits, free_fit);
+	if (namer->symbols)
+		symbols_free(namer->symbols);
+	namer->symbols = NULL;
+}
+
+/*
+ * Reads BTF and kallsyms now, and not when a lock first needs them. That takes longer than
+ * a recording can be left unread.
+ */
+void namer_prepare(struct namer *namer)
+{
+	types_index_functions(types_of(namer));
+	symbols_of(namer);
+}
+
+/* Names those locks of @profile that have no name yet. */
+void name_locks(struct namer *namer, struct profile *profile)
+{
 	UT_array *uses = uses_of_nameless(profile);
 	const struct use *object = NULL, *end = utarray_front(uses);
 
+	if (end && namer->types && types_add_new_modules(namer->types))
+		forget_answers(namer);
 	for_each_in_array(const struct use, use, uses) {
 		struct lock *lock = use->lock;
 
@@ -353,20 +326,25 @@ void name_locks(struct profile *profile, struct session *session, const char *bt
 			end = end_of_run(uses, object, by_object);
 		}
 		if (!lock->name && lock->place.memory == LOCKCON_MEMORY_SLAB)
-			lock->name = name_in_slab(&namer, lock, object, end);
+			lock->name = name_in_slab(namer, lock, object, end);
 		if (!lock->name && lock->place.memory == LOCKCON_MEMORY_PERCPU)
-			lock->name = name_percpu(&namer, lock);
+			lock->name = name_percpu(namer, lock);
 	}
-	name_from_kallsyms(&profile->catalog, kallsyms_file);
+	for_each_in_hash(lock, profile->catalog.locks) {
+		if (!lock->name && symbols_may_name(lock))
+			lock->name = symbols_name(symbols_of(namer), lock);
+	}
 
 	for_each_in_array(const struct use, use, uses) {
 		if (!use->lock->name)
 			use->lock->name = name_by_caller(use, end_of_run(uses, use, by_lock));
 	}
-
 	utarray_free(uses);
-	hash_free(namer.vicinities, free_vicinity);
-	hash_free(namer.fits, free_fit);
-	if (namer.types)
-		types_close(namer.types);
+}
+
+void namer_free(struct namer *namer)
+{
+	forget_answers(namer);
+	if (namer->types)
+		types_close(namer->types);
 }

@@ -21,7 +21,14 @@ struct function {
 	struct type type;
 };
 
+struct path {
+	UT_hash_handle hh;
+	char *name;
+};
+
 struct types {
+	char *folder;
+	struct path *paths;		/* of the files that have been tried */
 	UT_array *files;		/* struct btf *, the kernel's first */
 	UT_array *structs;		/* struct type */
 	UT_array *functions;		/* struct function */
@@ -208,8 +215,11 @@ static __u32 nr_arguments(struct type function)
 	return btf_vlen(btf__type_by_id(function.btf, function.is->type));
 }
 
-static void index_functions(struct types *types)
+/* Does the slow part of the first types_add_handled() now. */
+void types_index_functions(struct types *types)
 {
+	if (types->nr_handlers)
+		return;
 	types->nr_handlers = zalloc((types->nr_kernel_types + 1) * sizeof(*types->nr_handlers));
 
 	for_each_in_array(struct function, each, types->functions) {
@@ -230,8 +240,7 @@ void types_add_handled(struct types *types, const char *function, UT_array *stru
 {
 	struct function *found;
 
-	if (!types->nr_handlers)
-		index_functions(types);
+	types_index_functions(types);
 
 	/* The compiler's clones of a function have a suffix with a dot. */
 	HASH_FIND(hh, types->by_name, function, strcspn(function, "."), found);
@@ -247,15 +256,34 @@ void types_add_handled(struct types *types, const char *function, UT_array *stru
 	}
 }
 
-static struct btf *add_file(struct types *types, const char *path, struct btf *base)
+static void forget_index(struct types *types)
 {
-	struct btf *btf = btf__parse_raw_split(path, base);
+	HASH_CLEAR(hh, types->by_name);
+	free(types->nr_handlers);
+	types->nr_handlers = NULL;
+}
 
+/* Returns NULL if @name has been tried before, or holds no BTF that libbpf can read. */
+static struct btf *add_file(struct types *types, const char *name, struct btf *base)
+{
+	struct path *path;
+	struct btf *btf;
+
+	HASH_FIND_STR(types->paths, name, path);
+	if (path)
+		return NULL;
+	path = zalloc(sizeof(*path));
+	path->name = formatted("%s", name);
+	HASH_ADD_KEYPTR(hh, types->paths, path->name, strlen(name), path);
+
+	btf = btf__parse_raw_split(name, base);
 	if (!btf)
 		return NULL;
 	utarray_push_back(types->files, &btf);
+	/* The functions may move. */
+	forget_index(types);
 
-	for (__u32 id = base ? btf__type_cnt(base) : 1, end = btf__type_cnt(btf); id < end; id++) {
+	for (__u32 id = base ? types->nr_kernel_types : 1, end = btf__type_cnt(btf); id < end; id++) {
 		struct type type = { btf, btf__type_by_id(btf, id) };
 
 		if (btf_is_struct(type.is) && type.is->name_off)
@@ -266,14 +294,31 @@ static struct btf *add_file(struct types *types, const char *path, struct btf *b
 	return btf;
 }
 
+/* Reads the types of the modules that have not been seen before. False if there are none. */
+bool types_add_new_modules(struct types *types)
+{
+	struct btf **first = utarray_front(types->files), *kernel = first ? *first : NULL;
+	char *all = formatted("%s/*", types->folder);
+	bool added = false;
+	glob_t paths;
+
+	if (kernel && !glob(all, 0, NULL, &paths)) {
+		for (size_t i = 0; i < paths.gl_pathc; i++)
+			added |= !!add_file(types, paths.gl_pathv[i], kernel);
+		globfree(&paths);
+	}
+	free(all);
+	return added;
+}
+
 /* Reads the types of the kernel and its modules. Without BTF, it knows of none. */
 struct types *types_open(const char *folder)
 {
-	char *kernel_path = formatted("%s/vmlinux", folder), *all = formatted("%s/*", folder);
+	char *kernel_path = formatted("%s/vmlinux", folder);
 	struct types *types = zalloc(sizeof(*types));
 	struct btf *kernel;
-	glob_t paths;
 
+	types->folder = formatted("%s", folder);
 	types->files = array_of(sizeof(struct btf *));
 	types->structs = array_of(sizeof(struct type));
 	types->functions = array_of(sizeof(struct function));
@@ -281,26 +326,26 @@ struct types *types_open(const char *folder)
 	libbpf_set_print(NULL);
 	kernel = add_file(types, kernel_path, NULL);
 	types->nr_kernel_types = kernel ? btf__type_cnt(kernel) : 0;
-	if (kernel && !glob(all, 0, NULL, &paths)) {
-		for (size_t i = 0; i < paths.gl_pathc; i++) {
-			if (strcmp(paths.gl_pathv[i], kernel_path))
-				add_file(types, paths.gl_pathv[i], kernel);
-		}
-		globfree(&paths);
-	}
-	free(all);
+	types_add_new_modules(types);
 	free(kernel_path);
 	return types;
 }
 
+static void free_path(struct path *path)
+{
+	free(path->name);
+	free(path);
+}
+
 void types_close(struct types *types)
 {
-	HASH_CLEAR(hh, types->by_name);
+	forget_index(types);
+	hash_free(types->paths, free_path);
 	for_each_in_array(struct btf *, btf, types->files)
 		btf__free(*btf);
 	utarray_free(types->files);
 	utarray_free(types->structs);
 	utarray_free(types->functions);
-	free(types->nr_handlers);
+	free(types->folder);
 	free(types);
 }

@@ -40,6 +40,8 @@ struct handled {
 struct types;
 
 struct types *types_open(const char *folder);
+bool types_add_new_modules(struct types *types);
+void types_index_functions(struct types *types);
 void types_close(struct types *types);
 
 UT_array *types_fields_at(const struct types *types, const struct lockcon_place *place,

@@ -2,15 +2,16 @@
 /* Naming, with a small BTF of the test's own making. */
 #include <bpf/btf.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "live/lock_names.h"
 #include "module.h"
+#include "printed.h"
 #include "test.h"
 
 #define OBJECT	0x100000
 
-static struct profile profile;
 static struct btf *btf;
 static int mutex;
 
@@ -68,31 +69,25 @@ static struct lock *add_in_slab(const char *cache, __u32 size, __u32 offset, __u
 	return add_wait(place, caller, 1);
 }
 
-static char *write_file(const char *folder, const char *name, const void *data, size_t size)
-{
-	char *path = formatted("%s/%s", folder, name);
-	FILE *file = fopen(path, "w");
-
-	CHECK(file && fwrite(data, 1, size, file) == size && !fclose(file));
-	return path;
-}
+static struct namer namer = { &(struct session){}, "btf", "kallsyms" };
 
 /* The BTF is cut short by @missing bytes. */
-static void name_all(const char *kallsyms, __u32 missing)
+static void write_files(const char *kallsyms, __u32 missing)
 {
-	char folder[] = "/tmp/lockstat-XXXXXX", *paths[2];
 	__u32 size;
 	const void *data = btf__raw_data(btf, &size);
 
-	CHECK(mkdtemp(folder));
-	paths[0] = write_file(folder, "vmlinux", data, size - missing);
-	paths[1] = write_file(folder, "kallsyms", kallsyms, strlen(kallsyms));
-	name_locks(&profile, &(struct session){}, folder, paths[1]);
-	for (int i = 0; i < 2; i++) {
-		unlink(paths[i]);
-		free(paths[i]);
-	}
-	rmdir(folder);
+	enter_scratch();
+	CHECK(!mkdir("btf", 0700));
+	write_file("btf/vmlinux", data, size - missing);
+	write_file("kallsyms", kallsyms, strlen(kallsyms));
+}
+
+static void name_all(const char *kallsyms, __u32 missing)
+{
+	write_files(kallsyms, missing);
+	name_locks(&namer, &profile);
+	namer_free(&namer);
 }
 
 TEST(a_type_needs_a_second_sign_besides_fitting)
@@ -198,4 +193,34 @@ TEST(per_cpu_locks_go_by_role_or_symbol_and_others_by_their_chief_caller)
 	CHECK_TEXT(locks[1]->name, "kstat+0x8");
 	CHECK_TEXT(locks[2]->name, "queue_lock");
 	CHECK_TEXT(locks[3]->name, "lock@first");
+}
+
+TEST(an_interval_reads_only_the_btf_of_new_modules)
+{
+	struct lock *in_slab, *per_cpu, *in_module;
+	const void *data;
+	__u32 size;
+
+	start();
+	add_struct("dentry", 64, "lock", mutex, 8);
+	write_files("80 A kstat\n480 a queue_lock\t[driver]\n", 0);
+	namer_prepare(&namer);
+	write_file("btf/vmlinux", "", 0);
+	write_file("kallsyms", "", 0);
+
+	in_slab = add_in_slab("dentry", 64, 8, 1);
+	per_cpu = add_wait((struct lockcon_place){ .memory = LOCKCON_MEMORY_PERCPU, .offset = 0x400 },
+			   1, 1);
+	name_locks(&namer, &profile);
+	CHECK_TEXT(in_slab->name, "dentry.lock");
+	CHECK_TEXT(per_cpu->name, "queue_lock");
+
+	btf = btf__new_empty_split(btf);
+	add_function("first", add_struct("late", 64, "guard", mutex, 16));
+	data = btf__raw_data(btf, &size);
+	write_file("btf/driver", data, size);
+	in_module = add_in_slab("kmalloc-64", 64, 16, FIRST + 1);
+	name_locks(&namer, &profile);
+	CHECK_TEXT(in_module->name, "late.guard");
+	namer_free(&namer);
 }

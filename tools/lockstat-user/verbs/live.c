@@ -3,7 +3,6 @@
 #include <sys/utsname.h>
 #include <unistd.h>
 
-#include "live/lock_names.h"
 #include "live/module.h"
 #include "util/clock.h"
 #include "verbs/live.h"
@@ -12,6 +11,7 @@
 int live_open(struct live *live, const struct options *options, struct profile *profile)
 {
 	*live = (struct live){ options, profile };
+	live->namer = (struct namer){ &live->session, BTF_FOLDER, KALLSYMS_FILE };
 	if (module_ensure() || session_open(&live->session, LOCKCON_DEVICE))
 		return STATUS_FAILED;
 	if (!workload_open(&live->workload, options->target.pids, options->target.tids))
@@ -43,8 +43,12 @@ int live_start(struct live *live, struct lockcon_config config, struct worst wor
 	int status;
 
 	config.rows = options->rows;
-	if (target_apply(&options->target, &options->query.filter, &aim, &config) ||
-	    recorder_start(&live->recorder, &live->session, profile, &config, worst))
+	if (target_apply(&options->target, &options->query.filter, &aim, &config))
+		return STATUS_FAILED;
+	/* These runs name locks while they record. */
+	if (options->interval && options->verb != VERB_RECORD && config.keys & LOCKCON_KEY_LOCK)
+		namer_prepare(&live->namer);
+	if (recorder_start(&live->recorder, &live->session, profile, &config, worst))
 		return STATUS_FAILED;
 
 	describe(&profile->about, &config);
@@ -94,7 +98,7 @@ bool live_end_interval(struct live *live, struct query *query)
 	if (query) {
 		query->from = from;
 		query->until = profile->stamp;
-		name_locks(profile, &live->session, BTF_FOLDER, KALLSYMS_FILE);
+		name_locks(&live->namer, profile);
 	}
 	return true;
 }
@@ -126,7 +130,8 @@ int live_close(struct live *live, int status)
 	int command_status = workload_close(&live->workload);
 
 	if (!status)
-		name_locks(live->profile, &live->session, BTF_FOLDER, KALLSYMS_FILE);
+		name_locks(&live->namer, live->profile);
+	namer_free(&live->namer);
 	session_close(&live->session);
 	return command_status;
 }

@@ -3,6 +3,7 @@
 #define LOCKSTAT_LIVE_H
 
 #include "cli/options.h"
+#include "live/lock_names.h"
 #include "live/recorder.h"
 #include "live/workload.h"
 
@@ -13,6 +14,7 @@
  * @session: the device
  * @workload: what ends the run
  * @recorder: once it has started
+ * @namer: for the locks of the profile
  * @over: the workload has ended
  *
  * A call that fails says why, and returns the status to exit with.
@@ -23,6 +25,7 @@ struct live {
 	struct session session;
 	struct workload workload;
 	struct recorder recorder;
+	struct namer namer;
 	bool over;
 };
 

@@ -1,0 +1,76 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The variables in /proc/kallsyms, for those of modules that the kernel cannot look up. */
+#include <string.h>
+
+#include "live/symbols.h"
+
+struct symbol {
+	UT_hash_handle hh;
+	__u64 address;
+	char name[];
+};
+
+/* @kstat is the address of the per-CPU variable of that name, or 0 if addresses are hidden. */
+struct symbols {
+	struct symbol *by_address;
+	__u64 kstat;
+};
+
+static struct symbol *find(const struct symbols *symbols, __u64 address)
+{
+	struct symbol *symbol;
+
+	HASH_FIND(hh, symbols->by_address, &address, sizeof(address), symbol);
+	return symbol;
+}
+
+static void add(struct symbols *symbols, __u64 address, const char *name)
+{
+	size_t size = strlen(name) + 1;
+	struct symbol *symbol = zalloc(sizeof(*symbol) + size);
+
+	symbol->address = address;
+	memcpy(symbol->name, name, size);
+	HASH_ADD(hh, symbols->by_address, address, sizeof(address), symbol);
+}
+
+/* If the file cannot be read, there are no symbols. */
+struct symbols *symbols_read(const char *kallsyms_file)
+{
+	struct symbols *symbols = zalloc(sizeof(*symbols));
+	FILE *file = fopen(kallsyms_file, "re");
+	char type, name[256];
+	__u64 address;
+
+	while (file && fscanf(file, "%llx %c %255s%*[^\n]", &address, &type, name) == 3) {
+		if (!symbols->kstat && !strcmp(name, "kstat"))
+			symbols->kstat = address;
+		if (!strchr("tTrR", type) && !is_linker_mark(name) && !find(symbols, address))
+			add(symbols, address, name);
+	}
+	if (file)
+		fclose(file);
+	return symbols;
+}
+
+bool symbols_may_name(const struct lock *lock)
+{
+	return lock->mark || lock->place.memory == LOCKCON_MEMORY_PERCPU;
+}
+
+/* Or NULL. The list has no sizes, so a per-CPU lock must be a whole variable. */
+char *symbols_name(const struct symbols *symbols, const struct lock *lock)
+{
+	const struct symbol *symbol = find(symbols,
+					   lock->mark ?: symbols->kstat + lock->place.offset);
+
+	if (!symbol || !symbols->kstat)
+		return NULL;
+	return with_offset(symbol->name, lock->mark ? lock->id.address - lock->mark : 0);
+}
+
+void symbols_free(struct symbols *symbols)
+{
+	hash_free(symbols->by_address, free);
+	free(symbols);
+}
