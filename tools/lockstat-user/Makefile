@@ -31,8 +31,9 @@ build/check/%.o: %.c Makefile $(top)/VERSION
 	@mkdir -p $(@D)
 	$(CC) $(flags) $(sanitize) -c -o $@ $<
 
-check: build/check/unit
+check: build/check/unit lockstat
 	@$<
+	@tests/least-versions lockstat
 
 clean:
 	$(RM) -r lockstat build

@@ -256,6 +256,22 @@ void types_add_handled(struct types *types, const char *function, UT_array *stru
 	}
 }
 
+/* libbpf has btf__type_cnt() only from 0.6 on, and dropped its forerunner in 1.0. */
+static __u32 end_of_ids(const struct btf *btf)
+{
+	__u32 known = 0, end = BTF_MAX_TYPE + 1;
+
+	while (end - known > 1) {
+		__u32 middle = (known + end) / 2;
+
+		if (btf__type_by_id(btf, middle))
+			known = middle;
+		else
+			end = middle;
+	}
+	return end;
+}
+
 static void forget_index(struct types *types)
 {
 	HASH_CLEAR(hh, types->by_name);
@@ -276,14 +292,15 @@ static struct btf *add_file(struct types *types, const char *name, struct btf *b
 	path->name = formatted("%s", name);
 	HASH_ADD_KEYPTR(hh, types->paths, path->name, strlen(name), path);
 
+	/* Before 1.0, libbpf returns an error in the pointer. */
 	btf = btf__parse_raw_split(name, base);
-	if (!btf)
+	if (!btf || libbpf_get_error(btf))
 		return NULL;
 	utarray_push_back(types->files, &btf);
 	/* The functions may move. */
 	forget_index(types);
 
-	for (__u32 id = base ? types->nr_kernel_types : 1, end = btf__type_cnt(btf); id < end; id++) {
+	for (__u32 id = base ? types->nr_kernel_types : 1, end = end_of_ids(btf); id < end; id++) {
 		struct type type = { btf, btf__type_by_id(btf, id) };
 
 		if (btf_is_struct(type.is) && type.is->name_off)
@@ -325,7 +342,7 @@ struct types *types_open(const char *folder)
 
 	libbpf_set_print(NULL);
 	kernel = add_file(types, kernel_path, NULL);
-	types->nr_kernel_types = kernel ? btf__type_cnt(kernel) : 0;
+	types->nr_kernel_types = kernel ? end_of_ids(kernel) : 0;
 	types_add_new_modules(types);
 	free(kernel_path);
 	return types;

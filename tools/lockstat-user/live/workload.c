@@ -3,9 +3,9 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <poll.h>
-#include <sys/pidfd.h>
 #include <sys/prctl.h>
 #include <sys/signalfd.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -14,9 +14,15 @@
 /* How long a signalled command may delay the report. It may be stuck on a lock. */
 #define GRACE_MS 1000
 
+/* glibc has pidfd_open() only from 2.36 on. */
+static int open_pidfd(pid_t pid)
+{
+	return syscall(SYS_pidfd_open, pid, 0);
+}
+
 static int open_process(pid_t pid)
 {
-	int fd = pidfd_open(pid, 0);
+	int fd = open_pidfd(pid);
 
 	if (fd >= 0)
 		return fd;
@@ -218,7 +224,7 @@ bool workload_wait(struct workload *workload, int timeout_ms)
 /* Passes on the signal that ended the run, and gives the command time to obey. */
 static void interrupt_command(struct workload *workload)
 {
-	struct pollfd death = { .fd = pidfd_open(workload->command, 0), .events = POLLIN };
+	struct pollfd death = { .fd = open_pidfd(workload->command), .events = POLLIN };
 
 	if (!workload->from_terminal)
 		kill(workload->command, workload->signal);
