@@ -102,6 +102,43 @@ by_cgroup()
 	expect_refusal 'no cgroup' lockstat -G nonsense true
 }
 
+# As in a container: a cgroup namespace, with its own root mounted in the usual place.
+contained()
+{
+	(in_cgroup lockcon-box; exec unshare -Cm sh -c \
+		'umount /sys/fs/cgroup && mount -t cgroup2 none /sys/fs/cgroup && exec "$@"' sh "$@")
+}
+
+cgroup_namespace()
+{
+	local inner=/sys/fs/cgroup/lockcon-box/inner
+
+	mkdir -p $inner
+	afterwards rmdir $inner
+	park semaphore
+	echo "$parked" >$inner/cgroup.procs
+	contained lockstat waiting -G inner -qx, >report
+	find_row ", $parked, traffic, /inner, "
+	echo "$parked" >/sys/fs/cgroup/cgroup.procs
+	contained lockstat waiting -qx, >report
+	find_row ", $parked, traffic, \[cgroup 1\], "
+	unpark
+	contained lockstat --lock-cgroup -Y semaphore "${CSV[@]}" traffic wait semaphore count=3
+	expect_waits ', /$' 3
+}
+
+cgroup_v1()
+{
+	lockstat --lock-cgroup true 2>said
+	expect_eq "what is said with version 2" "$(<said)" ""
+	unshare -m sh -ec 'umount /sys/fs/cgroup; mount -t tmpfs none /sys/fs/cgroup
+		mkdir /sys/fs/cgroup/old /sys/fs/cgroup/unified
+		mount -t cgroup -o none,name=lockcon none /sys/fs/cgroup/old
+		mount -t cgroup2 none /sys/fs/cgroup/unified
+		lockstat --lock-cgroup true; lockstat -G / true; lockstat true' 2>said
+	expect_eq "the warnings" "$(grep -c 'version 1' said)" 2
+}
+
 by_address()
 {
 	lockstat -M 32 -a -L "$(awk '$3 == "traffic_semaphore" { print $1 }' /proc/kallsyms)" \
@@ -276,6 +313,8 @@ add_case "-C picks CPUs" by_cpu
 add_case "-p takes a list" by_task -p
 add_case "--tid takes a list" by_task --tid
 add_case "-G takes in a cgroup that comes and goes during the run" by_cgroup
+add_case "in a cgroup namespace, paths start at its root" cgroup_namespace
+add_case "cgroups of version 1 get a warning" cgroup_v1
 add_case "-L with an address keeps other locks out of the table" by_address
 add_case "pids are those of the reader's namespace" pid_namespace
 add_case "intervals add up to the total" intervals

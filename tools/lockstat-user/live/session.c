@@ -8,11 +8,13 @@
 #include <sys/ioctl.h>
 #include <unistd.h>
 
+#include "live/cgroups.h"
 #include "live/session.h"
 #include "model/names.h"
 #include "model/profile.h"
 
 #define FIRST_WAITERS	256
+#define ROOT_CGROUP_ID	1
 #define LOCKDOWN_FILE	"/sys/kernel/security/lockdown"
 #define HALTED		"lockcon found itself broken and stopped; see dmesg, and reload the module"
 
@@ -48,7 +50,7 @@ static bool is_locked_down(void)
 
 int session_open(struct session *session, const char *device)
 {
-	session->max_names = MAX_ROWS;
+	*session = (struct session){ .max_names = MAX_ROWS };
 	session->fd = open(device, O_RDONLY | O_CLOEXEC);
 	if (session->fd < 0) {
 		if (errno == ENOENT || errno == ENODEV || errno == ENXIO)
@@ -68,6 +70,24 @@ int session_open(struct session *session, const char *device)
 		return -1;
 	}
 	return 0;
+}
+
+/*
+ * The module gives paths from the machine's root cgroup. In a cgroup namespace, where it
+ * refuses to name that root, this makes them start at the mount point, as those of -G do.
+ */
+void session_use_cgroup_namespace(struct session *session)
+{
+	struct lockcon_cgroup cgroup = { ROOT_CGROUP_ID };
+	char *mount_point;
+
+	if (!ioctl(session->fd, LOCKCON_IOC_CGROUP, &cgroup))
+		return;
+	mount_point = cgroup_mount_point();
+	cgroup.id = mount_point ? cgroup_id_at(mount_point) : 0;
+	if (cgroup.id && !ioctl(session->fd, LOCKCON_IOC_CGROUP, &cgroup))
+		session->cgroup_root = formatted("%s", cgroup.path);
+	free(mount_point);
 }
 
 int session_start(struct session *session, const struct lockcon_config *config)
@@ -150,6 +170,15 @@ static int learn_lock(struct session *session, struct catalog *catalog,
 	return 0;
 }
 
+static const char *path_below(const char *root, const char *path)
+{
+	size_t length = root ? strlen(root) : 0;
+
+	if (!root || strncmp(path, root, length) || !strchr("/", path[length]))
+		return path;
+	return path[length] ? path + length : "/";
+}
+
 static void learn_cgroup(struct session *session, struct catalog *catalog, __u64 id)
 {
 	struct lockcon_cgroup cgroup;
@@ -157,8 +186,8 @@ static void learn_cgroup(struct session *session, struct catalog *catalog, __u64
 	if (!id || catalog_cgroup(catalog, id))
 		return;
 	cgroup.id = id;
-	catalog_add_cgroup(catalog, id,
-			   ioctl(session->fd, LOCKCON_IOC_CGROUP, &cgroup) ? "" : cgroup.path);
+	catalog_add_cgroup(catalog, id, ioctl(session->fd, LOCKCON_IOC_CGROUP, &cgroup) ? "" :
+				       path_below(session->cgroup_root, cgroup.path));
 }
 
 /* Names are fetched at once, since a module or a cgroup may be gone by the end. */
@@ -279,5 +308,6 @@ int session_stop(struct session *session, struct lockcon_status *status)
 
 void session_close(struct session *session)
 {
+	free(session->cgroup_root);
 	close(session->fd);
 }

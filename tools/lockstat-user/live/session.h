@@ -11,9 +11,11 @@
 struct session {
 	int fd;
 	unsigned int max_names;	/* of locks and cgroups, in a catalog */
+	char *cgroup_root;	/* is cut from the start of each cgroup's path, unless NULL */
 };
 
 int session_open(struct session *session, const char *device);
+void session_use_cgroup_namespace(struct session *session);
 int session_start(struct session *session, const struct lockcon_config *config);
 int session_status(struct session *session, struct lockcon_status *status);
 int session_stop(struct session *session, struct lockcon_status *status);

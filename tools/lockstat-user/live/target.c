@@ -1,9 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Hands the kernel every choice of waits that it can make by itself. */
-#include <mntent.h>
 #include <stdint.h>
 #include <string.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include "live/target.h"
@@ -15,40 +13,20 @@ static struct lockcon_array list_of(const UT_array *array)
 	return (struct lockcon_array){ (uintptr_t)utarray_front(array), utarray_len(array) };
 }
 
-/* Of version 2, or NULL. The caller frees it. */
-char *cgroup_mount_point(void)
-{
-	FILE *mounts = setmntent("/proc/self/mounts", "re");
-	const struct mntent *mount;
-	char *path = NULL;
-
-	while (mounts && !path && (mount = getmntent(mounts))) {
-		if (!strcmp(mount->mnt_type, "cgroup2"))
-			path = formatted("%s", mount->mnt_dir);
-	}
-	if (mounts)
-		endmntent(mounts);
-	return path;
-}
-
-/* A cgroup's id is its inode number. */
 static int find_cgroup(const char *word, __u64 *id)
 {
 	size_t length;
 	const char *below = cgroup_below_root(word, &length);
 	char *root = cgroup_mount_point(), *path = formatted("%s/%s", root ?: "", below);
-	struct stat status;
-	bool found = root && !stat(path, &status) && S_ISDIR(status.st_mode);
 
-	if (found)
-		*id = status.st_ino;
-	else if (root)
+	*id = root ? cgroup_id_at(path) : 0;
+	if (!*id && root)
 		warnx("-G: there is no cgroup %s; create it first, or name one above it", path);
-	else
+	else if (!*id)
 		warnx("-G needs cgroups of version 2; mount cgroup2");
 	free(path);
 	free(root);
-	return found ? 0 : -1;
+	return *id ? 0 : -1;
 }
 
 /* Names are known only afterwards, so the kernel can help only if every lock is an address. */

@@ -2,6 +2,7 @@
 #ifndef LOCKSTAT_TARGET_H
 #define LOCKSTAT_TARGET_H
 
+#include "live/cgroups.h"
 #include "query/filter.h"
 
 /* What is to be watched. Each list is of __u64, or NULL. With none, a command is. */
@@ -26,7 +27,6 @@ static inline bool target_is_set(const struct target *target)
 
 int target_apply(const struct target *target, const struct filter *filter, struct aim *aim,
 		 struct lockcon_config *config);
-char *cgroup_mount_point(void);
 void target_free(struct target *target);
 
 #endif /* LOCKSTAT_TARGET_H */

@@ -3,6 +3,7 @@
 #include <sys/utsname.h>
 #include <unistd.h>
 
+#include "cli/rules.h"
 #include "live/module.h"
 #include "util/clock.h"
 #include "verbs/live.h"
@@ -14,6 +15,9 @@ int live_open(struct live *live, const struct options *options, struct profile *
 	live->namer = (struct namer){ &live->session, BTF_FOLDER, KALLSYMS_FILE };
 	if (module_ensure() || session_open(&live->session, LOCKCON_DEVICE))
 		return STATUS_FAILED;
+	session_use_cgroup_namespace(&live->session);
+	if (options->given & (GIVEN(BY_CGROUP) | GIVEN(CGROUPS)) && cgroup_v1_in_use())
+		warnx("cgroups of version 1 are mounted, but lockcon sees only those of version 2");
 	if (!workload_open(&live->workload, options->target.pids, options->target.tids))
 		return 0;
 	session_close(&live->session);
