@@ -185,10 +185,13 @@ static char *name_in_slab(struct namer *namer, const struct lock *lock, const st
 			  const struct use *end)
 {
 	const struct field *field = find_field(namer, lock, first, end);
+	char *name;
 
-	if (!field)
-		return formatted("%s+0x%llx", lock->place.cache, lock->place.offset);
-	return role_of(field) ?: formatted("%s.%s", field->structs[0], field->member);
+	if (field)
+		return role_of(field) ?: formatted("%s.%s", field->structs[0], field->member);
+	name = formatted("%s+0x%llx", lock->place.cache, lock->place.offset);
+	drop_cache_copy(name);
+	return name;
 }
 
 static char *name_percpu(struct namer *namer, const struct lock *lock)

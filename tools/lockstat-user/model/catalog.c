@@ -111,6 +111,22 @@ bool is_linker_mark(const char *symbol)
 	       !fnmatch("__per_cpu_*", symbol, 0);
 }
 
+/*
+ * Some kernels keep several copies of each kmalloc cache, and choose among them by a seed
+ * that is drawn at boot. This turns "kmalloc-rnd-07-192+0x8" into "kmalloc-192+0x8".
+ */
+void drop_cache_copy(char *name)
+{
+	char *copy;
+
+	if (fnmatch("kmalloc-rnd-[0-9][0-9]-*", name, 0) &&
+	    fnmatch("kmalloc-part-[0-9][0-9]-*", name, 0))
+		return;
+	copy = strchr(name, '-') + 1;
+	name = strchr(copy, '-') + strlen("-00-");
+	memmove(copy, name, strlen(name) + 1);
+}
+
 char *with_offset(const char *symbol, __u64 offset)
 {
 	return offset ? formatted("%s+%#llx", symbol, offset) : formatted("%s", symbol);

@@ -69,6 +69,7 @@ void catalog_free(struct catalog *catalog);
 #define UNKNOWN_FRAME "[unknown]"
 
 bool is_linker_mark(const char *symbol);
+void drop_cache_copy(char *name);
 char *with_offset(const char *symbol, __u64 offset);
 char *frame_name(const struct catalog *catalog, __u64 address);
 char *cgroup_name(const struct catalog *catalog, __u64 id);

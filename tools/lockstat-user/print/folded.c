@@ -11,11 +11,20 @@
 
 static void print_frame(FILE *out, const char *name, bool *first)
 {
-	char *text = escaped(name, SPECIAL), *offset = strstr(text, "+0x");
+	char *text = escaped(name, SPECIAL);
 
-	fprintf(out, "%s%.*s", *first ? "" : ";", offset ? (int)(offset - text) : -1, text);
+	fprintf(out, "%s%s", *first ? "" : ";", text);
 	*first = false;
 	free(text);
+}
+
+/* All the calls in one function share a frame. The offset of a lock is part of its name. */
+static void print_function(FILE *out, const char *name, bool *first)
+{
+	char *function = must(strndup(name, (strstr(name, "+0x") ?: strchr(name, '\0')) - name));
+
+	print_frame(out, function, first);
+	free(function);
 }
 
 static void print_line(FILE *out, const struct line *line, const struct query *query)
@@ -35,10 +44,10 @@ static void print_line(FILE *out, const struct line *line, const struct query *q
 	while (frames[nr])
 		nr++;
 	if (!nr)
-		print_frame(out, dimensions & DIMENSION(CALLER) ? labels[BY_CALLER].name :
-								   UNKNOWN_FRAME, &first);
+		print_function(out, dimensions & DIMENSION(CALLER) ? labels[BY_CALLER].name :
+								      UNKNOWN_FRAME, &first);
 	while (nr--)
-		print_frame(out, frames[nr], &first);
+		print_function(out, frames[nr], &first);
 
 	if (query->dimensions & DIMENSION(LOCK))
 		print_frame(out, line->labels[BY_LOCK].name, &first);

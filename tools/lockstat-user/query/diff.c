@@ -37,6 +37,9 @@ static char *lasting_key(struct line *line, unsigned int dimensions, size_t *siz
 
 		if (dimension == BY_CALLER || dimension == BY_HOLDER_CALLER)
 			drop_offset(label->name);
+		/* The captures of release 1 have the copy's number. */
+		if (dimension == BY_LOCK)
+			drop_cache_copy(label->name);
 		fprintf(out, "%s%c%s%c%s%c", label->lead.text, 0, label->name, 0,
 			label->kind.text, 0);
 	}

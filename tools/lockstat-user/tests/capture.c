@@ -307,6 +307,29 @@ TEST(diff_compares_rates_across_a_reboot)
 		   "    +1.00 s    big_lock (mutex)  cat\n");
 }
 
+static void rename_lock(const char *name)
+{
+	free(profile.catalog.locks->name);
+	profile.catalog.locks->name = strdup(name);
+}
+
+TEST(diff_pairs_locks_in_different_copies_of_a_cache)
+{
+	add_sample();
+	rename_lock("kmalloc-rnd-03-192+0x8");
+	save("a");
+	rename_lock("kmalloc-rnd-11-192+0x8");
+	save("b");
+	CHECK_TEXT(lockstat("diff a b -lqx, -F change"), "0, 0, kmalloc-192+0x8, mutex\n");
+}
+
+TEST(a_folded_lock_keeps_its_offset)
+{
+	add_sample();
+	rename_lock("kmalloc-192+0x40");
+	CHECK_TEXT(printed("--folded -c -E1"), "syscall;reader;kmalloc-192+0x40 3000000000\n");
+}
+
 TEST(explain_is_one_plain_answer)
 {
 	add_sample();

@@ -168,6 +168,18 @@ TEST(broken_btf_leaves_the_cache_and_offset)
 	CHECK_TEXT(lock->name, "dentry+0x8");
 }
 
+TEST(the_copy_of_a_kmalloc_cache_is_no_part_of_a_name)
+{
+	struct lock *random, *partition;
+
+	start();
+	random = add_in_slab("kmalloc-rnd-07-192", 192, 8, 1);
+	partition = add_in_slab("kmalloc-part-15-1k", 1024, 16, 1);
+	name_all("", 0);
+	CHECK_TEXT(random->name, "kmalloc-192+0x8");
+	CHECK_TEXT(partition->name, "kmalloc-1k+0x10");
+}
+
 TEST(per_cpu_locks_go_by_role_or_symbol_and_others_by_their_chief_caller)
 {
 	static const __s64 offsets[] = { -56, 8, 0x400, 0x408 };
