@@ -245,16 +245,24 @@ checks()
 	expect_refusal 'always-on counters +no: write 1' lockstat check
 }
 
+with_installed() { unshare -m sh -c "mount --bind root/lib/modules /lib/modules && $1"; }
+
 installed()
 {
-	local modules
+	local incapable='setpriv --bounding-set -sys_module' modules
 
 	modules=/lib/modules/$(uname -r)
 	unload
 	mkdir -p "root$modules"
 	cp "$MODULE" "root$modules"
 	depmod -b root 2>/dev/null
-	unshare -m sh -c 'mount --bind root/lib/modules /lib/modules && lockstat true'
+	expect_refusal 'no CAP_SYS_MODULE' with_installed "$incapable lockstat true"
+	expect_refusal 'no CAP_SYS_MODULE' with_installed 'unshare -r lockstat true'
+	# The sysctl cannot be unset, so a file stands in for it.
+	echo 1 >one
+	expect_refusal 'modules_disabled is set' with_installed \
+		"mount --bind one /proc/sys/kernel/modules_disabled && $incapable lockstat true"
+	with_installed 'lockstat true'
 	is_loaded
 }
 
@@ -324,7 +332,7 @@ add_case "diff" compare
 add_case "stats" counters
 add_case "Prometheus counters by lock outlive the rows" lasting_counters
 add_case "check" checks
-add_module_case "an installed module is loaded" installed
+add_module_case "an installed module is loaded, or the reason is given" installed
 add_case "top, in a terminal" top
 add_case "a report fits its terminal, and honours NO_COLOR" narrow_terminal
 run_cases "$@"

@@ -2,6 +2,8 @@
 #include <errno.h>
 #include <libkmod.h>
 #include <string.h>
+#include <linux/capability.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include "live/module.h"
@@ -28,6 +30,40 @@ static int load(void)
 	return error;
 }
 
+static bool are_modules_disabled(void)
+{
+	FILE *file = fopen("/proc/sys/kernel/modules_disabled", "re");
+	bool disabled = file && getc(file) == '1';
+
+	if (file)
+		fclose(file);
+	return disabled;
+}
+
+/* Only the initial user namespace maps every id. */
+static bool in_user_namespace(void)
+{
+	FILE *file = fopen("/proc/self/uid_map", "re");
+	unsigned int nr_ids = 0;
+
+	if (!file)
+		return false;
+	if (fscanf(file, "%*u %*u %u", &nr_ids) != 1)
+		nr_ids = 0;
+	fclose(file);
+	return nr_ids != ~0U;
+}
+
+static bool may_load_modules(void)
+{
+	struct __user_cap_header_struct header = { _LINUX_CAPABILITY_VERSION_3 };
+	struct __user_cap_data_struct sets[_LINUX_CAPABILITY_U32S_3] = {};
+
+	syscall(SYS_capget, &header, sets);
+	return sets[CAP_TO_INDEX(CAP_SYS_MODULE)].effective & CAP_TO_MASK(CAP_SYS_MODULE) &&
+	       !in_user_namespace();
+}
+
 /* Loads the installed module unless one is there. If it cannot, says why and returns -1. */
 int module_ensure(void)
 {
@@ -41,8 +77,12 @@ int module_ensure(void)
 
 	if (error == ENOENT)
 		warnx("the module is neither loaded nor installed; run 'insmod " MODULE ".ko'");
+	else if (error == EPERM && are_modules_disabled())
+		warnx("kernel.modules_disabled is set; reboot, and load " MODULE " before it is");
 	else if (error == EPERM && geteuid())
 		warnx("the module is not loaded; run as root, or after 'modprobe " MODULE "'");
+	else if (error == EPERM && !may_load_modules())
+		warnx("no CAP_SYS_MODULE, as in a container; run 'modprobe " MODULE "' on the host");
 	else if (error == EKEYREJECTED || error == ENOKEY || error == EPERM)
 		warnx("this kernel refuses the module; sign it with a key that the kernel trusts");
 	else

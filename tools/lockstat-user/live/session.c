@@ -101,6 +101,8 @@ int session_start(struct session *session, const struct lockcon_config *config)
 		warnx("a task to be watched has ended; give -p or --tid running ones");
 	else if (errno == ENODEV)
 		warnx("-C names a CPU that this machine lacks; lscpu lists them");
+	else if (errno == ENETDOWN)
+		warnx("the kernel's function hooks are off; run 'sysctl kernel.ftrace_enabled=1'");
 	else if (errno == ENOMEM)
 		warnx("the kernel has no memory for the recording; try a smaller -M");
 	else if (errno == ENOTRECOVERABLE)

@@ -145,6 +145,9 @@ TEST(a_refused_start_gets_a_remedy)
 	module.start_error = ESRCH;
 	CHECK(session_start(&session, &config) == -1);
 	CHECK_COMPLAINT("has ended");
+	module.start_error = ENETDOWN;
+	CHECK(session_start(&session, &config) == -1);
+	CHECK_COMPLAINT("'sysctl kernel.ftrace_enabled=1'");
 	module.start_error = ENOMEM;
 	CHECK(session_start(&session, &config) == -1);
 	CHECK_COMPLAINT("smaller -M");
