@@ -403,3 +403,17 @@ TEST(format_1_still_opens)
 		     "20, "));
 	free(expected);
 }
+
+#define STATES_SHOWN "wait_total,running,handover,unknown"
+
+/* Likewise, around "traffic relay semaphore" and "traffic wait rwsem_write". */
+TEST(format_1_with_the_unknown_state_still_opens)
+{
+	size_t size;
+	char *expected;
+
+	enter_scratch();
+	expected = read_file("samples/format-1-unknown.csv", &size);
+	CHECK_TEXT(lockstat("report samples/format-1-unknown.data -tox, -F " STATES_SHOWN), expected);
+	free(expected);
+}
