@@ -9,10 +9,11 @@
 /* An overflow row that belongs to no interval has only a sort, a type and a context. */
 #define MAX_ROWS_WRITTEN (MAX_ROWS + MAX_OVERFLOW_ROWS + MAX_WORST_ROWS + \
 			  NR_ROW_SORTS * (UCHAR_MAX + 1) * LOCKCON_NR_CONTEXTS)
+#define ROW_RECORD_SIZE	 (sizeof(struct record_header) + sizeof(struct row))
 
-static_assert(MAX_ROWS_WRITTEN <= MAX_ROWS_READ &&
-	      MAX_ROWS_WRITTEN * (sizeof(struct record_header) + sizeof(struct row)) <
-	      MAX_CAPTURE * 3 / 4, "every row must fit in a capture, and leave room for names");
+static_assert(MAX_ROWS_WRITTEN <= MAX_ROWS_READ, "the reader must take every row");
+static_assert((MAX_ROWS_WRITTEN * ROW_RECORD_SIZE) < MAX_CAPTURE * 3 / 4,
+	      "the rows must leave room for names");
 
 /**
  * struct writer - a capture that is being written

@@ -82,7 +82,7 @@ int module_ensure(void)
 	else if (error == EPERM && geteuid())
 		warnx("the module is not loaded; run as root, or after 'modprobe " MODULE "'");
 	else if (error == EPERM && !may_load_modules())
-		warnx("no CAP_SYS_MODULE, as in a container; run 'modprobe " MODULE "' on the host");
+		warnx("no CAP_SYS_MODULE, as in a container; load " MODULE " on the host");
 	else if (error == EKEYREJECTED || error == ENOKEY || error == EPERM)
 		warnx("this kernel refuses the module; sign it with a key that the kernel trusts");
 	else

@@ -16,7 +16,7 @@ void key_forget_task(struct lockcon_key *key)
 void key_set_many_tasks(struct lockcon_key *key)
 {
 	key_forget_task(key);
-	strcpy(key->comm, "[many]");
+	memcpy(key->comm, "[many]", sizeof("[many]"));
 }
 
 void counts_add(struct lockcon_counts *sum, const struct lockcon_counts *counts)

@@ -114,10 +114,9 @@ static void print_losses(FILE *out, const struct lockcon_status *status)
 void print_slotless(FILE *out, const struct lockcon_status *status, __u64 nr_in_flight)
 {
 	if (status->losses[LOCKCON_LOSS_NO_SLOT])
-		fputs("some waits are in no row: more tasks waited at once than lockcon has slots\n",
-		      out);
+		fputs("some waits are in no row: more tasks waited at once than had slots\n", out);
 	if (nr_in_flight >= MANY_IN_FLIGHT)
-		fputs("more tasks may be waiting than lockcon has slots; 'lockstat waiting' has all\n",
+		fputs("more tasks may be waiting than have slots; 'lockstat waiting' lists all\n",
 		      out);
 }
 

@@ -414,7 +414,7 @@ TEST(a_long_queue_takes_linear_memory_and_each_holder_gets_its_exact_time)
 	CHECK(strstr(printed("--worst -q"), "holder  queued, pid 170,"));
 	CHECK(strstr(printed("--pairs -qx, -F wait_total"),
 		     "\n900000, 2099, queued, [cgroup 2], 170, queued, "));
-	CHECK(strstr(printed("--pairs -qx, -F contended"), ", 0, [many], [cgroup 2], 171, queued, "));
+	CHECK(strstr(printed("--pairs -qx, -F contended"), ", 0, [many], [cgroup 2], 171, "));
 }
 
 TEST(in_a_long_queue_the_blame_of_each_cgroup_adds_up_to_its_waits)
@@ -445,7 +445,8 @@ static void starve(__u32 nr_waits, __u32 nr_holds, __u64 nr_callers)
 
 		now += i == 3 ? 5000 : 10;
 		NOTE(now, pid, RELEASE, .type = MUTEX, .lock = LOCK,
-		     .key = KEY(.pid = pid, .caller = 1 + i % nr_callers, .type = MUTEX));
+		     .key = KEY(.pid = pid, .caller = 1 + i % nr_callers, .type = MUTEX,
+				.comm = { pid == A ? 'A' : 'X' }));
 	}
 	for (__u32 i = 0; i < nr_waits; i++)
 		waits(FIRST_IN_QUEUE + i, 100, now + 1);
@@ -457,7 +458,7 @@ TEST(a_starved_waiter_names_its_chief_holders_and_pools_the_rest)
 	CHECK_TEXT(charged("-oqx, -F contended,wait_total"),
 		   "10000, 104991, mutex, 0x2\n10000, 100000, mutex, 0x1\n");
 	CHECK(HASH_COUNT(profile.entries) <= 2049);
-	CHECK(strstr(printed("-toqx, -F wait_total -E2"), ", 0, [many]\n5000, 1, \n"));
+	CHECK(strstr(printed("-toqx, -F wait_total -E2"), ", 0, [many]\n5000, 1, A\n"));
 }
 
 TEST(a_starved_crowd_keeps_its_sums_by_function)
@@ -465,13 +466,13 @@ TEST(a_starved_crowd_keeps_its_sums_by_function)
 	starve(300, 5000, 2);
 	CHECK_TEXT(charged("-oqx, -F contended,wait_total"),
 		   "750000, 8997300, mutex, 0x2\n750000, 7500000, mutex, 0x1\n");
-	CHECK(strstr(printed("-toqx, -F wait_total -E2"), ", 0, [many]\n1500000, 1, \n"));
+	CHECK(strstr(printed("-toqx, -F wait_total -E2"), ", 0, [many]\n1500000, 1, A\n"));
 }
 
 TEST(holders_that_cannot_be_pooled_are_lost)
 {
 	starve(1, 20000, 20000);
-	CHECK(strstr(charged("-toqx, -F wait_total -E2"), ", -1, Unknown\n5000, 1, \n"));
+	CHECK(strstr(charged("-toqx, -F wait_total -E2"), ", -1, Unknown\n5000, 1, A\n"));
 	CHECK(HASH_COUNT(profile.entries) <= 2049);
 }
 

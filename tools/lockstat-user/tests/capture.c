@@ -414,6 +414,7 @@ TEST(format_1_with_the_unknown_state_still_opens)
 
 	enter_scratch();
 	expected = read_file("samples/format-1-unknown.csv", &size);
-	CHECK_TEXT(lockstat("report samples/format-1-unknown.data -tox, -F " STATES_SHOWN), expected);
+	CHECK_TEXT(lockstat("report samples/format-1-unknown.data -tox, -F " STATES_SHOWN),
+		   expected);
 	free(expected);
 }

@@ -209,6 +209,7 @@ TEST(per_cpu_locks_go_by_role_or_symbol_and_others_by_their_chief_caller)
 
 TEST(an_interval_reads_only_the_btf_of_new_modules)
 {
+	struct lockcon_place place = { .memory = LOCKCON_MEMORY_PERCPU, .offset = 0x400 };
 	struct lock *in_slab, *per_cpu, *in_module;
 	const void *data;
 	__u32 size;
@@ -221,8 +222,7 @@ TEST(an_interval_reads_only_the_btf_of_new_modules)
 	write_file("kallsyms", "", 0);
 
 	in_slab = add_in_slab("dentry", 64, 8, 1);
-	per_cpu = add_wait((struct lockcon_place){ .memory = LOCKCON_MEMORY_PERCPU, .offset = 0x400 },
-			   1, 1);
+	per_cpu = add_wait(place, 1, 1);
 	name_locks(&namer, &profile);
 	CHECK_TEXT(in_slab->name, "dentry.lock");
 	CHECK_TEXT(per_cpu->name, "queue_lock");

@@ -246,7 +246,7 @@ static const char *footer_with_in_flight(int nr)
 TEST(waiters_that_found_no_slot_are_reported)
 {
 	CHECK(!strstr(footer_with_in_flight(2000), "slots"));
-	CHECK(strstr(footer_with_in_flight(8000), "more tasks may be waiting than lockcon has"));
+	CHECK(strstr(footer_with_in_flight(8000), "more tasks may be waiting than have slots"));
 	CHECK(!strstr(printed("-q"), "in no row"));
 	module.nr_without_slot = 3;
 	CHECK(strstr(footer_with_in_flight(1), "some waits are in no row: more tasks waited"));

@@ -89,7 +89,8 @@ TEST(a_hangup_ends_the_run_and_nothing_that_follows_it_is_fatal)
 
 	signal(SIGHUP, SIG_DFL);
 	signal(SIGPIPE, SIG_DFL);
-	CHECK(run(0, SCRIPT("trap 'exit 3' HUP; kill -HUP $PPID; while :; do sleep 0.01; done")) == 3);
+	CHECK(run(0, SCRIPT("trap 'exit 3' HUP; kill -HUP $PPID\n"
+			    "while kill -0 $PPID; do sleep 0.01; done")) == 3);
 	raise(SIGHUP);
 	CHECK(!pipe(ends) && !close(ends[0]) && write(ends[1], "", 1) < 0);
 }
