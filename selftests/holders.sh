@@ -16,13 +16,14 @@ expect_charged()
 
 true_holder()
 {
-	local load=(traffic wait "$1" count=20 hold=5000) type
+	local load=(traffic wait "$1" count=20 hold=5000) filter
 
-	type=$(way_type "$1")
-	lockstat -t -o -Y "$type" "${CSV[@]}" "${load[@]}" >reply
+	# The holder takes other locks of the same type too, such as its run queue's.
+	filter=(-Y "$(way_type "$1")" -L "$(way_lock "$1")")
+	lockstat -t -o "${filter[@]}" "${CSV[@]}" "${load[@]}" >reply
 	read_truth reply
 	expect_charged ", ${truth[holder]}, traffic_holder\$"
-	lockstat -o -Y "$type" "${CSV[@]}" "${load[@]}" >reply
+	lockstat -o "${filter[@]}" "${CSV[@]}" "${load[@]}" >reply
 	expect_charged ", traffic_release_$1\+0x[0-9a-f]+\$"
 }
 
