@@ -1,17 +1,20 @@
 # SPDX-License-Identifier: GPL-2.0
 # Runs the module's own data structures in userspace, under sanitizers.
 
-CFLAGS := -std=gnu11 -O1 -g -Wall -Werror -pthread \
+# Tasks are hashed by address, so only without PIE does a seed repeat a run.
+CFLAGS := -std=gnu11 -O1 -g -Wall -Werror -pthread -no-pie \
 	  -fsanitize=address,undefined -fno-sanitize-recover=all
-CPPFLAGS := -D_GNU_SOURCE -I.. -I../../include/uapi -Iinclude -Iout -include shim.h
+CPPFLAGS := -D_GNU_SOURCE -DCONFIG_PREEMPTION=1 -I.. -I../../include/uapi -Iinclude -Iout -include shim.h
 
 # shim.h has all that these would give, so empty files stand in for them.
 headers := asm/barrier asm/local64 $(addprefix linux/, atomic bitops bits build_bug cache \
-	compiler context_tracking_state cpumask hash jhash kallsyms ktime minmax mutex percpu \
-	percpu-rwsem pid_namespace preempt rcupdate rtmutex rwbase_rt semaphore slab smp vmalloc)
+	capability compiler context_tracking_state cpumask ftrace hash instruction_pointer jhash \
+	jump_label kallsyms ktime math64 minmax mutex percpu percpu-rwsem perf_event \
+	pid_namespace preempt random rcupdate rtmutex rwbase_rt rwsem sched/clock semaphore sizes \
+	slab smp stacktrace timex user_namespace vmalloc)
 
 sources := main.c shim.c $(wildcard replay_*.c) \
-	   ../tracker.c ../slot.c ../table.c ../loss.c ../ledger.c
+	   $(addprefix ../, tracker.c slot.c table.c loss.c ledger.c veil.c depot.c held.c ticks.c)
 
 includes := $(wildcard *.h include/linux/*.h ../*.h ../../include/uapi/linux/*.h) \
 	    $(headers:%=out/%.h)
@@ -22,6 +25,7 @@ check: out/replay out/replay-rt
 bench: out/sharing
 	@out/sharing
 
+out/replay: CPPFLAGS += -DCONFIG_SCHED_INFO=1
 out/replay-rt: CPPFLAGS += -DCONFIG_PREEMPT_RT=1
 
 out/replay out/replay-rt: $(sources) $(includes) Makefile

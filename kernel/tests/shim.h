@@ -20,11 +20,14 @@
 #define u64	__u64
 #define s32	__s32
 #define s64	__s64
+#define U16_MAX	UINT16_MAX
 #define U32_MAX	UINT32_MAX
 #define U64_MAX	UINT64_MAX
 
 #define BIT(n)	(1UL << (n))
 #define BITS_PER_LONG	64
+#define PAGE_SIZE	4096
+#define SZ_4M		BIT(22)
 #define WITH(attribute)	__attribute__((attribute))
 #define __packed	WITH(packed)
 #define __percpu
@@ -45,6 +48,14 @@ static inline s64 shim_clamp(s64 value, s64 low, s64 high)
 	return value < low ? low : value > high ? high : value;
 }
 
+#define lower_32_bits(x)	((u32)(x))
+#define upper_32_bits(x)	((u32)((x) >> 32))
+#define rol64(x, n)		((x) << (n) | (x) >> (64 - (n)))
+#define swap(a, b)		({ typeof(a) shim_a = (a); (a) = (b); (b) = shim_a; })
+#define mul_u64_u32_div(a, b, c)	((u64)((__uint128_t)(a) * (b) / (c)))
+#define mul_u64_u32_shr(a, b, shift)	mul_u64_u32_div(a, b, BIT(shift))
+
+#define min(a, b)			((a) < (b) ? (a) : (b))
 #define min_t(type, a, b)		shim_clamp(a, INT64_MIN, b)
 #define max_t(type, a, b)		shim_clamp(a, b, INT64_MAX)
 #define clamp_t(type, a, low, high)	shim_clamp(a, low, high)
@@ -55,11 +66,22 @@ static inline s64 shim_clamp(s64 value, s64 low, s64 high)
 #define smp_store_release(p, v)	__atomic_store_n(p, v, __ATOMIC_RELEASE) /* likewise */
 #define smp_rmb()		__atomic_thread_fence(__ATOMIC_ACQUIRE) /* likewise */
 #define smp_wmb()		__atomic_thread_fence(__ATOMIC_RELEASE) /* likewise */
-#define cmpxchg_acquire		__sync_val_compare_and_swap
+#define cmpxchg			__sync_val_compare_and_swap
+#define cmpxchg64		cmpxchg
+#define cmpxchg_acquire		cmpxchg
+#define xchg(p, v)		__atomic_exchange_n(p, v, __ATOMIC_SEQ_CST)
+
+#define DECLARE_STATIC_KEY_FALSE(key)	extern bool key
+#define DEFINE_STATIC_KEY_FALSE(key)	bool key
+#define static_branch_unlikely(key)	(*(key))
+#define static_branch_enable(key)	(*(key) = true)
+#define static_branch_disable(key)	(*(key) = false)
 
 #define atomic_t		int
 #define atomic_read(p)		READ_ONCE(*(p))
 #define atomic_add(n, p)	__sync_add_and_fetch(p, n)
+#define atomic_add_return_relaxed	atomic_add
+#define atomic_long_read	atomic_read
 #define atomic_inc(p)		__sync_add_and_fetch(p, 1)
 #define atomic_dec(p)		__sync_sub_and_fetch(p, 1)
 #define local64_t		u64
@@ -103,6 +125,7 @@ extern __thread unsigned int this_cpu;
 #define DECLARE_PER_CPU(type, name)	extern typeof(type) name
 #define DEFINE_PER_CPU(type, name)	typeof(type) name WITH(section("percpu"))
 #define alloc_percpu(type)		vzalloc(nr_cpu_ids * STRIDE)
+#define __alloc_percpu(size, align)	(assert((size) <= STRIDE), alloc_percpu(char))
 #define free_percpu			free
 #define per_cpu_ptr(p, cpu)		((typeof(&(p)[0]))shim_per_cpu(p, cpu))
 #define per_cpu(var, cpu)		(*per_cpu_ptr(&(var), cpu))
@@ -121,8 +144,13 @@ void *shim_per_cpu(const void *p, unsigned int cpu);
 
 struct task_struct {
 	pid_t pid;
-	unsigned long nvcsw;
+	unsigned long nvcsw, nivcsw;
 	u64 start_time;
+	struct {
+		u64 last_arrival;
+	} sched_info;
+	/* held.c counts on a task being this large. */
+	char rest[2048];
 };
 
 extern __thread struct task_struct *current;
@@ -139,22 +167,32 @@ extern int shim_context, shim_preempt_count;
 #define preempt_disable_notrace()	(shim_preempt_count++)
 #define preempt_enable_notrace()	(shim_preempt_count--)
 
-/* Only the sizes matter. */
+extern bool shim_capable;
+#define ns_capable_noaudit(namespace, capability)	shim_capable
+#define get_random_bytes(key, size)			(*(key) = random())
+
+/* Mostly, only the sizes matter. */
 #define LOCK_SIZE	32
 #define arch_rwlock_t	char[LOCK_SIZE]
 #define SHIM_LOCK(name)	struct name { char bytes[LOCK_SIZE]; }
 SHIM_LOCK(mutex);
-SHIM_LOCK(rw_semaphore);
 SHIM_LOCK(semaphore);
 SHIM_LOCK(rt_mutex_base);
 struct percpu_rw_semaphore { char bytes[LOCK_SIZE - 1], writer; };
 struct rwbase_rt { char bytes[LOCK_SIZE - 1], rtmutex; };
+struct rw_semaphore { long count, owner, rest[2]; };
+
+/* One thread takes the mutexes. */
+#define DEFINE_MUTEX(name)	struct mutex name
+#define mutex_lock(mutex)	assert(!(mutex)->bytes[0]++)
+#define mutex_unlock(mutex)	assert((mutex)->bytes[0]--)
 
 /* If set, an interrupt comes once, just before or just after the clock is next read. */
 extern u64 shim_clock;
 typedef void (shim_handler)(void);
 extern shim_handler *shim_before_clock, *shim_after_clock;
 u64 ktime_get_mono_fast_ns(void);
+#define local_clock()	shim_clock
 
 /* Grace periods pass only when a test calls synchronize_rcu(). */
 void rcu_read_lock(void);
