@@ -279,6 +279,43 @@ stuck_before_loading()
 	lockstat waiting -Y semaphore | grep -x 'nothing is waiting'
 }
 
+# The writers outnumber the module's slots. Once thawed, they all queue for the inode's lock.
+long_queue()
+{
+	local writers=10000 explainer
+
+	truncate -s 8M image
+	mkfs.ext4 -q -O ^metadata_csum,^has_journal image
+	mkdir frozen
+	mount -o loop image frozen
+	afterwards umount frozen
+	: >frozen/file
+	# Killing the writers does not end their wait, so this must come before end_jobs.
+	trap 'fsfreeze -u frozen 2>/dev/null || true; end_case' EXIT
+	# With 1 GiB of memory, the kernel allows fewer threads than that.
+	with_sysctl kernel.threads-max $((writers + $(sysctl -n kernel.threads-max))) true
+
+	prlimit --data=150000000 lockstat explain -a --output screen &
+	explainer=$!
+	await is_recording $explainer
+	fsfreeze -f frozen
+	start_mess crowd $writers frozen/file x
+
+	lockstat waiting -qx, >report
+	expect_eq "the writers in 'waiting'" "$(grep -c ', mess, ' report)" $writers
+	lockstat record -q -a --no-holders true 2>said
+	grep 'more tasks may be waiting than have slots' said
+
+	fsfreeze -u frozen
+	wait "$mess"
+	note "the reader's peak: $(awk '$1 == "VmHWM:" { print $2 }' /proc/$explainer/status) KiB"
+	stop_reader $explainer
+	cat screen
+	grep -A3 -F '(pcpu-sem)' screen | grep -E '^ +holders +fsfreeze in '
+	grep -A3 -F '(rwsem)' screen | grep -E '^ +holders +mess in '
+	grep 'more tasks waited at once than had slots' screen
+}
+
 add_case "the holder's stack, from another CPU" holder_stack
 for way in $(ways) $(silent_ways); do
 	add_case "$way: the true task and function" true_holder "$way"
@@ -311,5 +348,8 @@ add_case "the worst waits" worst
 add_case "waiting: a mutex" waiting mutex 'PID traffic_holder'
 add_case "waiting: readers" waiting rwsem_write '-1 \[readers\]'
 add_case "waiting: a semaphore" waiting semaphore '-1 Unknown'
+add_case_if 'modprobe -qa loop ext4' "loop devices and ext4" \
+	"10,000 writers to a frozen filesystem take under 150 MB" \
+	with_sysctl kernel.hung_task_timeout_secs 600 long_queue
 add_module_case "waiting: stuck before the module was loaded" stuck_before_loading
 run_cases "$@"
