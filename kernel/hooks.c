@@ -121,8 +121,14 @@ unsigned long lockcon_hooks_disarmed(void)
 {
 	if (!lockcon_kprobes_disarmed())
 		return 0;
-	lockcon_tracker_doubt_calls();
+	WRITE_ONCE(lockcon_calls_doubted_at, lockcon_now());
 	return sources_that(uses_kprobes);
+}
+
+/* Those sources, if kprobes have been found switched off at any time since @start. */
+unsigned long lockcon_hooks_disarmed_since(u64 start)
+{
+	return READ_ONCE(lockcon_calls_doubted_at) >= start ? sources_that(uses_kprobes) : 0;
 }
 
 #ifdef CONFIG_KPROBES
@@ -170,6 +176,7 @@ static void hooks_exit(enum lockcon_source source)
 {
 	if (chosen[source])
 		chosen[source]->exit(source);
+	lockcon_kprobe_watch_exit();
 }
 
 static int hooks_attach(enum lockcon_source source)

@@ -36,6 +36,7 @@ static struct kprobe canary;
 #if defined(CONFIG_KPROBES_ON_FTRACE) && defined(LOCKCON_FUNCTION_HOOKS)
 
 static struct ftrace_ops permanent;
+static bool has_filter;
 
 static notrace void do_nothing(unsigned long ip, unsigned long parent_ip, struct ftrace_ops *ops,
 			       struct ftrace_regs *fregs)
@@ -44,20 +45,30 @@ static notrace void do_nothing(unsigned long ip, unsigned long parent_ip, struct
 
 static int hold_ftrace(void)
 {
-	int err;
+	/* Only once: built in, the kernel still uses the ops after it is unregistered. */
+	if (!has_filter) {
+		int err;
 
-	lockcon_ftrace_ops_init(&permanent, do_nothing);
-	err = ftrace_set_filter_ip(&permanent, (unsigned long)anchor, 0, 0) ?:
-	      lockcon_ftrace_register(&permanent);
-	if (err)
-		ftrace_free_filter(&permanent);
-	return err;
+		lockcon_ftrace_ops_init(&permanent, do_nothing);
+		err = ftrace_set_filter_ip(&permanent, (unsigned long)anchor, 0, 0);
+		if (err)
+			return err;
+		has_filter = true;
+	}
+	return lockcon_ftrace_register(&permanent);
 }
 
 static void release_ftrace(void)
 {
 	unregister_ftrace_function(&permanent);
-	ftrace_free_filter(&permanent);
+}
+
+/* At unload, when there are no users. It may be called more than once. */
+void lockcon_kprobe_watch_exit(void)
+{
+	if (has_filter)
+		ftrace_free_filter(&permanent);
+	has_filter = false;
 }
 
 #else
@@ -68,6 +79,10 @@ static int hold_ftrace(void)
 }
 
 static void release_ftrace(void)
+{
+}
+
+void lockcon_kprobe_watch_exit(void)
 {
 }
 
@@ -121,6 +136,10 @@ int lockcon_kprobe_watch_get(void)
 }
 
 void lockcon_kprobe_watch_put(void)
+{
+}
+
+void lockcon_kprobe_watch_exit(void)
 {
 }
 

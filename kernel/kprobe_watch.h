@@ -9,4 +9,6 @@ int lockcon_kprobe_watch_get(void);
 void lockcon_kprobe_watch_put(void);
 bool lockcon_kprobes_disarmed(void);
 
+void lockcon_kprobe_watch_exit(void);
+
 #endif /* LOCKCON_KPROBE_WATCH_H */

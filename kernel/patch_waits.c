@@ -37,6 +37,11 @@ unsigned long lockcon_hooks_disarmed(void)
 	return 0;
 }
 
+unsigned long lockcon_hooks_disarmed_since(u64 start)
+{
+	return 0;
+}
+
 /* The epoch goes from a wait's start to its end, and tells whether the tracker still has it. */
 static unsigned long on_contended(const void *lock, unsigned int type, unsigned long began_in)
 {

@@ -154,7 +154,13 @@ void lockcon_probe_exit(const struct lockcon_frame *from, u32 hooks)
 		return;
 	wait = lockcon_tracker_find_call(hooks);
 	/* A context that is in a probe is not the one that has hit the breakpoint. */
-	if (wait && (wait->context == trap || !__this_cpu_read(lockcon_guards[wait->context])))
+	if (wait && wait->context != trap && __this_cpu_read(lockcon_guards[wait->context]))
+		wait = NULL;
+
+	/* The call that is returning may be a later one than a doubted wait's. */
+	if (wait && lockcon_is_doubted(wait))
+		lockcon_tracker_drop_returned(wait->context, wait->type, wait->hook, wait->sp);
+	else if (wait)
 		end_anywhere(wait->context, from, wait->lock, LOCKCON_HOOKED, &ended);
 	lockcon_leave(trap);
 }

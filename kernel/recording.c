@@ -251,7 +251,7 @@ static noinline void add_others_hold(unsigned long lock, enum lockcon_type type,
 			continue;
 		}
 		lockcon_make_key(&key, rec->keys, rec->pid_ns, &hold, taker ?: current);
-		counts = lockcon_table_get(rec->holds, &key);
+		counts = lockcon_table_get_other(rec->holds, &key);
 		lockcon_counts_add_hold(counts, hold_time(rec, taken->start));
 		WRITE_ONCE(counts->last, lockcon_now());
 	}
@@ -305,8 +305,11 @@ static void keep_other(const struct lockcon_wait *wait, const struct lockcon_wai
  */
 void lockcon_recording_stop(struct lockcon_recording *rec)
 {
+	/* Waits are counted until the store, so nothing may come between that and the reading. */
+	local_irq_disable();
 	/* Publishes rec->in_flight; pairs with lockcon_recordings_add_wait(). */
 	smp_store_release(&rec->stop, lockcon_now());
+	local_irq_enable();
 	/* After this, no probe is about to count a wait that the search can still find. */
 	synchronize_rcu();
 	lockcon_tracker_for_each(keep_other, rec);

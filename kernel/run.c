@@ -144,7 +144,7 @@ int lockcon_run_stop(struct lockcon_run *run)
 	run->rec.in_flight = lockcon_in_flight_new();
 	lockcon_recording_stop(&run->rec);
 	lockcon_losses_read(&run->losses_at_stop);
-	run->deaf |= lockcon_sources_deaf();
+	run->deaf |= lockcon_sources_deaf() | lockcon_hooks_disarmed_since(run->rec.start);
 	if (run->rec.journal)
 		lockcon_journal_stop(run->rec.journal);
 	lockcon_sources_put(attached(run));

@@ -12,7 +12,7 @@ struct lockcon_run {
 	enum { RUN_NEW, RUN_STARTED, RUN_STOPPED } state;
 	struct lockcon_recording rec;
 	unsigned long sources;	/* those that it wants, available or not */
-	unsigned long deaf;	/* those that were switched off at its start or its stop */
+	unsigned long deaf;	/* those that were switched off for some of its time */
 	bool veiled;
 	bool has_depot;
 	struct lockcon_losses losses_at_start, losses_at_stop;

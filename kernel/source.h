@@ -76,6 +76,7 @@ u32 lockcon_hooks_grace_types(void);
 u64 lockcon_hooks_missed(void);
 unsigned long lockcon_hooks_intrusive(void);
 unsigned long lockcon_hooks_disarmed(void);
+unsigned long lockcon_hooks_disarmed_since(u64 start);
 
 unsigned long lockcon_sources(enum lockcon_support support);
 int lockcon_sources_get(unsigned long set);

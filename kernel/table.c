@@ -58,11 +58,13 @@ struct lockcon_overflow {
 
 /* Finds or claims a cell within reach of the @ith. NULL if there is no room. */
 static __always_inline struct lockcon_counts *search(struct lockcon_table *table, size_t i,
-						     const struct lockcon_key *key, u32 hash)
+						     const struct lockcon_key *key, u64 tag,
+						     u32 hash)
 {
-	const struct lockcon_clue clue = lockcon_clue_to(key);
+	struct lockcon_clue clue = lockcon_clue_to(key);
 	u32 *state = &table->states[i], *end = state + REACH;
 
+	clue.tag = tag;
 	do {
 		/* Pairs with the release below, in another writer. */
 		u32 now = smp_load_acquire(state);
@@ -105,15 +107,25 @@ static bool is_hot(struct ballot *ballot, u32 hash)
 }
 
 static noinline struct lockcon_counts *last_resort(struct lockcon_table *table,
-						   const struct lockcon_key *key, u32 hash)
+						   const struct lockcon_key *key, u64 tag, u32 hash)
 {
 	struct lockcon_overflow *overflow = this_cpu_ptr(table->overflow);
 	struct lockcon_counts *counts = NULL;
 
 	if (is_hot(&overflow->ballots[hash / 8 % NR_BALLOTS], hash))
 		counts = search(table, table->size - REACH - lockcon_scale(hash, table->spare),
-				key, hash);
+				key, tag, hash);
 	return counts ?: &overflow->tally[key->context * LOCKCON_NR_TYPES + key->type].counts;
+}
+
+static __always_inline struct lockcon_counts *get(struct lockcon_table *table,
+						  const struct lockcon_key *key,
+						  const struct lockcon_clue *clue)
+{
+	u32 hash = lockcon_clue_hash(clue);
+
+	return search(table, lockcon_scale(hash, table->homes), key, clue->tag, hash) ?:
+	       last_resort(table, key, clue->tag, hash);
 }
 
 /**
@@ -128,10 +140,22 @@ struct lockcon_counts *lockcon_table_get(struct lockcon_table *table,
 					 const struct lockcon_key *key)
 {
 	const struct lockcon_clue clue = lockcon_clue_to(key);
-	u32 hash = lockcon_clue_hash(&clue);
 
-	return search(table, lockcon_scale(hash, table->homes), key, hash) ?:
-	       last_resort(table, key, hash);
+	return get(table, key, &clue);
+}
+
+/*
+ * The same for a @key that names another task, and has no length. The cell's writer is this
+ * CPU, and the task's start, name and the low bits of its pid tell such cells apart.
+ */
+struct lockcon_counts *lockcon_table_get_other(struct lockcon_table *table,
+					       const struct lockcon_key *key)
+{
+	struct lockcon_clue clue = lockcon_clue_to(key);
+
+	clue.tag = lockcon_tag(0, key->type, key->context, 0) |
+		   (u64)key->pid << LOCKCON_TAG_LENGTH_SHIFT;
+	return get(table, key, &clue);
 }
 
 /* Makes @table count in @epoch the changes that spoil a shortcut; see shortcut.h. */

@@ -53,6 +53,8 @@ void lockcon_table_watch(struct lockcon_table *table, u32 *epoch);
 
 struct lockcon_counts *lockcon_table_get(struct lockcon_table *table,
 					 const struct lockcon_key *key);
+struct lockcon_counts *lockcon_table_get_other(struct lockcon_table *table,
+					       const struct lockcon_key *key);
 bool lockcon_table_next(struct lockcon_table *table, struct lockcon_row *row);
 bool lockcon_table_crowded(const struct lockcon_table *table);
 

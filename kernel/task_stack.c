@@ -65,6 +65,16 @@ static unsigned int walk(struct task_struct *task, unsigned long *ips, unsigned 
 
 #endif
 
+/* A runnable task may get a CPU in mid-walk. The unwinders warn of that, if it is being traced. */
+static bool may_walk_runnable(const struct task_struct *task)
+{
+#ifdef CONFIG_FUNCTION_GRAPH_TRACER
+	if (READ_ONCE(task->ret_stack))
+		return false;
+#endif
+	return LOCKCON_MAY_UNWIND_RUNNABLE;
+}
+
 /* The caller holds the pi_lock, which also keeps a blocked task from being woken. */
 static bool may_walk(struct task_struct *task)
 {
@@ -72,7 +82,7 @@ static bool may_walk(struct task_struct *task)
 
 	if (state == TASK_DEAD || READ_ONCE(task->on_cpu))
 		return false;
-	return LOCKCON_MAY_UNWIND_RUNNABLE ||
+	return may_walk_runnable(task) ||
 	       (state != TASK_RUNNING && state != TASK_WAKING && !READ_ONCE(task->on_rq));
 }
 
@@ -94,23 +104,28 @@ static unsigned int pinned(typeof(walk) *how, struct task_struct *task, unsigned
 	return nr;
 }
 
-/* How many frames there are up to the end of the locking code; 0 if the task is not in that. */
+/*
+ * How many frames there are up to the end of the locking code; 0 if the task is not in that.
+ * A tracer's trampoline may be among those frames, but is no sign of a lock by itself.
+ */
 static unsigned int locking_frames(const unsigned long *ips, unsigned int nr)
 {
 	unsigned int end = 0, i;
 
 	for (i = 0; i < nr && (end ? i == end : i < SLEEP_FRAMES); i++)
-		if (!lockcon_is_caller(ips[i]))
+		if (end ? !lockcon_is_caller(ips[i]) : lockcon_is_locking_code(ips[i]))
 			end = i + 1;
 	return end;
 }
 
 /* A PI futex is an rt_mutex, but the lock is the user program's and not the kernel's. */
-static bool waits_for_futex(unsigned long ip)
+static bool waits_for_futex(const unsigned long *ips, unsigned int nr_locking)
 {
 	struct lockcon_ksym sym;
 
-	return lockcon_symbol_find(ip, &sym) &&
+	while (nr_locking > 1 && !lockcon_is_locking_code(ips[nr_locking - 1]))
+		nr_locking--;
+	return lockcon_symbol_find(ips[nr_locking - 1], &sym) &&
 	       str_has_prefix(sym.name, "rt_mutex_wait_proxy_lock");
 }
 
@@ -138,7 +153,7 @@ unsigned int lockcon_task_stack(struct task_struct *task, unsigned long *ips, un
 	smp_rmb();
 	nr = pinned(walk, task, ips, max);
 	first = locking_frames(ips, nr);
-	*in_lock = first && !waits_for_futex(ips[first - 1]);
+	*in_lock = first && !waits_for_futex(ips, first);
 
 	if (IS_ENABLED(CONFIG_X86)) {
 		/* Outside the locking code, only the scheduler's own frame is of no interest. */

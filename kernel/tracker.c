@@ -35,7 +35,7 @@
 DEFINE_PER_CPU(struct lockcon_nest [LOCKCON_NR_CONTEXTS], lockcon_nests);
 
 unsigned int lockcon_tracker_epoch __read_mostly;
-static u64 calls_doubted_at;
+u64 lockcon_calls_doubted_at;
 atomic_t lockcon_marks[1 << LOCKCON_MARK_BITS];
 
 static const u16 lock_size[LOCKCON_NR_TYPES] = {
@@ -186,17 +186,6 @@ u64 lockcon_tracker_end_nested(enum lockcon_context context, unsigned long lock,
 	return now;
 }
 
-/* Kprobes are switched off now, so any call that is in flight may return unseen. */
-void lockcon_tracker_doubt_calls(void)
-{
-	WRITE_ONCE(calls_doubted_at, lockcon_now());
-}
-
-static bool is_doubted(const struct lockcon_wait *wait)
-{
-	return wait->flags & LOCKCON_CALLED && wait->start <= READ_ONCE(calls_doubted_at);
-}
-
 /* Drops waits from @nest, which is @slot's if there is one, until @depth are left. */
 static void drop(struct lockcon_nest *nest, struct lockcon_slot *slot, unsigned int depth)
 {
@@ -227,29 +216,22 @@ void lockcon_tracker_drop_returned(enum lockcon_context context, enum lockcon_ty
 		if (!(wait->flags & LOCKCON_CALLED))
 			continue;
 		/* No hooked function calls itself, and the stack grows downwards. */
-		if (is_doubted(wait) || wait->hook == hook || wait->pid != current->pid ||
+		if (lockcon_is_doubted(wait) || wait->hook == hook || wait->pid != current->pid ||
 		    (s32)(sp - wait->sp) > 0)
 			break;
 	}
 	drop(nest, slot, depth);
 }
 
-/* A doubted wait is dropped: the call that is returning may be a later one. */
-static const struct lockcon_wait *find_call_in(struct lockcon_nest *nest, struct lockcon_slot *slot,
-					       u32 hooks)
+static const struct lockcon_wait *find_call_in(const struct lockcon_nest *nest, u32 hooks)
 {
 	unsigned int depth = min_t(unsigned int, nest->depth, LOCKCON_MAX_NESTING);
 
 	while (depth--) {
 		const struct lockcon_wait *wait = &nest->waits[depth];
 
-		if (!(wait->flags & LOCKCON_CALLED && hooks >> wait->hook % 32 & 1))
-			continue;
-		if (!slot || !is_doubted(wait))
+		if (wait->flags & LOCKCON_CALLED && hooks >> wait->hook % 32 & 1)
 			return wait;
-		if (!is_corrupt(nest))
-			drop(nest, slot, depth);
-		break;
 	}
 	return NULL;
 }
@@ -257,13 +239,13 @@ static const struct lockcon_wait *find_call_in(struct lockcon_nest *nest, struct
 /* The innermost wait, on this CPU or of this task, that one of @hooks has opened; or NULL. */
 const struct lockcon_wait *lockcon_tracker_find_call(u32 hooks)
 {
-	struct lockcon_slot *slot = lockcon_slot_of(current);
+	const struct lockcon_slot *slot = lockcon_slot_of(current);
 	const struct lockcon_wait *wait = NULL;
 	unsigned int context = LOCKCON_NR_CONTEXTS;
 
 	while (!wait && context--)
-		wait = find_call_in(lockcon_cpu_nest(context), NULL, hooks);
-	return wait || !slot ? wait : find_call_in(&slot->nest, slot, hooks);
+		wait = find_call_in(lockcon_cpu_nest(context), hooks);
+	return wait || !slot ? wait : find_call_in(&slot->nest, hooks);
 }
 
 /* False if @wait is not in use, or ended while it was being copied. */
@@ -285,7 +267,7 @@ static void visit_nest(const struct lockcon_nest *nest, lockcon_waiting_fn *fn, 
 	unsigned int i;
 
 	for (i = 0; i < LOCKCON_MAX_NESTING && copy_wait(&wait, &nest->waits[i]); i++)
-		if (!(wait.flags & LOCKCON_FOLDED) && !is_doubted(&wait))
+		if (!(wait.flags & LOCKCON_FOLDED) && !lockcon_is_doubted(&wait))
 			fn(&wait, &nest->waits[i], arg);
 }
 

@@ -135,8 +135,15 @@ static __always_inline u64 lockcon_tracker_end(enum lockcon_context context, uns
 	return now;
 }
 
+/* When kprobes were last found switched off. A call that began before may have returned unseen. */
+extern u64 lockcon_calls_doubted_at;
+
+static inline bool lockcon_is_doubted(const struct lockcon_wait *wait)
+{
+	return wait->flags & LOCKCON_CALLED && wait->start <= READ_ONCE(lockcon_calls_doubted_at);
+}
+
 /* For the waits of exit_probes.c. */
-void lockcon_tracker_doubt_calls(void);
 void lockcon_tracker_drop_returned(enum lockcon_context context, enum lockcon_type type, u8 hook,
 				   u32 sp);
 const struct lockcon_wait *lockcon_tracker_find_call(u32 hooks);

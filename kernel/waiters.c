@@ -163,15 +163,23 @@ static void name_as_holder(struct census *census, struct task_struct *task)
 	}
 }
 
+/* Whether add_wait() would list a wait of @task's. Its slot may change under this. */
+static bool is_tracked(const struct task_struct *task)
+{
+	const struct lockcon_slot *slot = lockcon_slot_of(task);
+
+	return slot && !data_race(lockcon_is_doubted(&slot->nest.waits[0]));
+}
+
 /* The tracker knows nothing of a task that was stuck before lockcon was loaded. */
 static void add_if_stuck(struct census *census, struct task_struct *task)
 {
 	struct item *item;
 
-	if (task_is_running(task) || lockcon_slot_of(task))
+	if (task_is_running(task) || is_tracked(task))
 		return;
 	/* Look again, for a wait that has only just begun. */
-	if (!read_stack(census, task) || lockcon_slot_of(task) || task_is_running(task))
+	if (!read_stack(census, task) || is_tracked(task) || task_is_running(task))
 		return;
 
 	item = new_item(census);

@@ -131,13 +131,16 @@ beside_a_return_probe()
 # With a program on a function's exit, BPF's trampoline is what calls that function.
 beside_bpf()
 {
-	bpf_peer mutex_lock synchronize_srcu down_write rwsem_down_write_slowpath >attached &
+	bpf_peer mutex_lock synchronize_srcu down_write rwsem_down_write_slowpath \
+		hrtimer_nanosleep >attached &
 	await test -s attached
-	expect_range "the functions with programs" "$(<attached)" 3
+	expect_range "the functions with programs" "$(<attached)" 5
+	sleep 30 &
 	lockstat "${CSV[@]}" sh -c "$(printf 'traffic wait %s count=3;' mutex srcu rwsem_write)" >reply
 	for way in mutex srcu rwsem_write; do
 		expect_waits ", $(way_type $way), traffic_wait_$way\+" 3
 	done
+	! lockstat waiting -v | grep nanosleep || fail "a sleeper is listed as waiting for a lock"
 	snapshot
 	lock_row mutex
 	expect_match "the caller in stats" "${col[caller]}" '^traffic_wait_mutex\+'
