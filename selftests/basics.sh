@@ -43,13 +43,26 @@ sees_spinlocks_unlocks()
 
 has_data_symbols() { grep -q ' init_task$' /proc/kallsyms; }
 
-# The list of mounts is a mock: the other tests need the CPU controller in version 2.
+# check_with FILE: the verdicts, with the file "mock" in its place.
+check_with()
+{
+	unshare -m sh -c "busybox mount --bind mock $1; exec lockstat check" >verdicts || true
+}
+
+# A mock, since the other tests need the CPU controller in version 2.
 cgroup_v1()
 {
-	mkdir v1
-	unshare -m sh -c "echo 'cgroup /sys/fs/cgroup/cpu cgroup rw,cpu 0 0' \
-		>v1/mounts; busybox mount --bind v1/mounts /proc/\$\$/mounts; exec lockstat check" >verdicts || true
+	{ cat /proc/mounts; echo 'cgroup /sys/fs/cgroup/cpu cgroup rw,cpu 0 0'; } >mock
+	check_with '/proc/$$/mounts'
 	expect_verdict 'cgroup filter' false
+}
+
+gaps()
+{
+	{ cat /proc/lockcon/stats; printf 'lacks %s\n' data_symbols task_stacks; } >mock
+	check_with /proc/lockcon/stats
+	expect_verdict 'names by symbol' false
+	expect_verdict "stuck tasks' stacks" false
 }
 
 # waits WAY
@@ -114,6 +127,7 @@ holds()
 
 add_case "lockstat check agrees with the kernel" verdicts
 add_case "it notices cgroup version 1" cgroup_v1
+add_case "and what else the stats file says that the kernel lacks" gaps
 add_case "waits for a mutex" waits mutex
 add_case "waits for an rwsem" waits rwsem_read
 add_case_if "(($(nproc) > 1))" "two CPUs" "waits for a spinlock" waits raw_spinlock

@@ -133,6 +133,15 @@ from_boot()
 
 add_patch_case() { add_case_if is_patched "the patch's hooks" "$@"; }
 
+# ext4 has an inlined unlock, and so calls the patch's thunk.
+in_tree_modules()
+{
+	modprobe --dump-modversions "$(modinfo -n ext4)" >versions
+	grep -w lock_hook_released_thunk versions
+	modprobe ext4
+	grep -w ext4 /proc/filesystems
+}
+
 add_case "stats says which hooks it has" says_which
 add_case "sampling every acquisition of a fork-heavy load" perf_reenters
 add_case "a lock that perf takes inside the hook is dropped, and counted" guard_counts
@@ -143,4 +152,6 @@ add_case_if kernel_has_patch "a patched kernel" "only who may trace a task reads
 add_patch_case "an inlined lock function is counted" inlined_reader
 add_case_if 'grep -q lockcon.acquires=1 /proc/cmdline' "lockcon.acquires=1 at boot" \
 	"counting from boot" from_boot
+add_case_if 'kernel_has_patch && modinfo -n ext4 &>/dev/null' "the patch, and ext4 as a module" \
+	"the kernel's own modules load under MODVERSIONS" in_tree_modules
 run_cases "$@"
