@@ -107,11 +107,14 @@ static int add_exit(const struct lockcon_exit *exit, void *arg)
 	}
 
 	kfree(own);
+	/* EILSEQ: the bytes are in the middle of an instruction. */
+	if (err == -EILSEQ)
+		return 0;
 	/*
-	 * EILSEQ: the bytes are in the middle of an instruction. EINVAL comes before that
-	 * check, for the bytes of a static branch or a static call, neither of which returns.
+	 * EINVAL comes before that check, for the bytes of a static branch or a static call.
+	 * Those are no return. The patch's static calls are exits, but only of its own hooks.
 	 */
-	return err == -EILSEQ || (err == -EINVAL && !exit->target) ? 0 : err;
+	return err == -EINVAL && (!exit->target || IS_ENABLED(CONFIG_LOCK_HOOKS)) ? 0 : err;
 }
 
 static int register_probes(struct entry_probe *entry, const struct lockcon_hook *hook)
@@ -132,7 +135,11 @@ static int register_probes(struct entry_probe *entry, const struct lockcon_hook 
 	for (i = 0; !err && i < MAX_EXITS && exits[i]; i++)
 		if (exits[i]->hooks & BIT(entry - entries))
 			return 0;
-	return err == -ENOMEM ? err : -EOPNOTSUPP;
+	if (err == -ENOMEM)
+		return err;
+	pr_info("lockcon: cannot probe the exits of %s (error %d); see the parameter return_probes\n",
+		hook->function, err);
+	return -EOPNOTSUPP;
 }
 
 static int exit_probes_init(enum lockcon_source source)

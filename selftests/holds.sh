@@ -116,13 +116,15 @@ trylock_after_handing_over()
 
 frozen_filesystem()
 {
-	local start
+	local device start
 
 	modprobe -a loop ext4
 	truncate -s 8M image
 	mkfs.ext4 -q image
 	mkdir mount
-	busybox mount -t ext4 -o loop image mount
+	device=$(busybox losetup -f)
+	busybox losetup "$device" image
+	busybox mount -t ext4 "$device" mount
 	afterwards busybox umount -d "$PWD/mount"
 	start=$(now_ns)
 	lockstat -Y pcpu-sem:W "${HOLDS[@]}" sh -c 'fsfreeze -f mount; sleep 0.5; fsfreeze -u mount'
