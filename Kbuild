@@ -52,6 +52,9 @@ ccflags-$(call lockcon-has,objpool,linux/kprobes.h) += -DHAVE_KRETPROBE_OBJPOOL
 ccflags-$(call lockcon-has,sched_throttle_work,linux/sched.h) += -DHAVE_TASK_THROTTLE
 ccflags-$(shell grep -qsw stack_trace_save_tsk $(objtree)/Module.symvers && echo y) += \
 	-DHAVE_STACK_TRACE_SAVE_TSK
+# No header shows this one. If its cure has been backported, lockcon is only too careful.
+ccflags-$(shell [ $$(($(VERSION) * 100 + $(PATCHLEVEL))) -lt 610 ] && echo y) += \
+	-DHAVE_RETHOOK_WARNING
 
 # The probes run inside ftrace, and find their caller by their return address.
 ccflags-remove-y += $(CC_FLAGS_FTRACE)

@@ -6,7 +6,6 @@
 #include <linux/ftrace.h>
 #include <linux/perf_event.h>
 #include <linux/stacktrace.h>
-#include <linux/version.h>
 
 #ifndef __uninitialized
 #define __uninitialized
@@ -28,12 +27,12 @@
 #define LOCKCON_RETURN_HOOKS_SCALE	false
 #endif
 
-/*
- * Before 6.10, x86 warns when it unwinds a runnable task that is inside anyone's return
- * probe. No header shows that, so this one difference goes by version.
- */
-#define LOCKCON_MAY_UNWIND_RUNNABLE \
-	(!IS_ENABLED(CONFIG_RETHOOK) || LINUX_VERSION_CODE >= KERNEL_VERSION(6, 10, 0))
+/* Before 6.10, x86 warns when it unwinds a runnable task that is inside anyone's return probe. */
+#ifdef HAVE_RETHOOK_WARNING
+#define LOCKCON_MAY_UNWIND_RUNNABLE	(!IS_ENABLED(CONFIG_RETHOOK))
+#else
+#define LOCKCON_MAY_UNWIND_RUNNABLE	true
+#endif
 
 /* 6.1 does not export stack_trace_save_tsk(). Only x86 can do without. */
 #ifdef HAVE_STACK_TRACE_SAVE_TSK

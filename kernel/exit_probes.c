@@ -27,15 +27,17 @@ static struct entry_probe {
 	struct kprobe probe;
 } entries[LOCKCON_NR_HOOKS];
 
-/* These are all set up at load, and do not change afterwards. */
-static struct exit_probe {
+struct exit_probe {
 	enum lockcon_source source;
 	u32 hooks;				/* a bit for each of lockcon_hooks[] */
 	unsigned long target;			/* as in struct lockcon_exit */
 	struct kprobe probe;
-} *exits[MAX_EXITS];
+};
 
-static_assert(BITS_PER_TYPE(u32) >= LOCKCON_NR_HOOKS);
+/* These are all set up at load, and do not change afterwards. */
+static struct exit_probe *exits[MAX_EXITS];
+
+static_assert(LOCKCON_NR_HOOKS <= 32);
 
 /* Kprobes' handlers run with preemption off. */
 static int on_entry(struct kprobe *probe, struct pt_regs *regs)
@@ -131,7 +133,7 @@ static int register_probes(struct entry_probe *entry, const struct lockcon_hook 
 
 	entry->hook = hook;
 	entry->address = lockcon_hook_address(&entry->probe);
-	err = entry->address ? lockcon_for_each_exit(entry->address, add_exit, entry) : -EOPNOTSUPP;
+	err = entry->address ? lockcon_find_exits(entry->address, add_exit, entry) : -EOPNOTSUPP;
 	for (i = 0; !err && i < MAX_EXITS && exits[i]; i++)
 		if (exits[i]->hooks & BIT(entry - entries))
 			return 0;

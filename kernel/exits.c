@@ -123,14 +123,14 @@ static int follow_jump(struct search *search, const struct lockcon_exit *jump, b
 }
 
 /**
- * lockcon_for_each_exit - find where the calls of a function may end
+ * lockcon_find_exits - find where the calls of a function may end
  * @function: its address, in the kernel's own text, which is never freed
  * @fn: called for each possible exit, until it returns an error
  * @arg: for @fn
  *
  * Return: 0, or an error, which may be @fn's.
  */
-int lockcon_for_each_exit(unsigned long function, lockcon_exit_fn *fn, void *arg)
+int lockcon_find_exits(unsigned long function, lockcon_exit_fn *fn, void *arg)
 {
 	struct search search = {};
 	unsigned int i;

@@ -15,6 +15,6 @@ struct lockcon_exit {
 };
 
 typedef int lockcon_exit_fn(const struct lockcon_exit *exit, void *arg);
-int lockcon_for_each_exit(unsigned long function, lockcon_exit_fn *fn, void *arg);
+int lockcon_find_exits(unsigned long function, lockcon_exit_fn *fn, void *arg);
 
 #endif /* LOCKCON_EXITS_H */

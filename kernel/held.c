@@ -133,6 +133,7 @@ static void pop(struct lockcon_hold *first, struct lockcon_hold *copy)
 {
 	struct lockcon_hold *hold = innermost(first);
 
+	/* Another task may be seizing the hold, and then it is counted twice at worst. */
 	*copy = hold ? data_race(*hold) : (struct lockcon_hold){};
 	if (first->nested)
 		first->nested--;

@@ -110,9 +110,10 @@ static __always_inline unsigned long lockcon_cpu_owner(enum lockcon_context cont
 static __always_inline struct lockcon_hold *lockcon_held_home(unsigned long owner,
 							      unsigned long lock)
 {
+	lock ^= owner;
 	if (owner < PAGE_SIZE)
-		return this_cpu_ptr(lockcon_cpu_holds) + hash_32(lock ^ owner, LOCKCON_HELD_CPU_BITS);
-	return lockcon_task_holds + hash_32(lock ^ owner, LOCKCON_HELD_BITS);
+		return this_cpu_ptr(lockcon_cpu_holds) + hash_32(lock, LOCKCON_HELD_CPU_BITS);
+	return lockcon_task_holds + hash_32(lock, LOCKCON_HELD_BITS);
 }
 
 static __always_inline struct lockcon_hold *lockcon_held_find(unsigned long owner,

@@ -67,7 +67,7 @@ static inline struct lockcon_frame lockcon_caller_at_entry(struct pt_regs *regs)
 #endif
 }
 
-/* What a call to @hook's function, which is at @address, waits for; 0 if it is to be passed over. */
+/* What a call to @hook's function, which is at @address, waits for; 0 to pass the call over. */
 static inline unsigned long lockcon_hook_lock(const struct lockcon_hook *hook,
 					      unsigned long address, struct pt_regs *regs)
 {

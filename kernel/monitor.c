@@ -143,7 +143,9 @@ static unsigned long unwelcome_sources(void)
 	if (return_probes)
 		return 0;
 	/* Where silent_waits is off by default, setting it is acceptance enough. */
-	return lockcon_hooks_intrusive() & ~(LOCKCON_RETURN_HOOKS_SCALE ? 0 : LOCKCON_SILENT_SOURCES);
+	if (!LOCKCON_RETURN_HOOKS_SCALE)
+		return lockcon_hooks_intrusive() & ~LOCKCON_SILENT_SOURCES;
+	return lockcon_hooks_intrusive();
 }
 
 /* Either reaches the state asked for, or changes nothing. */

@@ -22,9 +22,10 @@
 DEFINE_STATIC_KEY_FALSE(lockcon_acquire_details);
 DEFINE_PER_CPU(bool [LOCKCON_NR_CONTEXTS], lockcon_guards);
 
-static __always_inline struct lockcon_wait *
-begin(enum lockcon_context context, const struct lockcon_frame *from, unsigned long lock,
-      enum lockcon_type type, unsigned int how)
+static __always_inline struct lockcon_wait *begin(enum lockcon_context context,
+						  const struct lockcon_frame *from,
+						  unsigned long lock, enum lockcon_type type,
+						  unsigned int how)
 {
 	struct lockcon_wait *wait = lockcon_tracker_begin(context, lock, type, how);
 

@@ -52,8 +52,20 @@ extern struct list_head lockcon_running;
 #define lockcon_for_each_listed(rec) \
 	list_for_each_entry_rcu(rec, &lockcon_running, node, rcu_read_lock_sched_held())
 
+static __always_inline struct lockcon_recording *lockcon_running_after(struct list_head *node)
+{
+	while ((node = rcu_dereference_sched(list_next_rcu(node))) != &lockcon_running) {
+		struct lockcon_recording *rec = list_entry(node, struct lockcon_recording, node);
+
+		if (likely(READ_ONCE(rec->stop) == U64_MAX))
+			return rec;
+	}
+	return NULL;
+}
+
 #define lockcon_for_each_running(rec) \
-	lockcon_for_each_listed(rec) if (unlikely(READ_ONCE((rec)->stop) != U64_MAX)) {} else
+	for (rec = lockcon_running_after(&lockcon_running); rec; \
+	     rec = lockcon_running_after(&(rec)->node))
 
 static __always_inline bool lockcon_recording_any(void)
 {

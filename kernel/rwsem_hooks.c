@@ -30,7 +30,8 @@ static void on_slowpath(unsigned long ip, unsigned long parent_ip, struct ftrace
 static void on_osq_unlock(unsigned long ip, unsigned long parent_ip, struct ftrace_ops *ops,
 			  struct ftrace_regs *fregs)
 {
-	unsigned long lock = ftrace_regs_get_argument(fregs, 0) - offsetof(struct rw_semaphore, osq);
+	unsigned long osq = ftrace_regs_get_argument(fregs, 0);
+	unsigned long lock = osq - offsetof(struct rw_semaphore, osq);
 	const struct lockcon_slot *slot = lockcon_slot_of(current);
 	unsigned int depth = slot ? slot->nest.depth : 0;
 	const struct lockcon_wait *wait;
@@ -107,7 +108,7 @@ static void rwsem_hooks_detach(enum lockcon_source source)
 	 * Unregistering a module's hook has waited for each task to stop running of its own
 	 * accord, so every writer that was spinning has finished. Built in, it has not.
 	 */
-	if (!IS_ENABLED(MODULE))
+	if (IS_BUILTIN(CONFIG_LOCKCON))
 		synchronize_rcu_tasks();
 	unregister_ftrace_function(&ends);
 }

@@ -163,11 +163,12 @@ static void name_as_holder(struct census *census, struct task_struct *task)
 	}
 }
 
-/* Whether add_wait() would list a wait of @task's. Its slot may change under this. */
+/* Whether add_wait() would list a wait of @task's. */
 static bool is_tracked(const struct task_struct *task)
 {
 	const struct lockcon_slot *slot = lockcon_slot_of(task);
 
+	/* The slot may change under this, which only makes the answer a moment old. */
 	return slot && !data_race(lockcon_is_doubted(&slot->nest.waits[0]));
 }
 

@@ -134,7 +134,7 @@ int traffic_hold(const struct traffic_request *req, struct seq_buf *reply)
 		return traffic_hand_off(req->name);
 	err = nested ? hold_nested(&holding, req->name + nested) : hold_in_turn(&holding, crossed);
 	if (!err)
-		seq_buf_printf(reply, "count=%u total_lo=%llu total_hi=%llu", req->count, holding.lo,
-			       holding.hi);
+		seq_buf_printf(reply, "count=%u total_lo=%llu total_hi=%llu", req->count,
+			       holding.lo, holding.hi);
 	return err;
 }
