@@ -5,13 +5,15 @@ KDIR ?= /lib/modules/$(shell uname -r)/build
 DEBUG := 6.12-debug/2 6.12-debug/2:faults
 # tools/test explains the form. For time's sake, Debian's kernels share out the tests
 # of the hooks, each taking those that its version is likeliest to break.
-GUESTS ?= 6.1:basics,variants,waits,perf,unload \
+GUESTS ?= 6.1:basics,variants,waits,perf,diagnostics,untidy,unload \
 	  6.12:basics,variants,holders,holds,irreversible \
-	  7.x:basics,variants,callers,names,access \
-	  $(DEBUG)
-ALL_GUESTS := 6.1 6.12 6.12:irreversible 6.12-rt 7.x 6.12-arm64:basics,variants \
+	  7.x:basics,variants,callers,names,access,diagnostics \
+	  $(DEBUG) \
+	  6.12-debug-ftrace/2:diagnostics,callers,holders,holds,stats,untidy,capacity,harm
+ALL_GUESTS := 6.1 6.12 6.12:irreversible 6.12-rt 7.x 6.12-arm64:basics,variants,untidy \
 	      6.12/1:basics 6.12/8:basics 6.12-bare:basics \
 	      $(DEBUG) $(subst debug,debug-ftrace,$(DEBUG)) \
+	      6.12-clang:basics,variants,waits,callers,diagnostics,untidy \
 	      6.12-kcsan/2:races 6.12-patched 6.12-builtin 7.x-patched series
 MINUTES ?= 30
 

@@ -52,18 +52,23 @@ caught_in_synchronize_rcu()
 # Before 6.10, the kernel warns if such a task is inside a return probe.
 stack_of_a_runnable_waiter()
 {
-	local i stack seen=0
+	local waiter
 
 	as_it_comes
+	taskset 2 traffic acquire cond_synchronize count=100000 &
+	waiter=$!
+	await grep -q synchronize_rcu /proc/$waiter/stack
 	taskset 2 sh -c 'while :; do :; done' &
-	chrt -i 0 taskset 2 traffic acquire cond_synchronize count=100000 &
-	for ((i = 0; i < 100 && seen < 5; i++)); do
-		stack=$(<"/proc/$!/stack")
-		[[ $stack != *synchronize_rcu* || $(<"/proc/$!/stat") != *') R '* ]] ||
-			seen=$((seen + 1))
-		sleep 0.01
+	chrt -i -p 0 $waiter
+	for _ in 1 2 3 4 5; do
+		await is_runnable_in_rcu $waiter
 	done
-	expect_range "the looks at a runnable waiter" $seen 1
+}
+
+# The state comes first: once it is runnable, the task waits long for its CPU.
+is_runnable_in_rcu()
+{
+	[[ $(<"/proc/$1/stat") == *') R '* && $(<"/proc/$1/stack") == *_rcu* ]]
 }
 
 expect_grace_counted()
@@ -83,7 +88,7 @@ expect_grace_unavailable()
 	expect_eq "the source" "$(field source rcu)" unavailable
 	expect_refusal "grace periods +no: [^
 ]*$1" lockstat check
-	lockstat --output report traffic wait semaphore >reply 2>>report
+	lockstat --output report traffic wait semaphore >reply
 	grep -E 'unavailable.* rcu' report
 	! perf stat -x, -e grace-waits true 2>&1 | grep '^0,' || fail "perf counted nothing"
 }
