@@ -90,17 +90,20 @@ static bool may_walk(struct task_struct *task)
 static unsigned int pinned(typeof(walk) *how, struct task_struct *task, unsigned long *ips,
 			   unsigned int max)
 {
-	unsigned int tries = 0, nr = 0;
+	unsigned int tries, nr = 0;
 	unsigned long flags;
 
-	while (!raw_spin_trylock_irqsave(&task->pi_lock, flags)) {
-		if (++tries == LOCK_TRIES)
-			return 0;
+	local_irq_save(flags);
+	for (tries = 0; tries < LOCK_TRIES; tries++) {
+		if (raw_spin_trylock(&task->pi_lock)) {
+			if (may_walk(task))
+				nr = how(task, ips, max);
+			raw_spin_unlock(&task->pi_lock);
+			break;
+		}
 		cpu_relax();
 	}
-	if (may_walk(task))
-		nr = how(task, ips, max);
-	raw_spin_unlock_irqrestore(&task->pi_lock, flags);
+	local_irq_restore(flags);
 	return nr;
 }
 

@@ -107,7 +107,8 @@ static bool report_on(FILE *out, const struct stats *stats, enum format format)
 		{ "names by type", !access(BTF_FOLDER "/vmlinux", R_OK),
 		  "needs CONFIG_DEBUG_INFO_BTF; locks go by slab cache" },
 		{ "cgroup filter", cgroups && !cgroup_v1,
-		  cgroup_v1 ? "needs cgroup version 2; boot with cgroup_no_v1=all" : "mount cgroup2" },
+		  cgroup_v1 ? "needs cgroup version 2; boot with cgroup_no_v1=all" :
+			      "mount cgroup2" },
 		{ "perf events", !access(PMU_FOLDER, F_OK), "mount sysfs" },
 		{ "always-on counters", stats->enabled,
 		  "write 1 to /sys/module/lockcon/parameters/enable" },
