@@ -29,6 +29,7 @@
 #define STACK_SIZE	(128 * 1024)
 #define CHURN_BATCH	8
 #define NAP_US		2000
+#define REST_US		20000
 #define HOG_SPIN_US	190000
 #define HOG_NAP_US	10000
 
@@ -85,6 +86,8 @@ static int churn(void)
 			pthread_join(threads[i], NULL);
 		if (!round)
 			say_ready();
+		/* Leave a small machine some time for the test itself. */
+		usleep(REST_US);
 	}
 }
 
