@@ -4,6 +4,7 @@
 # shellcheck source=selftests/reader.sh
 . "$(dirname "$0")/reader.sh"
 
+RUN=/sys/kernel/debug/lock_traffic/run
 HOLDS=(--hold "${CSV[@]}" -F 'acquired,hold_total,hold_max,avg_hold,contended,wait_total')
 
 # known_holds WAY [OPTION...]
@@ -72,13 +73,14 @@ handed_over()
 	local start
 
 	start=$(now_ns)
-	lockstat "${HOLDS[@]}" sh -c "traffic hold keep_$1; sleep 0.5; traffic hold give_$1" >reply
+	# The shell releases it. A new process might get the first one's task_struct.
+	lockstat "${HOLDS[@]}" sh -c "traffic hold keep_$1; sleep 0.5; echo hold give_$1 >$RUN" >reply
 	expect_waits ":W, traffic_keep_$1\+" 1
 	expect_range "the hold" "${row[1]}" 500000000 $(($(now_ns) - start))
 }
 
 # order COMMAND: this very shell gives it, and so is the task that takes or releases a lock.
-order() { echo "$*" >/sys/kernel/debug/lock_traffic/run; }
+order() { echo "$*" >$RUN; }
 
 # The holder is the task that took the lock.
 taker_is_charged()
@@ -144,13 +146,18 @@ preempted_before_the_lock()
 		echo full >$model
 	fi
 	start_reader -a -L traffic_raw_spinlock "${HOLDS[@]}"
-	for _ in 1 2 3 4 5 6 7 8; do
+	for _ in 1 2 3; do
 		taskset 1 sh -c 'while :; do :; done' &
 	done
-	{ time taskset 1 traffic acquire raw_spin_lock count=30000 >reply; } 2>cpu
+	# Each time that it is preempted, it stays off the CPU for about a tenth of a second.
+	(
+		taskset -p 1 $BASHPID
+		renice -n 10 -p $BASHPID
+		{ time order acquire raw_spin_lock count=50000; } 2>cpu
+	)
 	stop_reader $reader
 	read -r user system <cpu
-	expect_waits ', traffic_raw_spin_lock\+' 30000
+	expect_waits ', traffic_raw_spin_lock\+' 50000
 	expect_range "the time held" "${row[1]}" 1 $(((10#${user/./} + 10#${system/./}) * 1000000))
 }
 
