@@ -116,10 +116,17 @@ static struct lockcon_taken take_from_other(unsigned long lock, enum lockcon_typ
 	return (struct lockcon_taken){};
 }
 
-/* Each hold inside @first has an owner of its own, which lies within the same task_struct. */
+/*
+ * Each hold inside @first has an owner of its own, which lies within the same task_struct.
+ * A reader gets a second first hold on a lock if a nearer place has fallen free, so the
+ * owner depends on the place of @first too.
+ */
 static unsigned long nested_owner(const struct lockcon_hold *first)
 {
-	return READ_ONCE(first->owner) + first->nested * sizeof(long);
+	unsigned long owner = READ_ONCE(first->owner);
+	unsigned long place = first - lockcon_held_home(owner, first->lock);
+
+	return owner + (place * (LOCKCON_HELD_MAX_NESTED + 1) + first->nested) * sizeof(long);
 }
 
 /* NULL if there was no room for it. */

@@ -9,7 +9,6 @@
 #define NR_TASKS	6
 #define NR_LOCKS	5
 #define MAX_HOLDS	12
-#define MAX_READ_DEPTH	3
 #define STEPS		20000
 #define TASK		LOCKCON_CONTEXT_TASK
 #define RT		IS_ENABLED(CONFIG_PREEMPT_RT)
@@ -105,12 +104,10 @@ static void random_lock(struct thread *thread)
 		LOCKCON_TYPE_RWLOCK_R, LOCKCON_TYPE_PCPU_SEM_R,
 		RT ? LOCKCON_TYPE_RWLOCK_RT_R : LOCKCON_TYPE_RWSEM_R,
 	};
-	unsigned int i = below(NR_LOCKS), depth = 0;
+	unsigned int i = below(NR_LOCKS);
 	struct known_hold hold = { LOCK + 0x100 * (i + NR_LOCKS * below(2)), types[i] };
 
-	for (unsigned int nth = 0; nth < thread->nr; nth++)
-		depth += thread->holds[nth].lock == hold.lock;
-	if (thread->nr == MAX_HOLDS || depth == (i < 2 ? 1 : MAX_READ_DEPTH))
+	if (thread->nr == MAX_HOLDS || (i < 2 && latest(thread, hold.lock) >= 0))
 		return;
 	hold.start = ask(hold.lock, hold.type, true);
 	if (!below(8)) {
@@ -186,6 +183,27 @@ static void readers_in_both_tables(void)
 		EXPECT(give(LOCK, LOCKCON_TYPE_RWLOCK_R).start, inner);
 		EXPECT(give(LOCK, LOCKCON_TYPE_RWLOCK_R).start, outer);
 	}
+}
+
+/* The outermost hold is not in its first place, and that place falls free between the reads. */
+static void displaced_reader(void)
+{
+	unsigned long other = LOCK + 8, owner;
+	u64 starts[4];
+	int i;
+
+	start();
+	owner = lockcon_task_owner(LOCKCON_TYPE_PCPU_SEM_R);
+	while (lockcon_held_home(owner, other) != lockcon_held_home(owner, LOCK))
+		other += 8;
+	take(other, LOCKCON_TYPE_MUTEX);
+	for (i = 0; i < 4; i++) {
+		if (i == 2)
+			give(other, LOCKCON_TYPE_MUTEX);
+		starts[i] = take(LOCK, LOCKCON_TYPE_PCPU_SEM_R);
+	}
+	while (i--)
+		EXPECT(give(LOCK, LOCKCON_TYPE_PCPU_SEM_R).start, starts[i]);
 }
 
 static void nested_too_deep(void)
@@ -400,6 +418,7 @@ const struct test held_tests[] = {
 	{ "held: nested reads, waits and migration match the model", random_holds, 10 },
 	{ "held: a spinning lock belongs to a context of a CPU", owned_by_cpu, 1 },
 	{ "held: a nested reader finds its outer hold in either table", readers_in_both_tables, 1 },
+	{ "held: nested reads stay in order when a nearer place falls free", displaced_reader, 1 },
 	{ "held: reads nested too deep are counted, and never mismatched", nested_too_deep, 1 },
 	{ "held: any task may release a semaphore", semaphores, 1 },
 	{ "held: one task may hold a semaphore twice", semaphore_taken_twice, 1 },
