@@ -232,6 +232,40 @@ static __always_inline bool step_to_caller(struct lockcon_frame *frame)
 
 #endif
 
+#ifdef CONFIG_UNWINDER_FRAME_POINTER
+
+/*
+ * At a function's entry there is no frame pointer to it yet, so unwinding from here would pass
+ * over its caller. If @from's return address has been replaced by a tracer's trampoline, show
+ * that one word to the unwinder as a frame, and get the true address back.
+ */
+static struct lockcon_frame behind_trampoline(const struct lockcon_frame *from)
+{
+	struct lockcon_frame frame = *from;
+	struct unwind_state state;
+	struct pt_regs regs;
+
+	if (likely(verdict_on(from->ip) != TRAMPOLINE))
+		return frame;
+
+	regs = (struct pt_regs){ .ip = from->ip, .sp = from->sp - 2 * sizeof(long) };
+	regs.bp = regs.sp;
+	regs.cs = __KERNEL_CS;
+	unwind_start(&state, current, &regs, NULL);
+	if (!unwind_done(&state) && !state.regs && state.ip)
+		frame.ip = state.ip;
+	return frame;
+}
+
+#else
+
+static __always_inline struct lockcon_frame behind_trampoline(const struct lockcon_frame *from)
+{
+	return *from;
+}
+
+#endif
+
 #ifdef CONFIG_X86
 
 /*
@@ -294,13 +328,14 @@ static noinline struct lockcon_frame unwind_to_caller(const struct lockcon_frame
 unsigned int lockcon_callers(const struct lockcon_frame *from, unsigned long *ips,
 			     unsigned int depth)
 {
+	const struct lockcon_frame first = behind_trampoline(from);
 	struct unwind_state state;
 	struct pt_regs regs;
 	unsigned int nr = 0;
 
-	start_after(&state, &regs, from);
-	if (verdict_on(from->ip) == CALLER)
-		ips[nr++] = from->ip;
+	start_after(&state, &regs, &first);
+	if (verdict_on(first.ip) == CALLER)
+		ips[nr++] = first.ip;
 	else if (!skip_locking_code(&state))
 		return 0;
 
@@ -367,7 +402,8 @@ struct lockcon_frame lockcon_caller(const struct lockcon_frame *from)
 
 	if (likely(step_to_caller(&frame)))
 		return frame;
-	return verdict_on(from->ip) == CALLER ? *from : unwind_to_caller(from);
+	frame = behind_trampoline(from);
+	return verdict_on(frame.ip) == CALLER ? frame : unwind_to_caller(&frame);
 }
 
 bool lockcon_is_locking_code(unsigned long ip)
