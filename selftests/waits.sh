@@ -157,7 +157,11 @@ silent_waits_parameter()
 	unload
 	load
 	snapshot
-	! kernel_before 6 7 || default=off
+	# Its return probe would spoil stack dumps, or else is too slow.
+	if ! is_patched && { kernel_before 6 10 ||
+		! grep -qE ' (__pv_queued_spin_lock_slowpath|do_raw_spin_lock)$' /proc/kallsyms; }; then
+		default=off
+	fi
 	expect_eq "the source by default" "$(field source spinlock)" $default
 	set_param silent_waits 0
 	run_traffic wait spinlock_first count=5
