@@ -86,8 +86,10 @@ static bool may_walk(struct task_struct *task)
 	       (state != TASK_RUNNING && state != TASK_WAKING && !READ_ONCE(task->on_rq));
 }
 
+typedef unsigned int walk_fn(struct task_struct *task, unsigned long *ips, unsigned int max);
+
 /* Calls @how while @task is sure to have a stack. Returns 0 if it cannot be sure. */
-static unsigned int pinned(typeof(walk) *how, struct task_struct *task, unsigned long *ips,
+static unsigned int pinned(walk_fn *how, struct task_struct *task, unsigned long *ips,
 			   unsigned int max)
 {
 	unsigned int tries, nr = 0;
