@@ -46,7 +46,7 @@ has_data_symbols() { grep -q ' init_task$' /proc/kallsyms; }
 # check_with FILE: the verdicts, with the file "mock" in its place.
 check_with()
 {
-	unshare -m sh -c "busybox mount --bind mock $1; exec lockstat check" >verdicts || true
+	unshare -m sh -c "mount --bind mock $1; exec lockstat check" >verdicts || true
 }
 
 # A mock, since the other tests need the CPU controller in version 2.

@@ -118,16 +118,14 @@ trylock_after_handing_over()
 
 frozen_filesystem()
 {
-	local device start
+	local start
 
 	modprobe -a loop ext4
 	truncate -s 8M image
 	mkfs.ext4 -q image
 	mkdir mount
-	device=$(busybox losetup -f)
-	busybox losetup "$device" image
-	busybox mount -t ext4 "$device" mount
-	afterwards busybox umount -d "$PWD/mount"
+	mount -o loop image mount
+	afterwards umount "$PWD/mount"
 	start=$(now_ns)
 	lockstat -Y pcpu-sem:W "${HOLDS[@]}" sh -c 'fsfreeze -f mount; sleep 0.5; fsfreeze -u mount'
 	# One lock for each of the three levels of a freeze.
