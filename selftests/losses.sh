@@ -113,7 +113,9 @@ hold()
 	note "${row[0]} of $held holds were timed"
 	expect_range "the holds that were timed" "${row[0]}" $((held / 2)) $((held - 1))
 	expect_range "the loss" "$(lost hold)" $((held - row[0])) $((held - row[0] + 200))
-	expect_footer hold
+	# The table stays full after the run has stopped, until its hooks are gone.
+	expect_match "the footer" "$(<said)" "events lost on the whole machine:.* hold=([0-9]+)"
+	expect_range "the run's loss" "${BASH_REMATCH[1]}" $((held - row[0])) "$(lost hold)"
 }
 
 add_case "unknown_type: a flag from a later kernel" pretended unknown_type 0 new_flag
