@@ -348,7 +348,8 @@ add_case "the worst waits" worst
 add_case "waiting: a mutex" waiting mutex 'PID traffic_holder'
 add_case "waiting: readers" waiting rwsem_write '-1 \[readers\]'
 add_case "waiting: a semaphore" waiting semaphore '-1 Unknown'
-add_case_if 'modprobe -qa loop ext4' "loop devices and ext4" \
+# So many threads take minutes under lockdep.
+add_case_if '! has_lockdep && modprobe -qa loop ext4' "loop devices, ext4 and no lockdep" \
 	"10,000 writers to a frozen filesystem take under 150 MB" \
 	with_sysctl kernel.hung_task_timeout_secs 600 long_queue
 add_module_case "waiting: stuck before the module was loaded" stuck_before_loading
