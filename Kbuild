@@ -5,29 +5,38 @@ endif
 
 obj-$(CONFIG_LOCKCON) += lockcon.o
 
-lockcon-y := $(addprefix kernel/, \
-	main.o source.o tracepoints.o inner.o contention.o sched.o \
-	probe.o tracker.o slot.o held.o ticks.o caller.o symbol.o place.o depot.o loss.o halt.o \
-	counters.o pmu.o sample.o \
-	table.o scope.o recording.o in_flight.o journal.o waiters.o task_stack.o \
-	lookup.o veil.o run.o dev.o \
-	always.o monitor.o ledger.o stats.o)
+lockcon-in = $(addprefix kernel/$(1)/,$(2))
+
+lockcon-y := kernel/main.o
+lockcon-y += $(call lockcon-in,sources,source.o tracepoints.o inner_calls.o contention.o sched.o)
+lockcon-y += $(call lockcon-in,probe,probe.o)
+lockcon-y += $(call lockcon-in,core,tracker.o task_slot.o held_locks.o ticks.o loss.o halt.o)
+lockcon-y += $(call lockcon-in,sinks/perf,counters.o sample.o)
+lockcon-y += $(call lockcon-in,sinks/stats,count.o)
+lockcon-y += $(call lockcon-in,sinks/recording,recording.o filter.o in_flight.o journal.o)
+lockcon-y += $(call lockcon-in,interfaces/perf,pmu.o)
+lockcon-y += $(call lockcon-in,interfaces/stats,collect.o totals.o file.o)
+lockcon-y += $(call lockcon-in,interfaces/dev,dev.o session.o lookup.o waiters.o handles.o)
+lockcon-y += $(call lockcon-in,lib/store,table.o depot.o)
+lockcon-y += $(call lockcon-in,lib/naming,symbol.o place.o)
+lockcon-y += $(call lockcon-in,lib/unwind,caller.o task_stack.o)
 
 # LOCKCON_HOOKS=ftrace passes over the patch, to test the other hooks on a debug kernel.
 LOCKCON_HOOKS ?= $(if $(CONFIG_LOCK_HOOKS),patch,ftrace)
 ifeq ($(LOCKCON_HOOKS),patch)
 ccflags-y += -DLOCKCON_USE_PATCH
-lockcon-y += $(addprefix kernel/, patch_waits.o patch_locks.o)
+lockcon-y += $(call lockcon-in,sources/patch,slowpaths.o locks.o)
 else
-lockcon-y += $(addprefix kernel/, hooks.o rwsem_hooks.o exit_probes.o return_probes.o \
-	kprobe_watch.o function_hook.o acquires.o releases.o holds.o)
-lockcon-$(CONFIG_X86) += kernel/exits.o
+lockcon-y += $(call lockcon-in,sources/ftrace,function_hook.o acquires.o releases.o holds.o)
+lockcon-y += $(call lockcon-in,sources/slowpaths,slowpaths.o rwsem_spin.o exit_probes.o \
+	return_probes.o kprobe_watch.o)
+lockcon-$(CONFIG_X86) += kernel/sources/slowpaths/find_exits.o
 endif
 
 # Some kernels give $(src) relative to the source tree, and some do not.
 lockcon-top := $(if $(wildcard $(src)/VERSION),$(src),$(srctree)/$(src))
 
-ccflags-y += -I$(lockcon-top)/include/uapi
+ccflags-y += -I$(lockcon-top)/kernel -I$(lockcon-top)/include/uapi
 ccflags-y += -DLOCKCON_VERSION='"$(shell cat $(lockcon-top)/VERSION)"'
 
 # Features for kernel/compat.h. Distributions backport, so versions would mislead.
@@ -58,8 +67,8 @@ ccflags-$(shell [ $$(($(VERSION) * 100 + $(PATCHLEVEL))) -lt 610 ] && echo y) +=
 
 # The probes run inside ftrace, and find their caller by their return address.
 ccflags-remove-y += $(CC_FLAGS_FTRACE)
-CFLAGS_kernel/kprobe_watch.o += $(CC_FLAGS_FTRACE)
+CFLAGS_kernel/sources/slowpaths/kprobe_watch.o += $(CC_FLAGS_FTRACE)
 
 # These have no buffers, and every wait would pay for four canaries.
-CFLAGS_kernel/contention.o += -fno-stack-protector
-CFLAGS_kernel/probe.o += -fno-stack-protector
+CFLAGS_kernel/sources/contention.o += -fno-stack-protector
+CFLAGS_kernel/probe/probe.o += -fno-stack-protector

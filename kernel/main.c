@@ -2,15 +2,15 @@
 /* lockcon, a lock profiler. Documentation/internals.rst shows how the parts fit. */
 #include <linux/module.h>
 
-#include "dev.h"
-#include "halt.h"
-#include "inner.h"
-#include "monitor.h"
-#include "place.h"
-#include "pmu.h"
-#include "source.h"
-#include "stats.h"
-#include "tracker.h"
+#include "core/halt.h"
+#include "core/tracker.h"
+#include "interfaces/dev/dev.h"
+#include "interfaces/perf/pmu.h"
+#include "interfaces/stats/collect.h"
+#include "interfaces/stats/file.h"
+#include "lib/naming/place.h"
+#include "sources/inner_calls.h"
+#include "sources/source.h"
 
 static int __init lockcon_init(void)
 {

@@ -19,7 +19,8 @@ install: lockstat tools/lockstat-user/build/lockstat.1
 	install -Dm644 include/uapi/linux/lockcon.h "$(header)"
 	install -Dm644 -t "$(manual)" Documentation/*.rst Documentation/*.png
 	install -Dm644 -t "$(source)" Kbuild VERSION
-	install -Dm644 -t "$(source)/kernel" kernel/*.[ch]
+	find kernel -name '*.[ch]' ! -path 'kernel/tests/*' | \
+		xargs -I{} install -Dm644 {} "$(source)/{}"
 	install -Dm644 -t "$(source)/include/uapi/linux" include/uapi/linux/lockcon.h
 	sed 's/@VERSION@/$(version)/' packaging/dkms.conf >"$(source)/dkms.conf"
 	$(if $(DESTDIR),,packaging/register add "$(source)")

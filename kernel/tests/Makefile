@@ -14,9 +14,11 @@ headers := asm/barrier asm/local64 $(addprefix linux/, atomic bitops bits build_
 	slab smp stacktrace timex user_namespace vmalloc)
 
 sources := main.c shim.c $(wildcard replay_*.c) \
-	   $(addprefix ../, tracker.c slot.c table.c loss.c ledger.c veil.c depot.c held.c ticks.c)
+	   $(addprefix ../, core/tracker.c core/task_slot.c core/loss.c core/held_locks.c \
+		core/ticks.c lib/store/table.c lib/store/depot.c interfaces/stats/totals.c \
+		interfaces/dev/handles.c)
 
-includes := $(wildcard *.h include/linux/*.h ../*.h ../../include/uapi/linux/*.h) \
+includes := $(wildcard *.h include/linux/*.h ../*.h ../*/*.h ../*/*/*.h ../../include/uapi/linux/*.h) \
 	    $(headers:%=out/%.h)
 
 check: out/replay out/replay-rt
@@ -31,7 +33,7 @@ out/replay-rt: CPPFLAGS += -DCONFIG_PREEMPT_RT=1
 out/replay out/replay-rt: $(sources) $(includes) Makefile
 	$(CC) $(CPPFLAGS) $(CFLAGS) -o $@ $(sources)
 
-out/sharing: sharing.c shim.c ../table.c ../loss.c $(includes) Makefile
+out/sharing: sharing.c shim.c ../lib/store/table.c ../core/loss.c $(includes) Makefile
 	$(CC) $(CPPFLAGS) -Dnr_cpu_ids=256 -O2 -Wall -pthread -o $@ $(filter %.c,$^)
 
 $(headers:%=out/%.h):

@@ -2,7 +2,7 @@
 /* Saves numbered records in the depot, and checks that each id gives back its own. */
 #include <pthread.h>
 
-#include "depot.h"
+#include "lib/store/depot.h"
 #include "test.h"
 
 #define STACK		LOCKCON_DEPOT_STACK

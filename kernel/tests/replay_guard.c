@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Asks the guard of the probe path what it lets in, and what it counts as lost. */
-#include "guard.h"
+#include "probe/guard.h"
 #include "test.h"
 
 DEFINE_PER_CPU(bool [LOCKCON_NR_CONTEXTS], lockcon_guards);

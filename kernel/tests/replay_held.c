@@ -3,7 +3,7 @@
  * Takes and releases locks as the ftrace hook reports them: a call, perhaps a wait, and a
  * release. Each release must give back when and where its own hold began, or nothing.
  */
-#include "held.h"
+#include "core/held_locks.h"
 #include "test.h"
 
 #define NR_TASKS	6

@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Feeds small ledgers more locks and tasks than they hold, and checks where each wait went. */
-#include "ledger.h"
-#include "lockset.h"
-#include "place.h"
-#include "symbol.h"
+#include "interfaces/stats/totals.h"
+#include "lib/naming/place.h"
+#include "lib/naming/symbol.h"
+#include "sinks/stats/contended_filter.h"
 #include "test.h"
 
 #define LIMIT		8

@@ -3,7 +3,7 @@
 #include <pthread.h>
 #include <string.h>
 
-#include "table.h"
+#include "lib/store/table.h"
 #include "test.h"
 
 #define NR_LOCKS	300

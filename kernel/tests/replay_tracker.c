@@ -7,9 +7,9 @@
  * On PREEMPT_RT, a softirq is not an interrupt of the CPU. A task that is in no
  * wait runs it, and may sleep and migrate meanwhile.
  */
-#include "slot.h"
+#include "core/task_slot.h"
+#include "core/tracker.h"
 #include "test.h"
-#include "tracker.h"
 
 #define NR_TASKS	12
 #define STEPS		5000

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Checks who gets handles, and that a handle gives back its address and tells nothing of it. */
+#include "interfaces/dev/handles.h"
 #include "test.h"
-#include "veil.h"
 
 #define KERNEL_TEXT	0xffffffff81000000
 #define SAMPLES		2000

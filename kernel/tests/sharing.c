@@ -9,7 +9,7 @@
 #include <time.h>
 #include <unistd.h>
 
-#include "table.h"
+#include "lib/store/table.h"
 
 #define NR_LOCKS	4
 #define EVENTS		20000000

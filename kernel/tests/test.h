@@ -4,7 +4,7 @@
 
 #include <stdio.h>
 
-#include "loss.h"
+#include "core/loss.h"
 
 struct test {
 	const char *name;

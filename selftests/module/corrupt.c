@@ -2,7 +2,7 @@
 /* Scribbles on lockcon's slots, as a stray write would. NAME is the address of lockcon_slots. */
 #include <linux/uaccess.h>
 
-#include "slot.h"
+#include "core/task_slot.h"
 #include "traffic.h"
 
 int traffic_corrupt(const struct traffic_request *req)

@@ -1,0 +1,20 @@
+// SPDX-License-Identifier: GPL-2.0
+/* One counter for each way to drop an event. They are never reset. */
+#include <linux/cpumask.h>
+
+#include "core/loss.h"
+#include "sources/source.h"
+
+DEFINE_PER_CPU(struct lockcon_losses, lockcon_losses);
+
+void lockcon_losses_read(struct lockcon_losses *sum)
+{
+	int cpu, i;
+
+	*sum = (struct lockcon_losses){};
+	for_each_possible_cpu(cpu)
+		for (i = 0; i < LOCKCON_NR_LOSSES; i++)
+			sum->count[i] += READ_ONCE(per_cpu(lockcon_losses, cpu).count[i]);
+	/* The kernel keeps this one. */
+	sum->count[LOCKCON_LOSS_HOOK] = lockcon_hooks_missed();
+}

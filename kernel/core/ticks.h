@@ -1,0 +1,43 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * The clock for holds, which is read on every lock and unlock. It is the
+ * processor's own counter if the kernel trusts that, at a tenth of the cost of
+ * lockcon_now(). Only differences between its readings mean anything.
+ */
+#ifndef LOCKCON_TICKS_H
+#define LOCKCON_TICKS_H
+
+#include <linux/jump_label.h>
+#include <linux/math64.h>
+#include <linux/timex.h>
+
+#include "core/wait.h"
+
+#define LOCKCON_TICK_SHIFT	24
+
+DECLARE_STATIC_KEY_FALSE(lockcon_ticks_are_cycles);
+extern u32 lockcon_tick_length;
+
+static __always_inline u64 lockcon_ticks(void)
+{
+#ifdef CONFIG_X86_TSC
+	if (static_branch_likely(&lockcon_ticks_are_cycles))
+		return rdtsc();
+#endif
+	return lockcon_now();
+}
+
+static __always_inline u64 lockcon_ticks_to_ns(u64 ticks)
+{
+	return mul_u64_u32_shr(ticks, lockcon_tick_length, LOCKCON_TICK_SHIFT);
+}
+
+static inline u64 lockcon_ns_to_ticks(u64 ns)
+{
+	return mul_u64_u32_div(ns, BIT(LOCKCON_TICK_SHIFT), lockcon_tick_length);
+}
+
+/* Chooses the clock. Nobody may be using it. */
+void lockcon_ticks_choose(void);
+
+#endif /* LOCKCON_TICKS_H */

@@ -1,0 +1,315 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Pairs the begin and end of each wait.
+ *
+ * An end names only an address, waits nest, and a semaphore has the address of
+ * the spinlock inside it. So open waits are kept in nests, and an end closes
+ * the innermost wait on its address. A wait that only spins cannot leave its
+ * CPU, and goes in the CPU's nest for its context. One that may sleep goes in
+ * its task's slot, and follows the task. Innermost last:
+ *
+ *	task's slot --> CPU: task --> CPU: softirq --> CPU: hardirq --> CPU: NMI
+ *
+ * No nanosecond is counted twice: a wait's time is taken off the clocks of its own
+ * nest and of those to the left.
+ *
+ * A wait for a part of the enclosing wait's lock, such as a mutex's wait_lock,
+ * is folded: it is paired like any other, but its time stays with the outer.
+ *
+ * A function hook sees a wait begin before its tracepoint does, and end after.
+ * The tracepoint's begin then only says whether the waiter spins, and its end
+ * is passed over.
+ */
+#include <linux/mutex.h>
+#include <linux/percpu-rwsem.h>
+#include <linux/rcupdate.h>
+#include <linux/rtmutex.h>
+#include <linux/rwbase_rt.h>
+#include <linux/semaphore.h>
+#include <linux/string.h>
+#include <linux/vmalloc.h>
+
+#include "core/halt.h"
+#include "core/tracker.h"
+
+DEFINE_PER_CPU(struct lockcon_nest [LOCKCON_NR_CONTEXTS], lockcon_nests);
+
+unsigned int lockcon_tracker_epoch __read_mostly;
+u64 lockcon_calls_doubted_at;
+atomic_t lockcon_marks[1 << LOCKCON_MARK_BITS];
+
+static const u16 lock_size[LOCKCON_NR_TYPES] = {
+	[LOCKCON_TYPE_RWLOCK_R]		= sizeof(arch_rwlock_t),
+	[LOCKCON_TYPE_RWLOCK_W]		= sizeof(arch_rwlock_t),
+	[LOCKCON_TYPE_MUTEX]		= sizeof(struct mutex),
+	[LOCKCON_TYPE_RWSEM_R]		= sizeof(struct rw_semaphore),
+	[LOCKCON_TYPE_RWSEM_W]		= sizeof(struct rw_semaphore),
+	[LOCKCON_TYPE_SEMAPHORE]	= sizeof(struct semaphore),
+	[LOCKCON_TYPE_PCPU_SEM_R]	= sizeof(struct percpu_rw_semaphore),
+	[LOCKCON_TYPE_PCPU_SEM_W]	= sizeof(struct percpu_rw_semaphore),
+	[LOCKCON_TYPE_RT_MUTEX]		= sizeof(struct rt_mutex_base),
+	[LOCKCON_TYPE_RWLOCK_RT_R]	= sizeof(struct rwbase_rt),
+	[LOCKCON_TYPE_RWLOCK_RT_W]	= sizeof(struct rwbase_rt),
+};
+
+static __always_inline bool is_corrupt(const struct lockcon_nest *nest)
+{
+	return lockcon_broken(nest->depth <= LOCKCON_MAX_NESTING);
+}
+
+static struct lockcon_wait *innermost(struct lockcon_nest *nest)
+{
+	return nest && nest->depth ? &nest->waits[nest->depth - 1] : NULL;
+}
+
+static void set_spinning(struct lockcon_nest *nest, struct lockcon_wait *wait, unsigned int how)
+{
+	u64 clock, now;
+
+	if (!((wait->flags ^ how) & LOCKCON_SPINNING))
+		return;
+	clock = lockcon_nest_clock(nest, &now);
+	wait->spin += how & LOCKCON_SPINNING ? -clock : clock;
+	wait->flags ^= LOCKCON_SPINNING;
+}
+
+static bool is_part_of(const struct lockcon_wait *outer, enum lockcon_context context,
+		       unsigned long lock)
+{
+	return outer && outer->context == context && lock - outer->lock < lock_size[outer->type];
+}
+
+static bool awaits_grace(const struct lockcon_nest *nest)
+{
+	unsigned int i;
+
+	for (i = 0; i < nest->depth; i++)
+		if (lockcon_is_grace(nest->waits[i].type))
+			return true;
+	return false;
+}
+
+/* lockcon_tracker_begin(), when a wait is open already. One that may sleep has its @slot. */
+struct lockcon_wait *lockcon_tracker_begin_nested(enum lockcon_context context, unsigned long lock,
+						  enum lockcon_type type, unsigned int how,
+						  struct lockcon_slot *slot)
+{
+	struct lockcon_nest *outer = slot ? &slot->nest : NULL;
+	struct lockcon_nest *nest = lockcon_may_sleep(type) ? outer : lockcon_cpu_nest(context);
+	struct lockcon_wait *wait;
+
+	if (is_corrupt(nest) || (outer && is_corrupt(outer)))
+		return NULL;
+	/* One flavour of RCU may be built on another. */
+	if (lockcon_is_grace(type) && awaits_grace(nest))
+		return NULL;
+
+	wait = innermost(nest);
+	if (wait && wait->lock == lock && wait->type == type) {
+		/* A mutex begins again each time it turns to spinning or sleeping. */
+		set_spinning(nest, wait, how);
+		return NULL;
+	}
+	if (is_part_of(wait ?: innermost(outer), context, lock)) {
+		if (how & LOCKCON_HOOKED)
+			return NULL;
+		how |= LOCKCON_FOLDED;
+	}
+	if (unlikely(nest->depth == LOCKCON_MAX_NESTING)) {
+		lockcon_lose(LOCKCON_LOSS_TOO_DEEP);
+		return NULL;
+	}
+
+	wait = lockcon_nest_push(nest, nest->depth, context, lock, type, how);
+	return how & LOCKCON_FOLDED ? NULL : wait;
+}
+
+/* The innermost wait on @lock. Any inside it must have ended unseen. */
+static struct lockcon_wait *unwind_to(struct lockcon_nest *nest, unsigned long lock)
+{
+	unsigned int depth = nest->depth;
+
+	if (is_corrupt(nest))
+		return NULL;
+	while (depth && nest->waits[depth - 1].lock != lock)
+		depth--;
+	if (!depth)
+		return NULL;
+
+	while (unlikely(nest->depth > depth)) {
+		lockcon_lose(LOCKCON_LOSS_NO_END);
+		lockcon_nest_pop(nest, nest->depth - 1);
+	}
+	return innermost(nest);
+}
+
+/* lockcon_tracker_end(), for any wait. */
+u64 lockcon_tracker_end_nested(enum lockcon_context context, unsigned long lock, unsigned int how,
+			       struct lockcon_wait *ended)
+{
+	struct lockcon_nest *nest = lockcon_cpu_nest(context);
+	struct lockcon_wait *wait = unwind_to(nest, lock);
+	struct lockcon_slot *slot = lockcon_slot_of(current);
+	bool in_slot = !wait && slot && lockcon_uses_slot(context);
+	u64 now = 0;
+
+	if (in_slot) {
+		nest = &slot->nest;
+		wait = unwind_to(nest, lock);
+	}
+	if (unlikely(!wait)) {
+		lockcon_lose(LOCKCON_LOSS_NO_BEGIN);
+		return 0;
+	}
+	/* Only the tracepoint knows of a failure, even if it is a hook that closes the wait. */
+	wait->flags |= how & LOCKCON_FAILED;
+	if (wait->flags & ~how & LOCKCON_HOOKED)
+		return 0;
+
+	if (wait->flags & LOCKCON_FOLDED) {
+		/* Its time stays with the outer wait. */
+	} else if (wait->flags & LOCKCON_UNSURE && wait->sleeps == (u32)current->nvcsw) {
+		*ended = *wait;
+	} else {
+		now = lockcon_nest_measure(nest, wait, ended);
+		local64_add(ended->time, &nest->spent);
+		if (!in_slot)
+			lockcon_spend(slot, context, ended->time);
+	}
+
+	lockcon_nest_pop(nest, nest->depth - 1);
+	if (in_slot && !nest->depth)
+		lockcon_slot_release(lockcon_slot_home(current), slot);
+	else if (in_slot && now)
+		/* The sleeps of one wait are no sign that the enclosing one is real. */
+		innermost(nest)->sleeps += (u32)current->nvcsw - ended->sleeps;
+	return now;
+}
+
+/* Drops waits from @nest, which is @slot's if there is one, until @depth are left. */
+static void drop(struct lockcon_nest *nest, struct lockcon_slot *slot, unsigned int depth)
+{
+	while (nest->depth > depth) {
+		lockcon_lose(LOCKCON_LOSS_NO_END);
+		lockcon_nest_pop(nest, nest->depth - 1);
+	}
+	if (slot && !nest->depth)
+		lockcon_slot_release(lockcon_slot_home(current), slot);
+}
+
+/*
+ * Drops the waits of calls that have returned unseen, from the nest that a new call would
+ * go in. That call is of @hook, with the stack pointer @sp.
+ */
+void lockcon_tracker_drop_returned(enum lockcon_context context, enum lockcon_type type, u8 hook,
+				   u32 sp)
+{
+	struct lockcon_slot *slot = lockcon_may_sleep(type) ? lockcon_slot_of(current) : NULL;
+	struct lockcon_nest *nest = slot ? &slot->nest : lockcon_cpu_nest(context);
+	unsigned int depth;
+
+	if ((lockcon_may_sleep(type) && (!slot || !lockcon_uses_slot(context))) || is_corrupt(nest))
+		return;
+	for (depth = 0; depth < nest->depth; depth++) {
+		const struct lockcon_wait *wait = &nest->waits[depth];
+
+		if (!(wait->flags & LOCKCON_CALLED))
+			continue;
+		/* No hooked function calls itself, and the stack grows downwards. */
+		if (lockcon_is_doubted(wait) || wait->hook == hook || wait->pid != current->pid ||
+		    (s32)(sp - wait->sp) > 0)
+			break;
+	}
+	drop(nest, slot, depth);
+}
+
+static const struct lockcon_wait *find_call_in(const struct lockcon_nest *nest, u32 hooks)
+{
+	unsigned int depth = min_t(unsigned int, nest->depth, LOCKCON_MAX_NESTING);
+
+	while (depth--) {
+		const struct lockcon_wait *wait = &nest->waits[depth];
+
+		if (wait->flags & LOCKCON_CALLED && hooks >> wait->hook % 32 & 1)
+			return wait;
+	}
+	return NULL;
+}
+
+/* The innermost wait, on this CPU or of this task, that one of @hooks has opened; or NULL. */
+const struct lockcon_wait *lockcon_tracker_find_call(u32 hooks)
+{
+	const struct lockcon_slot *slot = lockcon_slot_of(current);
+	const struct lockcon_wait *wait = NULL;
+	unsigned int context = LOCKCON_NR_CONTEXTS;
+
+	while (!wait && context--)
+		wait = find_call_in(lockcon_cpu_nest(context), hooks);
+	return wait || !slot ? wait : find_call_in(&slot->nest, hooks);
+}
+
+/* False if @wait is not in use, or ended while it was being copied. */
+static bool copy_wait(struct lockcon_wait *copy, const struct lockcon_wait *wait)
+{
+	/* Pairs with lockcon_nest_push(). */
+	u64 start = smp_load_acquire(&wait->start);
+
+	if (!start)
+		return false;
+	/* A torn copy is caught below. */
+	*copy = data_race(*wait);
+	return lockcon_still_waiting(wait, start);
+}
+
+static void visit_nest(const struct lockcon_nest *nest, lockcon_waiting_fn *fn, void *arg)
+{
+	struct lockcon_wait wait;
+	unsigned int i;
+
+	for (i = 0; i < LOCKCON_MAX_NESTING && copy_wait(&wait, &nest->waits[i]); i++)
+		if (!(wait.flags & LOCKCON_FOLDED) && !lockcon_is_doubted(&wait))
+			fn(&wait, &nest->waits[i], arg);
+}
+
+/* Calls @fn, which may sleep, with a copy of each wait in flight, and the frame it came from. */
+void lockcon_tracker_for_each(lockcon_waiting_fn *fn, void *arg)
+{
+	unsigned int cpu, i;
+
+	for (i = 0; i < LOCKCON_NR_SLOTS; i++)
+		visit_nest(&lockcon_slots[i].nest, fn, arg);
+	for_each_possible_cpu(cpu)
+		for (i = 0; i < LOCKCON_NR_CONTEXTS; i++)
+			visit_nest(per_cpu_ptr(&lockcon_nests[i], cpu), fn, arg);
+}
+
+void lockcon_tracker_start(void)
+{
+	static unsigned int starts;
+
+	WRITE_ONCE(lockcon_tracker_epoch, ++starts ?: ++starts);
+}
+
+/* Forgets every wait in flight. The only probes left may be those that heed the epoch. */
+void lockcon_tracker_stop(void)
+{
+	unsigned int cpu;
+
+	WRITE_ONCE(lockcon_tracker_epoch, 0);
+	synchronize_rcu();
+	memset(lockcon_marks, 0, sizeof(lockcon_marks));
+	memset(lockcon_slots, 0, LOCKCON_NR_SLOTS * sizeof(*lockcon_slots));
+	for_each_possible_cpu(cpu)
+		memset(per_cpu_ptr(&lockcon_nests, cpu), 0, sizeof(lockcon_nests));
+}
+
+int lockcon_tracker_init(void)
+{
+	lockcon_slots = vzalloc(LOCKCON_NR_SLOTS * sizeof(*lockcon_slots));
+	return lockcon_slots ? 0 : -ENOMEM;
+}
+
+void lockcon_tracker_exit(void)
+{
+	vfree(lockcon_slots);
+}

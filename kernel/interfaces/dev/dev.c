@@ -1,0 +1,117 @@
+// SPDX-License-Identifier: GPL-2.0
+/* /dev/lockcon: a run for each open file. The uapi header has the protocol. */
+#include <linux/fs.h>
+#include <linux/miscdevice.h>
+#include <linux/module.h>
+#include <linux/uaccess.h>
+
+#include "interfaces/access.h"
+#include "interfaces/dev/dev.h"
+#include "interfaces/dev/lookup.h"
+#include "interfaces/dev/session.h"
+
+static long dev_ioctl(struct file *file, unsigned int cmd, unsigned long value)
+{
+	void __user *arg = (void __user *)value;
+	struct lockcon_run *run = file->private_data;
+	/* Lockdown may have begun since the file was opened. */
+	long err = lockcon_may_trace();
+
+	if (err)
+		return err;
+	if (mutex_lock_killable(&run->mutex))
+		return -EINTR;
+
+	switch (cmd) {
+	case LOCKCON_IOC_VERSION:
+		err = put_user(LOCKCON_ABI_VERSION, (u32 __user *)arg);
+		break;
+	case LOCKCON_IOC_START:
+		err = lockcon_run_start(run, arg);
+		break;
+	case LOCKCON_IOC_STOP:
+		err = lockcon_run_stop(run);
+		break;
+	case LOCKCON_IOC_STATUS:
+		err = lockcon_run_status(run, arg);
+		break;
+	case LOCKCON_IOC_SYMBOL:
+		err = lockcon_lookup_symbol(arg, run->veiled);
+		break;
+	case LOCKCON_IOC_STACK:
+		err = run->has_depot ? lockcon_lookup_stack(arg, run->veiled) : -ENOENT;
+		break;
+	case LOCKCON_IOC_PLACE:
+		err = run->has_depot ? lockcon_lookup_place(arg, run->veiled) : -ENOENT;
+		break;
+	case LOCKCON_IOC_CGROUP:
+		err = lockcon_lookup_cgroup(arg);
+		break;
+	case LOCKCON_IOC_JOURNAL:
+		err = lockcon_run_journal(run, arg);
+		break;
+	case LOCKCON_IOC_WAITERS:
+		err = lockcon_run_waiters(run, arg);
+		break;
+	default:
+		err = -ENOTTY;
+	}
+	mutex_unlock(&run->mutex);
+	return err;
+}
+
+static ssize_t dev_read(struct file *file, char __user *buf, size_t size, loff_t *pos)
+{
+	struct lockcon_run *run = file->private_data;
+	ssize_t ret = lockcon_may_trace();
+
+	if (ret)
+		return ret;
+	if (mutex_lock_killable(&run->mutex))
+		return -EINTR;
+	ret = lockcon_run_read(run, buf, size);
+	mutex_unlock(&run->mutex);
+	return ret;
+}
+
+static int dev_open(struct inode *inode, struct file *file)
+{
+	int err = lockcon_may_count() ?: lockcon_may_trace();
+
+	if (err)
+		return err;
+	file->private_data = lockcon_run_new();
+	return file->private_data ? stream_open(inode, file) : -ENOMEM;
+}
+
+static int dev_release(struct inode *inode, struct file *file)
+{
+	lockcon_run_free(file->private_data);
+	return 0;
+}
+
+static const struct file_operations dev_fops = {
+	.owner		= THIS_MODULE,
+	.open		= dev_open,
+	.release	= dev_release,
+	.read		= dev_read,
+	.unlocked_ioctl	= dev_ioctl,
+	.compat_ioctl	= compat_ptr_ioctl,
+};
+
+static struct miscdevice device = {
+	.minor	= MISC_DYNAMIC_MINOR,
+	.name	= "lockcon",
+	.fops	= &dev_fops,
+	.mode	= 0600,
+};
+
+int __init lockcon_dev_init(void)
+{
+	return misc_register(&device);
+}
+
+void lockcon_dev_exit(void)
+{
+	misc_deregister(&device);
+}

@@ -1,0 +1,280 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The stats file, whose format is in Documentation/stats.rst. */
+#include <linux/debugfs.h>
+#include <linux/module.h>
+#include <linux/proc_fs.h>
+#include <linux/seq_file.h>
+#include <linux/sizes.h>
+#include <linux/slab.h>
+
+#include "compat.h"
+#include "core/tracker.h"
+#include "interfaces/access.h"
+#include "interfaces/stats/collect.h"
+#include "interfaces/stats/file.h"
+#include "lib/naming/place.h"
+#include "sources/source.h"
+
+#define STATS_VERSION	1
+#define COUNTS		"acquires contended failed wait_total wait_min wait_max wait_spin"
+#define LOCK_TYPES	(~LOCKCON_GRACE_TYPES)
+
+#define NAME(id, name, ...) name,
+static const char * const type_names[] = { LOCKCON_TYPES(NAME) };
+static const char * const context_names[] = { LOCKCON_CONTEXTS(NAME) };
+static const char * const source_names[] = { LOCKCON_SOURCES(NAME) };
+static const char * const loss_names[] = { LOCKCON_LOSSES(NAME) };
+
+static struct dentry *debugfs_dir;
+static struct proc_dir_entry *proc_dir;
+
+static void show_figure(struct seq_file *m, bool known, u64 value)
+{
+	if (known)
+		seq_put_decimal_ull(m, " ", value);
+	else
+		seq_puts(m, " -");
+}
+
+/* Ends a line. @types are those that @counts are about, a bit for each. */
+static void show_counts(struct seq_file *m, const struct lockcon_totals *totals, u32 types,
+			const struct lockcon_counts *counts)
+{
+	bool seen = types & (LOCK_TYPES | lockcon_hooks_grace_types());
+
+	show_figure(m, totals->acquires && types & lockcon_acquires_types(), counts->acquires);
+	show_figure(m, seen, counts->contended);
+	show_figure(m, seen, counts->failed);
+	show_figure(m, seen, counts->wait_total);
+	show_figure(m, counts->contended, counts->wait_min);
+	show_figure(m, counts->contended, counts->wait_max);
+	show_figure(m, seen, counts->wait_spin);
+	seq_putc(m, '\n');
+}
+
+static void show_header(struct seq_file *m, const struct lockcon_totals *totals)
+{
+	bool enabled = totals->enabled && !lockcon_sources_halted();
+	unsigned long deaf = lockcon_sources_deaf();
+	unsigned int i;
+
+	seq_printf(m, "version %d\ntimestamp %llu\nsince %llu\nenabled %d\n",
+		   STATS_VERSION, lockcon_now(), totals->since, enabled);
+	seq_printf(m, "halted %d\n", lockcon_sources_halted());
+	seq_printf(m, "hooks %s\n", LOCKCON_PATCHED ? "patch" : "ftrace");
+	seq_puts(m, "# Times are in nanoseconds. \"-\" is a figure that is not measured.\n");
+
+	seq_puts(m, "# source name state\n");
+	for (i = 0; i < LOCKCON_NR_SOURCES; i++)
+		seq_printf(m, "source %s %s\n", source_names[i],
+			   deaf & BIT(i) ? "unavailable" :
+			   enabled && totals->sources & BIT(i) ? "on" :
+			   lockcon_sources(LOCKCON_AVAILABLE) & BIT(i) ? "off" :
+			   lockcon_sources(LOCKCON_UNNEEDED) & BIT(i) ? "unneeded" : "unavailable");
+}
+
+/* The types that a count of acquisitions lacks, as their lock functions leave nothing to hook. */
+static void show_inlined(struct seq_file *m)
+{
+	u32 counted = lockcon_acquires_types();
+	enum lockcon_type type;
+
+	for (type = 0; counted && !lockcon_may_sleep(type); type++)
+		if (!(counted & BIT(type)) &&
+		    (type == LOCKCON_TYPE_SPINLOCK || !IS_ENABLED(CONFIG_PREEMPT_RT)))
+			seq_printf(m, "inlined %s\n", type_names[type]);
+}
+
+/* What else this kernel's configuration keeps from lockcon. */
+static void show_gaps(struct seq_file *m)
+{
+	seq_puts(m, "# lacks what\n");
+	if (!LOCKCON_PATCHED && (lockcon_unlocks_inline(LOCKCON_TYPE_SPINLOCK) ||
+				 lockcon_unlocks_inline(LOCKCON_TYPE_RWLOCK_R)))
+		seq_puts(m, "lacks spinning_unlocks\n");
+	if (!IS_ENABLED(CONFIG_KALLSYMS_ALL))
+		seq_puts(m, "lacks data_symbols\n");
+	if (!LOCKCON_HAS_TASK_STACKS)
+		seq_puts(m, "lacks task_stacks\n");
+}
+
+static void show_total(struct seq_file *m, const struct lockcon_totals *totals, const char *name,
+		       u32 types, const struct lockcon_books *books)
+{
+	struct lockcon_counts sum = LOCKCON_NO_COUNTS;
+	unsigned int i;
+
+	for (i = 0; i < LOCKCON_NR_TYPES; i++)
+		lockcon_counts_add(&sum, &books->tasks.types[i]);
+	seq_printf(m, "total %s", name);
+	show_counts(m, totals, types, &sum);
+}
+
+static void show_types(struct seq_file *m, const struct lockcon_totals *totals)
+{
+	unsigned int i;
+
+	seq_puts(m, "# total of " COUNTS "\n");
+	show_total(m, totals, "locks", LOCK_TYPES, &totals->lock);
+	show_total(m, totals, "grace", LOCKCON_GRACE_TYPES, &totals->grace);
+
+	seq_puts(m, "# type name " COUNTS "\n");
+	for (i = 0; i < LOCKCON_NR_TYPES; i++) {
+		const struct lockcon_books *books = lockcon_is_grace(i) ? &totals->grace :
+									  &totals->lock;
+
+		seq_printf(m, "type %s", type_names[i]);
+		show_counts(m, totals, BIT(i), &books->tasks.types[i]);
+	}
+}
+
+static void show_locks(struct seq_file *m, const struct lockcon_totals *totals, const char *tag,
+		       u32 types, const struct lockcon_ledger *ledger)
+{
+	const struct lockcon_account *account;
+
+	seq_printf(m, "# %s id type name caller " COUNTS "\n", tag);
+	list_for_each_entry_reverse(account, &ledger->accounts, node) {
+		if (!account->counts.contended)
+			continue;
+		seq_printf(m, "%s %llu %s %s %s", tag, account->id, type_names[account->key.type],
+			   account->name ?: "-", account->caller ?: "-");
+		show_counts(m, totals, BIT(account->key.type), &account->counts);
+	}
+	seq_printf(m, "%s retired - - -", tag);
+	show_counts(m, totals, types, &ledger->retired);
+	seq_printf(m, "%s overflow - - -", tag);
+	show_counts(m, totals, types, &ledger->overflow);
+}
+
+static void show_names(struct seq_file *m, const struct lockcon_totals *totals, const char *tag,
+		       u32 types, const struct lockcon_ledger *ledger)
+{
+	const struct lockcon_name_sum *sum;
+	unsigned int bucket;
+
+	seq_printf(m, "# %s type name " COUNTS "\n", tag);
+	hash_for_each(ledger->names, bucket, sum, hash) {
+		seq_printf(m, "%s %s %s", tag, type_names[sum->type], sum->name);
+		show_counts(m, totals, BIT(sum->type), &sum->counts);
+	}
+	seq_printf(m, "%s overflow -", tag);
+	show_counts(m, totals, types, &ledger->unsummed);
+}
+
+/* As one field, whatever the task has called itself. */
+static void show_comm(struct seq_file *m, const char *comm)
+{
+	seq_escape_mem(m, comm, strnlen(comm, LOCKCON_COMM_LEN) ?: 1,
+		       ESCAPE_OCTAL | ESCAPE_NAP | ESCAPE_APPEND, " \\");
+}
+
+static void show_tasks(struct seq_file *m, const struct lockcon_totals *totals, const char *tag,
+		       u32 types, const struct lockcon_ledger *ledger)
+{
+	const struct lockcon_account *account;
+	unsigned int i;
+
+	seq_printf(m, "# %s id pid comm " COUNTS "\n", tag);
+	list_for_each_entry_reverse(account, &ledger->accounts, node) {
+		seq_printf(m, "%s %llu %u ", tag, account->id, account->key.pid);
+		show_comm(m, account->key.comm);
+		show_counts(m, totals, types, &account->counts);
+	}
+	/* No interrupt waits for a grace period. */
+	for (i = LOCKCON_CONTEXT_SOFTIRQ; types & LOCK_TYPES && i < LOCKCON_NR_CONTEXTS; i++) {
+		seq_printf(m, "%s %s - -", tag, context_names[i]);
+		show_counts(m, totals, types, &ledger->contexts[i]);
+	}
+	seq_printf(m, "%s retired - -", tag);
+	show_counts(m, totals, types, &ledger->retired);
+	seq_printf(m, "%s overflow - -", tag);
+	show_counts(m, totals, types, &ledger->overflow);
+}
+
+static void show_waiting(const struct lockcon_wait *wait, const struct lockcon_wait *frame,
+			 void *arg)
+{
+	char *name = lockcon_lock_name(wait->lock, LOCKCON_ROLE_NONE);
+	struct seq_file *m = arg;
+
+	seq_printf(m, "waiting %s", type_names[wait->type]);
+	show_figure(m, wait->context == LOCKCON_CONTEXT_TASK, wait->pid);
+	seq_printf(m, " %s %llu\n", name ?: "-", lockcon_elapsed(wait->start, lockcon_now()));
+	kfree(name);
+}
+
+static void show_losses(struct seq_file *m, const struct lockcon_totals *totals)
+{
+	struct lockcon_losses losses;
+	unsigned int i;
+
+	lockcon_losses_read(&losses);
+	seq_puts(m, "# loss name count\n");
+	for (i = 0; i < LOCKCON_NR_LOSSES; i++)
+		seq_printf(m, "loss %s %llu\n", loss_names[i],
+			   losses.count[i] - totals->losses_before.count[i]);
+}
+
+/* The whole file is made at once, so that a slow reader still gets one moment's figures. */
+static int stats_show(struct seq_file *m, void *unused)
+{
+	const struct lockcon_totals *totals = lockcon_monitor_lock();
+
+	show_header(m, totals);
+	show_inlined(m);
+	show_gaps(m);
+	show_types(m, totals);
+	show_locks(m, totals, "lock", LOCK_TYPES, &totals->lock.locks);
+	show_tasks(m, totals, "task", LOCK_TYPES, &totals->lock.tasks);
+	show_locks(m, totals, "grace", LOCKCON_GRACE_TYPES, &totals->grace.locks);
+	show_tasks(m, totals, "grace_task", LOCKCON_GRACE_TYPES, &totals->grace.tasks);
+	show_names(m, totals, "lock_name", LOCK_TYPES, &totals->lock.locks);
+	show_names(m, totals, "grace_name", LOCKCON_GRACE_TYPES, &totals->grace.locks);
+	seq_puts(m, "# waiting type pid name so_far\n");
+	if (totals->enabled)
+		lockcon_tracker_for_each(show_waiting, m);
+	show_losses(m, totals);
+
+	lockcon_monitor_unlock();
+	return 0;
+}
+
+static int stats_open(struct inode *inode, struct file *file)
+{
+	return lockcon_may_count() ?: single_open_size(file, stats_show, NULL, SZ_128K);
+}
+
+static const struct file_operations stats_fops = {
+	.owner		= THIS_MODULE,
+	.open		= stats_open,
+	.read		= seq_read,
+	.llseek		= seq_lseek,
+	.release	= single_release,
+};
+
+static const struct proc_ops stats_proc_ops = {
+	.proc_open	= stats_open,
+	.proc_read	= seq_read,
+	.proc_lseek	= seq_lseek,
+	.proc_release	= single_release,
+};
+
+int __init lockcon_stats_init(void)
+{
+	proc_dir = proc_mkdir("lockcon", NULL);
+	if (!proc_dir || !proc_create("stats", 0400, proc_dir, &stats_proc_ops)) {
+		proc_remove(proc_dir);
+		return -ENOMEM;
+	}
+
+	debugfs_dir = debugfs_create_dir("lockcon", NULL);
+	debugfs_create_file("stats", 0400, debugfs_dir, NULL, &stats_fops);
+	return 0;
+}
+
+void lockcon_stats_exit(void)
+{
+	debugfs_remove(debugfs_dir);
+	proc_remove(proc_dir);
+}

@@ -1,0 +1,87 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef LOCKCON_LEDGER_H
+#define LOCKCON_LEDGER_H
+
+#include <linux/hashtable.h>
+#include <linux/list.h>
+
+#include "lib/store/counts.h"
+
+/**
+ * struct lockcon_name_sum - the waits for all locks of one name and type
+ * @hash: in the ledger's table of names
+ * @type: an enum lockcon_type
+ * @counts: the waits that were collected while their lock had this name
+ * @name: a lock's role or symbol, "lock@" and its first caller, or "-"
+ *
+ * A sum is freed only when the counters are reset, so its figures never fall.
+ */
+struct lockcon_name_sum {
+	struct hlist_node hash;
+	u8 type;
+	struct lockcon_counts counts;
+	char name[];
+};
+
+/**
+ * struct lockcon_account - the always-on counters of one lock or task
+ * @hash: in the ledger's hash table
+ * @node: in the ledger's list
+ * @id: never used for another
+ * @key: a lock and its type, or a task and its latest name
+ * @counts: its figures
+ * @name: a lock's role or symbol, or NULL
+ * @caller: the function that first waited for a lock, or NULL
+ * @sum: the sum for a lock's present name, or NULL if it has yet to be looked up
+ */
+struct lockcon_account {
+	struct hlist_node hash;
+	struct list_head node;
+	u64 id;
+	struct lockcon_key key;
+	struct lockcon_counts counts;
+	char *name;
+	char *caller;
+	struct lockcon_name_sum *sum;
+};
+
+/**
+ * struct lockcon_ledger - a bounded set of accounts, and what has none
+ * @hash: the accounts by key
+ * @accounts: the same, from the longest idle on
+ * @nr_accounts: how many there are
+ * @limit: how many there may be
+ * @opened: an account has been opened since the tasks were last tidied
+ * @closed: one has been retired since the locks were last listed
+ * @retired: the sum of the accounts that have been retired
+ * @overflow: events that the probes had no room for
+ * @contexts: events in interrupts, in a ledger of tasks
+ * @types: all of the events, by type
+ * @names: in a ledger of locks, the sums by name
+ * @nr_names: how many sums there are; at most @limit
+ * @unsummed: the waits for locks that are in none of those sums
+ */
+struct lockcon_ledger {
+	DECLARE_HASHTABLE(hash, 12);
+	struct list_head accounts;
+	unsigned int nr_accounts;
+	unsigned int limit;
+	bool opened;
+	bool closed;
+	struct lockcon_counts retired;
+	struct lockcon_counts overflow;
+	struct lockcon_counts contexts[LOCKCON_NR_CONTEXTS];
+	struct lockcon_counts types[LOCKCON_NR_TYPES];
+	DECLARE_HASHTABLE(names, 9);
+	unsigned int nr_names;
+	struct lockcon_counts unsummed;
+};
+
+void lockcon_ledger_init(struct lockcon_ledger *ledger, unsigned int limit);
+void lockcon_ledger_clear(struct lockcon_ledger *ledger);
+void lockcon_ledger_add_lock(struct lockcon_ledger *ledger, const struct lockcon_row *row);
+void lockcon_ledger_add_task(struct lockcon_ledger *ledger, const struct lockcon_row *row);
+void lockcon_ledger_list_locks(struct lockcon_ledger *ledger, unsigned long *lockset);
+void lockcon_ledger_tidy_tasks(struct lockcon_ledger *ledger);
+
+#endif /* LOCKCON_LEDGER_H */

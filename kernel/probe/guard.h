@@ -1,0 +1,59 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The way into the probe path, which gives it the three things that probe.c lists. */
+#ifndef LOCKCON_GUARD_H
+#define LOCKCON_GUARD_H
+
+#include <linux/context_tracking_state.h>
+#include <linux/percpu.h>
+#include <linux/preempt.h>
+#include <linux/rcupdate.h>
+#include <linux/sched.h>
+
+#include "core/loss.h"
+
+DECLARE_PER_CPU(bool [LOCKCON_NR_CONTEXTS], lockcon_guards);
+
+static __always_inline enum lockcon_context lockcon_current_context(void)
+{
+	if (likely(in_task()))
+		return LOCKCON_CONTEXT_TASK;
+	/* On PREEMPT_RT, the preemption count does not show a softirq. */
+	return interrupt_context_level() ?: LOCKCON_CONTEXT_SOFTIRQ;
+}
+
+static __always_inline bool lockcon_enter(enum lockcon_context *context)
+{
+	preempt_disable_notrace();
+	*context = lockcon_current_context();
+	if (unlikely(__this_cpu_read(lockcon_guards[*context]))) {
+		lockcon_lose(LOCKCON_LOSS_RECURSION);
+		preempt_enable_notrace();
+		return false;
+	}
+	__this_cpu_write(lockcon_guards[*context], true);
+	barrier();
+	return true;
+}
+
+static __always_inline void lockcon_leave(enum lockcon_context context)
+{
+	barrier();
+	__this_cpu_write(lockcon_guards[context], false);
+	preempt_enable_notrace();
+}
+
+/* RCU looks away only from an idle CPU, or with context tracking. Asking it takes longer. */
+static __always_inline bool lockcon_rcu_watching(void)
+{
+	return likely(!is_idle_task(current) && !context_tracking_enabled()) || rcu_is_watching();
+}
+
+static __always_inline bool lockcon_rcu_usable(void)
+{
+	if (lockcon_rcu_watching())
+		return true;
+	lockcon_lose(LOCKCON_LOSS_RCU_IDLE);
+	return false;
+}
+
+#endif /* LOCKCON_GUARD_H */

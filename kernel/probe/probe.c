@@ -1,0 +1,203 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * The probe path: from a source, through the tracker, to the sinks.
+ *
+ * All that is reached from here runs under the scheduler's locks, in NMIs and
+ * inside other tracers. It takes no lock, allocates nothing, wakes nobody,
+ * prints nothing and has no unbounded loop. It may rely on three things:
+ * preemption is off, RCU is watching, and it is not interrupting itself in the
+ * same context.
+ */
+#include "compat.h"
+#include "core/held_locks.h"
+#include "core/tracker.h"
+#include "probe/guard.h"
+#include "probe/probe.h"
+#include "sinks/perf/counters.h"
+#include "sinks/perf/sample.h"
+#include "sinks/recording/journal.h"
+#include "sinks/recording/recording.h"
+#include "sinks/stats/count.h"
+
+DEFINE_STATIC_KEY_FALSE(lockcon_acquire_details);
+DEFINE_PER_CPU(bool [LOCKCON_NR_CONTEXTS], lockcon_guards);
+
+static __always_inline struct lockcon_wait *begin(enum lockcon_context context,
+						  const struct lockcon_frame *from,
+						  unsigned long lock, enum lockcon_type type,
+						  unsigned int how)
+{
+	struct lockcon_wait *wait = lockcon_tracker_begin(context, lock, type, how);
+
+	/* A wait that has no slot would be taken for a part of the hold. */
+	if (lockcon_holds_await_waits() && lockcon_may_sleep(type) && !lockcon_slot_of(current))
+		lockcon_held_forget(context, lock, type);
+	/* If RCU is idle, the end will count the loss. */
+	if (!wait || !lockcon_rcu_watching())
+		return wait;
+
+	if (lockcon_recording_any())
+		lockcon_recordings_prepare(wait, from);
+	lockcon_always_prepare(context, wait, from);
+	if (lockcon_holds_await_waits())
+		lockcon_held_wait_begins(wait);
+	return wait;
+}
+
+static noinline struct lockcon_wait *
+begin_anywhere(enum lockcon_context context, const struct lockcon_frame *from, unsigned long lock,
+	       enum lockcon_type type, unsigned int how)
+{
+	return begin(context, from, lock, type, how);
+}
+
+/* Says whether a new wait has begun. */
+bool lockcon_probe_begin(const struct lockcon_frame *from, unsigned long lock,
+			 enum lockcon_type type, unsigned int how)
+{
+	enum lockcon_context context;
+	bool begun;
+
+	if (!lockcon_enter(&context))
+		return false;
+	/* Nearly all waits are a task's, for which the compiler can leave much out. */
+	if (likely(context == LOCKCON_CONTEXT_TASK))
+		begun = begin(LOCKCON_CONTEXT_TASK, from, lock, type, how);
+	else
+		begun = begin_anywhere(context, from, lock, type, how);
+	lockcon_leave(context);
+	return begun;
+}
+
+static __always_inline void end(enum lockcon_context context, const struct lockcon_frame *from,
+				unsigned long lock, unsigned int how, struct lockcon_wait *wait)
+{
+	u64 now = lockcon_tracker_end(context, lock, how, wait);
+	bool irq = context != LOCKCON_CONTEXT_TASK;
+
+	if (now && lockcon_rcu_usable()) {
+		lockcon_count(LOCKCON_COUNTER_WAITS, irq, wait->type, 1);
+		lockcon_count(LOCKCON_COUNTER_WAIT_TIME, irq, wait->type, wait->time);
+		if (!irq && !lockcon_is_grace(wait->type))
+			lockcon_charge_current(wait->time);
+		if (unlikely(wait->flags & LOCKCON_FIRST) && !wait->caller)
+			wait->caller = lockcon_caller(from).ip;
+		lockcon_always_add_wait(context, wait, now);
+		if (lockcon_recording_any())
+			lockcon_recordings_add_wait(wait, now, from);
+		if (lockcon_sampling()) {
+			lockcon_sample(LOCKCON_COUNTER_WAITS, irq, wait->type, 1, from);
+			lockcon_sample(LOCKCON_COUNTER_WAIT_TIME, irq, wait->type, wait->time,
+				       from);
+		}
+	} else if (unlikely(!now && wait->flags & LOCKCON_UNSURE) && lockcon_rcu_watching()) {
+		lockcon_journals_cancel(wait);
+	} else {
+		return;
+	}
+	if (lockcon_holds_await_waits())
+		lockcon_held_wait_ends(wait);
+}
+
+static noinline void end_anywhere(enum lockcon_context context, const struct lockcon_frame *from,
+				  unsigned long lock, unsigned int how, struct lockcon_wait *wait)
+{
+	end(context, from, lock, how, wait);
+}
+
+void lockcon_probe_end(const struct lockcon_frame *from, unsigned long lock, unsigned int how)
+{
+	struct lockcon_wait wait __uninitialized;
+	enum lockcon_context context;
+
+	if (!lockcon_enter(&context))
+		return;
+	if (likely(context == LOCKCON_CONTEXT_TASK))
+		end(LOCKCON_CONTEXT_TASK, from, lock, how, &wait);
+	else
+		end_anywhere(context, from, lock, how, &wait);
+	lockcon_leave(context);
+}
+
+/* For a call to the function of @hook, an index, whose end will come to lockcon_probe_exit(). */
+void lockcon_probe_call(const struct lockcon_frame *from, unsigned long lock,
+			enum lockcon_type type, unsigned int how, u8 hook)
+{
+	enum lockcon_context context;
+	struct lockcon_wait *wait;
+
+	if (!lockcon_enter(&context))
+		return;
+	lockcon_tracker_drop_returned(context, type, hook, from->sp);
+	wait = begin_anywhere(context, from, lock, type, how | LOCKCON_HOOKED);
+	if (wait) {
+		wait->hook = hook;
+		wait->sp = from->sp;
+		/* An interrupt may be looking for its own call. */
+		barrier();
+		wait->flags |= LOCKCON_CALLED;
+	}
+	lockcon_leave(context);
+}
+
+/*
+ * For a breakpoint at an exit of the functions of @hooks, a bit for each. x86 handles
+ * a breakpoint as an NMI, so it is the wait that says which context is ending it. That
+ * context needs no guard: it is in a hooked function, and stays there until this returns.
+ */
+void lockcon_probe_exit(const struct lockcon_frame *from, u32 hooks)
+{
+	struct lockcon_wait ended __uninitialized;
+	const struct lockcon_wait *wait;
+	enum lockcon_context trap;
+
+	if (!lockcon_enter(&trap))
+		return;
+	wait = lockcon_tracker_find_call(hooks);
+	/* A context that is in a probe is not the one that has hit the breakpoint. */
+	if (wait && wait->context != trap && __this_cpu_read(lockcon_guards[wait->context]))
+		wait = NULL;
+
+	/* The call that is returning may be a later one than a doubted wait's. */
+	if (wait && lockcon_is_doubted(wait))
+		lockcon_tracker_drop_returned(wait->context, wait->type, wait->hook, wait->sp);
+	else if (wait)
+		end_anywhere(wait->context, from, wait->lock, LOCKCON_HOOKED, &ended);
+	lockcon_leave(trap);
+}
+
+/* The source has made the per-CPU count itself. */
+void lockcon_probe_acquire(const struct lockcon_frame *from, unsigned long lock,
+			   enum lockcon_type type)
+{
+	enum lockcon_context context;
+
+	if (!lockcon_enter(&context))
+		return;
+
+	if (unlikely(type == LOCKCON_NR_TYPES)) {
+		lockcon_lose(LOCKCON_LOSS_UNKNOWN_TYPE);
+	} else if (lockcon_rcu_usable()) {
+		lockcon_always_add_acquire(context, lock, type);
+		if (lockcon_sampling())
+			lockcon_sample(LOCKCON_COUNTER_ACQUIRES, context != LOCKCON_CONTEXT_TASK,
+				       type, 1, from);
+	}
+	lockcon_leave(context);
+}
+
+/* For a lock that has a mark on it. */
+void lockcon_probe_release(const struct lockcon_frame *from, unsigned long lock,
+			   enum lockcon_type type)
+{
+	enum lockcon_context context;
+
+	if (!lockcon_enter(&context))
+		return;
+
+	if (unlikely(type >= LOCKCON_NR_TYPES))
+		lockcon_lose(LOCKCON_LOSS_UNKNOWN_TYPE);
+	else if (lockcon_rcu_usable())
+		lockcon_journals_release(context, lock, type, from);
+	lockcon_leave(context);
+}

@@ -1,0 +1,110 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Feeds perf's sampling events.
+ *
+ * perf_tp_event() is the one way into perf's overflow handling that is open to
+ * modules. Calling it directly, and not through a trace event, lets each event
+ * have its own filter, and lets a sample start at the code that asked for the
+ * lock rather than in the probe.
+ */
+#include <linux/trace_events.h>
+
+#include "core/loss.h"
+#include "interfaces/perf/pmu.h"
+#include "sinks/perf/sample.h"
+
+/* Linked through pmu_private. Changed with interrupts off, by this CPU only. */
+DEFINE_PER_CPU(struct perf_event *, lockcon_samplers);
+
+void lockcon_sample_init(struct perf_event *event)
+{
+	struct hw_perf_event *hw = &event->hw;
+
+	/*
+	 * Nanoseconds come in lumps, which perf's search for a period cannot
+	 * follow. Sample every wait instead, with its length as the period.
+	 */
+	if (lockcon_event_counter(event) == LOCKCON_COUNTER_WAIT_TIME && event->attr.freq &&
+	    event->attr.sample_type & PERF_SAMPLE_PERIOD) {
+		event->attr.freq = 0;
+		event->attr.sample_period = 1;
+	}
+	/* For software events, this counts up to zero. */
+	local64_set(&hw->period_left, -hw->sample_period);
+}
+
+void lockcon_sample_add(struct perf_event *event)
+{
+	event->pmu_private = this_cpu_read(lockcon_samplers);
+	/* An NMI may walk the list at any point. */
+	barrier();
+	this_cpu_write(lockcon_samplers, event);
+}
+
+void lockcon_sample_del(struct perf_event *event)
+{
+	struct perf_event *prev = this_cpu_read(lockcon_samplers);
+
+	if (prev == event) {
+		this_cpu_write(lockcon_samplers, event->pmu_private);
+		return;
+	}
+	while (prev->pmu_private != event)
+		prev = prev->pmu_private;
+	WRITE_ONCE(prev->pmu_private, event->pmu_private);
+}
+
+static __always_inline void fill_regs(struct pt_regs *regs, const struct lockcon_frame *caller)
+{
+	perf_fetch_caller_regs(regs);
+	if (!caller->ip)
+		return;
+
+	instruction_pointer_set(regs, caller->ip);
+#ifdef CONFIG_X86
+	/*
+	 * The call chain skips the frames below this. With frame pointers, leave
+	 * room for the record that ftrace makes up for a hooked function.
+	 */
+	regs->sp = caller->sp - (IS_ENABLED(CONFIG_UNWINDER_ORC) ? 1 : 5) * sizeof(long);
+#endif
+}
+
+static noinline void deliver(struct perf_event *event, u64 amount,
+			     const struct lockcon_frame *from)
+{
+	struct lockcon_frame caller = lockcon_caller(from);
+	/* The node is on no list, so this is a list of one. */
+	struct hlist_head head = { .first = &event->hlist_entry };
+	struct trace_entry record = {};
+	struct pt_regs regs = {};
+	int rctx;
+
+	fill_regs(&regs, &caller);
+	rctx = perf_swevent_get_recursion_context();
+	if (rctx < 0) {
+		/* No sample, but the count stays true. */
+		local64_add(amount, &event->count);
+		lockcon_lose(LOCKCON_LOSS_SAMPLE);
+		return;
+	}
+	/* This gives rctx back. */
+	perf_tp_event(0, amount, &record, sizeof(record), &regs, &head, rctx, NULL);
+}
+
+/* Adds @amount to this CPU's sampling events for @counter, if they cover @irq and @type. */
+void lockcon_sample(enum lockcon_counter counter, bool irq, enum lockcon_type type, u64 amount,
+		    const struct lockcon_frame *from)
+{
+	struct perf_event *event;
+	unsigned long flags;
+
+	/* Keep out the IPIs that change the list. */
+	local_irq_save(flags);
+	for (event = this_cpu_read(lockcon_samplers); event; event = event->pmu_private)
+		if (lockcon_event_counter(event) == counter &&
+		    lockcon_event_types(event) & BIT(type) &&
+		    (!irq || lockcon_event_has_irqs(event)) && !event->hw.state)
+			deliver(event, amount, from);
+	local_irq_restore(flags);
+}

@@ -1,0 +1,314 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * A recording's journal: waits, releases and scheduling, event by event.
+ *
+ * To split a wait among its holders, each release would have to visit every
+ * waiter, with the lock held and across CPUs. So the probes only write down what
+ * happened, each on its own CPU, and the reader does the sums.
+ *
+ * An entry is stored without the fields at its end that it does not use. When a
+ * CPU's buffer is full, entries are dropped, and the reader is told from when.
+ */
+#include <linux/ring_buffer.h>
+#include <linux/sizes.h>
+#include <linux/slab.h>
+#include <linux/uaccess.h>
+
+#include "core/loss.h"
+#include "core/tracker.h"
+#include "core/waiter_hash.h"
+#include "interfaces/dev/handles.h"
+#include "lib/naming/place.h"
+#include "lib/store/depot.h"
+#include "lib/store/key.h"
+#include "sinks/recording/journal.h"
+#include "sinks/recording/recording.h"
+
+#define CPU_BYTES	SZ_4M
+#define MAX_BYTES	SZ_256M
+
+#define UP_TO(field)	offsetofend(struct lockcon_entry, field)
+
+/* A mark made on behalf of a wait that began before the journal did. */
+struct pin {
+	struct list_head node;
+	const struct lockcon_wait *frame;
+	struct lockcon_wait wait;
+};
+
+struct lockcon_journal {
+	struct trace_buffer *buffer;
+	u64 __percpu *lost_from;	/* or 0 */
+	u32 holder_keys;
+	u32 max_stack;
+
+	/* The reader's. */
+	struct list_head pins ____cacheline_aligned;
+	u64 start;
+	u64 pass_start;			/* or 0 between passes */
+	unsigned int cpu;
+	bool caught_up;			/* with that CPU */
+};
+
+static bool write_entry(struct lockcon_journal *journal, struct lockcon_entry *entry, size_t size)
+{
+	if (likely(!ring_buffer_write(journal->buffer, size, entry)))
+		return true;
+
+	lockcon_lose(LOCKCON_LOSS_JOURNAL);
+	cmpxchg64(raw_cpu_ptr(journal->lost_from), 0, entry->time);
+	return false;
+}
+
+static __always_inline void describe(struct lockcon_entry *entry, enum lockcon_what what,
+				     const struct lockcon_wait *wait, u64 time, bool wanted)
+{
+	entry->time = time;
+	entry->pid = wait->context == LOCKCON_CONTEXT_TASK ? wait->pid : 0;
+	entry->what = what;
+	entry->type = wait->type;
+	entry->flags = (wanted ? LOCKCON_ENTRY_WANTED : 0) |
+		       (wait->flags & LOCKCON_FAILED ? LOCKCON_ENTRY_FAILED : 0);
+	entry->lock = wait->lock;
+	entry->start = wait->start;
+}
+
+/* Even a wait that is not @wanted tells what its task, which may be a holder, is doing. */
+void lockcon_journal_begin(struct lockcon_journal *journal, struct lockcon_wait *wait, bool wanted)
+{
+	struct lockcon_entry entry;
+
+	if (wanted && !(wait->flags & LOCKCON_MARKED) && !lockcon_is_grace(wait->type)) {
+		lockcon_mark(wait->lock, wait->type, 1);
+		wait->flags |= LOCKCON_MARKED;
+	}
+	describe(&entry, LOCKCON_ENTRY_BEGIN, wait, wait->start, wanted);
+	write_entry(journal, &entry, UP_TO(start));
+}
+
+/* @key and @counts are NULL unless the wait is wanted. False if there was no room. */
+bool lockcon_journal_end(struct lockcon_journal *journal, const struct lockcon_wait *wait, u64 now,
+			 const struct lockcon_key *key, const struct lockcon_counts *counts)
+{
+	struct lockcon_entry entry;
+
+	describe(&entry, LOCKCON_ENTRY_END, wait, now, key);
+	if (!key)
+		return write_entry(journal, &entry, UP_TO(start));
+
+	entry.key = *key;
+	if (key->lock)
+		entry.key.place = lockcon_place_of(key->lock, current);
+	entry.wait_total = counts->wait_total;
+	entry.wait_spin = counts->wait_spin;
+	return write_entry(journal, &entry, sizeof(entry));
+}
+
+void lockcon_journals_cancel(const struct lockcon_wait *wait)
+{
+	struct lockcon_recording *rec;
+	struct lockcon_entry entry;
+
+	lockcon_for_each_running(rec) {
+		if (!rec->journal)
+			continue;
+		describe(&entry, LOCKCON_ENTRY_CANCEL, wait, lockcon_now(), false);
+		write_entry(rec->journal, &entry, UP_TO(start));
+	}
+}
+
+static void write_release(const struct lockcon_recording *rec, struct lockcon_wait *holder,
+			  const struct lockcon_frame *from)
+{
+	struct lockcon_journal *journal = rec->journal;
+	struct lockcon_entry entry;
+
+	if (journal->holder_keys & LOCKCON_KEY_STACK) {
+		holder->stack = lockcon_depot_save_unlock_stack(from, journal->max_stack,
+								&holder->caller);
+	} else if (journal->holder_keys & LOCKCON_KEY_CALLER && !holder->caller) {
+		holder->caller = lockcon_caller(from).ip;
+		holder->caller = lockcon_tail_caller(holder->caller) ?: holder->caller;
+	}
+
+	describe(&entry, LOCKCON_ENTRY_RELEASE, holder, lockcon_now(), false);
+	lockcon_make_key(&entry.key, journal->holder_keys & ~LOCKCON_KEY_LOCK, rec->pid_ns, holder,
+			 current);
+	write_entry(journal, &entry, UP_TO(key));
+
+	if (holder->type == LOCKCON_TYPE_RWLOCK_RT_W) {
+		entry.lock += LOCKCON_RT_MUTEX_OFFSET;
+		entry.type = LOCKCON_TYPE_RT_MUTEX;
+		write_entry(journal, &entry, UP_TO(key));
+	}
+}
+
+void lockcon_journals_release(enum lockcon_context context, unsigned long lock,
+			      enum lockcon_type type, const struct lockcon_frame *from)
+{
+	struct lockcon_wait holder = {
+		.lock = lock, .pid = current->pid, .type = type, .context = context,
+	};
+	struct lockcon_recording *rec;
+
+	lockcon_for_each_running(rec)
+		if (rec->journal)
+			write_release(rec, &holder, from);
+}
+
+void lockcon_journals_sched(enum lockcon_what what, pid_t pid, u64 queue, u16 flags)
+{
+	struct lockcon_recording *rec;
+	struct lockcon_entry entry;
+
+	entry.time = lockcon_now();
+	entry.pid = pid;
+	entry.what = what;
+	entry.type = 0;
+	entry.flags = flags;
+	entry.queue = queue;
+	lockcon_for_each_running(rec)
+		if (rec->journal)
+			write_entry(rec->journal, &entry, UP_TO(queue));
+}
+
+/* Without a pin, the wait goes to an unknown holder, as it would for want of room. */
+static void pin_wait(const struct lockcon_wait *wait, const struct lockcon_wait *frame, void *arg)
+{
+	struct pin *pin = kmalloc(sizeof(*pin), GFP_KERNEL);
+	struct lockcon_journal *journal = arg;
+	struct lockcon_entry entry;
+
+	if (!pin)
+		return;
+	pin->frame = frame;
+	pin->wait = *wait;
+	list_add(&pin->node, &journal->pins);
+	lockcon_mark(wait->lock, wait->type, 1);
+
+	describe(&entry, LOCKCON_ENTRY_BEGIN, wait, max(wait->start, journal->start), true);
+	write_entry(journal, &entry, UP_TO(start));
+}
+
+static void unpin(struct lockcon_journal *journal, bool all)
+{
+	struct pin *pin, *next;
+
+	list_for_each_entry_safe(pin, next, &journal->pins, node) {
+		if (!all && lockcon_still_waiting(pin->frame, pin->wait.start))
+			continue;
+		lockcon_mark(pin->wait.lock, pin->wait.type, -1);
+		list_del(&pin->node);
+		kfree(pin);
+	}
+}
+
+/* Takes in the waits in flight. Its recording must be running, since @start. */
+void lockcon_journal_start(struct lockcon_journal *journal, u64 start)
+{
+	journal->start = start;
+	lockcon_tracker_for_each(pin_wait, journal);
+}
+
+/* The tracker must still be running. */
+void lockcon_journal_stop(struct lockcon_journal *journal)
+{
+	unpin(journal, true);
+}
+
+static bool next_on_cpu(struct lockcon_journal *journal, struct lockcon_entry *entry)
+{
+	struct ring_buffer_event *event;
+
+	event = ring_buffer_consume(journal->buffer, journal->cpu, NULL, NULL);
+	if (!event)
+		return false;
+	memcpy(entry, ring_buffer_event_data(event),
+	       min_t(size_t, ring_buffer_event_length(event), sizeof(*entry)));
+	return true;
+}
+
+static void next_entry(struct lockcon_journal *journal, struct lockcon_entry *entry)
+{
+	memset(entry, 0, sizeof(*entry));
+	if (!journal->pass_start) {
+		journal->pass_start = lockcon_now();
+		journal->cpu = cpumask_first(cpu_possible_mask);
+	}
+
+	while (journal->cpu < nr_cpu_ids) {
+		if (!journal->caught_up && next_on_cpu(journal, entry)) {
+			/* Else a busy CPU could keep the pass from ending. */
+			journal->caught_up = entry->time > journal->pass_start;
+			return;
+		}
+		journal->caught_up = false;
+		entry->time = xchg(per_cpu_ptr(journal->lost_from, journal->cpu), 0);
+		journal->cpu = cpumask_next(journal->cpu, cpu_possible_mask);
+		if (entry->time) {
+			entry->what = LOCKCON_ENTRY_GAP;
+			entry->until = lockcon_now();
+			return;
+		}
+	}
+
+	entry->what = LOCKCON_ENTRY_PASS;
+	entry->time = journal->pass_start;
+	journal->pass_start = 0;
+	unpin(journal, false);
+}
+
+/* Returns how many entries it has put in @to. The caller keeps other readers out. */
+long lockcon_journal_read(struct lockcon_journal *journal, struct lockcon_entry __user *to,
+			  unsigned int max, bool veiled)
+{
+	struct lockcon_entry entry;
+	unsigned int nr = 0;
+
+	do {
+		/* An entry can be taken only once, so first see that it has somewhere to go. */
+		if (put_user(0, &to[nr].time) || put_user(0, &to[nr].wait_spin))
+			return (long)nr ?: -EFAULT;
+		next_entry(journal, &entry);
+		/* A queue is made from an address too. */
+		if (entry.what != LOCKCON_ENTRY_GAP)
+			entry.lock = lockcon_veil(veiled, entry.lock);
+		lockcon_veil_key(veiled, &entry.key);
+		if (copy_to_user(&to[nr], &entry, sizeof(entry)))
+			return -EFAULT;
+		cond_resched();
+	} while (++nr < max && entry.what != LOCKCON_ENTRY_PASS);
+	return nr;
+}
+
+struct lockcon_journal *lockcon_journal_new(u32 holder_keys, u32 max_stack)
+{
+	struct lockcon_journal *journal = kzalloc(sizeof(*journal), GFP_KERNEL);
+	size_t size = min_t(size_t, CPU_BYTES, MAX_BYTES / num_online_cpus());
+
+	if (!journal)
+		return NULL;
+
+	INIT_LIST_HEAD(&journal->pins);
+	journal->holder_keys = holder_keys;
+	journal->max_stack = max_stack;
+	journal->lost_from = alloc_percpu(u64);
+	/* The ring buffer warns if it cannot be made, but not if it cannot grow. */
+	journal->buffer = ring_buffer_alloc(0, 0);
+	if (!journal->lost_from || !journal->buffer ||
+	    ring_buffer_resize(journal->buffer, size, RING_BUFFER_ALL_CPUS) < 0) {
+		lockcon_journal_free(journal);
+		return NULL;
+	}
+	return journal;
+}
+
+void lockcon_journal_free(struct lockcon_journal *journal)
+{
+	if (!journal)
+		return;
+	if (journal->buffer)
+		ring_buffer_free(journal->buffer);
+	free_percpu(journal->lost_from);
+	kfree(journal);
+}

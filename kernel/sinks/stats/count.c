@@ -1,0 +1,44 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The rarer part of what the probes do for the always-on counters. */
+#include "compat.h"
+#include "sinks/stats/count.h"
+
+struct lockcon_always lockcon_always __read_mostly;
+DECLARE_BITMAP(lockcon_lockset, LOCKCON_LOCKSET_BITS);
+DEFINE_PER_CPU(struct lockcon_cells [LOCKCON_NR_CONTEXTS], lockcon_spinners_cells);
+
+static __always_inline void count_acquire(struct lockcon_counts *counts)
+{
+	WRITE_ONCE(counts->acquires, counts->acquires + 1);
+}
+
+/* The cell for @wait, when lockcon_table_peek() will not do. */
+struct lockcon_counts *lockcon_always_search(u32 keys, const struct lockcon_wait *wait)
+{
+	bool first = keys == LOCKCON_KEY_LOCK && wait->flags & LOCKCON_FIRST;
+	struct lockcon_counts *counts;
+	struct lockcon_key key;
+
+	lockcon_make_key(&key, first ? keys | LOCKCON_KEY_CALLER : keys, NULL, wait, current);
+	counts = lockcon_table_get(lockcon_always_table(keys), &key);
+	if (first) {
+		lockcon_lockset_add(lockcon_lockset, wait->lock, wait->type);
+		/* The call that led to this wait was passed over. */
+		if (!LOCKCON_PATCHED && READ_ONCE(lockcon_always.acquires))
+			count_acquire(counts);
+	}
+	return counts;
+}
+
+void lockcon_always_add_acquire(enum lockcon_context context, unsigned long lock,
+				enum lockcon_type type)
+{
+	const struct lockcon_wait call = lockcon_here(context, lock, type);
+
+	if (!lockcon_always_since() || !READ_ONCE(lockcon_always.acquires))
+		return;
+
+	count_acquire(lockcon_always_cell(LOCKCON_KEY_TASK, context, &call));
+	if (lockcon_lockset_has(lockcon_lockset, lock, type))
+		count_acquire(lockcon_always_cell(LOCKCON_KEY_LOCK, context, &call));
+}

@@ -1,0 +1,88 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The source of waits: the lock:contention_begin and contention_end tracepoints. */
+#include <linux/mutex.h>
+#include <trace/events/lock.h>
+
+#include "core/loss.h"
+#include "core/tracker.h"
+#include "probe/probe.h"
+#include "sources/source.h"
+#include "sources/tracepoints.h"
+
+/* What the tracepoint's flags mean. */
+#define MEANS(name, flags) { true, LOCKCON_TYPE_##name, flags }
+
+static const struct meaning {
+	bool known;
+	u8 type;
+	u16 how;
+} meanings[2 * LCB_F_MUTEX] = {
+	[LCB_F_SPIN]			= MEANS(SPINLOCK, LOCKCON_SPINNING),
+	[LCB_F_SPIN | LCB_F_READ]	= MEANS(RWLOCK_R, LOCKCON_SPINNING),
+	[LCB_F_SPIN | LCB_F_WRITE]	= MEANS(RWLOCK_W, LOCKCON_SPINNING),
+	[LCB_F_MUTEX | LCB_F_SPIN]	= MEANS(MUTEX, LOCKCON_SPINNING),
+	[LCB_F_MUTEX]			= MEANS(MUTEX, 0),
+	[LCB_F_READ]			= MEANS(RWSEM_R, 0),
+	[LCB_F_WRITE]			= MEANS(RWSEM_W, 0),
+	[0]				= MEANS(SEMAPHORE, 0),
+	[LCB_F_PERCPU | LCB_F_READ]	= MEANS(PCPU_SEM_R, 0),
+	/* 6.1 reports every one of these. */
+	[LCB_F_PERCPU | LCB_F_WRITE]	= MEANS(PCPU_SEM_W, LOCKCON_UNSURE),
+	[LCB_F_RT]			= MEANS(RT_MUTEX, 0),
+	[LCB_F_RT | LCB_F_READ]		= MEANS(RWLOCK_RT_R, 0),
+	[LCB_F_RT | LCB_F_WRITE]	= MEANS(RWLOCK_RT_W, 0),
+};
+
+static void on_begin(void *unused, void *lock, unsigned int flags)
+{
+	struct meaning is;
+
+	if (unlikely(flags >= ARRAY_SIZE(meanings) || !meanings[flags].known)) {
+		lockcon_lose(LOCKCON_LOSS_UNKNOWN_TYPE);
+		return;
+	}
+	is = meanings[flags];
+	/* Lockdep's mutexes report every acquisition. */
+	if (IS_ENABLED(CONFIG_DEBUG_LOCK_ALLOC) && is.type == LOCKCON_TYPE_MUTEX &&
+	    !mutex_is_locked((struct mutex *)lock))
+		is.how |= LOCKCON_UNSURE;
+	lockcon_probe_begin(&LOCKCON_CALLING_FRAME, (unsigned long)lock, is.type, is.how);
+}
+
+static void on_end(void *unused, void *lock, int ret)
+{
+	lockcon_probe_end(&LOCKCON_CALLING_FRAME, (unsigned long)lock, ret ? LOCKCON_FAILED : 0);
+}
+
+/* Ends first, so that no wait is opened whose end would go unseen. */
+static struct lockcon_tracepoint tracepoints[] = {
+	{ "contention_end", on_end },
+	{ "contention_begin", on_begin },
+	{}
+};
+
+static int contention_init(enum lockcon_source source)
+{
+	return lockcon_tracepoints_find(tracepoints) ? LOCKCON_AVAILABLE : LOCKCON_UNAVAILABLE;
+}
+
+static int contention_attach(enum lockcon_source source)
+{
+	int err = lockcon_tracepoints_attach(tracepoints);
+
+	if (!err)
+		lockcon_tracker_start();
+	return err;
+}
+
+static void contention_detach(enum lockcon_source source)
+{
+	lockcon_tracepoints_detach(tracepoints);
+	lockcon_tracker_stop();
+}
+
+const struct lockcon_source_ops lockcon_contention_source = {
+	.init	= contention_init,
+	.attach	= contention_attach,
+	.detach	= contention_detach,
+};

@@ -1,0 +1,81 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * The source of acquisitions: an ftrace hook on the lock functions.
+ *
+ * Every lock on the machine pays for on_call(), so it is kept to a handful of
+ * instructions. It calls nothing, which is why it needs no recursion guard and
+ * does not care whether RCU is watching.
+ */
+#include "probe/probe.h"
+#include "sinks/perf/counters.h"
+#include "sources/ftrace/function_hook.h"
+#include "sources/inner_calls.h"
+#include "sources/source.h"
+
+static u32 hooked_types;
+
+/* The types whose acquisitions this kernel lets us count, a bit for each. */
+u32 lockcon_acquires_types(void)
+{
+	return hooked_types;
+}
+
+#ifdef LOCKCON_FUNCTION_HOOKS
+
+static struct lockcon_function_hook hook __read_mostly;
+
+static noinline void pass_on(unsigned long ip, unsigned long parent_ip, struct ftrace_ops *ops,
+			     struct ftrace_regs *fregs)
+{
+	struct lockcon_frame caller = lockcon_hooked_caller(parent_ip, fregs);
+
+	lockcon_probe_acquire(&caller, ftrace_regs_get_argument(fregs, 0),
+			      *lockcon_tag_at(&hook, ip));
+}
+
+static void on_call(unsigned long ip, unsigned long parent_ip, struct ftrace_ops *ops,
+		    struct ftrace_regs *fregs)
+{
+	if (lockcon_is_inner_call(parent_ip))
+		return;
+
+	lockcon_count(LOCKCON_COUNTER_ACQUIRES, !in_task(), *lockcon_tag_at(&hook, ip), 1);
+	if (static_branch_unlikely(&lockcon_acquire_details))
+		pass_on(ip, parent_ip, ops, fregs);
+}
+
+static int acquires_init(enum lockcon_source source)
+{
+	int types = lockcon_function_hook_init(&hook, on_call, LOCKCON_HOOK_LOCKS);
+
+	hooked_types = max(types, 0);
+	return lockcon_support_of(types);
+}
+
+static void acquires_exit(enum lockcon_source source)
+{
+	ftrace_free_filter(&hook.ops);
+}
+
+static int acquires_attach(enum lockcon_source source)
+{
+	return lockcon_ftrace_register(&hook.ops);
+}
+
+static void acquires_detach(enum lockcon_source source)
+{
+	unregister_ftrace_function(&hook.ops);
+}
+
+const struct lockcon_source_ops lockcon_acquires_source = {
+	.init	= acquires_init,
+	.exit	= acquires_exit,
+	.attach	= acquires_attach,
+	.detach	= acquires_detach,
+};
+
+#else
+
+const struct lockcon_source_ops lockcon_acquires_source;
+
+#endif

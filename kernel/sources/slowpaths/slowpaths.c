@@ -1,0 +1,206 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * The sources of the waits that no tracepoint reports: hooks on the functions in
+ * which they happen.
+ *
+ * A return probe is the plain way to time a call, but it replaces the call's return
+ * address. x86's console does not undo that, so its hung-task reports and oopses
+ * would lose the caller. Each source therefore takes the first method that this
+ * kernel offers, and return probes come last.
+ */
+#include "compat.h"
+#include "core/tracker.h"
+#include "lib/naming/symbol.h"
+#include "sources/slowpaths/kprobe_watch.h"
+#include "sources/slowpaths/slowpaths.h"
+
+/* How many calls can be in flight. Each costs a pointer on every CPU. */
+#define EACH_CONTEXT	0
+#define FEW		128
+#define MANY		1024
+
+#define HOOK(name, source, type, how, calls) \
+	{ #name, LOCKCON_SOURCE_##source, LOCKCON_TYPE_##type, how, calls }
+
+/* No kernel has them all. */
+const struct lockcon_hook lockcon_hooks[] = {
+	/* The first waiter never queues, and nobody does under some hypervisors. */
+	HOOK(queued_spin_lock_slowpath,		SPINLOCK, SPINLOCK, LOCKCON_SPINNING, EACH_CONTEXT),
+	HOOK(native_queued_spin_lock_slowpath,	SPINLOCK, SPINLOCK, LOCKCON_SPINNING, EACH_CONTEXT),
+	HOOK(__pv_queued_spin_lock_slowpath,	SPINLOCK, SPINLOCK, LOCKCON_SPINNING, EACH_CONTEXT),
+	/* Nor does a reader in an interrupt. */
+	HOOK(queued_read_lock_slowpath,		RWLOCK, RWLOCK_R, LOCKCON_SPINNING, EACH_CONTEXT),
+	/* The tracepoint comes only once the writer gives up spinning. */
+	HOOK(rwsem_down_write_slowpath,		RWSEM, RWSEM_W, LOCKCON_SPINNING, MANY),
+	/* The wait for readers to leave has no function of its own. */
+	HOOK(percpu_down_write,			PCPU_SEM, PCPU_SEM_W, LOCKCON_UNSURE, FEW),
+
+	HOOK(synchronize_rcu,			RCU, RCU, 0, MANY),
+	HOOK(synchronize_rcu_expedited,		RCU, RCU, 0, MANY),
+	HOOK(synchronize_rcu_tasks,		RCU, RCU, 0, FEW),
+	HOOK(synchronize_rcu_tasks_rude,	RCU, RCU, 0, FEW),
+	HOOK(synchronize_rcu_tasks_trace,	RCU, RCU, 0, FEW),
+	HOOK(cond_synchronize_rcu,		RCU, RCU, LOCKCON_UNSURE, FEW),
+	HOOK(cond_synchronize_rcu_full,		RCU, RCU, LOCKCON_UNSURE, FEW),
+	HOOK(cond_synchronize_rcu_expedited,	RCU, RCU, LOCKCON_UNSURE, FEW),
+	HOOK(cond_synchronize_rcu_expedited_full, RCU, RCU, LOCKCON_UNSURE, FEW),
+	HOOK(rcu_barrier,			RCU, RCU, 0, FEW),
+	HOOK(rcu_barrier_tasks,			RCU, RCU, 0, FEW),
+	HOOK(rcu_barrier_tasks_rude,		RCU, RCU, 0, FEW),
+	HOOK(rcu_barrier_tasks_trace,		RCU, RCU, 0, FEW),
+	HOOK(kvfree_rcu_barrier,		RCU, RCU, 0, FEW),
+	HOOK(kvfree_rcu_barrier_on_cache,	RCU, RCU, 0, FEW),
+	HOOK(synchronize_srcu,			RCU, SRCU, 0, MANY),
+	HOOK(synchronize_srcu_expedited,	RCU, SRCU, 0, FEW),
+	HOOK(srcu_barrier,			RCU, SRCU, 0, FEW),
+};
+
+static const struct lockcon_hook_method * const methods[] = {
+	&lockcon_rwsem_hooks, &lockcon_exit_probes, &lockcon_return_probes,
+};
+
+/* By source; NULL where no method serves. */
+static const struct lockcon_hook_method *chosen[LOCKCON_NR_SOURCES] __ro_after_init;
+static u32 hooked_types __ro_after_init;
+
+/* The types of grace period whose waits this kernel lets us see, a bit for each. */
+u32 lockcon_hooks_grace_types(void)
+{
+	return hooked_types & LOCKCON_GRACE_TYPES;
+}
+
+/* Calls that found no instance free, or came from inside another kprobe's handler. */
+u64 lockcon_hooks_missed(void)
+{
+	unsigned int i;
+	u64 sum = 0;
+
+	for (i = 0; i < ARRAY_SIZE(methods); i++)
+		if (methods[i]->missed)
+			sum += methods[i]->missed();
+	return sum;
+}
+
+static bool spoils_stacks(enum lockcon_source source)
+{
+	/* arm64's unwinder always undoes a return probe. */
+	if (chosen[source] != &lockcon_return_probes || !IS_ENABLED(CONFIG_X86))
+		return false;
+	/*
+	 * With either option, _raw_spin_lock() calls its slow path and does not jump to
+	 * it. So the frame that is lost is only that lock function's own.
+	 */
+	return source != LOCKCON_SOURCE_SPINLOCK || !LOCKCON_MAY_UNWIND_RUNNABLE ||
+	       !(IS_ENABLED(CONFIG_PARAVIRT_SPINLOCKS) || IS_ENABLED(CONFIG_DEBUG_SPINLOCK));
+}
+
+static bool uses_kprobes(enum lockcon_source source)
+{
+	return chosen[source] && chosen[source]->missed;
+}
+
+static unsigned long sources_that(bool (*test)(enum lockcon_source source))
+{
+	unsigned long set = 0;
+	unsigned int i;
+
+	for (i = 0; i < LOCKCON_NR_SOURCES; i++)
+		if (test(i))
+			set |= BIT(i);
+	return set;
+}
+
+/* The sources that make the kernel's own stack dumps less true while they are attached. */
+unsigned long lockcon_hooks_intrusive(void)
+{
+	return sources_that(spoils_stacks);
+}
+
+/* The sources that hear nothing, although attached, because all kprobes are switched off. */
+unsigned long lockcon_hooks_disarmed(void)
+{
+	if (!lockcon_kprobes_disarmed())
+		return 0;
+	WRITE_ONCE(lockcon_calls_doubted_at, lockcon_now());
+	return sources_that(uses_kprobes);
+}
+
+/* Those sources, if kprobes have been found switched off at any time since @start. */
+unsigned long lockcon_hooks_disarmed_since(u64 start)
+{
+	return READ_ONCE(lockcon_calls_doubted_at) >= start ? sources_that(uses_kprobes) : 0;
+}
+
+#ifdef CONFIG_KPROBES
+
+/* The function that the registered kprobe @entry is at the start of; 0 if that will not do. */
+unsigned long lockcon_hook_address(struct kprobe *entry)
+{
+	struct lockcon_ksym sym;
+
+	/* x86 handles a breakpoint as an NMI, which would hide the waiter's context. */
+	if ((IS_ENABLED(CONFIG_X86) && !kprobe_ftrace(entry)) ||
+	    !lockcon_symbol_find((unsigned long)entry->addr, &sym))
+		return 0;
+	return (unsigned long)entry->addr - sym.offset;
+}
+
+#endif
+
+static int hooks_init(enum lockcon_source source)
+{
+	unsigned int i;
+
+	if (lockcon_hides_nothing(source))
+		return LOCKCON_UNNEEDED;
+
+	for (i = 0; i < ARRAY_SIZE(methods); i++) {
+		int types;
+
+		if (!methods[i]->init)
+			continue;
+		types = methods[i]->init(source);
+		if (types > 0) {
+			chosen[source] = methods[i];
+			hooked_types |= types;
+			return LOCKCON_AVAILABLE;
+		}
+		methods[i]->exit(source);
+		if (types < 0)
+			return types;
+	}
+	return LOCKCON_UNAVAILABLE;
+}
+
+static void hooks_exit(enum lockcon_source source)
+{
+	if (chosen[source])
+		chosen[source]->exit(source);
+	lockcon_kprobe_watch_exit();
+}
+
+static int hooks_attach(enum lockcon_source source)
+{
+	int err = uses_kprobes(source) ? lockcon_kprobe_watch_get() : 0;
+
+	if (err)
+		return err;
+	err = chosen[source]->attach(source);
+	if (err && uses_kprobes(source))
+		lockcon_kprobe_watch_put();
+	return err;
+}
+
+static void hooks_detach(enum lockcon_source source)
+{
+	chosen[source]->detach(source);
+	if (uses_kprobes(source))
+		lockcon_kprobe_watch_put();
+}
+
+const struct lockcon_source_ops lockcon_hook_source = {
+	.init	= hooks_init,
+	.exit	= hooks_exit,
+	.attach	= hooks_attach,
+	.detach	= hooks_detach,
+};

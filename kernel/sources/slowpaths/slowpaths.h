@@ -1,0 +1,81 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The kernel functions in which waits happen unreported, and the ways to hook them. */
+#ifndef LOCKCON_HOOKS_H
+#define LOCKCON_HOOKS_H
+
+#include <linux/kprobes.h>
+
+#include "lib/unwind/caller.h"
+#include "sources/source.h"
+
+/**
+ * struct lockcon_hook - a function, each call of which is one wait
+ * @function: its name
+ * @source: the source that it belongs to
+ * @type: of the wait
+ * @how: what is known of the wait as it begins; see wait.h
+ * @calls: how many calls a return probe has room for at once; 0 for one in each context
+ */
+struct lockcon_hook {
+	const char *function;
+	enum lockcon_source source;
+	enum lockcon_type type;
+	unsigned int how;
+	unsigned int calls;
+};
+
+#define LOCKCON_NR_HOOKS	24
+
+extern const struct lockcon_hook lockcon_hooks[LOCKCON_NR_HOOKS];
+
+/**
+ * struct lockcon_hook_method - one way to see where those calls begin and end
+ * @init: gets ready for @source. Returns the types of wait that it will see, a bit
+ *	for each; 0 if it cannot serve @source on this kernel; or -ENOMEM.
+ * @exit: undoes @init, whatever that returned
+ * @attach: as in struct lockcon_source_ops
+ * @detach: likewise
+ * @missed: how many calls it has not been told of; NULL if it uses no kprobes
+ */
+struct lockcon_hook_method {
+	int (*init)(enum lockcon_source source);
+	void (*exit)(enum lockcon_source source);
+	int (*attach)(enum lockcon_source source);
+	void (*detach)(enum lockcon_source source);
+	u64 (*missed)(void);
+};
+
+extern const struct lockcon_hook_method lockcon_rwsem_hooks;
+extern const struct lockcon_hook_method lockcon_exit_probes;
+extern const struct lockcon_hook_method lockcon_return_probes;
+
+#ifdef CONFIG_KPROBES
+
+unsigned long lockcon_hook_address(struct kprobe *entry);
+
+/* The caller of the function whose first instruction @regs are at. */
+static inline struct lockcon_frame lockcon_caller_at_entry(struct pt_regs *regs)
+{
+#ifdef CONFIG_X86
+	return (struct lockcon_frame){
+		.ip = *(unsigned long *)regs->sp,
+		.sp = regs->sp + sizeof(long),
+		.bp = regs->bp,
+	};
+#else
+	return (struct lockcon_frame){ .ip = procedure_link_pointer(regs) };
+#endif
+}
+
+/* What a call to @hook's function, which is at @address, waits for; 0 to pass the call over. */
+static inline unsigned long lockcon_hook_lock(const struct lockcon_hook *hook,
+					      unsigned long address, struct pt_regs *regs)
+{
+	/* Other readers reach the tracepoint, which is cheaper. */
+	if (hook->type == LOCKCON_TYPE_RWLOCK_R && !in_interrupt())
+		return 0;
+	return hook->type == LOCKCON_TYPE_RCU ? address : regs_get_kernel_argument(regs, 0);
+}
+
+#endif
+#endif /* LOCKCON_HOOKS_H */

@@ -1,0 +1,181 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Keeps each source attached for as long as it has a user, and no longer. */
+#include <linux/bitops.h>
+#include <linux/errno.h>
+#include <linux/mutex.h>
+#include <linux/printk.h>
+
+#include "sources/source.h"
+
+/* A source is attached after those above it, and detached before them. */
+static const struct lockcon_source_ops * const sources[] = {
+	[LOCKCON_SOURCE_CONTENTION]	= &lockcon_contention_source,
+	[LOCKCON_SOURCE_ACQUIRES]	= &lockcon_acquires_source,
+	[LOCKCON_SOURCE_SPINLOCK]	= &lockcon_hook_source,
+	[LOCKCON_SOURCE_RWLOCK]		= &lockcon_hook_source,
+	[LOCKCON_SOURCE_RWSEM]		= &lockcon_hook_source,
+	[LOCKCON_SOURCE_PCPU_SEM]	= &lockcon_hook_source,
+	[LOCKCON_SOURCE_RCU]		= &lockcon_hook_source,
+	[LOCKCON_SOURCE_RELEASES]	= &lockcon_releases_source,
+	[LOCKCON_SOURCE_SCHED]		= &lockcon_sched_source,
+	[LOCKCON_SOURCE_THROTTLE]	= &lockcon_throttle_source,
+	[LOCKCON_SOURCE_HOLDS]		= &lockcon_holds_source,
+};
+
+static_assert(ARRAY_SIZE(sources) == LOCKCON_NR_SOURCES);
+
+/* While ftrace is switched off, their users go on without them. */
+#define OPTIONAL_SOURCES	(LOCKCON_WAIT_SOURCES & ~BIT(LOCKCON_SOURCE_CONTENTION))
+
+static DEFINE_MUTEX(users_mutex);
+static unsigned int users[LOCKCON_NR_SOURCES];
+static unsigned long attached;
+static unsigned long deaf;	/* also read without the mutex */
+static bool halted;
+static unsigned long by_support[LOCKCON_NR_SUPPORTS] __ro_after_init;
+
+/* The set of sources that have @support on this kernel. */
+unsigned long lockcon_sources(enum lockcon_support support)
+{
+	return by_support[support];
+}
+
+static int attach(enum lockcon_source source)
+{
+	int err;
+
+	if (halted)
+		return -ENOTRECOVERABLE;
+	if (attached & BIT(source))
+		return 0;
+
+	err = sources[source]->attach(source);
+	if (!err)
+		attached |= BIT(source);
+	return err == -ENETDOWN && BIT(source) & OPTIONAL_SOURCES ? 0 : err;
+}
+
+static void detach(enum lockcon_source source)
+{
+	if (attached & BIT(source))
+		sources[source]->detach(source);
+	attached &= ~BIT(source);
+}
+
+static void find_deaf(void)
+{
+	unsigned long wanted = 0;
+	unsigned int i;
+
+	for (i = 0; !halted && i < LOCKCON_NR_SOURCES; i++)
+		if (users[i])
+			wanted |= BIT(i);
+	WRITE_ONCE(deaf, wanted & (~attached | lockcon_hooks_disarmed()));
+}
+
+static void put_locked(unsigned long set)
+{
+	unsigned int i = LOCKCON_NR_SOURCES;
+
+	while (i--)
+		if (set & BIT(i) && !--users[i])
+			detach(i);
+}
+
+/* Takes all of the sources in @set, or none. */
+int lockcon_sources_get(unsigned long set)
+{
+	unsigned int i;
+	int err = 0;
+
+	if (set & ~by_support[LOCKCON_AVAILABLE])
+		return -EOPNOTSUPP;
+
+	mutex_lock(&users_mutex);
+	for_each_set_bit(i, &set, LOCKCON_NR_SOURCES) {
+		err = attach(i);
+		if (err) {
+			put_locked(set & (BIT(i) - 1));
+			break;
+		}
+		users[i]++;
+	}
+	find_deaf();
+	mutex_unlock(&users_mutex);
+	return err;
+}
+
+void lockcon_sources_put(unsigned long set)
+{
+	mutex_lock(&users_mutex);
+	put_locked(set);
+	mutex_unlock(&users_mutex);
+}
+
+/*
+ * The sources that have users and hear nothing, because ftrace or kprobes are switched off.
+ * This first attaches any that has been waiting for ftrace. Whoever holds the mutex may be
+ * waiting for a grace period on a stuck machine, and then the last answer has to do.
+ */
+unsigned long lockcon_sources_deaf(void)
+{
+	unsigned int i;
+
+	if (mutex_trylock(&users_mutex)) {
+		for (i = 0; i < LOCKCON_NR_SOURCES; i++)
+			if (users[i])
+				attach(i);
+		find_deaf();
+		mutex_unlock(&users_mutex);
+	}
+	return READ_ONCE(deaf);
+}
+
+/* Detaches every source from under its users, for good. */
+void lockcon_sources_halt(void)
+{
+	unsigned int i = LOCKCON_NR_SOURCES;
+
+	mutex_lock(&users_mutex);
+	WRITE_ONCE(halted, true);
+	while (i--)
+		detach(i);
+	mutex_unlock(&users_mutex);
+}
+
+bool lockcon_sources_halted(void)
+{
+	return READ_ONCE(halted);
+}
+
+static void exit_sources(unsigned int nr)
+{
+	while (nr--)
+		if (sources[nr]->exit)
+			sources[nr]->exit(nr);
+}
+
+int __init lockcon_sources_init(void)
+{
+#define NAME(id, name) name,
+	static const char * const names[] __initconst = { LOCKCON_SOURCES(NAME) };
+	unsigned int i;
+
+	for (i = 0; i < LOCKCON_NR_SOURCES; i++) {
+		int support = sources[i]->init ? sources[i]->init(i) : LOCKCON_UNAVAILABLE;
+
+		if (support < 0) {
+			pr_err("lockcon: no memory for the source \"%s\"; free some, and load again\n",
+			       names[i]);
+			exit_sources(i + 1);
+			return support;
+		}
+		by_support[support] |= BIT(i);
+	}
+	return 0;
+}
+
+void lockcon_sources_exit(void)
+{
+	exit_sources(LOCKCON_NR_SOURCES);
+}
