@@ -24,10 +24,10 @@ static int __init lockcon_init(void)
 	err = lockcon_sources_init();
 	if (err)
 		goto exit_tracker;
-	err = lockcon_monitor_init();
+	err = lockcon_stats_init();
 	if (err)
 		goto exit_sources;
-	err = lockcon_stats_init();
+	err = lockcon_stats_file_init();
 	if (err)
 		goto exit_monitor;
 	err = lockcon_pmu_init();
@@ -41,9 +41,9 @@ static int __init lockcon_init(void)
 exit_pmu:
 	lockcon_pmu_exit();
 exit_stats:
-	lockcon_stats_exit();
+	lockcon_stats_file_exit();
 exit_monitor:
-	lockcon_monitor_exit();
+	lockcon_stats_exit();
 exit_sources:
 	lockcon_halt_exit();
 	lockcon_sources_exit();
@@ -57,8 +57,8 @@ static void __exit lockcon_exit(void)
 {
 	lockcon_dev_exit();
 	lockcon_pmu_exit();
+	lockcon_stats_file_exit();
 	lockcon_stats_exit();
-	lockcon_monitor_exit();
 	lockcon_halt_exit();
 	lockcon_sources_exit();
 	lockcon_tracker_exit();

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-#ifndef LOCKCON_HALT_H
-#define LOCKCON_HALT_H
+#ifndef LOCKCON_CORE_HALT_H
+#define LOCKCON_CORE_HALT_H
 
 #include <linux/compiler.h>
 
@@ -10,4 +10,4 @@ void lockcon_halt_exit(void);
 /* In any context. If @invariant is false, the caller must leave alone what it is about. */
 #define lockcon_broken(invariant) (unlikely(!(invariant)) && (lockcon_halt(#invariant), true))
 
-#endif /* LOCKCON_HALT_H */
+#endif /* LOCKCON_CORE_HALT_H */

@@ -19,7 +19,7 @@ DEFINE_STATIC_KEY_FALSE(lockcon_holds_timed);
 struct lockcon_hold __percpu *lockcon_cpu_holds __read_mostly;
 struct lockcon_hold *lockcon_task_holds __read_mostly;
 
-#define for_each_place(hold, home) \
+#define for_each_bucket(hold, home) \
 	for (hold = (home); hold < (home) + LOCKCON_HELD_REACH; hold++)
 
 static struct lockcon_hold *claim_at(struct lockcon_hold *home, unsigned long owner,
@@ -27,7 +27,7 @@ static struct lockcon_hold *claim_at(struct lockcon_hold *home, unsigned long ow
 {
 	struct lockcon_hold *hold;
 
-	for_each_place(hold, home)
+	for_each_bucket(hold, home)
 		/* The acquire pairs with lockcon_held_free(). */
 		if (!cmpxchg_acquire(&hold->owner, 0, owner))
 			return lockcon_held_fill(hold, lock);
@@ -51,7 +51,7 @@ static struct lockcon_hold *latest_unowned(unsigned long lock)
 {
 	struct lockcon_hold *hold, *latest = NULL, *home = unowned_home(lock);
 
-	for_each_place(hold, home)
+	for_each_bucket(hold, home)
 		if (READ_ONCE(hold->owner) == (unsigned long)current &&
 		    READ_ONCE(hold->lock) == lock &&
 		    (!latest || READ_ONCE(hold->start) - 1 > READ_ONCE(latest->start) - 1))
@@ -78,7 +78,7 @@ static struct lockcon_taken take_unowned(unsigned long lock)
 	struct lockcon_hold *hold, *oldest = NULL, *home = unowned_home(lock);
 	u64 oldest_start = U64_MAX;
 
-	for_each_place(hold, home) {
+	for_each_bucket(hold, home) {
 		u64 start = READ_ONCE(hold->start);
 
 		/* An odd owner holds the spinlock inside, which has the same address. */
@@ -124,9 +124,9 @@ static struct lockcon_taken take_from_other(unsigned long lock, enum lockcon_typ
 static unsigned long nested_owner(const struct lockcon_hold *first)
 {
 	unsigned long owner = READ_ONCE(first->owner);
-	unsigned long place = first - lockcon_held_home(owner, first->lock);
+	unsigned long bucket = first - lockcon_held_home(owner, first->lock);
 
-	return owner + (place * (LOCKCON_HELD_MAX_NESTED + 1) + first->nested) * sizeof(long);
+	return owner + (bucket * (LOCKCON_HELD_MAX_NESTED + 1) + first->nested) * sizeof(long);
 }
 
 /* NULL if there was no room for it. */

@@ -11,8 +11,8 @@
  * An ftrace hook sees a lock being asked for, and not being got. So a hold begins at
  * the call, is put off if a wait begins, and begins again when that has ended.
  */
-#ifndef LOCKCON_HELD_H
-#define LOCKCON_HELD_H
+#ifndef LOCKCON_CORE_HELD_LOCKS_H
+#define LOCKCON_CORE_HELD_LOCKS_H
 
 #include <linux/atomic.h>
 #include <linux/hash.h>
@@ -230,4 +230,4 @@ void lockcon_held_wait_ends(const struct lockcon_wait *wait);
 int lockcon_held_start(void);
 void lockcon_held_stop(void);
 
-#endif /* LOCKCON_HELD_H */
+#endif /* LOCKCON_CORE_HELD_LOCKS_H */

@@ -16,5 +16,5 @@ void lockcon_losses_read(struct lockcon_losses *sum)
 		for (i = 0; i < LOCKCON_NR_LOSSES; i++)
 			sum->count[i] += READ_ONCE(per_cpu(lockcon_losses, cpu).count[i]);
 	/* The kernel keeps this one. */
-	sum->count[LOCKCON_LOSS_HOOK] = lockcon_hooks_missed();
+	sum->count[LOCKCON_LOSS_HOOK] = lockcon_slowpaths_missed();
 }

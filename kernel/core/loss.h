@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-#ifndef LOCKCON_LOSS_H
-#define LOCKCON_LOSS_H
+#ifndef LOCKCON_CORE_LOSS_H
+#define LOCKCON_CORE_LOSS_H
 
 #include <linux/lockcon.h>
 #include <linux/percpu.h>
@@ -18,4 +18,4 @@ static inline void lockcon_lose(enum lockcon_loss loss)
 
 void lockcon_losses_read(struct lockcon_losses *sum);
 
-#endif /* LOCKCON_LOSS_H */
+#endif /* LOCKCON_CORE_LOSS_H */

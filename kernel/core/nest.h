@@ -7,8 +7,8 @@
  * ended inside it. While it is open, its time and spin hold minus the readings at which
  * they began, so that adding a later reading completes them.
  */
-#ifndef LOCKCON_NEST_H
-#define LOCKCON_NEST_H
+#ifndef LOCKCON_CORE_NEST_H
+#define LOCKCON_CORE_NEST_H
 
 #include <linux/minmax.h>
 #include <linux/sched.h>
@@ -90,19 +90,19 @@ static __always_inline void lockcon_nest_pop(struct lockcon_nest *nest, unsigned
 	struct lockcon_wait *wait = &nest->waits[depth];
 
 	nest->depth = depth;
-	if (unlikely(wait->flags & LOCKCON_MARKED))
-		lockcon_mark(wait->lock, wait->type, -1);
+	if (unlikely(wait->flags & LOCKCON_IN_HASH))
+		lockcon_waiter_hash_add(wait->lock, wait->type, -1);
 	WRITE_ONCE(wait->start, 0);
 	/* Retire the frame before it is filled again; pairs with lockcon_still_waiting(). */
 	smp_wmb();
 }
 
-/* Whether the wait that began at @start is still in @frame, after all that was read before. */
-static inline bool lockcon_still_waiting(const struct lockcon_wait *frame, u64 start)
+/* Whether the wait that began at @start is still in @live, after all that was read before. */
+static inline bool lockcon_still_waiting(const struct lockcon_wait *live, u64 start)
 {
 	/* Pairs with lockcon_nest_pop(). */
 	smp_rmb();
-	return READ_ONCE(frame->start) == start;
+	return READ_ONCE(live->start) == start;
 }
 
-#endif /* LOCKCON_NEST_H */
+#endif /* LOCKCON_CORE_NEST_H */

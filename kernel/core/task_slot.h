@@ -8,8 +8,8 @@
  * on it may look too. So no one asks about a key that another CPU is changing,
  * and the one race is between two tasks for a free slot.
  */
-#ifndef LOCKCON_SLOT_H
-#define LOCKCON_SLOT_H
+#ifndef LOCKCON_CORE_TASK_SLOT_H
+#define LOCKCON_CORE_TASK_SLOT_H
 
 #include <linux/atomic.h>
 #include <linux/bits.h>
@@ -83,4 +83,4 @@ static __always_inline void lockcon_slot_release(struct lockcon_slot *home,
 		atomic_dec(&home->displaced);
 }
 
-#endif /* LOCKCON_SLOT_H */
+#endif /* LOCKCON_CORE_TASK_SLOT_H */

@@ -4,8 +4,8 @@
  * processor's own counter if the kernel trusts that, at a tenth of the cost of
  * lockcon_now(). Only differences between its readings mean anything.
  */
-#ifndef LOCKCON_TICKS_H
-#define LOCKCON_TICKS_H
+#ifndef LOCKCON_CORE_TICKS_H
+#define LOCKCON_CORE_TICKS_H
 
 #include <linux/jump_label.h>
 #include <linux/math64.h>
@@ -40,4 +40,4 @@ static inline u64 lockcon_ns_to_ticks(u64 ns)
 /* Chooses the clock. Nobody may be using it. */
 void lockcon_ticks_choose(void);
 
-#endif /* LOCKCON_TICKS_H */
+#endif /* LOCKCON_CORE_TICKS_H */

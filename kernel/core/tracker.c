@@ -34,9 +34,9 @@
 
 DEFINE_PER_CPU(struct lockcon_nest [LOCKCON_NR_CONTEXTS], lockcon_nests);
 
-unsigned int lockcon_tracker_epoch __read_mostly;
+unsigned int lockcon_tracker_generation __read_mostly;
 u64 lockcon_calls_doubted_at;
-atomic_t lockcon_marks[1 << LOCKCON_MARK_BITS];
+atomic_t lockcon_waiter_hash[1 << LOCKCON_WAITER_HASH_BITS];
 
 static const u16 lock_size[LOCKCON_NR_TYPES] = {
 	[LOCKCON_TYPE_RWLOCK_R]		= sizeof(arch_rwlock_t),
@@ -62,14 +62,14 @@ static struct lockcon_wait *innermost(struct lockcon_nest *nest)
 	return nest && nest->depth ? &nest->waits[nest->depth - 1] : NULL;
 }
 
-static void set_spinning(struct lockcon_nest *nest, struct lockcon_wait *wait, unsigned int how)
+static void set_spinning(struct lockcon_nest *nest, struct lockcon_wait *wait, unsigned int flags)
 {
 	u64 clock, now;
 
-	if (!((wait->flags ^ how) & LOCKCON_SPINNING))
+	if (!((wait->flags ^ flags) & LOCKCON_SPINNING))
 		return;
 	clock = lockcon_nest_clock(nest, &now);
-	wait->spin += how & LOCKCON_SPINNING ? -clock : clock;
+	wait->spin += flags & LOCKCON_SPINNING ? -clock : clock;
 	wait->flags ^= LOCKCON_SPINNING;
 }
 
@@ -91,7 +91,7 @@ static bool awaits_grace(const struct lockcon_nest *nest)
 
 /* lockcon_tracker_begin(), when a wait is open already. One that may sleep has its @slot. */
 struct lockcon_wait *lockcon_tracker_begin_nested(enum lockcon_context context, unsigned long lock,
-						  enum lockcon_type type, unsigned int how,
+						  enum lockcon_type type, unsigned int flags,
 						  struct lockcon_slot *slot)
 {
 	struct lockcon_nest *outer = slot ? &slot->nest : NULL;
@@ -107,21 +107,21 @@ struct lockcon_wait *lockcon_tracker_begin_nested(enum lockcon_context context, 
 	wait = innermost(nest);
 	if (wait && wait->lock == lock && wait->type == type) {
 		/* A mutex begins again each time it turns to spinning or sleeping. */
-		set_spinning(nest, wait, how);
+		set_spinning(nest, wait, flags);
 		return NULL;
 	}
 	if (is_part_of(wait ?: innermost(outer), context, lock)) {
-		if (how & LOCKCON_HOOKED)
+		if (flags & LOCKCON_HOOKED)
 			return NULL;
-		how |= LOCKCON_FOLDED;
+		flags |= LOCKCON_FOLDED;
 	}
 	if (unlikely(nest->depth == LOCKCON_MAX_NESTING)) {
 		lockcon_lose(LOCKCON_LOSS_TOO_DEEP);
 		return NULL;
 	}
 
-	wait = lockcon_nest_push(nest, nest->depth, context, lock, type, how);
-	return how & LOCKCON_FOLDED ? NULL : wait;
+	wait = lockcon_nest_push(nest, nest->depth, context, lock, type, flags);
+	return flags & LOCKCON_FOLDED ? NULL : wait;
 }
 
 /* The innermost wait on @lock. Any inside it must have ended unseen. */
@@ -144,7 +144,7 @@ static struct lockcon_wait *unwind_to(struct lockcon_nest *nest, unsigned long l
 }
 
 /* lockcon_tracker_end(), for any wait. */
-u64 lockcon_tracker_end_nested(enum lockcon_context context, unsigned long lock, unsigned int how,
+u64 lockcon_tracker_end_nested(enum lockcon_context context, unsigned long lock, unsigned int flags,
 			       struct lockcon_wait *ended)
 {
 	struct lockcon_nest *nest = lockcon_cpu_nest(context);
@@ -162,13 +162,13 @@ u64 lockcon_tracker_end_nested(enum lockcon_context context, unsigned long lock,
 		return 0;
 	}
 	/* Only the tracepoint knows of a failure, even if it is a hook that closes the wait. */
-	wait->flags |= how & LOCKCON_FAILED;
-	if (wait->flags & ~how & LOCKCON_HOOKED)
+	wait->flags |= flags & LOCKCON_FAILED;
+	if (wait->flags & ~flags & LOCKCON_HOOKED)
 		return 0;
 
 	if (wait->flags & LOCKCON_FOLDED) {
 		/* Its time stays with the outer wait. */
-	} else if (wait->flags & LOCKCON_UNSURE && wait->sleeps == (u32)current->nvcsw) {
+	} else if (wait->flags & LOCKCON_MAYBE_FREE && wait->sleeps == (u32)current->nvcsw) {
 		*ended = *wait;
 	} else {
 		now = lockcon_nest_measure(nest, wait, ended);
@@ -287,7 +287,7 @@ void lockcon_tracker_start(void)
 {
 	static unsigned int starts;
 
-	WRITE_ONCE(lockcon_tracker_epoch, ++starts ?: ++starts);
+	WRITE_ONCE(lockcon_tracker_generation, ++starts ?: ++starts);
 }
 
 /* Forgets every wait in flight. The only probes left may be those that heed the epoch. */
@@ -295,9 +295,9 @@ void lockcon_tracker_stop(void)
 {
 	unsigned int cpu;
 
-	WRITE_ONCE(lockcon_tracker_epoch, 0);
+	WRITE_ONCE(lockcon_tracker_generation, 0);
 	synchronize_rcu();
-	memset(lockcon_marks, 0, sizeof(lockcon_marks));
+	memset(lockcon_waiter_hash, 0, sizeof(lockcon_waiter_hash));
 	memset(lockcon_slots, 0, LOCKCON_NR_SLOTS * sizeof(*lockcon_slots));
 	for_each_possible_cpu(cpu)
 		memset(per_cpu_ptr(&lockcon_nests, cpu), 0, sizeof(lockcon_nests));

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* Pairs the begin and end of each wait. Inline here is the usual case: a wait by itself. */
-#ifndef LOCKCON_TRACKER_H
-#define LOCKCON_TRACKER_H
+#ifndef LOCKCON_CORE_TRACKER_H
+#define LOCKCON_CORE_TRACKER_H
 
 #include <linux/percpu.h>
 
@@ -9,14 +9,14 @@
 #include "core/task_slot.h"
 
 /* Changes whenever the tracker forgets its waits, and is 0 while it is stopped. */
-extern unsigned int lockcon_tracker_epoch;
+extern unsigned int lockcon_tracker_generation;
 
 DECLARE_PER_CPU(struct lockcon_nest [LOCKCON_NR_CONTEXTS], lockcon_nests);
 
 struct lockcon_wait *lockcon_tracker_begin_nested(enum lockcon_context context, unsigned long lock,
-						  enum lockcon_type type, unsigned int how,
+						  enum lockcon_type type, unsigned int flags,
 						  struct lockcon_slot *slot);
-u64 lockcon_tracker_end_nested(enum lockcon_context context, unsigned long lock, unsigned int how,
+u64 lockcon_tracker_end_nested(enum lockcon_context context, unsigned long lock, unsigned int flags,
 			       struct lockcon_wait *ended);
 
 static __always_inline struct lockcon_nest *lockcon_cpu_nest(enum lockcon_context context)
@@ -41,22 +41,22 @@ static __always_inline void lockcon_spend(struct lockcon_slot *slot, enum lockco
 		local64_add(time, &lockcon_cpu_nest(context)->spent);
 }
 
-/* Whether @nest has one plain wait, which an end with @lock and @how closes. */
+/* Whether @nest has one plain wait, which an end with @lock and @flags closes. */
 static __always_inline bool lockcon_ends_alone(const struct lockcon_nest *nest, unsigned long lock,
-					       unsigned int how)
+					       unsigned int flags)
 {
+	const unsigned int special = LOCKCON_HOOKED | LOCKCON_FOLDED | LOCKCON_MAYBE_FREE;
 	const struct lockcon_wait *wait = &nest->waits[0];
 
-	return likely(nest->depth == 1 && wait->lock == lock &&
-		      !(wait->flags & ~how & (LOCKCON_HOOKED | LOCKCON_FOLDED | LOCKCON_UNSURE)));
+	return likely(nest->depth == 1 && wait->lock == lock && !(wait->flags & ~flags & special));
 }
 
-static __always_inline u64 lockcon_close(struct lockcon_nest *nest, unsigned int how,
+static __always_inline u64 lockcon_close(struct lockcon_nest *nest, unsigned int flags,
 					 struct lockcon_wait *ended)
 {
 	u64 now = lockcon_nest_measure(nest, &nest->waits[0], ended);
 
-	ended->flags |= how;
+	ended->flags |= flags;
 	lockcon_nest_pop(nest, 0);
 	return now;
 }
@@ -66,14 +66,14 @@ static __always_inline u64 lockcon_close(struct lockcon_nest *nest, unsigned int
  * @context: that context; its recursion guard is held, and preemption is off
  * @lock: for what
  * @type: the lock's type
- * @how: LOCKCON_SPINNING if it spins from now on, LOCKCON_HOOKED, LOCKCON_UNSURE
+ * @flags: LOCKCON_SPINNING if it spins from now on, LOCKCON_HOOKED, LOCKCON_MAYBE_FREE
  *
  * Return: the wait if it is a new one that may be counted, else NULL. A hook
  * that gets NULL has opened nothing, and must not report an end.
  */
 static __always_inline struct lockcon_wait *
 lockcon_tracker_begin(enum lockcon_context context, unsigned long lock, enum lockcon_type type,
-		      unsigned int how)
+		      unsigned int flags)
 {
 	struct lockcon_slot *home = lockcon_slot_home(current), *slot = NULL;
 	struct lockcon_nest *nest;
@@ -81,7 +81,7 @@ lockcon_tracker_begin(enum lockcon_context context, unsigned long lock, enum loc
 	if (lockcon_uses_slot(context))
 		slot = lockcon_slot_find(home, current);
 	if (slot)
-		return lockcon_tracker_begin_nested(context, lock, type, how, slot);
+		return lockcon_tracker_begin_nested(context, lock, type, flags, slot);
 
 	if (lockcon_may_sleep(type)) {
 		if (lockcon_uses_slot(context))
@@ -95,22 +95,22 @@ lockcon_tracker_begin(enum lockcon_context context, unsigned long lock, enum loc
 		nest = lockcon_cpu_nest(context);
 	}
 	if (nest->depth)
-		return lockcon_tracker_begin_nested(context, lock, type, how, slot);
-	return lockcon_nest_push(nest, 0, context, lock, type, how);
+		return lockcon_tracker_begin_nested(context, lock, type, flags, slot);
+	return lockcon_nest_push(nest, 0, context, lock, type, flags);
 }
 
 /**
  * lockcon_tracker_end - note that the current context has stopped waiting
  * @context: that context; its recursion guard is held, and preemption is off
  * @lock: for what
- * @how: LOCKCON_FAILED if it did not get the lock, LOCKCON_HOOKED
+ * @flags: LOCKCON_FAILED if it did not get the lock, LOCKCON_HOOKED
  * @ended: receives the wait
  *
  * Return: the time, if @ended is a wait to be counted, else 0. @ended then has
- * LOCKCON_UNSURE only if a wait has ended that proved to be none.
+ * LOCKCON_MAYBE_FREE only if a wait has ended that proved to be none.
  */
 static __always_inline u64 lockcon_tracker_end(enum lockcon_context context, unsigned long lock,
-					       unsigned int how, struct lockcon_wait *ended)
+					       unsigned int flags, struct lockcon_wait *ended)
 {
 	struct lockcon_slot *home = lockcon_slot_home(current);
 	struct lockcon_slot *slot = lockcon_slot_find(home, current);
@@ -118,19 +118,19 @@ static __always_inline u64 lockcon_tracker_end(enum lockcon_context context, uns
 	u64 now;
 
 	if (!nest->depth && slot == home && lockcon_uses_slot(context) &&
-	    lockcon_ends_alone(&slot->nest, lock, how)) {
-		now = lockcon_close(&slot->nest, how, ended);
+	    lockcon_ends_alone(&slot->nest, lock, flags)) {
+		now = lockcon_close(&slot->nest, flags, ended);
 		lockcon_slot_release(home, home);
-	} else if (lockcon_ends_alone(nest, lock, how)) {
-		now = lockcon_close(nest, how, ended);
+	} else if (lockcon_ends_alone(nest, lock, flags)) {
+		now = lockcon_close(nest, flags, ended);
 		lockcon_spend(slot, context, ended->time);
 	} else {
 		ended->flags = 0;
 		/* With its lock held, the tracepoint inside a hooked function should be quick. */
-		if (!how && nest->depth == 1 && nest->waits[0].lock == lock &&
+		if (!flags && nest->depth == 1 && nest->waits[0].lock == lock &&
 		    nest->waits[0].flags & LOCKCON_HOOKED)
 			return 0;
-		return lockcon_tracker_end_nested(context, lock, how, ended);
+		return lockcon_tracker_end_nested(context, lock, flags, ended);
 	}
 	return now;
 }
@@ -148,7 +148,7 @@ void lockcon_tracker_drop_returned(enum lockcon_context context, enum lockcon_ty
 				   u32 sp);
 const struct lockcon_wait *lockcon_tracker_find_call(u32 hooks);
 
-typedef void lockcon_waiting_fn(const struct lockcon_wait *wait, const struct lockcon_wait *frame,
+typedef void lockcon_waiting_fn(const struct lockcon_wait *wait, const struct lockcon_wait *live,
 				void *arg);
 void lockcon_tracker_for_each(lockcon_waiting_fn *fn, void *arg);
 
@@ -157,4 +157,4 @@ void lockcon_tracker_stop(void);
 int lockcon_tracker_init(void);
 void lockcon_tracker_exit(void);
 
-#endif /* LOCKCON_TRACKER_H */
+#endif /* LOCKCON_CORE_TRACKER_H */

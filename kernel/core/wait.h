@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* A wait, as the tracker keeps it and as the sinks receive it. */
-#ifndef LOCKCON_WAIT_H
-#define LOCKCON_WAIT_H
+#ifndef LOCKCON_CORE_WAIT_H
+#define LOCKCON_CORE_WAIT_H
 
 #include <linux/bits.h>
 #include <linux/ktime.h>
@@ -45,12 +45,12 @@ struct lockcon_wait {
 /* What a source knows of a wait as it begins or ends. */
 #define LOCKCON_SPINNING	BIT(0)	/* it is spinning now */
 #define LOCKCON_HOOKED		BIT(1)	/* a hook opened it, and only that one's return closes it */
-#define LOCKCON_UNSURE		BIT(2)	/* the lock may be free: it counts if the task sleeps */
+#define LOCKCON_MAYBE_FREE		BIT(2)	/* the lock may be free: it counts if the task sleeps */
 #define LOCKCON_FAILED		BIT(3)	/* it ended without the lock */
 /* What is found out later. */
 #define LOCKCON_FOLDED		BIT(4)	/* it is for a part of the enclosing wait's lock */
 #define LOCKCON_FIRST		BIT(5)	/* the always-on counters had seen no wait for its lock */
-#define LOCKCON_MARKED		BIT(6)	/* it has left a mark on its lock */
+#define LOCKCON_IN_HASH		BIT(6)	/* it has left a mark on its lock */
 #define LOCKCON_CALLED		BIT(7)	/* it is HOOKED by way of exit_probes.c */
 
 static inline bool lockcon_is_grace(enum lockcon_type type)
@@ -76,4 +76,4 @@ static inline u64 lockcon_elapsed(u64 from, u64 to)
 	return (s64)(to - from) > 0 ? to - from : 0;
 }
 
-#endif /* LOCKCON_WAIT_H */
+#endif /* LOCKCON_CORE_WAIT_H */

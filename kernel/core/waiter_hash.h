@@ -4,8 +4,8 @@
  * wait that a journal wants is counted under the hash of its address. A lock
  * that only shares a hash has its releases written down in vain.
  */
-#ifndef LOCKCON_MARKS_H
-#define LOCKCON_MARKS_H
+#ifndef LOCKCON_CORE_WAITER_HASH_H
+#define LOCKCON_CORE_WAITER_HASH_H
 
 #include <linux/atomic.h>
 #include <linux/hash.h>
@@ -13,28 +13,28 @@
 #include <linux/percpu-rwsem.h>
 #include <linux/rwbase_rt.h>
 
-#define LOCKCON_MARK_BITS	14
+#define LOCKCON_WAITER_HASH_BITS	14
 
 /* The writer of an RT rwsem or rwlock first waits for the rt_mutex inside it. */
 #define LOCKCON_RT_MUTEX_OFFSET		offsetof(struct rwbase_rt, rtmutex)
 /* The one call that a percpu-rwsem's reader makes as it leaves is given this address. */
 #define LOCKCON_PCPU_WRITER_OFFSET	offsetof(struct percpu_rw_semaphore, writer)
 
-extern atomic_t lockcon_marks[1 << LOCKCON_MARK_BITS];
+extern atomic_t lockcon_waiter_hash[1 << LOCKCON_WAITER_HASH_BITS];
 
-static __always_inline atomic_t *lockcon_mark_of(unsigned long address)
+static __always_inline atomic_t *lockcon_waiter_bucket(unsigned long address)
 {
-	return &lockcon_marks[hash_32(address, LOCKCON_MARK_BITS)];
+	return &lockcon_waiter_hash[hash_32(address, LOCKCON_WAITER_HASH_BITS)];
 }
 
 /* Adds @count to the marks of every address that a release of @lock may come with. */
-static inline void lockcon_mark(unsigned long lock, enum lockcon_type type, int count)
+static inline void lockcon_waiter_hash_add(unsigned long lock, enum lockcon_type type, int count)
 {
-	atomic_add(count, lockcon_mark_of(lock));
+	atomic_add(count, lockcon_waiter_bucket(lock));
 	if (type == LOCKCON_TYPE_PCPU_SEM_R || type == LOCKCON_TYPE_PCPU_SEM_W)
-		atomic_add(count, lockcon_mark_of(lock + LOCKCON_PCPU_WRITER_OFFSET));
+		atomic_add(count, lockcon_waiter_bucket(lock + LOCKCON_PCPU_WRITER_OFFSET));
 	if (IS_ENABLED(CONFIG_PREEMPT_RT) && type == LOCKCON_TYPE_RT_MUTEX)
-		atomic_add(count, lockcon_mark_of(lock - LOCKCON_RT_MUTEX_OFFSET));
+		atomic_add(count, lockcon_waiter_bucket(lock - LOCKCON_RT_MUTEX_OFFSET));
 }
 
-#endif /* LOCKCON_MARKS_H */
+#endif /* LOCKCON_CORE_WAITER_HASH_H */

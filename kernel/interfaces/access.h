@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* Who may use lockcon. Documentation/safety.rst gives the reasons. */
-#ifndef LOCKCON_ACCESS_H
-#define LOCKCON_ACCESS_H
+#ifndef LOCKCON_INTERFACES_ACCESS_H
+#define LOCKCON_INTERFACES_ACCESS_H
 
 #include <linux/capability.h>
 #include <linux/security.h>
@@ -18,4 +18,4 @@ static inline int lockcon_may_trace(void)
 	return security_locked_down(LOCKDOWN_PERF);
 }
 
-#endif /* LOCKCON_ACCESS_H */
+#endif /* LOCKCON_INTERFACES_ACCESS_H */

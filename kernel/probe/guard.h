@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* The way into the probe path, which gives it the three things that probe.c lists. */
-#ifndef LOCKCON_GUARD_H
-#define LOCKCON_GUARD_H
+#ifndef LOCKCON_PROBE_GUARD_H
+#define LOCKCON_PROBE_GUARD_H
 
 #include <linux/context_tracking_state.h>
 #include <linux/percpu.h>
@@ -56,4 +56,4 @@ static __always_inline bool lockcon_rcu_usable(void)
 	return false;
 }
 
-#endif /* LOCKCON_GUARD_H */
+#endif /* LOCKCON_PROBE_GUARD_H */

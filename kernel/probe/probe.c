@@ -25,9 +25,9 @@ DEFINE_PER_CPU(bool [LOCKCON_NR_CONTEXTS], lockcon_guards);
 static __always_inline struct lockcon_wait *begin(enum lockcon_context context,
 						  const struct lockcon_frame *from,
 						  unsigned long lock, enum lockcon_type type,
-						  unsigned int how)
+						  unsigned int flags)
 {
-	struct lockcon_wait *wait = lockcon_tracker_begin(context, lock, type, how);
+	struct lockcon_wait *wait = lockcon_tracker_begin(context, lock, type, flags);
 
 	/* A wait that has no slot would be taken for a part of the hold. */
 	if (lockcon_holds_await_waits() && lockcon_may_sleep(type) && !lockcon_slot_of(current))
@@ -38,7 +38,7 @@ static __always_inline struct lockcon_wait *begin(enum lockcon_context context,
 
 	if (lockcon_recording_any())
 		lockcon_recordings_prepare(wait, from);
-	lockcon_always_prepare(context, wait, from);
+	lockcon_stats_prepare(context, wait, from);
 	if (lockcon_holds_await_waits())
 		lockcon_held_wait_begins(wait);
 	return wait;
@@ -46,14 +46,14 @@ static __always_inline struct lockcon_wait *begin(enum lockcon_context context,
 
 static noinline struct lockcon_wait *
 begin_anywhere(enum lockcon_context context, const struct lockcon_frame *from, unsigned long lock,
-	       enum lockcon_type type, unsigned int how)
+	       enum lockcon_type type, unsigned int flags)
 {
-	return begin(context, from, lock, type, how);
+	return begin(context, from, lock, type, flags);
 }
 
 /* Says whether a new wait has begun. */
 bool lockcon_probe_begin(const struct lockcon_frame *from, unsigned long lock,
-			 enum lockcon_type type, unsigned int how)
+			 enum lockcon_type type, unsigned int flags)
 {
 	enum lockcon_context context;
 	bool begun;
@@ -62,17 +62,17 @@ bool lockcon_probe_begin(const struct lockcon_frame *from, unsigned long lock,
 		return false;
 	/* Nearly all waits are a task's, for which the compiler can leave much out. */
 	if (likely(context == LOCKCON_CONTEXT_TASK))
-		begun = begin(LOCKCON_CONTEXT_TASK, from, lock, type, how);
+		begun = begin(LOCKCON_CONTEXT_TASK, from, lock, type, flags);
 	else
-		begun = begin_anywhere(context, from, lock, type, how);
+		begun = begin_anywhere(context, from, lock, type, flags);
 	lockcon_leave(context);
 	return begun;
 }
 
 static __always_inline void end(enum lockcon_context context, const struct lockcon_frame *from,
-				unsigned long lock, unsigned int how, struct lockcon_wait *wait)
+				unsigned long lock, unsigned int flags, struct lockcon_wait *wait)
 {
-	u64 now = lockcon_tracker_end(context, lock, how, wait);
+	u64 now = lockcon_tracker_end(context, lock, flags, wait);
 	bool irq = context != LOCKCON_CONTEXT_TASK;
 
 	if (now && lockcon_rcu_usable()) {
@@ -82,7 +82,7 @@ static __always_inline void end(enum lockcon_context context, const struct lockc
 			lockcon_charge_current(wait->time);
 		if (unlikely(wait->flags & LOCKCON_FIRST) && !wait->caller)
 			wait->caller = lockcon_caller(from).ip;
-		lockcon_always_add_wait(context, wait, now);
+		lockcon_stats_add_wait(context, wait, now);
 		if (lockcon_recording_any())
 			lockcon_recordings_add_wait(wait, now, from);
 		if (lockcon_sampling()) {
@@ -90,7 +90,7 @@ static __always_inline void end(enum lockcon_context context, const struct lockc
 			lockcon_sample(LOCKCON_COUNTER_WAIT_TIME, irq, wait->type, wait->time,
 				       from);
 		}
-	} else if (unlikely(!now && wait->flags & LOCKCON_UNSURE) && lockcon_rcu_watching()) {
+	} else if (unlikely(!now && wait->flags & LOCKCON_MAYBE_FREE) && lockcon_rcu_watching()) {
 		lockcon_journals_cancel(wait);
 	} else {
 		return;
@@ -100,12 +100,12 @@ static __always_inline void end(enum lockcon_context context, const struct lockc
 }
 
 static noinline void end_anywhere(enum lockcon_context context, const struct lockcon_frame *from,
-				  unsigned long lock, unsigned int how, struct lockcon_wait *wait)
+				  unsigned long lock, unsigned int flags, struct lockcon_wait *wait)
 {
-	end(context, from, lock, how, wait);
+	end(context, from, lock, flags, wait);
 }
 
-void lockcon_probe_end(const struct lockcon_frame *from, unsigned long lock, unsigned int how)
+void lockcon_probe_end(const struct lockcon_frame *from, unsigned long lock, unsigned int flags)
 {
 	struct lockcon_wait wait __uninitialized;
 	enum lockcon_context context;
@@ -113,15 +113,15 @@ void lockcon_probe_end(const struct lockcon_frame *from, unsigned long lock, uns
 	if (!lockcon_enter(&context))
 		return;
 	if (likely(context == LOCKCON_CONTEXT_TASK))
-		end(LOCKCON_CONTEXT_TASK, from, lock, how, &wait);
+		end(LOCKCON_CONTEXT_TASK, from, lock, flags, &wait);
 	else
-		end_anywhere(context, from, lock, how, &wait);
+		end_anywhere(context, from, lock, flags, &wait);
 	lockcon_leave(context);
 }
 
 /* For a call to the function of @hook, an index, whose end will come to lockcon_probe_exit(). */
 void lockcon_probe_call(const struct lockcon_frame *from, unsigned long lock,
-			enum lockcon_type type, unsigned int how, u8 hook)
+			enum lockcon_type type, unsigned int flags, u8 hook)
 {
 	enum lockcon_context context;
 	struct lockcon_wait *wait;
@@ -129,7 +129,7 @@ void lockcon_probe_call(const struct lockcon_frame *from, unsigned long lock,
 	if (!lockcon_enter(&context))
 		return;
 	lockcon_tracker_drop_returned(context, type, hook, from->sp);
-	wait = begin_anywhere(context, from, lock, type, how | LOCKCON_HOOKED);
+	wait = begin_anywhere(context, from, lock, type, flags | LOCKCON_HOOKED);
 	if (wait) {
 		wait->hook = hook;
 		wait->sp = from->sp;
@@ -178,7 +178,7 @@ void lockcon_probe_acquire(const struct lockcon_frame *from, unsigned long lock,
 	if (unlikely(type == LOCKCON_NR_TYPES)) {
 		lockcon_lose(LOCKCON_LOSS_UNKNOWN_TYPE);
 	} else if (lockcon_rcu_usable()) {
-		lockcon_always_add_acquire(context, lock, type);
+		lockcon_stats_add_acquire(context, lock, type);
 		if (lockcon_sampling())
 			lockcon_sample(LOCKCON_COUNTER_ACQUIRES, context != LOCKCON_CONTEXT_TASK,
 				       type, 1, from);

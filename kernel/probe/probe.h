@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* What the sources call. Safe in any context. */
-#ifndef LOCKCON_PROBE_H
-#define LOCKCON_PROBE_H
+#ifndef LOCKCON_PROBE_PROBE_H
+#define LOCKCON_PROBE_PROBE_H
 
 #include <linux/jump_label.h>
 #include <linux/lockcon.h>
@@ -13,14 +13,14 @@
 DECLARE_STATIC_KEY_FALSE(lockcon_acquire_details);
 
 bool lockcon_probe_begin(const struct lockcon_frame *from, unsigned long lock,
-			 enum lockcon_type type, unsigned int how);
-void lockcon_probe_end(const struct lockcon_frame *from, unsigned long lock, unsigned int how);
+			 enum lockcon_type type, unsigned int flags);
+void lockcon_probe_end(const struct lockcon_frame *from, unsigned long lock, unsigned int flags);
 void lockcon_probe_call(const struct lockcon_frame *from, unsigned long lock,
-			enum lockcon_type type, unsigned int how, u8 hook);
+			enum lockcon_type type, unsigned int flags, u8 hook);
 void lockcon_probe_exit(const struct lockcon_frame *from, u32 hooks);
 void lockcon_probe_acquire(const struct lockcon_frame *from, unsigned long lock,
 			   enum lockcon_type type);
 void lockcon_probe_release(const struct lockcon_frame *from, unsigned long lock,
 			   enum lockcon_type type);
 
-#endif /* LOCKCON_PROBE_H */
+#endif /* LOCKCON_PROBE_PROBE_H */

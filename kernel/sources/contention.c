@@ -15,7 +15,7 @@
 static const struct meaning {
 	bool known;
 	u8 type;
-	u16 how;
+	u16 flags;
 } meanings[2 * LCB_F_MUTEX] = {
 	[LCB_F_SPIN]			= MEANS(SPINLOCK, LOCKCON_SPINNING),
 	[LCB_F_SPIN | LCB_F_READ]	= MEANS(RWLOCK_R, LOCKCON_SPINNING),
@@ -27,7 +27,7 @@ static const struct meaning {
 	[0]				= MEANS(SEMAPHORE, 0),
 	[LCB_F_PERCPU | LCB_F_READ]	= MEANS(PCPU_SEM_R, 0),
 	/* 6.1 reports every one of these. */
-	[LCB_F_PERCPU | LCB_F_WRITE]	= MEANS(PCPU_SEM_W, LOCKCON_UNSURE),
+	[LCB_F_PERCPU | LCB_F_WRITE]	= MEANS(PCPU_SEM_W, LOCKCON_MAYBE_FREE),
 	[LCB_F_RT]			= MEANS(RT_MUTEX, 0),
 	[LCB_F_RT | LCB_F_READ]		= MEANS(RWLOCK_RT_R, 0),
 	[LCB_F_RT | LCB_F_WRITE]	= MEANS(RWLOCK_RT_W, 0),
@@ -45,8 +45,8 @@ static void on_begin(void *unused, void *lock, unsigned int flags)
 	/* Lockdep's mutexes report every acquisition. */
 	if (IS_ENABLED(CONFIG_DEBUG_LOCK_ALLOC) && is.type == LOCKCON_TYPE_MUTEX &&
 	    !mutex_is_locked((struct mutex *)lock))
-		is.how |= LOCKCON_UNSURE;
-	lockcon_probe_begin(&LOCKCON_CALLING_FRAME, (unsigned long)lock, is.type, is.how);
+		is.flags |= LOCKCON_MAYBE_FREE;
+	lockcon_probe_begin(&LOCKCON_CALLING_FRAME, (unsigned long)lock, is.type, is.flags);
 }
 
 static void on_end(void *unused, void *lock, int ret)

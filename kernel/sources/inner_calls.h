@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-#ifndef LOCKCON_INNER_H
-#define LOCKCON_INNER_H
+#ifndef LOCKCON_SOURCES_INNER_CALLS_H
+#define LOCKCON_SOURCES_INNER_CALLS_H
 
 #include <linux/compiler.h>
 #include <linux/types.h>
@@ -15,4 +15,4 @@ static __always_inline bool lockcon_is_inner_call(unsigned long ip)
 
 void lockcon_inner_init(void);
 
-#endif /* LOCKCON_INNER_H */
+#endif /* LOCKCON_SOURCES_INNER_CALLS_H */

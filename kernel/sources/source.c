@@ -11,11 +11,11 @@
 static const struct lockcon_source_ops * const sources[] = {
 	[LOCKCON_SOURCE_CONTENTION]	= &lockcon_contention_source,
 	[LOCKCON_SOURCE_ACQUIRES]	= &lockcon_acquires_source,
-	[LOCKCON_SOURCE_SPINLOCK]	= &lockcon_hook_source,
-	[LOCKCON_SOURCE_RWLOCK]		= &lockcon_hook_source,
-	[LOCKCON_SOURCE_RWSEM]		= &lockcon_hook_source,
-	[LOCKCON_SOURCE_PCPU_SEM]	= &lockcon_hook_source,
-	[LOCKCON_SOURCE_RCU]		= &lockcon_hook_source,
+	[LOCKCON_SOURCE_SPINLOCK]	= &lockcon_slowpath_source,
+	[LOCKCON_SOURCE_RWLOCK]		= &lockcon_slowpath_source,
+	[LOCKCON_SOURCE_RWSEM]		= &lockcon_slowpath_source,
+	[LOCKCON_SOURCE_PCPU_SEM]	= &lockcon_slowpath_source,
+	[LOCKCON_SOURCE_RCU]		= &lockcon_slowpath_source,
 	[LOCKCON_SOURCE_RELEASES]	= &lockcon_releases_source,
 	[LOCKCON_SOURCE_SCHED]		= &lockcon_sched_source,
 	[LOCKCON_SOURCE_THROTTLE]	= &lockcon_throttle_source,
@@ -30,7 +30,7 @@ static_assert(ARRAY_SIZE(sources) == LOCKCON_NR_SOURCES);
 static DEFINE_MUTEX(users_mutex);
 static unsigned int users[LOCKCON_NR_SOURCES];
 static unsigned long attached;
-static unsigned long deaf;	/* also read without the mutex */
+static unsigned long switched_off;	/* also read without the mutex */
 static bool halted;
 static unsigned long by_support[LOCKCON_NR_SUPPORTS] __ro_after_init;
 
@@ -62,7 +62,7 @@ static void detach(enum lockcon_source source)
 	attached &= ~BIT(source);
 }
 
-static void find_deaf(void)
+static void find_switched_off(void)
 {
 	unsigned long wanted = 0;
 	unsigned int i;
@@ -70,7 +70,7 @@ static void find_deaf(void)
 	for (i = 0; !halted && i < LOCKCON_NR_SOURCES; i++)
 		if (users[i])
 			wanted |= BIT(i);
-	WRITE_ONCE(deaf, wanted & (~attached | lockcon_hooks_disarmed()));
+	WRITE_ONCE(switched_off, wanted & (~attached | lockcon_slowpaths_check_kprobes()));
 }
 
 static void put_locked(unsigned long set)
@@ -100,7 +100,7 @@ int lockcon_sources_get(unsigned long set)
 		}
 		users[i]++;
 	}
-	find_deaf();
+	find_switched_off();
 	mutex_unlock(&users_mutex);
 	return err;
 }
@@ -117,7 +117,7 @@ void lockcon_sources_put(unsigned long set)
  * This first attaches any that has been waiting for ftrace. Whoever holds the mutex may be
  * waiting for a grace period on a stuck machine, and then the last answer has to do.
  */
-unsigned long lockcon_sources_deaf(void)
+unsigned long lockcon_sources_recheck(void)
 {
 	unsigned int i;
 
@@ -125,10 +125,10 @@ unsigned long lockcon_sources_deaf(void)
 		for (i = 0; i < LOCKCON_NR_SOURCES; i++)
 			if (users[i])
 				attach(i);
-		find_deaf();
+		find_switched_off();
 		mutex_unlock(&users_mutex);
 	}
-	return READ_ONCE(deaf);
+	return READ_ONCE(switched_off);
 }
 
 /* Detaches every source from under its users, for good. */

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-#ifndef LOCKCON_SOURCE_H
-#define LOCKCON_SOURCE_H
+#ifndef LOCKCON_SOURCES_SOURCE_H
+#define LOCKCON_SOURCES_SOURCE_H
 
 #include <linux/bits.h>
 #include <linux/lockcon.h>
@@ -39,7 +39,7 @@ struct lockcon_source_ops {
 
 extern const struct lockcon_source_ops lockcon_contention_source;
 extern const struct lockcon_source_ops lockcon_acquires_source;
-extern const struct lockcon_source_ops lockcon_hook_source;
+extern const struct lockcon_source_ops lockcon_slowpath_source;
 extern const struct lockcon_source_ops lockcon_releases_source;
 extern const struct lockcon_source_ops lockcon_sched_source;
 extern const struct lockcon_source_ops lockcon_throttle_source;
@@ -72,20 +72,20 @@ static inline bool lockcon_unlocks_inline(enum lockcon_type type)
 }
 
 u32 lockcon_acquires_types(void);
-u32 lockcon_hooks_grace_types(void);
-u64 lockcon_hooks_missed(void);
-unsigned long lockcon_hooks_intrusive(void);
-unsigned long lockcon_hooks_disarmed(void);
-unsigned long lockcon_hooks_disarmed_since(u64 start);
+u32 lockcon_slowpaths_grace_types(void);
+u64 lockcon_slowpaths_missed(void);
+unsigned long lockcon_slowpaths_intrusive(void);
+unsigned long lockcon_slowpaths_check_kprobes(void);
+unsigned long lockcon_slowpaths_disarmed_since(u64 start);
 
 unsigned long lockcon_sources(enum lockcon_support support);
 int lockcon_sources_get(unsigned long set);
 void lockcon_sources_put(unsigned long set);
-unsigned long lockcon_sources_deaf(void);
+unsigned long lockcon_sources_recheck(void);
 void lockcon_sources_halt(void);
 bool lockcon_sources_halted(void);
 
 int lockcon_sources_init(void);
 void lockcon_sources_exit(void);
 
-#endif /* LOCKCON_SOURCE_H */
+#endif /* LOCKCON_SOURCES_SOURCE_H */

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-#ifndef LOCKCON_TRACEPOINTS_H
-#define LOCKCON_TRACEPOINTS_H
+#ifndef LOCKCON_SOURCES_TRACEPOINTS_H
+#define LOCKCON_SOURCES_TRACEPOINTS_H
 
 #include <linux/tracepoint.h>
 
@@ -15,4 +15,4 @@ bool lockcon_tracepoints_find(struct lockcon_tracepoint *list);
 int lockcon_tracepoints_attach(struct lockcon_tracepoint *list);
 void lockcon_tracepoints_detach(struct lockcon_tracepoint *list);
 
-#endif /* LOCKCON_TRACEPOINTS_H */
+#endif /* LOCKCON_SOURCES_TRACEPOINTS_H */

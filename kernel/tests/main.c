@@ -25,7 +25,7 @@ static bool passes(const struct test *test)
 int main(void)
 {
 	const struct test *suites[] = {
-		tracker_tests, table_tests, ledger_tests, guard_tests, veil_tests, depot_tests,
+		tracker_tests, table_tests, totals_tests, guard_tests, handle_tests, depot_tests,
 		held_tests, NULL
 	};
 	const struct test **suite, *test;

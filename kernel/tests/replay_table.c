@@ -34,10 +34,10 @@ static void start(u32 rows)
 static struct lockcon_counts *cell_of(unsigned int lock)
 {
 	struct lockcon_key key = { .lock = lock, .type = lock % LOCKCON_NR_TYPES };
-	struct lockcon_clue clue = lockcon_clue_to(&key);
+	struct lockcon_key_regs regs = lockcon_key_to_regs(&key);
 	struct lockcon_counts *counts;
 
-	return lockcon_table_peek(table, &clue, &counts) ? counts : lockcon_table_get(table, &key);
+	return lockcon_table_peek(table, &regs, &counts) ? counts : lockcon_table_get(table, &key);
 }
 
 static void write_to(struct lockcon_counts *cell, unsigned int lock, u64 time)

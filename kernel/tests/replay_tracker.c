@@ -325,7 +325,7 @@ static void unsure_waits(void)
 {
 	for (int sleeps = 0; sleeps < 8; sleeps++) {
 		boot();
-		lockcon_tracker_begin(TASK, 0x1000, LOCKCON_TYPE_PCPU_SEM_W, LOCKCON_UNSURE);
+		lockcon_tracker_begin(TASK, 0x1000, LOCKCON_TYPE_PCPU_SEM_W, LOCKCON_MAYBE_FREE);
 		current->nvcsw += sleeps & 1;
 		lockcon_tracker_begin(TASK, 0x2000, LOCKCON_TYPE_RCU, 0);
 		current->nvcsw += sleeps & 2;
@@ -407,7 +407,7 @@ static void sleeping_softirq(void)
 }
 
 /* The writer of an RT rwsem waits for the rt_mutex inside it, and the rwsem is what is released. */
-static void marks_of_rt_mutex(void)
+static void hash_of_rt_mutex(void)
 {
 	static struct rwbase_rt rwsem;
 	unsigned long inner = (unsigned long)&rwsem.rtmutex;
@@ -415,14 +415,14 @@ static void marks_of_rt_mutex(void)
 
 	boot();
 	wait = lockcon_tracker_begin(TASK, inner, LOCKCON_TYPE_RT_MUTEX, 0);
-	wait->flags |= LOCKCON_MARKED;
-	lockcon_mark(inner, LOCKCON_TYPE_RT_MUTEX, 1);
-	EXPECT(atomic_read(lockcon_mark_of(inner)), 1);
-	EXPECT(atomic_read(lockcon_mark_of((unsigned long)&rwsem)), RT);
+	wait->flags |= LOCKCON_IN_HASH;
+	lockcon_waiter_hash_add(inner, LOCKCON_TYPE_RT_MUTEX, 1);
+	EXPECT(atomic_read(lockcon_waiter_bucket(inner)), 1);
+	EXPECT(atomic_read(lockcon_waiter_bucket((unsigned long)&rwsem)), RT);
 
 	end_wait(TASK, inner);
-	for (int i = 0; i < 1 << LOCKCON_MARK_BITS; i++)
-		EXPECT(atomic_read(&lockcon_marks[i]), 0);
+	for (int i = 0; i < 1 << LOCKCON_WAITER_HASH_BITS; i++)
+		EXPECT(atomic_read(&lockcon_waiter_hash[i]), 0);
 }
 
 const struct test tracker_tests[] = {
@@ -435,6 +435,6 @@ const struct test tracker_tests[] = {
 	{ "tracker: an interrupt inside a probe is not counted twice", interrupt_in_probe, 1 },
 	{ "tracker: more waiters than slots", more_tasks_than_slots, 5 },
 	{ "tracker: a softirq may sleep only on PREEMPT_RT", sleeping_softirq, 1 },
-	{ "tracker: an rt_mutex's marks come and go with its wait", marks_of_rt_mutex, 1 },
+	{ "tracker: an rt_mutex is in the waiter hash during its wait", hash_of_rt_mutex, 1 },
 	{}
 };

@@ -24,7 +24,7 @@ static bool atomic;
 static __always_inline struct lockcon_counts *count(unsigned int lock, u64 time)
 {
 	const struct lockcon_key key = { .lock = 0x1000 * (lock + 1) };
-	const struct lockcon_clue clue = lockcon_clue_to(&key);
+	const struct lockcon_key_regs regs = lockcon_key_to_regs(&key);
 	struct lockcon_counts *counts = &rows[lock];
 
 	if (atomic) {
@@ -32,7 +32,7 @@ static __always_inline struct lockcon_counts *count(unsigned int lock, u64 time)
 		atomic_add(time, &counts->wait_total);
 		return counts;
 	}
-	if (!lockcon_table_peek(table, &clue, &counts))
+	if (!lockcon_table_peek(table, &regs, &counts))
 		counts = lockcon_table_get(table, &key);
 	lockcon_counts_add_wait(counts, time, time, false, time);
 	return counts;

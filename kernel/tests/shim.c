@@ -40,7 +40,7 @@ char *kasprintf(int gfp, const char *pattern, ...)
 	return text;
 }
 
-u64 lockcon_hooks_missed(void)
+u64 lockcon_slowpaths_missed(void)
 {
 	return 0;
 }

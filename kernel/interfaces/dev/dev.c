@@ -13,13 +13,13 @@
 static long dev_ioctl(struct file *file, unsigned int cmd, unsigned long value)
 {
 	void __user *arg = (void __user *)value;
-	struct lockcon_run *run = file->private_data;
+	struct lockcon_session *session = file->private_data;
 	/* Lockdown may have begun since the file was opened. */
 	long err = lockcon_may_trace();
 
 	if (err)
 		return err;
-	if (mutex_lock_killable(&run->mutex))
+	if (mutex_lock_killable(&session->mutex))
 		return -EINTR;
 
 	switch (cmd) {
@@ -27,50 +27,50 @@ static long dev_ioctl(struct file *file, unsigned int cmd, unsigned long value)
 		err = put_user(LOCKCON_ABI_VERSION, (u32 __user *)arg);
 		break;
 	case LOCKCON_IOC_START:
-		err = lockcon_run_start(run, arg);
+		err = lockcon_session_start(session, arg);
 		break;
 	case LOCKCON_IOC_STOP:
-		err = lockcon_run_stop(run);
+		err = lockcon_session_stop(session);
 		break;
 	case LOCKCON_IOC_STATUS:
-		err = lockcon_run_status(run, arg);
+		err = lockcon_session_status(session, arg);
 		break;
 	case LOCKCON_IOC_SYMBOL:
-		err = lockcon_lookup_symbol(arg, run->veiled);
+		err = lockcon_lookup_symbol(arg, session->hidden);
 		break;
 	case LOCKCON_IOC_STACK:
-		err = run->has_depot ? lockcon_lookup_stack(arg, run->veiled) : -ENOENT;
+		err = session->has_depot ? lockcon_lookup_stack(arg, session->hidden) : -ENOENT;
 		break;
 	case LOCKCON_IOC_PLACE:
-		err = run->has_depot ? lockcon_lookup_place(arg, run->veiled) : -ENOENT;
+		err = session->has_depot ? lockcon_lookup_place(arg, session->hidden) : -ENOENT;
 		break;
 	case LOCKCON_IOC_CGROUP:
 		err = lockcon_lookup_cgroup(arg);
 		break;
 	case LOCKCON_IOC_JOURNAL:
-		err = lockcon_run_journal(run, arg);
+		err = lockcon_session_journal(session, arg);
 		break;
 	case LOCKCON_IOC_WAITERS:
-		err = lockcon_run_waiters(run, arg);
+		err = lockcon_session_waiters(session, arg);
 		break;
 	default:
 		err = -ENOTTY;
 	}
-	mutex_unlock(&run->mutex);
+	mutex_unlock(&session->mutex);
 	return err;
 }
 
 static ssize_t dev_read(struct file *file, char __user *buf, size_t size, loff_t *pos)
 {
-	struct lockcon_run *run = file->private_data;
+	struct lockcon_session *session = file->private_data;
 	ssize_t ret = lockcon_may_trace();
 
 	if (ret)
 		return ret;
-	if (mutex_lock_killable(&run->mutex))
+	if (mutex_lock_killable(&session->mutex))
 		return -EINTR;
-	ret = lockcon_run_read(run, buf, size);
-	mutex_unlock(&run->mutex);
+	ret = lockcon_session_read(session, buf, size);
+	mutex_unlock(&session->mutex);
 	return ret;
 }
 
@@ -80,13 +80,13 @@ static int dev_open(struct inode *inode, struct file *file)
 
 	if (err)
 		return err;
-	file->private_data = lockcon_run_new();
+	file->private_data = lockcon_session_new();
 	return file->private_data ? stream_open(inode, file) : -ENOMEM;
 }
 
 static int dev_release(struct inode *inode, struct file *file)
 {
-	lockcon_run_free(file->private_data);
+	lockcon_session_free(file->private_data);
 	return 0;
 }
 

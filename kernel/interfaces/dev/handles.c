@@ -33,7 +33,7 @@ static void choose_secret(void)
 }
 
 /* Whether /proc/kallsyms could hide addresses from the current task. */
-bool lockcon_must_veil(void)
+bool lockcon_must_hide(void)
 {
 	char shown[2 * sizeof(long) + 1];
 
@@ -59,18 +59,18 @@ static u64 permute(u64 value, int first, int step)
 	return (u64)right << 32 | left;
 }
 
-u64 lockcon_veil(bool veiled, u64 address)
+u64 lockcon_to_handle(bool hidden, u64 address)
 {
-	return veiled && address ? permute(address, 0, 1) : address;
+	return hidden && address ? permute(address, 0, 1) : address;
 }
 
 /* A hash, which can be compared but stands for no address if it is handed back. */
-u64 lockcon_veil_for_good(bool veiled, u64 address)
+u64 lockcon_to_hash(bool hidden, u64 address)
 {
-	return veiled && address ? siphash_2u64(address, 0, &secret) : address;
+	return hidden && address ? siphash_2u64(address, 0, &secret) : address;
 }
 
-u64 lockcon_unveil(bool veiled, u64 handle)
+u64 lockcon_from_handle(bool hidden, u64 handle)
 {
-	return veiled && handle ? permute(handle, ROUNDS - 1, -1) : handle;
+	return hidden && handle ? permute(handle, ROUNDS - 1, -1) : handle;
 }

@@ -1,20 +1,20 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-#ifndef LOCKCON_VEIL_H
-#define LOCKCON_VEIL_H
+#ifndef LOCKCON_INTERFACES_DEV_HANDLES_H
+#define LOCKCON_INTERFACES_DEV_HANDLES_H
 
 #include <linux/lockcon.h>
 
-bool lockcon_must_veil(void);
+bool lockcon_must_hide(void);
 
-/* Each of these changes nothing unless @veiled. */
-u64 lockcon_veil(bool veiled, u64 address);
-u64 lockcon_veil_for_good(bool veiled, u64 address);
-u64 lockcon_unveil(bool veiled, u64 handle);
+/* Each of these changes nothing unless @hidden. */
+u64 lockcon_to_handle(bool hidden, u64 address);
+u64 lockcon_to_hash(bool hidden, u64 address);
+u64 lockcon_from_handle(bool hidden, u64 handle);
 
-static inline void lockcon_veil_key(bool veiled, struct lockcon_key *key)
+static inline void lockcon_hide_key(bool hidden, struct lockcon_key *key)
 {
-	key->lock = lockcon_veil(veiled, key->lock);
-	key->caller = lockcon_veil(veiled, key->caller);
+	key->lock = lockcon_to_handle(hidden, key->lock);
+	key->caller = lockcon_to_handle(hidden, key->caller);
 }
 
-#endif /* LOCKCON_VEIL_H */
+#endif /* LOCKCON_INTERFACES_DEV_HANDLES_H */

@@ -10,7 +10,7 @@
 #include "lib/naming/symbol.h"
 #include "lib/store/depot.h"
 
-int lockcon_lookup_symbol(struct lockcon_symbol __user *arg, bool veiled)
+int lockcon_lookup_symbol(struct lockcon_symbol __user *arg, bool hidden)
 {
 	struct lockcon_ksym sym;
 	s64 distance;
@@ -22,7 +22,7 @@ int lockcon_lookup_symbol(struct lockcon_symbol __user *arg, bool veiled)
 	if (distance < -LOCKCON_MAX_DISTANCE || distance > LOCKCON_MAX_DISTANCE)
 		return -EINVAL;
 	/* 0 is no handle, and some kernels have symbols just above it. */
-	if (!address || !lockcon_symbol_find(lockcon_unveil(veiled, address) + distance, &sym))
+	if (!address || !lockcon_symbol_find(lockcon_from_handle(hidden, address) + distance, &sym))
 		return -ENOENT;
 
 	sym.name[sizeof(arg->name) - 1] = '\0';
@@ -33,7 +33,7 @@ int lockcon_lookup_symbol(struct lockcon_symbol __user *arg, bool veiled)
 }
 
 /* The caller holds the depot. */
-int lockcon_lookup_stack(struct lockcon_stack __user *arg, bool veiled)
+int lockcon_lookup_stack(struct lockcon_stack __user *arg, bool hidden)
 {
 	const unsigned long *ips;
 	unsigned int nr, i;
@@ -46,24 +46,24 @@ int lockcon_lookup_stack(struct lockcon_stack __user *arg, bool veiled)
 		return -ENOENT;
 
 	for (i = 0; i < nr; i++)
-		if (put_user(lockcon_veil(veiled, ips[i]), &arg->ips[i]))
+		if (put_user(lockcon_to_handle(hidden, ips[i]), &arg->ips[i]))
 			return -EFAULT;
 	return put_user(nr, &arg->nr);
 }
 
 /* Likewise. */
-int lockcon_lookup_place(struct lockcon_place __user *arg, bool veiled)
+int lockcon_lookup_place(struct lockcon_place __user *arg, bool hidden)
 {
 	struct lockcon_place place;
 
 	if (copy_from_user(&place, arg, sizeof(place)))
 		return -EFAULT;
-	place.lock = lockcon_unveil(veiled, place.lock);
+	place.lock = lockcon_from_handle(hidden, place.lock);
 	if (!place.lock || lockcon_place_describe(&place))
 		return -ENOENT;
-	place.lock = lockcon_veil(veiled, place.lock);
+	place.lock = lockcon_to_handle(hidden, place.lock);
 	/* If that were a handle, each call could move a handle further from a known address. */
-	place.object = lockcon_veil_for_good(veiled, place.object);
+	place.object = lockcon_to_hash(hidden, place.object);
 	return copy_to_user(arg, &place, sizeof(place)) ? -EFAULT : 0;
 }
 

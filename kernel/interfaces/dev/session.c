@@ -14,18 +14,18 @@
 #include "sinks/recording/journal.h"
 #include "sources/source.h"
 
-#define MAX_RUNS	16	/* each one adds to the cost of every wait */
+#define MAX_RECORDINGS	16	/* each one adds to the cost of every wait */
 #define BASE_ROWS	32768
 #define ROWS_PER_CPU	1024
 #define ALL_KEYS	(LOCKCON_KEY_LOCK | LOCKCON_KEY_TASK | LOCKCON_KEY_CALLER | \
 			 LOCKCON_KEY_STACK | LOCKCON_KEY_CGROUP | LOCKCON_KEY_LENGTH)
 #define ALL_FLAGS	(LOCKCON_RECORD_HOLDERS | LOCKCON_RECORD_HOLDS)
 
-static atomic_t nr_runs;
+static atomic_t nr_recordings;
 
-static unsigned long attached(const struct lockcon_run *run)
+static unsigned long attached(const struct lockcon_session *session)
 {
-	return run->sources & lockcon_sources(LOCKCON_AVAILABLE);
+	return session->sources & lockcon_sources(LOCKCON_AVAILABLE);
 }
 
 static bool is_valid(const struct lockcon_config *config)
@@ -41,11 +41,11 @@ static bool is_valid(const struct lockcon_config *config)
 	       !memchr_inv(config->reserved, 0, sizeof(config->reserved));
 }
 
-static int need_depot(struct lockcon_run *run)
+static int need_depot(struct lockcon_session *session)
 {
-	int err = run->has_depot ? 0 : lockcon_depot_get();
+	int err = session->has_depot ? 0 : lockcon_depot_get();
 
-	run->has_depot = !err;
+	session->has_depot = !err;
 	return err;
 }
 
@@ -55,14 +55,14 @@ static struct lockcon_table *new_table(const struct lockcon_config *config)
 				 config->keys & LOCKCON_KEY_LOCK ? lockcon_place_of : NULL);
 }
 
-static int fill_recording(struct lockcon_run *run, const struct lockcon_config *config)
+static int fill_recording(struct lockcon_session *session, const struct lockcon_config *config)
 {
-	struct lockcon_recording *rec = &run->rec;
+	struct lockcon_recording *rec = &session->rec;
 
-	if ((config->keys & LOCKCON_KEY_LOCK || config->max_stack) && need_depot(run))
+	if ((config->keys & LOCKCON_KEY_LOCK || config->max_stack) && need_depot(session))
 		return -ENOMEM;
 
-	run->sources = LOCKCON_WAIT_SOURCES;
+	session->sources = LOCKCON_WAIT_SOURCES;
 	rec->types = config->types ?: U32_MAX;
 	rec->max_stack = config->keys & LOCKCON_KEY_STACK ? config->max_stack : 0;
 	if (task_active_pid_ns(current) != &init_pid_ns)
@@ -71,40 +71,40 @@ static int fill_recording(struct lockcon_run *run, const struct lockcon_config *
 	rec->table = new_table(config);
 
 	if (config->flags & LOCKCON_RECORD_HOLDERS) {
-		run->sources |= LOCKCON_HOLDER_SOURCES;
+		session->sources |= LOCKCON_HOLDER_SOURCES;
 		rec->journal = lockcon_journal_new(config->holder_keys, config->max_stack);
 		if (!rec->journal)
 			return -ENOMEM;
 	}
 	if (config->flags & LOCKCON_RECORD_HOLDS) {
-		run->sources |= LOCKCON_HOLD_SOURCES;
+		session->sources |= LOCKCON_HOLD_SOURCES;
 		rec->holds = new_table(config);
-		if (!rec->holds || lockcon_shortcuts_init(&rec->shortcuts, config->keys))
+		if (!rec->holds || lockcon_hold_cache_init(&rec->cache, config->keys))
 			return -ENOMEM;
-		lockcon_table_watch(rec->holds, &rec->shortcuts.epoch);
+		lockcon_table_watch(rec->holds, &rec->cache.epoch);
 	}
 	return rec->table ? 0 : -ENOMEM;
 }
 
-static void free_recording(struct lockcon_run *run)
+static void free_recording(struct lockcon_session *session)
 {
-	struct lockcon_recording *rec = &run->rec;
+	struct lockcon_recording *rec = &session->rec;
 
 	kvfree(rec->in_flight);
 	lockcon_journal_free(rec->journal);
-	free_percpu(rec->shortcuts.known);
+	free_percpu(rec->cache.known);
 	lockcon_table_free(rec->holds);
 	lockcon_table_free(rec->table);
-	lockcon_scope_free(&rec->scope);
+	lockcon_filter_free(&rec->filter);
 	if (rec->pid_ns)
 		put_pid_ns(rec->pid_ns);
 	*rec = (struct lockcon_recording){};
-	atomic_dec(&nr_runs);
+	atomic_dec(&nr_recordings);
 }
 
-int lockcon_run_start(struct lockcon_run *run, const struct lockcon_config __user *arg)
+int lockcon_session_start(struct lockcon_session *session, const struct lockcon_config __user *arg)
 {
-	struct lockcon_recording *rec = &run->rec;
+	struct lockcon_recording *rec = &session->rec;
 	struct lockcon_config config;
 	int err;
 
@@ -112,82 +112,82 @@ int lockcon_run_start(struct lockcon_run *run, const struct lockcon_config __use
 		return -EFAULT;
 	if (!is_valid(&config))
 		return -EINVAL;
-	if (run->state != RUN_NEW)
+	if (session->state != SESSION_NEW)
 		return -EALREADY;
-	if (!atomic_add_unless(&nr_runs, 1, MAX_RUNS))
+	if (!atomic_add_unless(&nr_recordings, 1, MAX_RECORDINGS))
 		return -EBUSY;
 
-	err = lockcon_scope_init(&rec->scope, &config, run->veiled) ?:
-	      fill_recording(run, &config) ?: lockcon_sources_get(attached(run));
+	err = lockcon_filter_init(&rec->filter, &config, session->hidden) ?:
+	      fill_recording(session, &config) ?: lockcon_sources_get(attached(session));
 	if (err) {
-		free_recording(run);
+		free_recording(session);
 		return err;
 	}
 
-	run->deaf = lockcon_sources_deaf();
-	lockcon_losses_read(&run->losses_at_start);
+	session->switched_off = lockcon_sources_recheck();
+	lockcon_losses_read(&session->losses_at_start);
 	lockcon_recording_start(rec);
 	if (rec->journal)
 		lockcon_journal_start(rec->journal, rec->start);
-	run->state = RUN_STARTED;
+	session->state = SESSION_STARTED;
 	return 0;
 }
 
-int lockcon_run_stop(struct lockcon_run *run)
+int lockcon_session_stop(struct lockcon_session *session)
 {
 	int err;
 
-	if (run->state != RUN_STARTED)
-		return run->state == RUN_NEW ? -EINVAL : 0;
+	if (session->state != SESSION_STARTED)
+		return session->state == SESSION_NEW ? -EINVAL : 0;
 
 	/* Without the memory, the recording must stop all the same. */
-	run->rec.in_flight = lockcon_in_flight_new();
-	lockcon_recording_stop(&run->rec);
-	lockcon_losses_read(&run->losses_at_stop);
-	run->deaf |= lockcon_sources_deaf() | lockcon_hooks_disarmed_since(run->rec.start);
-	if (run->rec.journal)
-		lockcon_journal_stop(run->rec.journal);
-	lockcon_sources_put(attached(run));
-	run->state = RUN_STOPPED;
-	err = lockcon_in_flight_close(run->rec.in_flight);
+	session->rec.in_flight = lockcon_in_flight_new();
+	lockcon_recording_stop(&session->rec);
+	lockcon_losses_read(&session->losses_at_stop);
+	session->switched_off |= lockcon_sources_recheck() | lockcon_slowpaths_disarmed_since(session->rec.start);
+	if (session->rec.journal)
+		lockcon_journal_stop(session->rec.journal);
+	lockcon_sources_put(attached(session));
+	session->state = SESSION_STOPPED;
+	err = lockcon_in_flight_close(session->rec.in_flight);
 	return lockcon_sources_halted() ? -ENOTRECOVERABLE : err;
 }
 
-int lockcon_run_status(struct lockcon_run *run, struct lockcon_status __user *arg)
+int lockcon_session_status(struct lockcon_session *session, struct lockcon_status __user *arg)
 {
 	struct lockcon_status status = {
-		.sources = attached(run) & ~run->deaf,
-		.unavailable = run->sources & (lockcon_sources(LOCKCON_UNAVAILABLE) | run->deaf),
+		.sources = attached(session) & ~session->switched_off,
+		.unavailable = session->sources & (lockcon_sources(LOCKCON_UNAVAILABLE) | session->switched_off),
 	};
-	struct lockcon_losses losses = run->losses_at_stop;
+	struct lockcon_losses losses = session->losses_at_stop;
 	unsigned int i;
 
 	static_assert(ARRAY_SIZE(status.losses) >= LOCKCON_NR_LOSSES);
 
-	if (run->state == RUN_NEW)
+	if (session->state == SESSION_NEW)
 		return -EINVAL;
-	if (run->state == RUN_STARTED)
+	if (session->state == SESSION_STARTED)
 		lockcon_losses_read(&losses);
 
-	status.duration = lockcon_elapsed(run->rec.start, min(run->rec.stop, lockcon_now()));
+	status.duration = lockcon_elapsed(session->rec.start, min(session->rec.stop, lockcon_now()));
 	for (i = 0; i < LOCKCON_NR_LOSSES; i++)
-		status.losses[i] = losses.count[i] - run->losses_at_start.count[i];
+		status.losses[i] = losses.count[i] - session->losses_at_start.count[i];
 	return copy_to_user(arg, &status, sizeof(status)) ? -EFAULT : 0;
 }
 
-long lockcon_run_journal(struct lockcon_run *run, const struct lockcon_array __user *arg)
+long lockcon_session_journal(struct lockcon_session *session, const struct lockcon_array __user *arg)
 {
 	struct lockcon_array array;
 
 	if (copy_from_user(&array, arg, sizeof(array)))
 		return -EFAULT;
-	if (!run->rec.journal || !array.nr)
+	if (!session->rec.journal || !array.nr)
 		return -EINVAL;
-	return lockcon_journal_read(run->rec.journal, u64_to_user_ptr(array.address),
-				    min_t(u64, array.nr, INT_MAX), run->veiled);
+	return lockcon_journal_read(session->rec.journal, u64_to_user_ptr(array.address),
+				    min_t(u64, array.nr, INT_MAX), session->hidden);
 }
 
-long lockcon_run_waiters(struct lockcon_run *run, const struct lockcon_array __user *arg)
+long lockcon_session_waiters(struct lockcon_session *session, const struct lockcon_array __user *arg)
 {
 	struct lockcon_array array;
 
@@ -195,68 +195,68 @@ long lockcon_run_waiters(struct lockcon_run *run, const struct lockcon_array __u
 		return -EFAULT;
 	if (!array.nr || array.nr > LOCKCON_MAX_WAITERS)
 		return -EINVAL;
-	return need_depot(run) ?:
-	       lockcon_waiters_list(u64_to_user_ptr(array.address), array.nr, run->veiled);
+	return need_depot(session) ?:
+	       lockcon_waiters_list(u64_to_user_ptr(array.address), array.nr, session->hidden);
 }
 
-static bool next_row(struct lockcon_run *run, struct lockcon_row *row)
+static bool next_row(struct lockcon_session *session, struct lockcon_row *row)
 {
-	if (lockcon_in_flight_next(run->rec.in_flight, row))
+	if (lockcon_in_flight_next(session->rec.in_flight, row))
 		return true;
-	if (!run->at_holds && lockcon_table_next(run->rec.table, row))
+	if (!session->at_holds && lockcon_table_next(session->rec.table, row))
 		return true;
 
-	run->at_holds = run->rec.holds && lockcon_table_next(run->rec.holds, row);
+	session->at_holds = session->rec.holds && lockcon_table_next(session->rec.holds, row);
 	row->flags |= LOCKCON_ROW_HOLDS;
-	return run->at_holds;
+	return session->at_holds;
 }
 
-ssize_t lockcon_run_read(struct lockcon_run *run, char __user *buf, size_t size)
+ssize_t lockcon_session_read(struct lockcon_session *session, char __user *buf, size_t size)
 {
 	struct lockcon_row row = {};
 	size_t done = 0;
 
-	if (run->state == RUN_NEW || size < sizeof(row))
+	if (session->state == SESSION_NEW || size < sizeof(row))
 		return -EINVAL;
 
-	while (!run->pass_ended && size - done >= sizeof(row)) {
+	while (!session->pass_ended && size - done >= sizeof(row)) {
 		/* A row can be taken only once, so first see that it has somewhere to go. */
 		if (clear_user(buf + done, sizeof(row)))
 			return done ?: -EFAULT;
 
-		run->pass_ended = !next_row(run, &row);
-		if (run->pass_ended)
+		session->pass_ended = !next_row(session, &row);
+		if (session->pass_ended)
 			break;
-		lockcon_veil_key(run->veiled, &row.key);
+		lockcon_hide_key(session->hidden, &row.key);
 		if (copy_to_user(buf + done, &row, sizeof(row)))
 			return -EFAULT;
 		done += sizeof(row);
 		cond_resched();
 	}
 	if (!done)
-		run->pass_ended = false;
+		session->pass_ended = false;
 	return done;
 }
 
-struct lockcon_run *lockcon_run_new(void)
+struct lockcon_session *lockcon_session_new(void)
 {
-	struct lockcon_run *run = kzalloc(sizeof(*run), GFP_KERNEL);
+	struct lockcon_session *session = kzalloc(sizeof(*session), GFP_KERNEL);
 
-	if (!run)
+	if (!session)
 		return NULL;
-	run->veiled = lockcon_must_veil();
-	mutex_init(&run->mutex);
-	return run;
+	session->hidden = lockcon_must_hide();
+	mutex_init(&session->mutex);
+	return session;
 }
 
-void lockcon_run_free(struct lockcon_run *run)
+void lockcon_session_free(struct lockcon_session *session)
 {
-	if (run->state != RUN_NEW) {
-		lockcon_run_stop(run);
-		free_recording(run);
+	if (session->state != SESSION_NEW) {
+		lockcon_session_stop(session);
+		free_recording(session);
 	}
-	if (run->has_depot)
+	if (session->has_depot)
 		lockcon_depot_put();
-	mutex_destroy(&run->mutex);
-	kfree(run);
+	mutex_destroy(&session->mutex);
+	kfree(session);
 }

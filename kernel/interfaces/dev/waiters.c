@@ -37,7 +37,7 @@ struct item {
 	pid_t pid;
 };
 
-struct census {
+struct snapshot {
 	DECLARE_HASHTABLE(by_owner, 10);
 	unsigned long ips[LOCKCON_MAX_STACK];
 	unsigned int nr_ips;
@@ -81,32 +81,32 @@ static unsigned long owner_of(const struct lockcon_wait *wait)
 }
 
 /* Reads where @task has stopped, and says whether that is in the locking code. */
-static bool read_stack(struct census *census, struct task_struct *task)
+static bool read_stack(struct snapshot *snapshot, struct task_struct *task)
 {
 	bool in_lock;
 
-	census->nr_ips = lockcon_task_stack(task, census->ips, ARRAY_SIZE(census->ips), &in_lock);
+	snapshot->nr_ips = lockcon_task_stack(task, snapshot->ips, LOCKCON_MAX_STACK, &in_lock);
 	return in_lock;
 }
 
 /* Puts the stack that was read last in @key. */
-static void keep_stack(const struct census *census, struct lockcon_key *key)
+static void keep_stack(const struct snapshot *snapshot, struct lockcon_key *key)
 {
-	if (!census->nr_ips)
+	if (!snapshot->nr_ips)
 		return;
-	key->caller = census->ips[0];
-	key->stack = lockcon_depot_save(LOCKCON_DEPOT_STACK, census->ips, census->nr_ips);
+	key->caller = snapshot->ips[0];
+	key->stack = lockcon_depot_save(LOCKCON_DEPOT_STACK, snapshot->ips, snapshot->nr_ips);
 }
 
-static struct item *new_item(struct census *census)
+static struct item *new_item(struct snapshot *snapshot)
 {
-	return census->nr++ < census->max ? &census->items[census->nr - 1] : NULL;
+	return snapshot->nr++ < snapshot->max ? &snapshot->items[snapshot->nr - 1] : NULL;
 }
 
-static void add_wait(const struct lockcon_wait *wait, const struct lockcon_wait *frame, void *arg)
+static void add_wait(const struct lockcon_wait *wait, const struct lockcon_wait *live, void *arg)
 {
 	unsigned long owner = owner_of(wait);
-	struct census *census = arg;
+	struct snapshot *snapshot = arg;
 	struct task_struct *task;
 	struct lockcon_key key;
 	struct item *item;
@@ -116,16 +116,16 @@ static void add_wait(const struct lockcon_wait *wait, const struct lockcon_wait 
 	if (task) {
 		lockcon_make_key(&key, ~LOCKCON_KEY_STACK, task_active_pid_ns(current), wait,
 				 task);
-		key.place = lockcon_place_of_other(wait, frame, task);
+		key.place = lockcon_place_of_other(wait, live, task);
 		if (lockcon_may_sleep(wait->type)) {
-			read_stack(census, task);
-			keep_stack(census, &key);
+			read_stack(snapshot, task);
+			keep_stack(snapshot, &key);
 		}
 	}
 	rcu_read_unlock();
 	cond_resched();
 
-	item = task && lockcon_still_waiting(frame, wait->start) ? new_item(census) : NULL;
+	item = task && lockcon_still_waiting(live, wait->start) ? new_item(snapshot) : NULL;
 	if (!item)
 		return;
 	item->waiter.key = key;
@@ -133,7 +133,7 @@ static void add_wait(const struct lockcon_wait *wait, const struct lockcon_wait 
 	item->waiter.flags = owner == READERS ? LOCKCON_WAITER_READERS : 0;
 	item->owner = owner;
 	item->pid = wait->pid;
-	hash_add(census->by_owner, &item->by_owner, owner);
+	hash_add(snapshot->by_owner, &item->by_owner, owner);
 }
 
 static void describe_task(struct lockcon_key *key, struct task_struct *task)
@@ -144,19 +144,19 @@ static void describe_task(struct lockcon_key *key, struct task_struct *task)
 			 &nothing, task);
 }
 
-static void name_as_holder(struct census *census, struct task_struct *task)
+static void name_as_holder(struct snapshot *snapshot, struct task_struct *task)
 {
 	struct lockcon_key key = {};
 	struct item *item;
 
-	hash_for_each_possible(census->by_owner, item, by_owner, (unsigned long)task) {
+	hash_for_each_possible(snapshot->by_owner, item, by_owner, (unsigned long)task) {
 		/* A lock that has been handed to its waiter has no holder to blame. */
 		if (item->owner != (unsigned long)task || item->pid == task->pid)
 			continue;
 		if (!*key.comm) {
 			describe_task(&key, task);
-			read_stack(census, task);
-			keep_stack(census, &key);
+			read_stack(snapshot, task);
+			keep_stack(snapshot, &key);
 		}
 		item->waiter.holder = key;
 		item->waiter.flags |= LOCKCON_WAITER_HOLDER;
@@ -173,26 +173,26 @@ static bool is_tracked(const struct task_struct *task)
 }
 
 /* The tracker knows nothing of a task that was stuck before lockcon was loaded. */
-static void add_if_stuck(struct census *census, struct task_struct *task)
+static void add_if_stuck(struct snapshot *snapshot, struct task_struct *task)
 {
 	struct item *item;
 
 	if (task_is_running(task) || is_tracked(task))
 		return;
 	/* Look again, for a wait that has only just begun. */
-	if (!read_stack(census, task) || is_tracked(task) || task_is_running(task))
+	if (!read_stack(snapshot, task) || is_tracked(task) || task_is_running(task))
 		return;
 
-	item = new_item(census);
+	item = new_item(snapshot);
 	if (!item)
 		return;
 	item->waiter.flags = LOCKCON_WAITER_UNTIMED;
 	describe_task(&item->waiter.key, task);
-	keep_stack(census, &item->waiter.key);
+	keep_stack(snapshot, &item->waiter.key);
 }
 
 /* By pid, so that each task has an RCU read-side section of its own, however many there are. */
-static void visit_tasks(struct census *census)
+static void visit_tasks(struct snapshot *snapshot)
 {
 	struct task_struct *task;
 	struct pid *pid;
@@ -204,8 +204,8 @@ static void visit_tasks(struct census *census)
 		next = pid ? pid_nr(pid) + 1 : 0;
 		task = pid_task(pid, PIDTYPE_PID);
 		if (task) {
-			name_as_holder(census, task);
-			add_if_stuck(census, task);
+			name_as_holder(snapshot, task);
+			add_if_stuck(snapshot, task);
 		}
 		rcu_read_unlock();
 		cond_resched();
@@ -213,27 +213,27 @@ static void visit_tasks(struct census *census)
 }
 
 /* Returns how many it has put in @to. The caller holds the depot. */
-long lockcon_waiters_list(struct lockcon_waiter __user *to, unsigned int max, bool veiled)
+long lockcon_waiters_list(struct lockcon_waiter __user *to, unsigned int max, bool hidden)
 {
-	struct census *census = kvzalloc(struct_size(census, items, max), GFP_KERNEL);
+	struct snapshot *snapshot = kvzalloc(struct_size(snapshot, items, max), GFP_KERNEL);
 	unsigned int i;
 	long ret;
 
-	if (!census)
+	if (!snapshot)
 		return -ENOMEM;
-	census->max = max;
-	lockcon_tracker_for_each(add_wait, census);
-	visit_tasks(census);
+	snapshot->max = max;
+	lockcon_tracker_for_each(add_wait, snapshot);
+	visit_tasks(snapshot);
 
-	ret = census->nr > max ? -ENOSPC : (long)census->nr;
-	for (i = 0; ret > 0 && i < census->nr; i++) {
-		struct lockcon_waiter *waiter = &census->items[i].waiter;
+	ret = snapshot->nr > max ? -ENOSPC : (long)snapshot->nr;
+	for (i = 0; ret > 0 && i < snapshot->nr; i++) {
+		struct lockcon_waiter *waiter = &snapshot->items[i].waiter;
 
-		lockcon_veil_key(veiled, &waiter->key);
-		lockcon_veil_key(veiled, &waiter->holder);
+		lockcon_hide_key(hidden, &waiter->key);
+		lockcon_hide_key(hidden, &waiter->holder);
 		if (copy_to_user(&to[i], waiter, sizeof(*to)))
 			ret = -EFAULT;
 	}
-	kvfree(census);
+	kvfree(snapshot);
 	return ret;
 }

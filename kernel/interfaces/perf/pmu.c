@@ -114,7 +114,7 @@ static unsigned long types_of(const struct perf_event *event, u32 kinds)
 			types |= BIT(type);
 	if (counts_acquires(event))
 		return types & lockcon_acquires_types();
-	return types & (~LOCKCON_GRACE_TYPES | lockcon_hooks_grace_types());
+	return types & (~LOCKCON_GRACE_TYPES | lockcon_slowpaths_grace_types());
 }
 
 /*
@@ -193,7 +193,7 @@ static int event_init(struct perf_event *event)
 		return err;
 	/* With ftrace or kprobes switched off, grace periods could only read 0. */
 	if (event->hw.config & LOCKCON_GRACE_TYPES &&
-	    lockcon_sources_deaf() & BIT(LOCKCON_SOURCE_RCU)) {
+	    lockcon_sources_recheck() & BIT(LOCKCON_SOURCE_RCU)) {
 		lockcon_sources_put(sources_of(event));
 		return -ENETDOWN;
 	}

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-#ifndef LOCKCON_PMU_H
-#define LOCKCON_PMU_H
+#ifndef LOCKCON_INTERFACES_PERF_PMU_H
+#define LOCKCON_INTERFACES_PERF_PMU_H
 
 #include <linux/lockcon.h>
 #include <linux/perf_event.h>
@@ -31,4 +31,4 @@ static inline bool lockcon_event_has_irqs(const struct perf_event *event)
 int lockcon_pmu_init(void);
 void lockcon_pmu_exit(void);
 
-#endif /* LOCKCON_PMU_H */
+#endif /* LOCKCON_INTERFACES_PERF_PMU_H */

@@ -18,14 +18,14 @@
 #define ROWS_PER_CPU	128
 
 /* Of each ledger. */
-#define LOCK_ACCOUNTS	4096
-#define GRACE_ACCOUNTS	512
+#define LOCK_TOTALS	4096
+#define GRACE_TOTALS	512
 
 #define COLLECT_PERIOD		HZ
 #define COLLECT_PERIOD_CROWDED	(HZ / 20)
 
-static DEFINE_MUTEX(monitor_mutex);	/* for all of the below */
-static struct lockcon_totals totals;
+static DEFINE_MUTEX(stats_mutex);	/* for all of the below */
+static struct lockcon_stats stats;
 
 static bool enable = true;
 static bool silent_waits = LOCKCON_RETURN_HOOKS_SCALE;
@@ -34,55 +34,55 @@ static bool acquires;
 /* Parameters can be written before the module's init, and after its exit. */
 static bool ready;
 
-static struct lockcon_books *books_for(const struct lockcon_row *row)
+static struct lockcon_stats_group *group_for(const struct lockcon_row *row)
 {
-	return lockcon_is_grace(row->key.type) ? &totals.grace : &totals.lock;
+	return lockcon_is_grace(row->key.type) ? &stats.grace : &stats.lock;
 }
 
 /* Takes retired locks out of the set. A member that stays is never missing from it. */
-static void tidy_lockset(void)
+static void tidy_contended(void)
 {
 	unsigned long *kept;
 	unsigned int i;
 
-	if (!totals.lock.locks.closed && !totals.grace.locks.closed)
+	if (!stats.lock.locks.removed && !stats.grace.locks.removed)
 		return;
-	kept = kvzalloc(sizeof(lockcon_lockset), GFP_KERNEL | __GFP_NOWARN);
+	kept = kvzalloc(sizeof(lockcon_contended), GFP_KERNEL | __GFP_NOWARN);
 	if (!kept)
 		return;
 
-	lockcon_ledger_list_locks(&totals.lock.locks, kept);
-	lockcon_ledger_list_locks(&totals.grace.locks, kept);
-	for (i = 0; i < ARRAY_SIZE(lockcon_lockset); i++)
-		if (READ_ONCE(lockcon_lockset[i]) != kept[i])
-			WRITE_ONCE(lockcon_lockset[i], kept[i]);
+	lockcon_totals_list_locks(&stats.lock.locks, kept);
+	lockcon_totals_list_locks(&stats.grace.locks, kept);
+	for (i = 0; i < ARRAY_SIZE(lockcon_contended); i++)
+		if (READ_ONCE(lockcon_contended[i]) != kept[i])
+			WRITE_ONCE(lockcon_contended[i], kept[i]);
 	kvfree(kept);
 }
 
-static void clear_books(void)
+static void clear_totals(void)
 {
-	lockcon_ledger_clear(&totals.lock.locks);
-	lockcon_ledger_clear(&totals.lock.tasks);
-	lockcon_ledger_clear(&totals.grace.locks);
-	lockcon_ledger_clear(&totals.grace.tasks);
+	lockcon_totals_clear(&stats.lock.locks);
+	lockcon_totals_clear(&stats.lock.tasks);
+	lockcon_totals_clear(&stats.grace.locks);
+	lockcon_totals_clear(&stats.grace.tasks);
 }
 
 static void collect(void)
 {
 	struct lockcon_row row;
 
-	while (lockcon_table_next(lockcon_always.by_lock, &row)) {
-		lockcon_ledger_add_lock(&books_for(&row)->locks, &row);
+	while (lockcon_table_next(lockcon_stats_sink.by_lock, &row)) {
+		lockcon_totals_add_lock(&group_for(&row)->locks, &row);
 		cond_resched();
 	}
-	tidy_lockset();
+	tidy_contended();
 
-	while (lockcon_table_next(lockcon_always.by_task, &row)) {
-		lockcon_ledger_add_task(&books_for(&row)->tasks, &row);
+	while (lockcon_table_next(lockcon_stats_sink.by_task, &row)) {
+		lockcon_totals_add_task(&group_for(&row)->tasks, &row);
 		cond_resched();
 	}
-	lockcon_ledger_tidy_tasks(&totals.lock.tasks);
-	lockcon_ledger_tidy_tasks(&totals.grace.tasks);
+	lockcon_totals_tidy_tasks(&stats.lock.tasks);
+	lockcon_totals_tidy_tasks(&stats.grace.tasks);
 }
 
 static void collect_work_fn(struct work_struct *work);
@@ -90,47 +90,47 @@ static DECLARE_DELAYED_WORK(collect_work, collect_work_fn);
 
 static void collect_later(void)
 {
-	bool crowded = lockcon_table_crowded(lockcon_always.by_lock) ||
-		       lockcon_table_crowded(lockcon_always.by_task);
+	bool crowded = lockcon_table_crowded(lockcon_stats_sink.by_lock) ||
+		       lockcon_table_crowded(lockcon_stats_sink.by_task);
 
 	queue_delayed_work(system_power_efficient_wq, &collect_work,
 			   crowded ? COLLECT_PERIOD_CROWDED :
-				     round_jiffies_relative(COLLECT_PERIOD));
+			   round_jiffies_relative(COLLECT_PERIOD));
 }
 
 static void collect_work_fn(struct work_struct *work)
 {
-	mutex_lock(&monitor_mutex);
-	if (totals.enabled) {
+	mutex_lock(&stats_mutex);
+	if (stats.enabled) {
 		collect();
 		/* Notices that ftrace or kprobes have been switched, though nobody asks. */
-		lockcon_sources_deaf();
+		lockcon_sources_recheck();
 		collect_later();
 	}
-	mutex_unlock(&monitor_mutex);
+	mutex_unlock(&stats_mutex);
 }
 
-/* Brings the counters up to date, and keeps them still until lockcon_monitor_unlock(). */
-const struct lockcon_totals *lockcon_monitor_lock(void)
+/* Brings the counters up to date, and keeps them still until lockcon_stats_unlock(). */
+const struct lockcon_stats *lockcon_stats_lock(void)
 {
-	mutex_lock(&monitor_mutex);
+	mutex_lock(&stats_mutex);
 	collect();
-	return &totals;
+	return &stats;
 }
 
-void lockcon_monitor_unlock(void)
+void lockcon_stats_unlock(void)
 {
-	mutex_unlock(&monitor_mutex);
+	mutex_unlock(&stats_mutex);
 }
 
 static void set_counting(bool on)
 {
-	if (on == totals.enabled)
+	if (on == stats.enabled)
 		return;
 
-	totals.enabled = on;
-	/* Publishes the tables; pairs with lockcon_always_since(). */
-	smp_store_release(&lockcon_always.since, on ? lockcon_now() : 0);
+	stats.enabled = on;
+	/* Publishes the tables; pairs with lockcon_stats_since(). */
+	smp_store_release(&lockcon_stats_sink.since, on ? lockcon_now() : 0);
 	if (on)
 		collect_later();
 	else
@@ -144,8 +144,8 @@ static unsigned long unwelcome_sources(void)
 		return 0;
 	/* Where silent_waits is off by default, setting it is acceptance enough. */
 	if (!LOCKCON_RETURN_HOOKS_SCALE)
-		return lockcon_hooks_intrusive() & ~LOCKCON_SILENT_SOURCES;
-	return lockcon_hooks_intrusive();
+		return lockcon_slowpaths_intrusive() & ~LOCKCON_SILENT_SOURCES;
+	return lockcon_slowpaths_intrusive();
 }
 
 /* Either reaches the state asked for, or changes nothing. */
@@ -165,32 +165,32 @@ static int apply(bool on, bool with_acquires)
 	if (err)
 		return err;
 
-	if (lockcon_always.acquires != (on && with_acquires)) {
-		WRITE_ONCE(lockcon_always.acquires, !lockcon_always.acquires);
-		if (lockcon_always.acquires)
+	if (lockcon_stats_sink.acquires != (on && with_acquires)) {
+		WRITE_ONCE(lockcon_stats_sink.acquires, !lockcon_stats_sink.acquires);
+		if (lockcon_stats_sink.acquires)
 			static_branch_inc(&lockcon_acquire_details);
 		else
 			static_branch_dec(&lockcon_acquire_details);
 	}
 	set_counting(on);
 
-	lockcon_sources_put(totals.sources);
-	totals.sources = sources;
-	totals.acquires = with_acquires;
+	lockcon_sources_put(stats.sources);
+	stats.sources = sources;
+	stats.acquires = with_acquires;
 	return 0;
 }
 
 static void reset(void)
 {
-	bool was_on = totals.enabled;
+	bool was_on = stats.enabled;
 
 	set_counting(false);
-	lockcon_table_clear(lockcon_always.by_lock);
-	lockcon_table_clear(lockcon_always.by_task);
-	clear_books();
-	bitmap_zero(lockcon_lockset, LOCKCON_LOCKSET_BITS);
-	lockcon_losses_read(&totals.losses_before);
-	totals.since = lockcon_now();
+	lockcon_table_clear(lockcon_stats_sink.by_lock);
+	lockcon_table_clear(lockcon_stats_sink.by_task);
+	clear_totals();
+	bitmap_zero(lockcon_contended, LOCKCON_CONTENDED_BITS);
+	lockcon_losses_read(&stats.losses_before);
+	stats.since = lockcon_now();
 	set_counting(was_on);
 }
 
@@ -205,14 +205,14 @@ static int set_switch(const char *text, const struct kernel_param *param)
 	bool *value = param->arg, before;
 	int err;
 
-	mutex_lock(&monitor_mutex);
+	mutex_lock(&stats_mutex);
 	before = *value;
 	err = may_set() ?: param_set_bool(text, param);
 	if (!err && ready)
 		err = apply(enable, acquires);
 	if (err)
 		*value = before;
-	mutex_unlock(&monitor_mutex);
+	mutex_unlock(&stats_mutex);
 	return err;
 }
 
@@ -236,11 +236,11 @@ static int set_reset(const char *text, const struct kernel_param *param)
 	bool wanted;
 	int err;
 
-	mutex_lock(&monitor_mutex);
+	mutex_lock(&stats_mutex);
 	err = may_set() ?: kstrtobool(text, &wanted);
 	if (!err && wanted && ready)
 		reset();
-	mutex_unlock(&monitor_mutex);
+	mutex_unlock(&stats_mutex);
 	return err;
 }
 
@@ -253,29 +253,29 @@ MODULE_PARM_DESC(reset, "Write 1 to zero the always-on counters");
 
 static void free_counters(void)
 {
-	clear_books();
-	lockcon_table_free(lockcon_always.by_lock);
-	lockcon_table_free(lockcon_always.by_task);
+	clear_totals();
+	lockcon_table_free(lockcon_stats_sink.by_lock);
+	lockcon_table_free(lockcon_stats_sink.by_task);
 }
 
-int __init lockcon_monitor_init(void)
+int __init lockcon_stats_init(void)
 {
 	u32 rows = BASE_ROWS + ROWS_PER_CPU * num_online_cpus();
 	int err = -ENOMEM;
 
-	lockcon_ledger_init(&totals.lock.locks, LOCK_ACCOUNTS);
-	lockcon_ledger_init(&totals.lock.tasks, LOCK_ACCOUNTS);
-	lockcon_ledger_init(&totals.grace.locks, GRACE_ACCOUNTS);
-	lockcon_ledger_init(&totals.grace.tasks, GRACE_ACCOUNTS);
-	lockcon_always.by_lock = lockcon_table_new(rows, lockcon_role_of);
-	lockcon_always.by_task = lockcon_table_new(rows, NULL);
-	totals.since = lockcon_now();
+	lockcon_totals_init(&stats.lock.locks, LOCK_TOTALS);
+	lockcon_totals_init(&stats.lock.tasks, LOCK_TOTALS);
+	lockcon_totals_init(&stats.grace.locks, GRACE_TOTALS);
+	lockcon_totals_init(&stats.grace.tasks, GRACE_TOTALS);
+	lockcon_stats_sink.by_lock = lockcon_table_new(rows, lockcon_role_of);
+	lockcon_stats_sink.by_task = lockcon_table_new(rows, NULL);
+	stats.since = lockcon_now();
 
-	mutex_lock(&monitor_mutex);
-	if (lockcon_always.by_lock && lockcon_always.by_task)
+	mutex_lock(&stats_mutex);
+	if (lockcon_stats_sink.by_lock && lockcon_stats_sink.by_task)
 		err = apply(enable, acquires);
 	ready = !err;
-	mutex_unlock(&monitor_mutex);
+	mutex_unlock(&stats_mutex);
 
 	if (err == -EOPNOTSUPP)
 		pr_err("lockcon: cannot hook the lock functions, for want of ftrace; load without acquires=1\n");
@@ -286,12 +286,12 @@ int __init lockcon_monitor_init(void)
 	return err;
 }
 
-void lockcon_monitor_exit(void)
+void lockcon_stats_exit(void)
 {
-	mutex_lock(&monitor_mutex);
+	mutex_lock(&stats_mutex);
 	ready = false;
 	apply(false, false);
-	mutex_unlock(&monitor_mutex);
+	mutex_unlock(&stats_mutex);
 
 	cancel_delayed_work_sync(&collect_work);
 	free_counters();

@@ -1,18 +1,18 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-#ifndef LOCKCON_MONITOR_H
-#define LOCKCON_MONITOR_H
+#ifndef LOCKCON_INTERFACES_STATS_COLLECT_H
+#define LOCKCON_INTERFACES_STATS_COLLECT_H
 
 #include "core/loss.h"
 #include "interfaces/stats/totals.h"
 
 /* The same waits twice: by lock, and by task and type. */
-struct lockcon_books {
-	struct lockcon_ledger locks;
-	struct lockcon_ledger tasks;
+struct lockcon_stats_group {
+	struct lockcon_totals locks;
+	struct lockcon_totals tasks;
 };
 
 /**
- * struct lockcon_totals - the always-on counters
+ * struct lockcon_stats - the always-on counters
  * @lock: of waits for locks
  * @grace: of waits for grace periods
  * @losses_before: the losses that came before @since
@@ -21,9 +21,9 @@ struct lockcon_books {
  * @enabled: they are counting
  * @acquires: they include acquisitions
  */
-struct lockcon_totals {
-	struct lockcon_books lock;
-	struct lockcon_books grace;
+struct lockcon_stats {
+	struct lockcon_stats_group lock;
+	struct lockcon_stats_group grace;
 	struct lockcon_losses losses_before;
 	u64 since;
 	unsigned long sources;
@@ -31,10 +31,10 @@ struct lockcon_totals {
 	bool acquires;
 };
 
-const struct lockcon_totals *lockcon_monitor_lock(void);
-void lockcon_monitor_unlock(void);
+const struct lockcon_stats *lockcon_stats_lock(void);
+void lockcon_stats_unlock(void);
 
-int lockcon_monitor_init(void);
-void lockcon_monitor_exit(void);
+int lockcon_stats_init(void);
+void lockcon_stats_exit(void);
 
-#endif /* LOCKCON_MONITOR_H */
+#endif /* LOCKCON_INTERFACES_STATS_COLLECT_H */

@@ -37,12 +37,12 @@ static void show_figure(struct seq_file *m, bool known, u64 value)
 }
 
 /* Ends a line. @types are those that @counts are about, a bit for each. */
-static void show_counts(struct seq_file *m, const struct lockcon_totals *totals, u32 types,
+static void show_counts(struct seq_file *m, const struct lockcon_stats *stats, u32 types,
 			const struct lockcon_counts *counts)
 {
-	bool seen = types & (LOCK_TYPES | lockcon_hooks_grace_types());
+	bool seen = types & (LOCK_TYPES | lockcon_slowpaths_grace_types());
 
-	show_figure(m, totals->acquires && types & lockcon_acquires_types(), counts->acquires);
+	show_figure(m, stats->acquires && types & lockcon_acquires_types(), counts->acquires);
 	show_figure(m, seen, counts->contended);
 	show_figure(m, seen, counts->failed);
 	show_figure(m, seen, counts->wait_total);
@@ -52,14 +52,14 @@ static void show_counts(struct seq_file *m, const struct lockcon_totals *totals,
 	seq_putc(m, '\n');
 }
 
-static void show_header(struct seq_file *m, const struct lockcon_totals *totals)
+static void show_header(struct seq_file *m, const struct lockcon_stats *stats)
 {
-	bool enabled = totals->enabled && !lockcon_sources_halted();
-	unsigned long deaf = lockcon_sources_deaf();
+	bool enabled = stats->enabled && !lockcon_sources_halted();
+	unsigned long switched_off = lockcon_sources_recheck();
 	unsigned int i;
 
 	seq_printf(m, "version %d\ntimestamp %llu\nsince %llu\nenabled %d\n",
-		   STATS_VERSION, lockcon_now(), totals->since, enabled);
+		   STATS_VERSION, lockcon_now(), stats->since, enabled);
 	seq_printf(m, "halted %d\n", lockcon_sources_halted());
 	seq_printf(m, "hooks %s\n", LOCKCON_PATCHED ? "patch" : "ftrace");
 	seq_puts(m, "# Times are in nanoseconds. \"-\" is a figure that is not measured.\n");
@@ -67,8 +67,8 @@ static void show_header(struct seq_file *m, const struct lockcon_totals *totals)
 	seq_puts(m, "# source name state\n");
 	for (i = 0; i < LOCKCON_NR_SOURCES; i++)
 		seq_printf(m, "source %s %s\n", source_names[i],
-			   deaf & BIT(i) ? "unavailable" :
-			   enabled && totals->sources & BIT(i) ? "on" :
+			   switched_off & BIT(i) ? "unavailable" :
+			   enabled && stats->sources & BIT(i) ? "on" :
 			   lockcon_sources(LOCKCON_AVAILABLE) & BIT(i) ? "off" :
 			   lockcon_sources(LOCKCON_UNNEEDED) & BIT(i) ? "unneeded" : "unavailable");
 }
@@ -98,68 +98,68 @@ static void show_gaps(struct seq_file *m)
 		seq_puts(m, "lacks task_stacks\n");
 }
 
-static void show_total(struct seq_file *m, const struct lockcon_totals *totals, const char *name,
-		       u32 types, const struct lockcon_books *books)
+static void show_total(struct seq_file *m, const struct lockcon_stats *stats, const char *name,
+		       u32 types, const struct lockcon_stats_group *group)
 {
 	struct lockcon_counts sum = LOCKCON_NO_COUNTS;
 	unsigned int i;
 
 	for (i = 0; i < LOCKCON_NR_TYPES; i++)
-		lockcon_counts_add(&sum, &books->tasks.types[i]);
+		lockcon_counts_add(&sum, &group->tasks.types[i]);
 	seq_printf(m, "total %s", name);
-	show_counts(m, totals, types, &sum);
+	show_counts(m, stats, types, &sum);
 }
 
-static void show_types(struct seq_file *m, const struct lockcon_totals *totals)
+static void show_types(struct seq_file *m, const struct lockcon_stats *stats)
 {
 	unsigned int i;
 
 	seq_puts(m, "# total of " COUNTS "\n");
-	show_total(m, totals, "locks", LOCK_TYPES, &totals->lock);
-	show_total(m, totals, "grace", LOCKCON_GRACE_TYPES, &totals->grace);
+	show_total(m, stats, "locks", LOCK_TYPES, &stats->lock);
+	show_total(m, stats, "grace", LOCKCON_GRACE_TYPES, &stats->grace);
 
 	seq_puts(m, "# type name " COUNTS "\n");
 	for (i = 0; i < LOCKCON_NR_TYPES; i++) {
-		const struct lockcon_books *books = lockcon_is_grace(i) ? &totals->grace :
-									  &totals->lock;
+		const struct lockcon_stats_group *group = lockcon_is_grace(i) ? &stats->grace :
+									  &stats->lock;
 
 		seq_printf(m, "type %s", type_names[i]);
-		show_counts(m, totals, BIT(i), &books->tasks.types[i]);
+		show_counts(m, stats, BIT(i), &group->tasks.types[i]);
 	}
 }
 
-static void show_locks(struct seq_file *m, const struct lockcon_totals *totals, const char *tag,
-		       u32 types, const struct lockcon_ledger *ledger)
+static void show_locks(struct seq_file *m, const struct lockcon_stats *stats, const char *tag,
+		       u32 types, const struct lockcon_totals *totals)
 {
-	const struct lockcon_account *account;
+	const struct lockcon_total *total;
 
 	seq_printf(m, "# %s id type name caller " COUNTS "\n", tag);
-	list_for_each_entry_reverse(account, &ledger->accounts, node) {
-		if (!account->counts.contended)
+	list_for_each_entry_reverse(total, &totals->lru, node) {
+		if (!total->counts.contended)
 			continue;
-		seq_printf(m, "%s %llu %s %s %s", tag, account->id, type_names[account->key.type],
-			   account->name ?: "-", account->caller ?: "-");
-		show_counts(m, totals, BIT(account->key.type), &account->counts);
+		seq_printf(m, "%s %llu %s %s %s", tag, total->id, type_names[total->key.type],
+			   total->name ?: "-", total->caller ?: "-");
+		show_counts(m, stats, BIT(total->key.type), &total->counts);
 	}
 	seq_printf(m, "%s retired - - -", tag);
-	show_counts(m, totals, types, &ledger->retired);
+	show_counts(m, stats, types, &totals->retired);
 	seq_printf(m, "%s overflow - - -", tag);
-	show_counts(m, totals, types, &ledger->overflow);
+	show_counts(m, stats, types, &totals->overflow);
 }
 
-static void show_names(struct seq_file *m, const struct lockcon_totals *totals, const char *tag,
-		       u32 types, const struct lockcon_ledger *ledger)
+static void show_names(struct seq_file *m, const struct lockcon_stats *stats, const char *tag,
+		       u32 types, const struct lockcon_totals *totals)
 {
 	const struct lockcon_name_sum *sum;
 	unsigned int bucket;
 
 	seq_printf(m, "# %s type name " COUNTS "\n", tag);
-	hash_for_each(ledger->names, bucket, sum, hash) {
+	hash_for_each(totals->names, bucket, sum, hash) {
 		seq_printf(m, "%s %s %s", tag, type_names[sum->type], sum->name);
-		show_counts(m, totals, BIT(sum->type), &sum->counts);
+		show_counts(m, stats, BIT(sum->type), &sum->counts);
 	}
 	seq_printf(m, "%s overflow -", tag);
-	show_counts(m, totals, types, &ledger->unsummed);
+	show_counts(m, stats, types, &totals->unsummed);
 }
 
 /* As one field, whatever the task has called itself. */
@@ -169,30 +169,30 @@ static void show_comm(struct seq_file *m, const char *comm)
 		       ESCAPE_OCTAL | ESCAPE_NAP | ESCAPE_APPEND, " \\");
 }
 
-static void show_tasks(struct seq_file *m, const struct lockcon_totals *totals, const char *tag,
-		       u32 types, const struct lockcon_ledger *ledger)
+static void show_tasks(struct seq_file *m, const struct lockcon_stats *stats, const char *tag,
+		       u32 types, const struct lockcon_totals *totals)
 {
-	const struct lockcon_account *account;
+	const struct lockcon_total *total;
 	unsigned int i;
 
 	seq_printf(m, "# %s id pid comm " COUNTS "\n", tag);
-	list_for_each_entry_reverse(account, &ledger->accounts, node) {
-		seq_printf(m, "%s %llu %u ", tag, account->id, account->key.pid);
-		show_comm(m, account->key.comm);
-		show_counts(m, totals, types, &account->counts);
+	list_for_each_entry_reverse(total, &totals->lru, node) {
+		seq_printf(m, "%s %llu %u ", tag, total->id, total->key.pid);
+		show_comm(m, total->key.comm);
+		show_counts(m, stats, types, &total->counts);
 	}
 	/* No interrupt waits for a grace period. */
 	for (i = LOCKCON_CONTEXT_SOFTIRQ; types & LOCK_TYPES && i < LOCKCON_NR_CONTEXTS; i++) {
 		seq_printf(m, "%s %s - -", tag, context_names[i]);
-		show_counts(m, totals, types, &ledger->contexts[i]);
+		show_counts(m, stats, types, &totals->contexts[i]);
 	}
 	seq_printf(m, "%s retired - -", tag);
-	show_counts(m, totals, types, &ledger->retired);
+	show_counts(m, stats, types, &totals->retired);
 	seq_printf(m, "%s overflow - -", tag);
-	show_counts(m, totals, types, &ledger->overflow);
+	show_counts(m, stats, types, &totals->overflow);
 }
 
-static void show_waiting(const struct lockcon_wait *wait, const struct lockcon_wait *frame,
+static void show_waiting(const struct lockcon_wait *wait, const struct lockcon_wait *live,
 			 void *arg)
 {
 	char *name = lockcon_lock_name(wait->lock, LOCKCON_ROLE_NONE);
@@ -204,7 +204,7 @@ static void show_waiting(const struct lockcon_wait *wait, const struct lockcon_w
 	kfree(name);
 }
 
-static void show_losses(struct seq_file *m, const struct lockcon_totals *totals)
+static void show_losses(struct seq_file *m, const struct lockcon_stats *stats)
 {
 	struct lockcon_losses losses;
 	unsigned int i;
@@ -213,30 +213,30 @@ static void show_losses(struct seq_file *m, const struct lockcon_totals *totals)
 	seq_puts(m, "# loss name count\n");
 	for (i = 0; i < LOCKCON_NR_LOSSES; i++)
 		seq_printf(m, "loss %s %llu\n", loss_names[i],
-			   losses.count[i] - totals->losses_before.count[i]);
+			   losses.count[i] - stats->losses_before.count[i]);
 }
 
 /* The whole file is made at once, so that a slow reader still gets one moment's figures. */
 static int stats_show(struct seq_file *m, void *unused)
 {
-	const struct lockcon_totals *totals = lockcon_monitor_lock();
+	const struct lockcon_stats *stats = lockcon_stats_lock();
 
-	show_header(m, totals);
+	show_header(m, stats);
 	show_inlined(m);
 	show_gaps(m);
-	show_types(m, totals);
-	show_locks(m, totals, "lock", LOCK_TYPES, &totals->lock.locks);
-	show_tasks(m, totals, "task", LOCK_TYPES, &totals->lock.tasks);
-	show_locks(m, totals, "grace", LOCKCON_GRACE_TYPES, &totals->grace.locks);
-	show_tasks(m, totals, "grace_task", LOCKCON_GRACE_TYPES, &totals->grace.tasks);
-	show_names(m, totals, "lock_name", LOCK_TYPES, &totals->lock.locks);
-	show_names(m, totals, "grace_name", LOCKCON_GRACE_TYPES, &totals->grace.locks);
+	show_types(m, stats);
+	show_locks(m, stats, "lock", LOCK_TYPES, &stats->lock.locks);
+	show_tasks(m, stats, "task", LOCK_TYPES, &stats->lock.tasks);
+	show_locks(m, stats, "grace", LOCKCON_GRACE_TYPES, &stats->grace.locks);
+	show_tasks(m, stats, "grace_task", LOCKCON_GRACE_TYPES, &stats->grace.tasks);
+	show_names(m, stats, "lock_name", LOCK_TYPES, &stats->lock.locks);
+	show_names(m, stats, "grace_name", LOCKCON_GRACE_TYPES, &stats->grace.locks);
 	seq_puts(m, "# waiting type pid name so_far\n");
-	if (totals->enabled)
+	if (stats->enabled)
 		lockcon_tracker_for_each(show_waiting, m);
-	show_losses(m, totals);
+	show_losses(m, stats);
 
-	lockcon_monitor_unlock();
+	lockcon_stats_unlock();
 	return 0;
 }
 
@@ -260,7 +260,7 @@ static const struct proc_ops stats_proc_ops = {
 	.proc_release	= single_release,
 };
 
-int __init lockcon_stats_init(void)
+int __init lockcon_stats_file_init(void)
 {
 	proc_dir = proc_mkdir("lockcon", NULL);
 	if (!proc_dir || !proc_create("stats", 0400, proc_dir, &stats_proc_ops)) {
@@ -273,7 +273,7 @@ int __init lockcon_stats_init(void)
 	return 0;
 }
 
-void lockcon_stats_exit(void)
+void lockcon_stats_file_exit(void)
 {
 	debugfs_remove(debugfs_dir);
 	proc_remove(proc_dir);

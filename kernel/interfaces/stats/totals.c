@@ -22,86 +22,86 @@
 static u64 last_id;
 
 /* An account by lock may hold only acquisitions, if the lockset mistook its lock. */
-static bool is_stray(const struct lockcon_account *account)
+static bool is_stray(const struct lockcon_total *total)
 {
-	return account->key.lock && !account->counts.contended;
+	return total->key.lock && !total->counts.contended;
 }
 
-static void retire(struct lockcon_ledger *ledger, struct lockcon_account *account)
+static void retire(struct lockcon_totals *totals, struct lockcon_total *total)
 {
-	if (!is_stray(account))
-		lockcon_counts_add(&ledger->retired, &account->counts);
-	hash_del(&account->hash);
-	list_del(&account->node);
-	kfree(account->name);
-	kfree(account->caller);
-	kfree(account);
-	ledger->nr_accounts--;
-	ledger->closed = true;
+	if (!is_stray(total))
+		lockcon_counts_add(&totals->retired, &total->counts);
+	hash_del(&total->hash);
+	list_del(&total->node);
+	kfree(total->name);
+	kfree(total->caller);
+	kfree(total);
+	totals->nr--;
+	totals->removed = true;
 }
 
 /* Finds or opens the account of @key, apart from its name; NULL if memory is short. */
-static struct lockcon_account *account_of(struct lockcon_ledger *ledger,
-					  const struct lockcon_key *key)
+static struct lockcon_total *total_of(struct lockcon_totals *totals,
+				      const struct lockcon_key *key)
 {
-	struct lockcon_account *account;
+	struct lockcon_total *total;
 	u64 hash = key->lock ^ key->pid;
 
-	hash_for_each_possible(ledger->hash, account, hash, hash) {
-		if (!memcmp(&account->key, key, offsetof(struct lockcon_key, comm))) {
-			list_move_tail(&account->node, &ledger->accounts);
-			return account;
+	hash_for_each_possible(totals->hash, total, hash, hash) {
+		if (!memcmp(&total->key, key, offsetof(struct lockcon_key, comm))) {
+			list_move_tail(&total->node, &totals->lru);
+			return total;
 		}
 	}
 
-	account = kzalloc(sizeof(*account), GFP_KERNEL | __GFP_NOWARN | __GFP_NORETRY);
-	if (!account)
+	total = kzalloc(sizeof(*total), GFP_KERNEL | __GFP_NOWARN | __GFP_NORETRY);
+	if (!total)
 		return NULL;
-	if (ledger->nr_accounts == ledger->limit)
-		retire(ledger, list_first_entry(&ledger->accounts, typeof(*account), node));
+	if (totals->nr == totals->limit)
+		retire(totals, list_first_entry(&totals->lru, typeof(*total), node));
 
-	account->id = ++last_id;
-	account->key = *key;
-	account->counts = LOCKCON_NO_COUNTS;
-	hash_add(ledger->hash, &account->hash, hash);
-	list_add_tail(&account->node, &ledger->accounts);
-	ledger->nr_accounts++;
-	ledger->opened = true;
-	return account;
+	total->id = ++last_id;
+	total->key = *key;
+	total->counts = LOCKCON_NO_COUNTS;
+	hash_add(totals->hash, &total->hash, hash);
+	list_add_tail(&total->node, &totals->lru);
+	totals->nr++;
+	totals->added = true;
+	return total;
 }
 
 /* Names are copied at once, as the module that they are in may be unloaded. */
-static void name_lock(struct lockcon_account *account, const struct lockcon_row *row)
+static void name_lock(struct lockcon_total *total, const struct lockcon_row *row)
 {
-	const char *name = account->name, *caller = account->caller;
+	const char *name = total->name, *caller = total->caller;
 	struct lockcon_ksym sym;
 
 	/* Only a task that uses a lock can tell its role, and it may not be the first. */
-	if (!account->name && row->counts.contended && (is_stray(account) || row->key.place))
-		account->name = lockcon_lock_name(row->key.lock, row->key.place);
+	if (!total->name && row->counts.contended && (is_stray(total) || row->key.place))
+		total->name = lockcon_lock_name(row->key.lock, row->key.place);
 
 	/* A return address may lie just past the end of its function. */
-	if (!account->caller && row->key.caller && lockcon_symbol_find(row->key.caller - 1, &sym))
-		account->caller = kasprintf(GFP_KERNEL, "%s+%#lx", sym.name, sym.offset + 1);
+	if (!total->caller && row->key.caller && lockcon_symbol_find(row->key.caller - 1, &sym))
+		total->caller = kasprintf(GFP_KERNEL, "%s+%#lx", sym.name, sym.offset + 1);
 
 	/* The earlier waits stay in the sum for the earlier name. */
-	if (account->name != name || account->caller != caller)
-		account->sum = NULL;
+	if (total->name != name || total->caller != caller)
+		total->sum = NULL;
 }
 
 /* Finds the sum for @name and @type, or makes one if there are fewer than @limit sums. */
-static struct lockcon_name_sum *sum_for_name(struct lockcon_ledger *ledger, const char *name,
+static struct lockcon_name_sum *sum_for_name(struct lockcon_totals *totals, const char *name,
 					     u8 type, unsigned int limit)
 {
 	size_t size = strlen(name) + 1;
 	u32 hash = jhash(name, size, type);
 	struct lockcon_name_sum *sum;
 
-	hash_for_each_possible(ledger->names, sum, hash, hash)
+	hash_for_each_possible(totals->names, sum, hash, hash)
 		if (sum->type == type && !strcmp(sum->name, name))
 			return sum;
 
-	if (ledger->nr_names >= limit)
+	if (totals->nr_names >= limit)
 		return NULL;
 	sum = kmalloc(struct_size(sum, name, size), GFP_KERNEL | __GFP_NOWARN | __GFP_NORETRY);
 	if (!sum)
@@ -109,88 +109,88 @@ static struct lockcon_name_sum *sum_for_name(struct lockcon_ledger *ledger, cons
 	sum->type = type;
 	sum->counts = LOCKCON_NO_COUNTS;
 	memcpy(sum->name, name, size);
-	hash_add(ledger->names, &sum->hash, hash);
-	ledger->nr_names++;
+	hash_add(totals->names, &sum->hash, hash);
+	totals->nr_names++;
 	return sum;
 }
 
 /*
- * Returns NULL if there is no room for the name of @account.
+ * Returns NULL if there is no room for the name of @total.
  *
  * A static array of locks has a name for each element, such as "table+0x40", and
  * could use up every sum. So a name with an offset gets its own sum only while
  * half of the sums are free. After that, new elements share the name "table+*".
  */
-static struct lockcon_name_sum *sum_for_account(struct lockcon_ledger *ledger,
-						const struct lockcon_account *account)
+static struct lockcon_name_sum *sum_for_total(struct lockcon_totals *totals,
+					      const struct lockcon_total *total)
 {
-	const char *source = account->name ?: account->caller ?: "-";
+	const char *source = total->name ?: total->caller ?: "-";
 	int length = strcspn(source, "+");
 	struct lockcon_name_sum *sum;
 	char name[KSYM_NAME_LEN];
 
-	if (!account->name && account->caller) {
+	if (!total->name && total->caller) {
 		snprintf(name, sizeof(name), "lock@%.*s", length, source);
 	} else if (source[length]) {
-		sum = sum_for_name(ledger, source, account->key.type, ledger->limit / 2);
+		sum = sum_for_name(totals, source, total->key.type, totals->limit / 2);
 		if (sum)
 			return sum;
 		snprintf(name, sizeof(name), "%.*s+*", length, source);
 	} else {
 		strscpy(name, source, sizeof(name));
 	}
-	return sum_for_name(ledger, name, account->key.type, ledger->limit);
+	return sum_for_name(totals, name, total->key.type, totals->limit);
 }
 
-void lockcon_ledger_add_lock(struct lockcon_ledger *ledger, const struct lockcon_row *row)
+void lockcon_totals_add_lock(struct lockcon_totals *totals, const struct lockcon_row *row)
 {
 	struct lockcon_key key = { .lock = row->key.lock, .type = row->key.type };
-	struct lockcon_account *account = NULL;
+	struct lockcon_total *total = NULL;
 
 	if (!(row->flags & LOCKCON_ROW_OVERFLOW))
-		account = account_of(ledger, &key);
-	if (!account) {
-		lockcon_counts_add(&ledger->overflow, &row->counts);
-		lockcon_counts_add(&ledger->unsummed, &row->counts);
+		total = total_of(totals, &key);
+	if (!total) {
+		lockcon_counts_add(&totals->overflow, &row->counts);
+		lockcon_counts_add(&totals->unsummed, &row->counts);
 		return;
 	}
 
-	name_lock(account, row);
-	lockcon_counts_add(&account->counts, &row->counts);
-	if (is_stray(account))
+	name_lock(total, row);
+	lockcon_counts_add(&total->counts, &row->counts);
+	if (is_stray(total))
 		return;
-	if (!account->sum)
-		account->sum = sum_for_account(ledger, account);
-	lockcon_counts_add(account->sum ? &account->sum->counts : &ledger->unsummed, &row->counts);
+	if (!total->sum)
+		total->sum = sum_for_total(totals, total);
+	lockcon_counts_add(total->sum ? &total->sum->counts : &totals->unsummed, &row->counts);
 }
 
-void lockcon_ledger_add_task(struct lockcon_ledger *ledger, const struct lockcon_row *row)
+void lockcon_totals_add_task(struct lockcon_totals *totals, const struct lockcon_row *row)
 {
 	struct lockcon_key key = { .pid = row->key.pid, .task_start = row->key.task_start };
-	struct lockcon_account *account = NULL;
+	struct lockcon_total *total = NULL;
 
-	lockcon_counts_add(&ledger->types[row->key.type], &row->counts);
+	lockcon_counts_add(&totals->types[row->key.type], &row->counts);
 	if (row->key.context != LOCKCON_CONTEXT_TASK) {
-		lockcon_counts_add(&ledger->contexts[row->key.context], &row->counts);
+		lockcon_counts_add(&totals->contexts[row->key.context], &row->counts);
 		return;
 	}
 
 	if (!(row->flags & LOCKCON_ROW_OVERFLOW))
-		account = account_of(ledger, &key);
-	if (account && row->counts.last >= account->counts.last)
-		memcpy(account->key.comm, row->key.comm, sizeof(key.comm));
-	lockcon_counts_add(account ? &account->counts : &ledger->overflow, &row->counts);
+		total = total_of(totals, &key);
+	if (total && row->counts.last >= total->counts.last)
+		memcpy(total->key.comm, row->key.comm, sizeof(key.comm));
+	lockcon_counts_add(total ? &total->counts : &totals->overflow, &row->counts);
 }
 
-/* Adds the locks that have an account to @lockset. */
-void lockcon_ledger_list_locks(struct lockcon_ledger *ledger, unsigned long *lockset)
+/* Adds the locks that have an account to @contended. */
+void lockcon_totals_list_locks(struct lockcon_totals *totals, unsigned long *contended)
 {
-	struct lockcon_account *account;
+	struct lockcon_total *total;
 
-	list_for_each_entry(account, &ledger->accounts, node)
-		if (!is_stray(account))
-			lockcon_lockset_add(lockset, account->key.lock, account->key.type);
-	ledger->closed = false;
+	list_for_each_entry(total, &totals->lru, node)
+		if (!is_stray(total))
+			lockcon_contended_add(contended, total->key.lock, total->key.type);
+	totals->removed = false;
 }
 
 static bool is_dead(const struct lockcon_key *key)
@@ -206,51 +206,51 @@ static bool is_dead(const struct lockcon_key *key)
 }
 
 /* Keeps the dead to half of the ledger at most, so that the living are seldom retired. */
-void lockcon_ledger_tidy_tasks(struct lockcon_ledger *ledger)
+void lockcon_totals_tidy_tasks(struct lockcon_totals *totals)
 {
-	struct lockcon_account *account, *next;
+	struct lockcon_total *total, *next;
 
-	if (!ledger->opened)
+	if (!totals->added)
 		return;
-	list_for_each_entry_safe(account, next, &ledger->accounts, node) {
-		if (ledger->nr_accounts <= ledger->limit / 2)
+	list_for_each_entry_safe(total, next, &totals->lru, node) {
+		if (totals->nr <= totals->limit / 2)
 			break;
-		if (is_dead(&account->key))
-			retire(ledger, account);
+		if (is_dead(&total->key))
+			retire(totals, total);
 	}
-	ledger->opened = false;
+	totals->added = false;
 }
 
 /* Frees the accounts and zeroes the counters. Ids go on from where they were. */
-void lockcon_ledger_clear(struct lockcon_ledger *ledger)
+void lockcon_totals_clear(struct lockcon_totals *totals)
 {
-	struct lockcon_account *account, *next;
+	struct lockcon_total *total, *next;
 	struct lockcon_name_sum *sum;
 	struct hlist_node *next_sum;
 	unsigned int i;
 
-	list_for_each_entry_safe(account, next, &ledger->accounts, node)
-		retire(ledger, account);
-	hash_for_each_safe(ledger->names, i, next_sum, sum, hash) {
+	list_for_each_entry_safe(total, next, &totals->lru, node)
+		retire(totals, total);
+	hash_for_each_safe(totals->names, i, next_sum, sum, hash) {
 		hash_del(&sum->hash);
 		kfree(sum);
 	}
-	ledger->nr_names = 0;
+	totals->nr_names = 0;
 
-	ledger->unsummed = LOCKCON_NO_COUNTS;
-	ledger->retired = LOCKCON_NO_COUNTS;
-	ledger->overflow = LOCKCON_NO_COUNTS;
+	totals->unsummed = LOCKCON_NO_COUNTS;
+	totals->retired = LOCKCON_NO_COUNTS;
+	totals->overflow = LOCKCON_NO_COUNTS;
 	for (i = 0; i < LOCKCON_NR_CONTEXTS; i++)
-		ledger->contexts[i] = LOCKCON_NO_COUNTS;
+		totals->contexts[i] = LOCKCON_NO_COUNTS;
 	for (i = 0; i < LOCKCON_NR_TYPES; i++)
-		ledger->types[i] = LOCKCON_NO_COUNTS;
+		totals->types[i] = LOCKCON_NO_COUNTS;
 }
 
-void lockcon_ledger_init(struct lockcon_ledger *ledger, unsigned int limit)
+void lockcon_totals_init(struct lockcon_totals *totals, unsigned int limit)
 {
-	ledger->limit = limit;
-	hash_init(ledger->hash);
-	hash_init(ledger->names);
-	INIT_LIST_HEAD(&ledger->accounts);
-	lockcon_ledger_clear(ledger);
+	totals->limit = limit;
+	hash_init(totals->hash);
+	hash_init(totals->names);
+	INIT_LIST_HEAD(&totals->lru);
+	lockcon_totals_clear(totals);
 }

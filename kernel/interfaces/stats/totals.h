@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-#ifndef LOCKCON_LEDGER_H
-#define LOCKCON_LEDGER_H
+#ifndef LOCKCON_INTERFACES_STATS_TOTALS_H
+#define LOCKCON_INTERFACES_STATS_TOTALS_H
 
 #include <linux/hashtable.h>
 #include <linux/list.h>
@@ -24,7 +24,7 @@ struct lockcon_name_sum {
 };
 
 /**
- * struct lockcon_account - the always-on counters of one lock or task
+ * struct lockcon_total - the always-on counters of one lock or task
  * @hash: in the ledger's hash table
  * @node: in the ledger's list
  * @id: never used for another
@@ -34,7 +34,7 @@ struct lockcon_name_sum {
  * @caller: the function that first waited for a lock, or NULL
  * @sum: the sum for a lock's present name, or NULL if it has yet to be looked up
  */
-struct lockcon_account {
+struct lockcon_total {
 	struct hlist_node hash;
 	struct list_head node;
 	u64 id;
@@ -46,13 +46,13 @@ struct lockcon_account {
 };
 
 /**
- * struct lockcon_ledger - a bounded set of accounts, and what has none
+ * struct lockcon_totals - a bounded set of accounts, and what has none
  * @hash: the accounts by key
- * @accounts: the same, from the longest idle on
- * @nr_accounts: how many there are
+ * @lru: the same, from the longest idle on
+ * @nr: how many there are
  * @limit: how many there may be
- * @opened: an account has been opened since the tasks were last tidied
- * @closed: one has been retired since the locks were last listed
+ * @added: an account has been opened since the tasks were last tidied
+ * @removed: one has been retired since the locks were last listed
  * @retired: the sum of the accounts that have been retired
  * @overflow: events that the probes had no room for
  * @contexts: events in interrupts, in a ledger of tasks
@@ -61,13 +61,13 @@ struct lockcon_account {
  * @nr_names: how many sums there are; at most @limit
  * @unsummed: the waits for locks that are in none of those sums
  */
-struct lockcon_ledger {
+struct lockcon_totals {
 	DECLARE_HASHTABLE(hash, 12);
-	struct list_head accounts;
-	unsigned int nr_accounts;
+	struct list_head lru;
+	unsigned int nr;
 	unsigned int limit;
-	bool opened;
-	bool closed;
+	bool added;
+	bool removed;
 	struct lockcon_counts retired;
 	struct lockcon_counts overflow;
 	struct lockcon_counts contexts[LOCKCON_NR_CONTEXTS];
@@ -77,11 +77,11 @@ struct lockcon_ledger {
 	struct lockcon_counts unsummed;
 };
 
-void lockcon_ledger_init(struct lockcon_ledger *ledger, unsigned int limit);
-void lockcon_ledger_clear(struct lockcon_ledger *ledger);
-void lockcon_ledger_add_lock(struct lockcon_ledger *ledger, const struct lockcon_row *row);
-void lockcon_ledger_add_task(struct lockcon_ledger *ledger, const struct lockcon_row *row);
-void lockcon_ledger_list_locks(struct lockcon_ledger *ledger, unsigned long *lockset);
-void lockcon_ledger_tidy_tasks(struct lockcon_ledger *ledger);
+void lockcon_totals_init(struct lockcon_totals *totals, unsigned int limit);
+void lockcon_totals_clear(struct lockcon_totals *totals);
+void lockcon_totals_add_lock(struct lockcon_totals *totals, const struct lockcon_row *row);
+void lockcon_totals_add_task(struct lockcon_totals *totals, const struct lockcon_row *row);
+void lockcon_totals_list_locks(struct lockcon_totals *totals, unsigned long *contended);
+void lockcon_totals_tidy_tasks(struct lockcon_totals *totals);
 
-#endif /* LOCKCON_LEDGER_H */
+#endif /* LOCKCON_INTERFACES_STATS_TOTALS_H */

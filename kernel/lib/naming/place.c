@@ -77,7 +77,7 @@ static struct page *slab_of(const void *address)
 
 /* Another task's wait: the frame that it is in, and when it began. */
 struct other_wait {
-	const struct lockcon_wait *frame;
+	const struct lockcon_wait *live;
 	u64 start;
 };
 
@@ -90,7 +90,7 @@ static __always_inline bool peek(void *to, const void *from, size_t size,
 {
 	if (other)
 		return !copy_from_kernel_nofault(to, from, size) &&
-		       lockcon_still_waiting(other->frame, other->start);
+		       lockcon_still_waiting(other->live, other->start);
 	memcpy(to, from, size);
 	return true;
 }
@@ -136,11 +136,11 @@ u32 lockcon_place_of(unsigned long lock, const struct task_struct *waiter)
 	return find_place(lock, waiter, NULL);
 }
 
-/* The same for @wait, which is a copy of the one in @frame. */
-u32 lockcon_place_of_other(const struct lockcon_wait *wait, const struct lockcon_wait *frame,
+/* The same for @wait, which is a copy of the one in @live. */
+u32 lockcon_place_of_other(const struct lockcon_wait *wait, const struct lockcon_wait *live,
 			   const struct task_struct *waiter)
 {
-	return find_place(wait->lock, waiter, &(struct other_wait){ frame, wait->start });
+	return find_place(wait->lock, waiter, &(struct other_wait){ live, wait->start });
 }
 
 /* An address just past @cpu's static variables. The area reserved for modules follows them. */

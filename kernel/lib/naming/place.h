@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-#ifndef LOCKCON_PLACE_H
-#define LOCKCON_PLACE_H
+#ifndef LOCKCON_NAMING_PLACE_H
+#define LOCKCON_NAMING_PLACE_H
 
 #include <linux/lockcon.h>
 
@@ -10,7 +10,7 @@ struct task_struct;
 /* A key's place is a role, or else an id in the depot. These are safe in any context. */
 u32 lockcon_role_of(unsigned long lock, const struct task_struct *waiter);
 u32 lockcon_place_of(unsigned long lock, const struct task_struct *waiter);
-u32 lockcon_place_of_other(const struct lockcon_wait *wait, const struct lockcon_wait *frame,
+u32 lockcon_place_of_other(const struct lockcon_wait *wait, const struct lockcon_wait *live,
 			   const struct task_struct *waiter);
 int lockcon_cpu_of(unsigned long address);
 
@@ -18,4 +18,4 @@ char *lockcon_lock_name(unsigned long lock, u32 id);
 int lockcon_place_describe(struct lockcon_place *place);
 void lockcon_place_init(void);
 
-#endif /* LOCKCON_PLACE_H */
+#endif /* LOCKCON_NAMING_PLACE_H */

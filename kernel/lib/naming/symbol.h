@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-#ifndef LOCKCON_SYMBOL_H
-#define LOCKCON_SYMBOL_H
+#ifndef LOCKCON_NAMING_SYMBOL_H
+#define LOCKCON_NAMING_SYMBOL_H
 
 #include <linux/kallsyms.h>
 
@@ -13,4 +13,4 @@ struct lockcon_ksym {
 
 bool lockcon_symbol_find(unsigned long address, struct lockcon_ksym *sym);
 
-#endif /* LOCKCON_SYMBOL_H */
+#endif /* LOCKCON_NAMING_SYMBOL_H */

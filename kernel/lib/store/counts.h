@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* Arithmetic on struct lockcon_counts. */
-#ifndef LOCKCON_COUNTS_H
-#define LOCKCON_COUNTS_H
+#ifndef LOCKCON_STORE_COUNTS_H
+#define LOCKCON_STORE_COUNTS_H
 
 #include <linux/compiler.h>
 #include <linux/limits.h>
@@ -54,4 +54,4 @@ static __always_inline void lockcon_counts_add_wait(struct lockcon_counts *to, u
 		WRITE_ONCE(to->failed, to->failed + 1);
 }
 
-#endif /* LOCKCON_COUNTS_H */
+#endif /* LOCKCON_STORE_COUNTS_H */

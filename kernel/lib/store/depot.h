@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-#ifndef LOCKCON_DEPOT_H
-#define LOCKCON_DEPOT_H
+#ifndef LOCKCON_STORE_DEPOT_H
+#define LOCKCON_STORE_DEPOT_H
 
 #include <linux/types.h>
 
@@ -23,4 +23,4 @@ u32 lockcon_depot_save_unlock_stack(const struct lockcon_frame *from, unsigned i
 				    unsigned long *caller);
 const unsigned long *lockcon_depot_fetch(enum lockcon_depot_kind kind, u32 id, unsigned int *nr);
 
-#endif /* LOCKCON_DEPOT_H */
+#endif /* LOCKCON_STORE_DEPOT_H */

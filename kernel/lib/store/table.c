@@ -42,18 +42,18 @@
 #define OVERFLOW_ROWS	(LOCKCON_NR_CONTEXTS * LOCKCON_NR_TYPES)
 #define WARM		4	/* events in a pass that keep a cell in a crowded table */
 #define RESERVE_SHARE	8
-#define NR_BALLOTS	128
+#define NR_CANDIDATES	128
 #define HOT		8	/* votes that let a key into the reserve */
 
 /* The states of a cell that is not open. */
 enum { FREE, CLAIMED, CLOSED };
 
 struct lockcon_overflow {
-	struct lockcon_tally tally[OVERFLOW_ROWS];
-	struct ballot {
+	struct lockcon_cell_counts cc[OVERFLOW_ROWS];
+	struct candidate {
 		u32 hash;
 		u32 votes;
-	} ballots[NR_BALLOTS];
+	} candidates[NR_CANDIDATES];
 };
 
 /* Finds or claims a cell within reach of the @ith. NULL if there is no room. */
@@ -61,10 +61,10 @@ static __always_inline struct lockcon_counts *search(struct lockcon_table *table
 						     const struct lockcon_key *key, u64 tag,
 						     u32 hash)
 {
-	struct lockcon_clue clue = lockcon_clue_to(key);
+	struct lockcon_key_regs regs = lockcon_key_to_regs(key);
 	u32 *state = &table->states[i], *end = state + REACH;
 
-	clue.tag = tag;
+	regs.tag = tag;
 	do {
 		/* Pairs with the release below, in another writer. */
 		u32 now = smp_load_acquire(state);
@@ -73,37 +73,37 @@ static __always_inline struct lockcon_counts *search(struct lockcon_table *table
 		if (now != hash && now != FREE)
 			continue;
 		cell = &table->cells[state - table->states];
-		if (now == hash && lockcon_cell_is(cell, &clue))
-			return &cell->tally.counts;
+		if (now == hash && lockcon_cell_is(cell, &regs))
+			return &cell->cc.counts;
 
 		/* The acquire pairs with the release in visit_cell(). */
 		if (now == FREE && cmpxchg_acquire(state, FREE, CLAIMED) == FREE) {
 			cell->key = *key;
 			if (table->place_of)
 				cell->key.place = table->place_of(key->lock, current);
-			cell->tag = clue.tag;
-			cell->tally = (struct lockcon_tally){ .counts = LOCKCON_NO_COUNTS };
+			cell->tag = regs.tag;
+			cell->cc = (struct lockcon_cell_counts){ .counts = LOCKCON_NO_COUNTS };
 			/* Publishes the key to visit_cell() and to other writers. */
 			smp_store_release(state, hash);
-			return &cell->tally.counts;
+			return &cell->cc.counts;
 		}
 	} while (++state < end);
 	return NULL;
 }
 
 /* An interrupt may spoil a vote, which costs no more than a wait's name. */
-static bool is_hot(struct ballot *ballot, u32 hash)
+static bool is_hot(struct candidate *candidate, u32 hash)
 {
-	u32 votes = READ_ONCE(ballot->votes);
+	u32 votes = READ_ONCE(candidate->votes);
 
-	if (READ_ONCE(ballot->hash) == hash)
+	if (READ_ONCE(candidate->hash) == hash)
 		votes += votes < 2 * HOT;
 	else if (votes)
 		votes--;
 	else
-		WRITE_ONCE(ballot->hash, hash);
-	WRITE_ONCE(ballot->votes, votes);
-	return votes >= HOT && READ_ONCE(ballot->hash) == hash;
+		WRITE_ONCE(candidate->hash, hash);
+	WRITE_ONCE(candidate->votes, votes);
+	return votes >= HOT && READ_ONCE(candidate->hash) == hash;
 }
 
 static noinline struct lockcon_counts *last_resort(struct lockcon_table *table,
@@ -112,20 +112,20 @@ static noinline struct lockcon_counts *last_resort(struct lockcon_table *table,
 	struct lockcon_overflow *overflow = this_cpu_ptr(table->overflow);
 	struct lockcon_counts *counts = NULL;
 
-	if (is_hot(&overflow->ballots[hash / 8 % NR_BALLOTS], hash))
+	if (is_hot(&overflow->candidates[hash / 8 % NR_CANDIDATES], hash))
 		counts = search(table, table->size - REACH - lockcon_scale(hash, table->spare),
 				key, tag, hash);
-	return counts ?: &overflow->tally[key->context * LOCKCON_NR_TYPES + key->type].counts;
+	return counts ?: &overflow->cc[key->context * LOCKCON_NR_TYPES + key->type].counts;
 }
 
 static __always_inline struct lockcon_counts *get(struct lockcon_table *table,
 						  const struct lockcon_key *key,
-						  const struct lockcon_clue *clue)
+						  const struct lockcon_key_regs *regs)
 {
-	u32 hash = lockcon_clue_hash(clue);
+	u32 hash = lockcon_key_hash(regs);
 
-	return search(table, lockcon_scale(hash, table->homes), key, clue->tag, hash) ?:
-	       last_resort(table, key, clue->tag, hash);
+	return search(table, lockcon_scale(hash, table->homes), key, regs->tag, hash) ?:
+	       last_resort(table, key, regs->tag, hash);
 }
 
 /**
@@ -139,9 +139,9 @@ static __always_inline struct lockcon_counts *get(struct lockcon_table *table,
 struct lockcon_counts *lockcon_table_get(struct lockcon_table *table,
 					 const struct lockcon_key *key)
 {
-	const struct lockcon_clue clue = lockcon_clue_to(key);
+	const struct lockcon_key_regs regs = lockcon_key_to_regs(key);
 
-	return get(table, key, &clue);
+	return get(table, key, &regs);
 }
 
 /*
@@ -151,25 +151,25 @@ struct lockcon_counts *lockcon_table_get(struct lockcon_table *table,
 struct lockcon_counts *lockcon_table_get_other(struct lockcon_table *table,
 					       const struct lockcon_key *key)
 {
-	struct lockcon_clue clue = lockcon_clue_to(key);
+	struct lockcon_key_regs regs = lockcon_key_to_regs(key);
 
-	clue.tag = lockcon_tag(0, key->type, key->context, 0) |
+	regs.tag = lockcon_tag(0, key->type, key->context, 0) |
 		   (u64)key->pid << LOCKCON_TAG_LENGTH_SHIFT;
-	return get(table, key, &clue);
+	return get(table, key, &regs);
 }
 
-/* Makes @table count in @epoch the changes that spoil a shortcut; see shortcut.h. */
-void lockcon_table_watch(struct lockcon_table *table, u32 *epoch)
+/* Makes @table count in @version the changes that spoil a shortcut; see shortcut.h. */
+void lockcon_table_watch(struct lockcon_table *table, u32 *version)
 {
-	table->epoch = epoch;
+	table->version = version;
 }
 
-static void raise_epoch(struct lockcon_table *table)
+static void raise_version(struct lockcon_table *table)
 {
-	if (!table->epoch)
+	if (!table->version)
 		return;
 	/* Whoever sees this also sees the cell's new state; pairs with hold_cell(). */
-	smp_store_release(table->epoch, *table->epoch + 2);
+	smp_store_release(table->version, *table->version + 2);
 }
 
 static u64 unseen(const u64 *count, u64 *seen)
@@ -182,16 +182,16 @@ static u64 unseen(const u64 *count, u64 *seen)
 	return delta;
 }
 
-/* Takes what is new in @tally, and says whether anything is. */
-static bool collect(struct lockcon_tally *tally, struct lockcon_counts *delta)
+/* Takes what is new in @cc, and says whether anything is. */
+static bool collect(struct lockcon_cell_counts *cc, struct lockcon_counts *delta)
 {
-	const struct lockcon_counts *counts = &tally->counts;
+	const struct lockcon_counts *counts = &cc->counts;
 
-	delta->contended = unseen(&counts->contended, &tally->seen.contended);
-	delta->failed = unseen(&counts->failed, &tally->seen.failed);
-	delta->wait_total = unseen(&counts->wait_total, &tally->seen.wait_total);
-	delta->wait_spin = unseen(&counts->wait_spin, &tally->seen.wait_spin);
-	delta->acquires = unseen(&counts->acquires, &tally->seen.acquires);
+	delta->contended = unseen(&counts->contended, &cc->seen.contended);
+	delta->failed = unseen(&counts->failed, &cc->seen.failed);
+	delta->wait_total = unseen(&counts->wait_total, &cc->seen.wait_total);
+	delta->wait_spin = unseen(&counts->wait_spin, &cc->seen.wait_spin);
+	delta->acquires = unseen(&counts->acquires, &cc->seen.acquires);
 	/* Pairs with lockcon_counts_add(): these cover every wait counted above. */
 	smp_rmb();
 	delta->wait_min = READ_ONCE(counts->wait_min);
@@ -213,20 +213,20 @@ static bool visit_cell(struct lockcon_table *table, u32 i, struct lockcon_row *r
 		return false;
 	table->in_use++;
 
-	abandoned = state == CLOSED && poll_state_synchronize_rcu(cell->grace);
-	news = collect(&cell->tally, &row->counts);
+	abandoned = state == CLOSED && poll_state_synchronize_rcu(cell->rcu_cookie);
+	news = collect(&cell->cc, &row->counts);
 	row->flags = 0;
 	row->key = cell->key;
 
 	if (abandoned) {
 		/* Done reading; pairs with the claim in lockcon_table_get(). */
 		smp_store_release(&table->states[i], FREE);
-		raise_epoch(table);
+		raise_version(table);
 	} else if (state != CLOSED &&
 		   row->counts.contended + row->counts.acquires < (table->crowded ? WARM : 1)) {
 		WRITE_ONCE(table->states[i], CLOSED);
-		raise_epoch(table);
-		cell->grace = get_state_synchronize_rcu();
+		raise_version(table);
+		cell->rcu_cookie = get_state_synchronize_rcu();
 		table->closed_some = true;
 	}
 	return news;
@@ -244,7 +244,7 @@ static bool visit_overflow(struct lockcon_table *table, u32 n, struct lockcon_ro
 		.context = i / LOCKCON_NR_TYPES,
 		.type = i % LOCKCON_NR_TYPES,
 	};
-	return collect(&per_cpu_ptr(table->overflow, cpu)->tally[i], &row->counts);
+	return collect(&per_cpu_ptr(table->overflow, cpu)->cc[i], &row->counts);
 }
 
 /**
@@ -286,8 +286,8 @@ void lockcon_table_clear(struct lockcon_table *table)
 	memset(table->states, FREE, table->size * sizeof(*table->states));
 	for_each_possible_cpu(cpu)
 		for (i = 0; i < OVERFLOW_ROWS; i++)
-			per_cpu_ptr(table->overflow, cpu)->tally[i] =
-				(struct lockcon_tally){ .counts = LOCKCON_NO_COUNTS };
+			per_cpu_ptr(table->overflow, cpu)->cc[i] =
+				(struct lockcon_cell_counts){ .counts = LOCKCON_NO_COUNTS };
 }
 
 struct lockcon_table *lockcon_table_new(u32 rows, lockcon_place_fn *place_of)

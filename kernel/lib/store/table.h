@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-#ifndef LOCKCON_TABLE_H
-#define LOCKCON_TABLE_H
+#ifndef LOCKCON_STORE_TABLE_H
+#define LOCKCON_STORE_TABLE_H
 
 #include <linux/build_bug.h>
 #include <linux/cache.h>
@@ -14,7 +14,7 @@ struct task_struct;
 /* Finds a key's place, which is done only when the key gets a cell. */
 typedef u32 lockcon_place_fn(unsigned long lock, const struct task_struct *waiter);
 
-struct lockcon_tally {
+struct lockcon_cell_counts {
 	struct lockcon_counts counts;
 	struct {
 		u64 contended, failed, wait_total, wait_spin, acquires;
@@ -24,8 +24,8 @@ struct lockcon_tally {
 struct lockcon_cell {
 	struct lockcon_key key;
 	u64 tag;
-	unsigned long grace;
-	struct lockcon_tally tally;
+	unsigned long rcu_cookie;
+	struct lockcon_cell_counts cc;
 } ____cacheline_aligned;
 
 /* table.c explains it. @homes and @spare count the places where a search may start. */
@@ -37,7 +37,7 @@ struct lockcon_table {
 	struct lockcon_cell *cells;
 	struct lockcon_overflow __percpu *overflow;
 	lockcon_place_fn *place_of;
-	u32 *epoch;
+	u32 *version;
 
 	/* The reader's. */
 	u32 cursor ____cacheline_aligned;
@@ -49,7 +49,7 @@ struct lockcon_table {
 struct lockcon_table *lockcon_table_new(u32 rows, lockcon_place_fn *place_of);
 void lockcon_table_free(struct lockcon_table *table);
 void lockcon_table_clear(struct lockcon_table *table);
-void lockcon_table_watch(struct lockcon_table *table, u32 *epoch);
+void lockcon_table_watch(struct lockcon_table *table, u32 *version);
 
 struct lockcon_counts *lockcon_table_get(struct lockcon_table *table,
 					 const struct lockcon_key *key);
@@ -65,7 +65,7 @@ bool lockcon_table_crowded(const struct lockcon_table *table);
 #define LOCKCON_TAG_LENGTH_SHIFT	48
 
 /**
- * struct lockcon_clue - a key in a form that stays in registers
+ * struct lockcon_key_regs - a key in a form that stays in registers
  * @keys: the LOCKCON_KEY_* flags of the fields that may be set
  * @stack: as in struct lockcon_key
  * @tag: from lockcon_tag()
@@ -75,7 +75,7 @@ bool lockcon_table_crowded(const struct lockcon_table *table);
  * @cgroup: likewise
  * @comm: likewise
  */
-struct lockcon_clue {
+struct lockcon_key_regs {
 	u32 keys;
 	u32 stack;
 	u64 tag;
@@ -93,21 +93,21 @@ static __always_inline u64 lockcon_tag(u32 pid, u8 type, u8 context, u8 length)
 	       (u64)length << LOCKCON_TAG_LENGTH_SHIFT;
 }
 
-static __always_inline struct lockcon_clue lockcon_clue_to(const struct lockcon_key *key)
+static __always_inline struct lockcon_key_regs lockcon_key_to_regs(const struct lockcon_key *key)
 {
-	return (struct lockcon_clue){
+	return (struct lockcon_key_regs){
 		U32_MAX, key->stack, lockcon_tag(key->pid, key->type, key->context, key->length),
 		key->lock, key->caller, key->task_start, key->cgroup, key->comm,
 	};
 }
 
 /* Names are left out: they seldom tell keys apart. */
-static __always_inline u32 lockcon_clue_hash(const struct lockcon_clue *clue)
+static __always_inline u32 lockcon_key_hash(const struct lockcon_key_regs *regs)
 {
-	u64 rare = (clue->caller + (clue->cgroup << 32)) * GOLDEN_RATIO_64 +
-		   ((u64)clue->stack << 24);
+	u64 rare = (regs->caller + (regs->cgroup << 32)) * GOLDEN_RATIO_64 +
+		   ((u64)regs->stack << 24);
 
-	return hash_64((clue->lock << 12) + clue->tag + rare, 32) | LOCKCON_CELL_OPEN;
+	return hash_64((regs->lock << 12) + regs->tag + rare, 32) | LOCKCON_CELL_OPEN;
 }
 
 static __always_inline size_t lockcon_scale(u32 hash, u32 nr)
@@ -129,31 +129,31 @@ static __always_inline bool lockcon_same_name(const char *a, const char *b)
 }
 
 static __always_inline bool lockcon_cell_is(const struct lockcon_cell *cell,
-					    const struct lockcon_clue *clue)
+					    const struct lockcon_key_regs *regs)
 {
 	const struct lockcon_key *key = &cell->key;
 
-	return cell->tag == clue->tag &&
-	       (!(clue->keys & LOCKCON_KEY_LOCK) || key->lock == clue->lock) &&
-	       (!(clue->keys & LOCKCON_KEY_CALLER) || key->caller == clue->caller) &&
-	       (!(clue->keys & LOCKCON_KEY_STACK) || key->stack == clue->stack) &&
-	       (!(clue->keys & LOCKCON_KEY_CGROUP) || key->cgroup == clue->cgroup) &&
-	       (!(clue->keys & LOCKCON_KEY_TASK) ||
-		(key->task_start == clue->task_start && lockcon_same_name(key->comm, clue->comm)));
+	return cell->tag == regs->tag &&
+	       (!(regs->keys & LOCKCON_KEY_LOCK) || key->lock == regs->lock) &&
+	       (!(regs->keys & LOCKCON_KEY_CALLER) || key->caller == regs->caller) &&
+	       (!(regs->keys & LOCKCON_KEY_STACK) || key->stack == regs->stack) &&
+	       (!(regs->keys & LOCKCON_KEY_CGROUP) || key->cgroup == regs->cgroup) &&
+	       (!(regs->keys & LOCKCON_KEY_TASK) ||
+		(key->task_start == regs->task_start && lockcon_same_name(key->comm, regs->comm)));
 }
 
 /* Whether *@counts, the first place to look, are what lockcon_table_get() would return. */
 static __always_inline bool lockcon_table_peek(const struct lockcon_table *table,
-					       const struct lockcon_clue *clue,
+					       const struct lockcon_key_regs *regs,
 					       struct lockcon_counts **counts)
 {
-	u32 hash = lockcon_clue_hash(clue);
+	u32 hash = lockcon_key_hash(regs);
 	size_t i = lockcon_scale(hash, table->homes);
 	struct lockcon_cell *cell = &table->cells[i];
 
-	*counts = &cell->tally.counts;
+	*counts = &cell->cc.counts;
 	/* Pairs with the release in search(). */
-	return likely(smp_load_acquire(&table->states[i]) == hash && lockcon_cell_is(cell, clue));
+	return likely(smp_load_acquire(&table->states[i]) == hash && lockcon_cell_is(cell, regs));
 }
 
-#endif /* LOCKCON_TABLE_H */
+#endif /* LOCKCON_STORE_TABLE_H */

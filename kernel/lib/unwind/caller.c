@@ -49,13 +49,13 @@ static const char * const trampoline_names[] = {
 static const char * const thunk_names[] = { "x86_indirect", "SCT" };
 
 /* An ENTRY is one byte into a function, where no call can return to. */
-enum verdict { CALLER, LOCKING, TRAMPOLINE, ENTRY };
+enum lockcon_frame_class { CALLER, LOCKING, TRAMPOLINE, ENTRY };
 
-#define VERDICT_MASK	GENMASK(1, 0)
+#define LOCKCON_CLASS_MASK	GENMASK(1, 0)
 
 #define EVICTED_BITS	9
 
-unsigned long lockcon_verdicts[1 << LOCKCON_VERDICT_BITS];
+unsigned long lockcon_frame_classes[1 << LOCKCON_CLASS_BITS];
 
 /* Without these, two busy addresses with one hash would be looked up on every call. */
 static unsigned long evicted[1 << EVICTED_BITS];
@@ -73,7 +73,7 @@ static bool is_among(const char *name, const char * const *names, unsigned int n
 	return false;
 }
 
-static noinline enum verdict judge(unsigned long ip)
+static noinline enum lockcon_frame_class classify(unsigned long ip)
 {
 	struct lockcon_ksym sym;
 
@@ -99,33 +99,33 @@ static noinline enum verdict judge(unsigned long ip)
 
 static bool is_about(unsigned long entry, unsigned long ip)
 {
-	return !((entry ^ ip << LOCKCON_VERDICT_SHIFT) >> LOCKCON_VERDICT_SHIFT);
+	return !((entry ^ ip << LOCKCON_CLASS_SHIFT) >> LOCKCON_CLASS_SHIFT);
 }
 
 static unsigned long *evicted_at(unsigned long entry)
 {
-	return evicted + hash_long(entry >> LOCKCON_VERDICT_SHIFT, EVICTED_BITS);
+	return evicted + hash_long(entry >> LOCKCON_CLASS_SHIFT, EVICTED_BITS);
 }
 
 /* Gives @ip the place of the entry @old. Each entry names its address, so races only lose one. */
 static noinline unsigned long replace(unsigned long old, unsigned long ip)
 {
-	unsigned long entry = READ_ONCE(*evicted_at(ip << LOCKCON_VERDICT_SHIFT));
+	unsigned long entry = READ_ONCE(*evicted_at(ip << LOCKCON_CLASS_SHIFT));
 
 	if (!is_about(entry, ip))
-		entry = ip << LOCKCON_VERDICT_SHIFT | judge(ip);
+		entry = ip << LOCKCON_CLASS_SHIFT | classify(ip);
 	WRITE_ONCE(*evicted_at(old), old);
-	WRITE_ONCE(*lockcon_verdict_at(ip), entry);
+	WRITE_ONCE(*lockcon_class_entry(ip), entry);
 	return entry;
 }
 
-static enum verdict verdict_on(unsigned long ip)
+static enum lockcon_frame_class lockcon_class_of(unsigned long ip)
 {
-	unsigned long entry = READ_ONCE(*lockcon_verdict_at(ip));
+	unsigned long entry = READ_ONCE(*lockcon_class_entry(ip));
 
 	if (unlikely(!is_about(entry, ip)))
 		entry = replace(entry, ip);
-	return entry & VERDICT_MASK;
+	return entry & LOCKCON_CLASS_MASK;
 }
 
 #ifdef CONFIG_UNWINDER_ORC
@@ -179,8 +179,8 @@ static noinline void measure_frame(struct lockcon_frame frame)
 			FIELD_PREP(SAVED_BP, find_saved_bp(&state, state.sp - frame.sp));
 	else if (unwind_one(&state, &frame, frame.bp) && state.sp == frame.bp + 2 * sizeof(long))
 		shape = (state.sp - frame.sp) | FIELD_PREP(SAVED_BP, 1) | FRAMED;
-	WRITE_ONCE(*lockcon_verdict_at(frame.ip),
-		   frame.ip << LOCKCON_VERDICT_SHIFT | shape | LOCKING);
+	WRITE_ONCE(*lockcon_class_entry(frame.ip),
+		   frame.ip << LOCKCON_CLASS_SHIFT | shape | LOCKING);
 }
 
 static __always_inline bool step(struct lockcon_frame *frame, unsigned long shape)
@@ -208,8 +208,8 @@ static __always_inline bool step_to_caller(struct lockcon_frame *frame)
 	unsigned int i;
 
 	for (i = 0; i < LOCKCON_STACK_SLACK; i++) {
-		unsigned long known = READ_ONCE(*lockcon_verdict_at(frame->ip)) ^
-				      frame->ip << LOCKCON_VERDICT_SHIFT;
+		unsigned long known = READ_ONCE(*lockcon_class_entry(frame->ip)) ^
+				      frame->ip << LOCKCON_CLASS_SHIFT;
 
 		if (known == CALLER)
 			return true;
@@ -245,7 +245,7 @@ static struct lockcon_frame behind_trampoline(const struct lockcon_frame *from)
 	struct unwind_state state;
 	struct pt_regs regs;
 
-	if (likely(verdict_on(from->ip) != TRAMPOLINE))
+	if (likely(lockcon_class_of(from->ip) != TRAMPOLINE))
 		return frame;
 
 	regs = (struct pt_regs){ .ip = from->ip, .sp = from->sp - 2 * sizeof(long) };
@@ -277,7 +277,7 @@ static __always_inline void start_after(struct unwind_state *state, struct pt_re
 {
 	unsigned int i;
 
-	if (likely(verdict_on(from->ip) != TRAMPOLINE)) {
+	if (likely(lockcon_class_of(from->ip) != TRAMPOLINE)) {
 		*regs = (struct pt_regs){ .ip = from->ip, .sp = from->sp, .bp = from->bp };
 		regs->cs = __KERNEL_CS;
 		unwind_start(state, current, regs, NULL);
@@ -286,7 +286,7 @@ static __always_inline void start_after(struct unwind_state *state, struct pt_re
 
 	unwind_start(state, current, NULL, NULL);
 	for (i = 0; i < LOCKCON_STACK_SLACK && !unwind_done(state); i++) {
-		if (verdict_on(state->ip) != CALLER)
+		if (lockcon_class_of(state->ip) != CALLER)
 			break;
 		unwind_next_frame(state);
 	}
@@ -298,7 +298,7 @@ static bool skip_locking_code(struct unwind_state *state)
 	unsigned int i;
 
 	for (i = 0; i < LOCKCON_STACK_SLACK && !unwind_done(state); i++) {
-		if (verdict_on(state->ip) == CALLER)
+		if (lockcon_class_of(state->ip) == CALLER)
 			return true;
 		unwind_next_frame(state);
 	}
@@ -334,7 +334,7 @@ unsigned int lockcon_callers(const struct lockcon_frame *from, unsigned long *ip
 	unsigned int nr = 0;
 
 	start_after(&state, &regs, &first);
-	if (verdict_on(first.ip) == CALLER)
+	if (lockcon_class_of(first.ip) == CALLER)
 		ips[nr++] = first.ip;
 	else if (!skip_locking_code(&state))
 		return 0;
@@ -361,7 +361,7 @@ unsigned long lockcon_tail_caller(unsigned long ip)
 	    call.opcode != CALL_INSN_OPCODE)
 		return 0;
 	ip += call.distance + 1;
-	return verdict_on(ip) == ENTRY ? ip : 0;
+	return lockcon_class_of(ip) == ENTRY ? ip : 0;
 }
 
 #else
@@ -376,9 +376,9 @@ unsigned int lockcon_callers(const struct lockcon_frame *from, unsigned long *ip
 {
 	unsigned int nr = stack_trace_save(ips, depth + LOCKCON_STACK_SLACK, 0), i = 0;
 
-	while (i < nr && ips[i] != from->ip && verdict_on(ips[i]) == CALLER)
+	while (i < nr && ips[i] != from->ip && lockcon_class_of(ips[i]) == CALLER)
 		i++;
-	while (i < nr && verdict_on(ips[i]) != CALLER)
+	while (i < nr && lockcon_class_of(ips[i]) != CALLER)
 		i++;
 
 	nr = min(nr - i, depth);
@@ -403,15 +403,15 @@ struct lockcon_frame lockcon_caller(const struct lockcon_frame *from)
 	if (likely(step_to_caller(&frame)))
 		return frame;
 	frame = behind_trampoline(from);
-	return verdict_on(frame.ip) == CALLER ? frame : unwind_to_caller(&frame);
+	return lockcon_class_of(frame.ip) == CALLER ? frame : unwind_to_caller(&frame);
 }
 
 bool lockcon_is_locking_code(unsigned long ip)
 {
-	return verdict_on(ip) == LOCKING;
+	return lockcon_class_of(ip) == LOCKING;
 }
 
 bool lockcon_is_caller(unsigned long ip)
 {
-	return verdict_on(ip) == CALLER;
+	return lockcon_class_of(ip) == CALLER;
 }

@@ -88,8 +88,8 @@ static bool may_walk(struct task_struct *task)
 
 typedef unsigned int walk_fn(struct task_struct *task, unsigned long *ips, unsigned int max);
 
-/* Calls @how while @task is sure to have a stack. Returns 0 if it cannot be sure. */
-static unsigned int pinned(walk_fn *how, struct task_struct *task, unsigned long *ips,
+/* Calls @fn while @task is sure to have a stack. Returns 0 if it cannot be sure. */
+static unsigned int pinned(walk_fn *fn, struct task_struct *task, unsigned long *ips,
 			   unsigned int max)
 {
 	unsigned int tries, nr = 0;
@@ -99,7 +99,7 @@ static unsigned int pinned(walk_fn *how, struct task_struct *task, unsigned long
 	for (tries = 0; tries < LOCK_TRIES; tries++) {
 		if (raw_spin_trylock(&task->pi_lock)) {
 			if (may_walk(task))
-				nr = how(task, ips, max);
+				nr = fn(task, ips, max);
 			raw_spin_unlock(&task->pi_lock);
 			break;
 		}

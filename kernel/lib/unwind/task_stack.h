@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-#ifndef LOCKCON_TASK_STACK_H
-#define LOCKCON_TASK_STACK_H
+#ifndef LOCKCON_UNWIND_TASK_STACK_H
+#define LOCKCON_UNWIND_TASK_STACK_H
 
 #include <linux/types.h>
 
@@ -9,4 +9,4 @@ struct task_struct;
 unsigned int lockcon_task_stack(struct task_struct *task, unsigned long *ips, unsigned int max,
 				bool *in_lock);
 
-#endif /* LOCKCON_TASK_STACK_H */
+#endif /* LOCKCON_UNWIND_TASK_STACK_H */

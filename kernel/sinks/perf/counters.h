@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-#ifndef LOCKCON_COUNTERS_H
-#define LOCKCON_COUNTERS_H
+#ifndef LOCKCON_SINKS_PERF_COUNTERS_H
+#define LOCKCON_SINKS_PERF_COUNTERS_H
 
 #include <linux/lockcon.h>
 #include <linux/percpu.h>
@@ -34,4 +34,4 @@ static __always_inline void lockcon_count(enum lockcon_counter counter, bool irq
 
 u64 lockcon_counters_read(enum lockcon_counter counter, unsigned long types, bool with_irqs);
 
-#endif /* LOCKCON_COUNTERS_H */
+#endif /* LOCKCON_SINKS_PERF_COUNTERS_H */

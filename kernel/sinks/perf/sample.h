@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-#ifndef LOCKCON_SAMPLE_H
-#define LOCKCON_SAMPLE_H
+#ifndef LOCKCON_SINKS_PERF_SAMPLE_H
+#define LOCKCON_SINKS_PERF_SAMPLE_H
 
 #include <linux/lockcon.h>
 #include <linux/percpu.h>
@@ -25,4 +25,4 @@ void lockcon_sample_init(struct perf_event *event);
 void lockcon_sample_add(struct perf_event *event);
 void lockcon_sample_del(struct perf_event *event);
 
-#endif /* LOCKCON_SAMPLE_H */
+#endif /* LOCKCON_SINKS_PERF_SAMPLE_H */

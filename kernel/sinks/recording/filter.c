@@ -32,9 +32,9 @@ static bool in_set(const struct lockcon_set *set, u64 value)
 	return false;
 }
 
-static int add_pid(struct lockcon_scope *scope, u64 nr)
+static int add_pid(struct lockcon_filter *filter, u64 nr)
 {
-	enum pid_type type = scope->target == LOCKCON_TARGET_THREADS ? PIDTYPE_PID : PIDTYPE_TGID;
+	enum pid_type type = filter->target == LOCKCON_TARGET_THREADS ? PIDTYPE_PID : PIDTYPE_TGID;
 	struct task_struct *task;
 	struct pid *pid;
 
@@ -44,37 +44,37 @@ static int add_pid(struct lockcon_scope *scope, u64 nr)
 	rcu_read_unlock();
 	if (!pid)
 		return -ESRCH;
-	scope->pids[scope->nr_pids++] = pid;
+	filter->pids[filter->nr_pids++] = pid;
 	return 0;
 }
 
-static int add_cpu(struct lockcon_scope *scope, u64 cpu)
+static int add_cpu(struct lockcon_filter *filter, u64 cpu)
 {
 	if (cpu >= nr_cpu_ids || !cpu_possible(cpu))
 		return -ENODEV;
-	scope->cpus = scope->cpus ?: kzalloc(cpumask_size(), GFP_KERNEL);
-	if (!scope->cpus)
+	filter->cpus = filter->cpus ?: kzalloc(cpumask_size(), GFP_KERNEL);
+	if (!filter->cpus)
 		return -ENOMEM;
-	cpumask_set_cpu(cpu, scope->cpus);
+	cpumask_set_cpu(cpu, filter->cpus);
 	return 0;
 }
 
-static int add_each(struct lockcon_scope *scope, const struct lockcon_array *array,
-		    unsigned int max, int (*add)(struct lockcon_scope *scope, u64 member))
+static int add_each(struct lockcon_filter *filter, const struct lockcon_array *array,
+		    unsigned int max, int (*add)(struct lockcon_filter *filter, u64 member))
 {
 	struct lockcon_set set = {};
 	int err = copy_set(&set, array, max);
 	unsigned int i;
 
 	for (i = 0; !err && i < set.nr; i++)
-		err = add(scope, set.members[i]);
+		err = add(filter, set.members[i]);
 	kvfree(set.members);
 	return err;
 }
 
-/* @scope is all zeroes, and is to be freed whatever comes of this. */
-int lockcon_scope_init(struct lockcon_scope *scope, const struct lockcon_config *config,
-		       bool veiled)
+/* @filter is all zeroes, and is to be freed whatever comes of this. */
+int lockcon_filter_init(struct lockcon_filter *filter, const struct lockcon_config *config,
+			bool hidden)
 {
 	bool needs_pids = config->target != LOCKCON_TARGET_ALL;
 	unsigned int i;
@@ -83,24 +83,24 @@ int lockcon_scope_init(struct lockcon_scope *scope, const struct lockcon_config 
 	if (config->target > LOCKCON_TARGET_THREADS || needs_pids != !!config->pids.nr)
 		return -EINVAL;
 
-	scope->target = config->target;
-	scope->filtered = config->cpus.nr || config->locks.nr || config->cgroups.nr;
-	err = add_each(scope, &config->pids, LOCKCON_MAX_FILTER, add_pid) ?:
-	      add_each(scope, &config->cpus, LOCKCON_MAX_CPUS, add_cpu) ?:
-	      copy_set(&scope->locks, &config->locks, LOCKCON_MAX_FILTER) ?:
-	      copy_set(&scope->cgroups, &config->cgroups, LOCKCON_MAX_FILTER);
-	for (i = 0; i < scope->locks.nr; i++)
-		scope->locks.members[i] = lockcon_unveil(veiled, scope->locks.members[i]);
+	filter->target = config->target;
+	filter->filtered = config->cpus.nr || config->locks.nr || config->cgroups.nr;
+	err = add_each(filter, &config->pids, LOCKCON_MAX_FILTER, add_pid) ?:
+	      add_each(filter, &config->cpus, LOCKCON_MAX_CPUS, add_cpu) ?:
+	      copy_set(&filter->locks, &config->locks, LOCKCON_MAX_FILTER) ?:
+	      copy_set(&filter->cgroups, &config->cgroups, LOCKCON_MAX_FILTER);
+	for (i = 0; i < filter->locks.nr; i++)
+		filter->locks.members[i] = lockcon_from_handle(hidden, filter->locks.members[i]);
 	return err;
 }
 
-void lockcon_scope_free(struct lockcon_scope *scope)
+void lockcon_filter_free(struct lockcon_filter *filter)
 {
-	while (scope->nr_pids)
-		put_pid(scope->pids[--scope->nr_pids]);
-	kfree(scope->cpus);
-	kvfree(scope->locks.members);
-	kvfree(scope->cgroups.members);
+	while (filter->nr_pids)
+		put_pid(filter->pids[--filter->nr_pids]);
+	kfree(filter->cpus);
+	kvfree(filter->locks.members);
+	kvfree(filter->cgroups.members);
 }
 
 static bool in_cgroups(const struct lockcon_set *set, struct task_struct *task)
@@ -117,13 +117,13 @@ static bool in_cgroups(const struct lockcon_set *set, struct task_struct *task)
 }
 
 /* Applies the filters besides the pids. */
-bool lockcon_scope_passes(const struct lockcon_scope *scope, enum lockcon_context context,
-			  unsigned long lock, unsigned int cpu, struct task_struct *task)
+bool lockcon_filter_passes(const struct lockcon_filter *filter, enum lockcon_context context,
+			   unsigned long lock, unsigned int cpu, struct task_struct *task)
 {
-	if (scope->cpus && !cpumask_test_cpu(cpu, scope->cpus))
+	if (filter->cpus && !cpumask_test_cpu(cpu, filter->cpus))
 		return false;
-	if (scope->locks.nr && !in_set(&scope->locks, lock))
+	if (filter->locks.nr && !in_set(&filter->locks, lock))
 		return false;
-	return !scope->cgroups.nr ||
-	       (context == LOCKCON_CONTEXT_TASK && in_cgroups(&scope->cgroups, task));
+	return !filter->cgroups.nr ||
+	       (context == LOCKCON_CONTEXT_TASK && in_cgroups(&filter->cgroups, task));
 }

@@ -4,51 +4,51 @@
  * often to hash a whole key each time. The keys hold no more than a lock, a
  * caller, a type and a context. Each context of each CPU remembers by itself.
  *
- * The table raises @epoch whenever it closes or frees an entry, and then waits
+ * The table raises @version whenever it closes or frees an entry, and then waits
  * for a grace period as it would for any writer.
  */
-#ifndef LOCKCON_SHORTCUT_H
-#define LOCKCON_SHORTCUT_H
+#ifndef LOCKCON_SINKS_RECORDING_HOLD_CACHE_H
+#define LOCKCON_SINKS_RECORDING_HOLD_CACHE_H
 
 #include <linux/hash.h>
 #include <linux/lockcon.h>
 #include <linux/percpu.h>
 
-#define LOCKCON_SHORTCUT_BITS	7
+#define LOCKCON_HOLD_CACHE_BITS	7
 
-struct lockcon_shortcut {
+struct lockcon_cached_cell {
 	unsigned long lock;
 	unsigned long caller;
 	u32 type;
-	u32 epoch;
+	u32 version;
 	struct lockcon_counts *counts;
 };
 
-/* The masks clear what is no part of the keys. @epoch stays odd, and so is never 0. */
-struct lockcon_shortcuts {
-	struct lockcon_shortcut __percpu *known;
+/* The masks clear what is no part of the keys. @version stays odd, and so is never 0. */
+struct lockcon_hold_cache {
+	struct lockcon_cached_cell __percpu *known;
 	unsigned long lock_mask;
 	unsigned long caller_mask;
-	u32 epoch;
+	u32 version;
 };
 
-static inline int lockcon_shortcuts_init(struct lockcon_shortcuts *shortcuts, u32 keys)
+static inline int lockcon_hold_cache_init(struct lockcon_hold_cache *cache, u32 keys)
 {
-	shortcuts->lock_mask = keys & LOCKCON_KEY_LOCK ? ULONG_MAX : 0;
-	shortcuts->caller_mask = keys & LOCKCON_KEY_CALLER ? ULONG_MAX : 0;
-	shortcuts->epoch = 1;
-	shortcuts->known = __alloc_percpu(sizeof(struct lockcon_shortcut) * LOCKCON_NR_CONTEXTS
-					  << LOCKCON_SHORTCUT_BITS, SMP_CACHE_BYTES);
-	return shortcuts->known ? 0 : -ENOMEM;
+	cache->lock_mask = keys & LOCKCON_KEY_LOCK ? ULONG_MAX : 0;
+	cache->caller_mask = keys & LOCKCON_KEY_CALLER ? ULONG_MAX : 0;
+	cache->version = 1;
+	cache->known = __alloc_percpu(sizeof(struct lockcon_cached_cell) * LOCKCON_NR_CONTEXTS
+				      << LOCKCON_HOLD_CACHE_BITS, SMP_CACHE_BYTES);
+	return cache->known ? 0 : -ENOMEM;
 }
 
 /* @lock and @caller have been masked. */
-static __always_inline struct lockcon_shortcut *
-lockcon_shortcut_at(const struct lockcon_shortcuts *shortcuts, enum lockcon_context context,
-		    unsigned long lock, unsigned long caller)
+static __always_inline struct lockcon_cached_cell *
+lockcon_hold_cache_line(const struct lockcon_hold_cache *cache, enum lockcon_context context,
+			unsigned long lock, unsigned long caller)
 {
-	return this_cpu_ptr(shortcuts->known) +
-	       hash_32(lock ^ caller, LOCKCON_SHORTCUT_BITS) * LOCKCON_NR_CONTEXTS + context;
+	return this_cpu_ptr(cache->known) +
+	       hash_32(lock ^ caller, LOCKCON_HOLD_CACHE_BITS) * LOCKCON_NR_CONTEXTS + context;
 }
 
-#endif /* LOCKCON_SHORTCUT_H */
+#endif /* LOCKCON_SINKS_RECORDING_HOLD_CACHE_H */

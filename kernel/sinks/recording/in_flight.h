@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-#ifndef LOCKCON_IN_FLIGHT_H
-#define LOCKCON_IN_FLIGHT_H
+#ifndef LOCKCON_SINKS_RECORDING_IN_FLIGHT_H
+#define LOCKCON_SINKS_RECORDING_IN_FLIGHT_H
 
 #include "core/wait.h"
 
@@ -11,4 +11,4 @@ void lockcon_in_flight_add(struct lockcon_in_flight *list, const struct lockcon_
 int lockcon_in_flight_close(struct lockcon_in_flight *list);
 bool lockcon_in_flight_next(struct lockcon_in_flight *list, struct lockcon_row *row);
 
-#endif /* LOCKCON_IN_FLIGHT_H */
+#endif /* LOCKCON_SINKS_RECORDING_IN_FLIGHT_H */

@@ -32,7 +32,7 @@
 /* A mark made on behalf of a wait that began before the journal did. */
 struct pin {
 	struct list_head node;
-	const struct lockcon_wait *frame;
+	const struct lockcon_wait *live;
 	struct lockcon_wait wait;
 };
 
@@ -78,9 +78,9 @@ void lockcon_journal_begin(struct lockcon_journal *journal, struct lockcon_wait 
 {
 	struct lockcon_entry entry;
 
-	if (wanted && !(wait->flags & LOCKCON_MARKED) && !lockcon_is_grace(wait->type)) {
-		lockcon_mark(wait->lock, wait->type, 1);
-		wait->flags |= LOCKCON_MARKED;
+	if (wanted && !(wait->flags & LOCKCON_IN_HASH) && !lockcon_is_grace(wait->type)) {
+		lockcon_waiter_hash_add(wait->lock, wait->type, 1);
+		wait->flags |= LOCKCON_IN_HASH;
 	}
 	describe(&entry, LOCKCON_ENTRY_BEGIN, wait, wait->start, wanted);
 	write_entry(journal, &entry, UP_TO(start));
@@ -173,7 +173,7 @@ void lockcon_journals_sched(enum lockcon_what what, pid_t pid, u64 queue, u16 fl
 }
 
 /* Without a pin, the wait goes to an unknown holder, as it would for want of room. */
-static void pin_wait(const struct lockcon_wait *wait, const struct lockcon_wait *frame, void *arg)
+static void pin_wait(const struct lockcon_wait *wait, const struct lockcon_wait *live, void *arg)
 {
 	struct pin *pin = kmalloc(sizeof(*pin), GFP_KERNEL);
 	struct lockcon_journal *journal = arg;
@@ -181,10 +181,10 @@ static void pin_wait(const struct lockcon_wait *wait, const struct lockcon_wait 
 
 	if (!pin)
 		return;
-	pin->frame = frame;
+	pin->live = live;
 	pin->wait = *wait;
 	list_add(&pin->node, &journal->pins);
-	lockcon_mark(wait->lock, wait->type, 1);
+	lockcon_waiter_hash_add(wait->lock, wait->type, 1);
 
 	describe(&entry, LOCKCON_ENTRY_BEGIN, wait, max(wait->start, journal->start), true);
 	write_entry(journal, &entry, UP_TO(start));
@@ -195,9 +195,9 @@ static void unpin(struct lockcon_journal *journal, bool all)
 	struct pin *pin, *next;
 
 	list_for_each_entry_safe(pin, next, &journal->pins, node) {
-		if (!all && lockcon_still_waiting(pin->frame, pin->wait.start))
+		if (!all && lockcon_still_waiting(pin->live, pin->wait.start))
 			continue;
-		lockcon_mark(pin->wait.lock, pin->wait.type, -1);
+		lockcon_waiter_hash_add(pin->wait.lock, pin->wait.type, -1);
 		list_del(&pin->node);
 		kfree(pin);
 	}
@@ -260,7 +260,7 @@ static void next_entry(struct lockcon_journal *journal, struct lockcon_entry *en
 
 /* Returns how many entries it has put in @to. The caller keeps other readers out. */
 long lockcon_journal_read(struct lockcon_journal *journal, struct lockcon_entry __user *to,
-			  unsigned int max, bool veiled)
+			  unsigned int max, bool hidden)
 {
 	struct lockcon_entry entry;
 	unsigned int nr = 0;
@@ -272,8 +272,8 @@ long lockcon_journal_read(struct lockcon_journal *journal, struct lockcon_entry 
 		next_entry(journal, &entry);
 		/* A queue is made from an address too. */
 		if (entry.what != LOCKCON_ENTRY_GAP)
-			entry.lock = lockcon_veil(veiled, entry.lock);
-		lockcon_veil_key(veiled, &entry.key);
+			entry.lock = lockcon_to_handle(hidden, entry.lock);
+		lockcon_hide_key(hidden, &entry.key);
 		if (copy_to_user(&to[nr], &entry, sizeof(entry)))
 			return -EFAULT;
 		cond_resched();

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-#ifndef LOCKCON_JOURNAL_H
-#define LOCKCON_JOURNAL_H
+#ifndef LOCKCON_SINKS_RECORDING_JOURNAL_H
+#define LOCKCON_SINKS_RECORDING_JOURNAL_H
 
 #include "core/wait.h"
 #include "lib/unwind/caller.h"
@@ -10,7 +10,7 @@ struct lockcon_journal;
 struct lockcon_journal *lockcon_journal_new(u32 holder_keys, u32 max_stack);
 void lockcon_journal_start(struct lockcon_journal *journal, u64 start);
 long lockcon_journal_read(struct lockcon_journal *journal, struct lockcon_entry __user *to,
-			  unsigned int max, bool veiled);
+			  unsigned int max, bool hidden);
 void lockcon_journal_stop(struct lockcon_journal *journal);
 void lockcon_journal_free(struct lockcon_journal *journal);
 
@@ -25,4 +25,4 @@ void lockcon_journals_release(enum lockcon_context context, unsigned long lock,
 			      enum lockcon_type type, const struct lockcon_frame *from);
 void lockcon_journals_sched(enum lockcon_what what, pid_t pid, u64 queue, u16 flags);
 
-#endif /* LOCKCON_JOURNAL_H */
+#endif /* LOCKCON_SINKS_RECORDING_JOURNAL_H */

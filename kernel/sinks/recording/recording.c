@@ -18,15 +18,15 @@ LIST_HEAD(lockcon_running);
 static __always_inline bool wants(const struct lockcon_recording *rec,
 				  const struct lockcon_wait *wait, struct task_struct *task)
 {
-	const struct lockcon_scope *scope = &rec->scope;
+	const struct lockcon_filter *filter = &rec->filter;
 
 	if (!(rec->types & BIT(wait->type)))
 		return false;
-	if (unlikely(scope->filtered) &&
-	    !lockcon_scope_passes(scope, wait->context, wait->lock, wait->cpu, task))
+	if (unlikely(filter->filtered) &&
+	    !lockcon_filter_passes(filter, wait->context, wait->lock, wait->cpu, task))
 		return false;
-	return scope->target == LOCKCON_TARGET_ALL ||
-	       (wait->context == LOCKCON_CONTEXT_TASK && lockcon_scope_has_task(scope, task));
+	return filter->target == LOCKCON_TARGET_ALL ||
+	       (wait->context == LOCKCON_CONTEXT_TASK && lockcon_filter_has_task(filter, task));
 }
 
 /* A wait that began before @rec did counts only from then. */
@@ -106,13 +106,13 @@ static noinline void add_wait(const struct lockcon_recording *rec, struct lockco
 static __always_inline bool add_usual_wait(const struct lockcon_recording *rec, u32 keys,
 					   const struct lockcon_wait *wait, u64 now)
 {
-	struct lockcon_clue clue = lockcon_make_clue(keys, rec->pid_ns, wait->context, wait,
-						     current);
+	struct lockcon_key_regs regs = lockcon_make_key_regs(keys, rec->pid_ns, wait->context, wait,
+							     current);
 	struct lockcon_counts *counts;
 
 	if (keys & LOCKCON_KEY_LENGTH)
-		clue.tag |= (u64)lockcon_length_class(wait->time) << LOCKCON_TAG_LENGTH_SHIFT;
-	if (!lockcon_table_peek(rec->table, &clue, &counts))
+		regs.tag |= (u64)lockcon_length_class(wait->time) << LOCKCON_TAG_LENGTH_SHIFT;
+	if (!lockcon_table_peek(rec->table, &regs, &counts))
 		return false;
 	lockcon_counts_add_wait(counts, wait->time, wait->spin, wait->flags & LOCKCON_FAILED, now);
 	return true;
@@ -131,11 +131,11 @@ static __always_inline bool add_quickly(const struct lockcon_recording *rec,
 
 /*
  * Keeps @wait as one that was in flight when @rec stopped, if it was and @rec wants it.
- * @frame is where the wait was copied from, or NULL if it is the current context's own.
+ * @live is where the wait was copied from, or NULL if it is the current context's own.
  */
 static noinline void keep_in_flight(const struct lockcon_recording *rec,
 				    const struct lockcon_wait *wait,
-				    const struct lockcon_wait *frame, struct task_struct *task)
+				    const struct lockcon_wait *live, struct task_struct *task)
 {
 	struct lockcon_row row = { .flags = LOCKCON_ROW_WAITING };
 	struct lockcon_wait so_far = *wait;
@@ -151,7 +151,7 @@ static noinline void keep_in_flight(const struct lockcon_recording *rec,
 	row.counts = counts_of(rec, &so_far, rec->stop);
 	lockcon_make_key(&row.key, rec->keys, rec->pid_ns, &so_far, task);
 	if (row.key.lock)
-		row.key.place = frame ? lockcon_place_of_other(wait, frame, task) :
+		row.key.place = live ? lockcon_place_of_other(wait, live, task) :
 					lockcon_place_of(wait->lock, task);
 	lockcon_in_flight_add(rec->in_flight, wait, &row);
 }
@@ -182,8 +182,8 @@ static noinline struct lockcon_counts *hold_cell(const struct lockcon_recording 
 	const struct lockcon_wait hold = {
 		.lock = lock, .caller = caller, .type = type, .context = context,
 	};
-	/* Pairs with raise_epoch(). */
-	u32 epoch = smp_load_acquire(&rec->shortcuts.epoch), keys = rec->keys;
+	/* Pairs with raise_version(). */
+	u32 version = smp_load_acquire(&rec->cache.version), keys = rec->keys;
 	struct lockcon_counts *counts;
 	struct lockcon_key key;
 
@@ -193,8 +193,8 @@ static noinline struct lockcon_counts *hold_cell(const struct lockcon_recording 
 		/* That tells which of a task's names is its latest. */
 		WRITE_ONCE(counts->last, lockcon_now());
 	else
-		*lockcon_shortcut_at(&rec->shortcuts, context, lock, caller) =
-			(struct lockcon_shortcut){ lock, caller, type, epoch, counts };
+		*lockcon_hold_cache_line(&rec->cache, context, lock, caller) =
+			(struct lockcon_cached_cell){ lock, caller, type, version, counts };
 	return counts;
 }
 
@@ -212,15 +212,15 @@ static __always_inline void add_hold(const struct lockcon_recording *rec,
 				     enum lockcon_type type, unsigned long caller, u64 start)
 {
 	u64 time = hold_time(rec, start);
-	const struct lockcon_shortcut *shortcut;
+	const struct lockcon_cached_cell *line;
 	struct lockcon_counts *counts;
 
-	lock &= rec->shortcuts.lock_mask;
-	caller &= rec->shortcuts.caller_mask;
-	shortcut = lockcon_shortcut_at(&rec->shortcuts, context, lock, caller);
-	if (likely(shortcut->epoch == READ_ONCE(rec->shortcuts.epoch) && shortcut->lock == lock &&
-		   shortcut->caller == caller && shortcut->type == type))
-		counts = shortcut->counts;
+	lock &= rec->cache.lock_mask;
+	caller &= rec->cache.caller_mask;
+	line = lockcon_hold_cache_line(&rec->cache, context, lock, caller);
+	if (likely(line->version == READ_ONCE(rec->cache.version) && line->lock == lock &&
+		   line->caller == caller && line->type == type))
+		counts = line->counts;
 	else
 		counts = hold_cell(rec, context, lock, type, caller);
 	lockcon_counts_add_hold(counts, time);
@@ -286,14 +286,14 @@ void lockcon_recording_start(struct lockcon_recording *rec)
 	mutex_unlock(&running_mutex);
 }
 
-static void keep_other(const struct lockcon_wait *wait, const struct lockcon_wait *frame, void *rec)
+static void keep_other(const struct lockcon_wait *wait, const struct lockcon_wait *live, void *rec)
 {
 	struct task_struct *task;
 
 	rcu_read_lock();
 	task = lockcon_waiter_of(wait);
 	if (task)
-		keep_in_flight(rec, wait, frame, task);
+		keep_in_flight(rec, wait, live, task);
 	rcu_read_unlock();
 	cond_resched();
 }

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-#ifndef LOCKCON_RECORDING_H
-#define LOCKCON_RECORDING_H
+#ifndef LOCKCON_SINKS_RECORDING_RECORDING_H
+#define LOCKCON_SINKS_RECORDING_RECORDING_H
 
 #include <linux/rculist.h>
 
@@ -19,12 +19,12 @@
  * @max_stack: how many frames of the waiter's stack, if any
  * @journal: if set, waits go there, and into the table only when it is full
  * @holds: if set, holds go there, under the same keys
- * @shortcuts: into that table
+ * @cache: into that table
  * @in_flight: from the stop on, the waits that had not ended by then
  * @start: when it started
  * @start_ticks: the same, on the clock for holds
  * @stop: when it stopped, or U64_MAX
- * @scope: whose events
+ * @filter: whose events
  * @node: in the list of those that are running
  */
 struct lockcon_recording {
@@ -35,12 +35,12 @@ struct lockcon_recording {
 	u32 max_stack;
 	struct lockcon_journal *journal;
 	struct lockcon_table *holds;
-	struct lockcon_shortcuts shortcuts;
+	struct lockcon_hold_cache cache;
 	struct lockcon_in_flight *in_flight;
 	u64 start;
 	u64 start_ticks;
 	u64 stop;
-	struct lockcon_scope scope;
+	struct lockcon_filter filter;
 	struct list_head node;
 };
 
@@ -82,4 +82,4 @@ void lockcon_recordings_add_wait(struct lockcon_wait *wait, u64 now,
 void lockcon_recordings_add_hold(enum lockcon_context context, unsigned long lock,
 				 enum lockcon_type type, const struct lockcon_taken *taken);
 
-#endif /* LOCKCON_RECORDING_H */
+#endif /* LOCKCON_SINKS_RECORDING_RECORDING_H */

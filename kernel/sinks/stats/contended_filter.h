@@ -4,29 +4,29 @@
  * on every event and written once for each lock. About one lock in a hundred is
  * taken for a member when the always-on counters are full.
  */
-#ifndef LOCKCON_LOCKSET_H
-#define LOCKCON_LOCKSET_H
+#ifndef LOCKCON_SINKS_STATS_CONTENDED_FILTER_H
+#define LOCKCON_SINKS_STATS_CONTENDED_FILTER_H
 
 #include <linux/bitops.h>
 #include <linux/hash.h>
 #include <linux/lockcon.h>
 
-#define LOCKCON_LOCKSET_ORDER	19
-#define LOCKCON_LOCKSET_BITS	BIT(LOCKCON_LOCKSET_ORDER)
+#define LOCKCON_CONTENDED_ORDER	19
+#define LOCKCON_CONTENDED_BITS	BIT(LOCKCON_CONTENDED_ORDER)
 
-static inline u32 lockcon_lockset_bit(u64 lock, enum lockcon_type type)
+static inline u32 lockcon_contended_bit(u64 lock, enum lockcon_type type)
 {
-	return hash_64(lock ^ (u64)type << 56, LOCKCON_LOCKSET_ORDER);
+	return hash_64(lock ^ (u64)type << 56, LOCKCON_CONTENDED_ORDER);
 }
 
-static inline bool lockcon_lockset_has(const unsigned long *set, u64 lock, enum lockcon_type type)
+static inline bool lockcon_contended_has(const unsigned long *set, u64 lock, enum lockcon_type type)
 {
-	return test_bit(lockcon_lockset_bit(lock, type), set);
+	return test_bit(lockcon_contended_bit(lock, type), set);
 }
 
-static inline void lockcon_lockset_add(unsigned long *set, u64 lock, enum lockcon_type type)
+static inline void lockcon_contended_add(unsigned long *set, u64 lock, enum lockcon_type type)
 {
-	set_bit(lockcon_lockset_bit(lock, type), set);
+	set_bit(lockcon_contended_bit(lock, type), set);
 }
 
-#endif /* LOCKCON_LOCKSET_H */
+#endif /* LOCKCON_SINKS_STATS_CONTENDED_FILTER_H */

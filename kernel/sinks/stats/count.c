@@ -3,8 +3,8 @@
 #include "compat.h"
 #include "sinks/stats/count.h"
 
-struct lockcon_always lockcon_always __read_mostly;
-DECLARE_BITMAP(lockcon_lockset, LOCKCON_LOCKSET_BITS);
+struct lockcon_stats_sink lockcon_stats_sink __read_mostly;
+DECLARE_BITMAP(lockcon_contended, LOCKCON_CONTENDED_BITS);
 DEFINE_PER_CPU(struct lockcon_cells [LOCKCON_NR_CONTEXTS], lockcon_spinners_cells);
 
 static __always_inline void count_acquire(struct lockcon_counts *counts)
@@ -13,32 +13,32 @@ static __always_inline void count_acquire(struct lockcon_counts *counts)
 }
 
 /* The cell for @wait, when lockcon_table_peek() will not do. */
-struct lockcon_counts *lockcon_always_search(u32 keys, const struct lockcon_wait *wait)
+struct lockcon_counts *lockcon_stats_search(u32 keys, const struct lockcon_wait *wait)
 {
 	bool first = keys == LOCKCON_KEY_LOCK && wait->flags & LOCKCON_FIRST;
 	struct lockcon_counts *counts;
 	struct lockcon_key key;
 
 	lockcon_make_key(&key, first ? keys | LOCKCON_KEY_CALLER : keys, NULL, wait, current);
-	counts = lockcon_table_get(lockcon_always_table(keys), &key);
+	counts = lockcon_table_get(lockcon_stats_table(keys), &key);
 	if (first) {
-		lockcon_lockset_add(lockcon_lockset, wait->lock, wait->type);
+		lockcon_contended_add(lockcon_contended, wait->lock, wait->type);
 		/* The call that led to this wait was passed over. */
-		if (!LOCKCON_PATCHED && READ_ONCE(lockcon_always.acquires))
+		if (!LOCKCON_PATCHED && READ_ONCE(lockcon_stats_sink.acquires))
 			count_acquire(counts);
 	}
 	return counts;
 }
 
-void lockcon_always_add_acquire(enum lockcon_context context, unsigned long lock,
-				enum lockcon_type type)
+void lockcon_stats_add_acquire(enum lockcon_context context, unsigned long lock,
+			       enum lockcon_type type)
 {
 	const struct lockcon_wait call = lockcon_here(context, lock, type);
 
-	if (!lockcon_always_since() || !READ_ONCE(lockcon_always.acquires))
+	if (!lockcon_stats_since() || !READ_ONCE(lockcon_stats_sink.acquires))
 		return;
 
-	count_acquire(lockcon_always_cell(LOCKCON_KEY_TASK, context, &call));
-	if (lockcon_lockset_has(lockcon_lockset, lock, type))
-		count_acquire(lockcon_always_cell(LOCKCON_KEY_LOCK, context, &call));
+	count_acquire(lockcon_stats_cell(LOCKCON_KEY_TASK, context, &call));
+	if (lockcon_contended_has(lockcon_contended, lock, type))
+		count_acquire(lockcon_stats_cell(LOCKCON_KEY_LOCK, context, &call));
 }

@@ -3,8 +3,8 @@
  * What the probes do for the always-on counters. Every wait on the machine pays for this,
  * so it is inline, and cut to the two keys that those have.
  */
-#ifndef LOCKCON_ALWAYS_H
-#define LOCKCON_ALWAYS_H
+#ifndef LOCKCON_SINKS_STATS_COUNT_H
+#define LOCKCON_SINKS_STATS_COUNT_H
 
 #include <linux/percpu.h>
 
@@ -14,13 +14,13 @@
 #include "sinks/stats/contended_filter.h"
 
 /**
- * struct lockcon_always - the probes' side of the always-on counters
+ * struct lockcon_stats_sink - the probes' side of the always-on counters
  * @since: when they were switched on, or 0 while they are off
  * @by_lock: has the caller of each lock's first wait, and the acquisitions since
  * @by_task: gets the same waits, so that the two add up alike
  * @acquires: acquisitions are counted too; may change at any time
  */
-struct lockcon_always {
+struct lockcon_stats_sink {
 	u64 since;
 	struct lockcon_table *by_lock;
 	struct lockcon_table *by_task;
@@ -34,74 +34,75 @@ struct lockcon_cells {
 	struct lockcon_counts *by_task;
 };
 
-extern struct lockcon_always lockcon_always;
-extern DECLARE_BITMAP(lockcon_lockset, LOCKCON_LOCKSET_BITS);
+extern struct lockcon_stats_sink lockcon_stats_sink;
+extern DECLARE_BITMAP(lockcon_contended, LOCKCON_CONTENDED_BITS);
 DECLARE_PER_CPU(struct lockcon_cells [LOCKCON_NR_CONTEXTS], lockcon_spinners_cells);
 
-struct lockcon_counts *lockcon_always_search(u32 keys, const struct lockcon_wait *wait);
-void lockcon_always_add_acquire(enum lockcon_context context, unsigned long lock,
-				enum lockcon_type type);
+struct lockcon_counts *lockcon_stats_search(u32 keys, const struct lockcon_wait *wait);
+void lockcon_stats_add_acquire(enum lockcon_context context, unsigned long lock,
+			       enum lockcon_type type);
 
-static __always_inline u64 lockcon_always_since(void)
+static __always_inline u64 lockcon_stats_since(void)
 {
 	/* Pairs with set_counting(). */
-	return smp_load_acquire(&lockcon_always.since);
+	return smp_load_acquire(&lockcon_stats_sink.since);
 }
 
 /* @keys is LOCKCON_KEY_LOCK or LOCKCON_KEY_TASK. */
-static __always_inline struct lockcon_table *lockcon_always_table(u32 keys)
+static __always_inline struct lockcon_table *lockcon_stats_table(u32 keys)
 {
-	return keys & LOCKCON_KEY_LOCK ? lockcon_always.by_lock : lockcon_always.by_task;
+	return keys & LOCKCON_KEY_LOCK ? lockcon_stats_sink.by_lock : lockcon_stats_sink.by_task;
 }
 
 static __always_inline struct lockcon_counts *
-lockcon_always_cell(u32 keys, enum lockcon_context context, const struct lockcon_wait *wait)
+lockcon_stats_cell(u32 keys, enum lockcon_context context, const struct lockcon_wait *wait)
 {
-	const struct lockcon_clue clue = lockcon_make_clue(keys, NULL, context, wait, current);
+	const struct lockcon_key_regs regs =
+		lockcon_make_key_regs(keys, NULL, context, wait, current);
 	struct lockcon_counts *counts;
 
 	if ((keys != LOCKCON_KEY_LOCK || likely(!(wait->flags & LOCKCON_FIRST))) &&
-	    lockcon_table_peek(lockcon_always_table(keys), &clue, &counts))
+	    lockcon_table_peek(lockcon_stats_table(keys), &regs, &counts))
 		return counts;
-	return lockcon_always_search(keys, wait);
+	return lockcon_stats_search(keys, wait);
 }
 
-static __always_inline struct lockcon_cells lockcon_always_cells(enum lockcon_context context,
-								 const struct lockcon_wait *wait)
+static __always_inline struct lockcon_cells lockcon_stats_cells(enum lockcon_context context,
+								const struct lockcon_wait *wait)
 {
 	return (struct lockcon_cells){
 		.start	 = wait->start,
-		.by_lock = lockcon_always_cell(LOCKCON_KEY_LOCK, context, wait),
-		.by_task = lockcon_always_cell(LOCKCON_KEY_TASK, context, wait),
+		.by_lock = lockcon_stats_cell(LOCKCON_KEY_LOCK, context, wait),
+		.by_task = lockcon_stats_cell(LOCKCON_KEY_TASK, context, wait),
 	};
 }
 
 /* Does what it can at a wait's start, while the waiter does not yet hold the lock. */
-static __always_inline void lockcon_always_prepare(enum lockcon_context context,
-						   struct lockcon_wait *wait,
-						   const struct lockcon_frame *from)
+static __always_inline void lockcon_stats_prepare(enum lockcon_context context,
+						  struct lockcon_wait *wait,
+						  const struct lockcon_frame *from)
 {
-	if (!lockcon_always_since())
+	if (!lockcon_stats_since())
 		return;
 
-	if (unlikely(!lockcon_lockset_has(lockcon_lockset, wait->lock, wait->type))) {
+	if (unlikely(!lockcon_contended_has(lockcon_contended, wait->lock, wait->type))) {
 		wait->flags |= LOCKCON_FIRST;
 		/* Nearly all unsure waits prove to be none. */
-		if (!wait->caller && !(wait->flags & LOCKCON_UNSURE))
+		if (!wait->caller && !(wait->flags & LOCKCON_MAYBE_FREE))
 			wait->caller = lockcon_caller(from).ip;
 	}
 	/* A spinner keeps preemption off, and so its cells stay good. */
 	if (!lockcon_may_sleep(wait->type)) {
 		*this_cpu_ptr(&lockcon_spinners_cells[context]) =
-			lockcon_always_cells(context, wait);
+			lockcon_stats_cells(context, wait);
 		wait->flags &= ~LOCKCON_FIRST;
 	}
 }
 
-static __always_inline void lockcon_always_add_wait(enum lockcon_context context,
-						    const struct lockcon_wait *wait, u64 now)
+static __always_inline void lockcon_stats_add_wait(enum lockcon_context context,
+						   const struct lockcon_wait *wait, u64 now)
 {
-	u64 since = lockcon_always_since(), time = wait->time, spin = wait->spin;
+	u64 since = lockcon_stats_since(), time = wait->time, spin = wait->spin;
 	struct lockcon_cells *found = this_cpu_ptr(&lockcon_spinners_cells[context]);
 	bool failed = wait->flags & LOCKCON_FAILED;
 	struct lockcon_cells cells;
@@ -118,10 +119,10 @@ static __always_inline void lockcon_always_add_wait(enum lockcon_context context
 		/* On a coarse clock, the next wait may have the same start. */
 		found->start = 0;
 	} else {
-		cells = lockcon_always_cells(context, wait);
+		cells = lockcon_stats_cells(context, wait);
 	}
 	lockcon_counts_add_wait(cells.by_lock, time, spin, failed, now);
 	lockcon_counts_add_wait(cells.by_task, time, spin, failed, now);
 }
 
-#endif /* LOCKCON_ALWAYS_H */
+#endif /* LOCKCON_SINKS_STATS_COUNT_H */

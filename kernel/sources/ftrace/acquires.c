@@ -30,7 +30,7 @@ static noinline void pass_on(unsigned long ip, unsigned long parent_ip, struct f
 	struct lockcon_frame caller = lockcon_hooked_caller(parent_ip, fregs);
 
 	lockcon_probe_acquire(&caller, ftrace_regs_get_argument(fregs, 0),
-			      *lockcon_tag_at(&hook, ip));
+			      *lockcon_function_info(&hook, ip));
 }
 
 static void on_call(unsigned long ip, unsigned long parent_ip, struct ftrace_ops *ops,
@@ -39,7 +39,7 @@ static void on_call(unsigned long ip, unsigned long parent_ip, struct ftrace_ops
 	if (lockcon_is_inner_call(parent_ip))
 		return;
 
-	lockcon_count(LOCKCON_COUNTER_ACQUIRES, !in_task(), *lockcon_tag_at(&hook, ip), 1);
+	lockcon_count(LOCKCON_COUNTER_ACQUIRES, !in_task(), *lockcon_function_info(&hook, ip), 1);
 	if (static_branch_unlikely(&lockcon_acquire_details))
 		pass_on(ip, parent_ip, ops, fregs);
 }

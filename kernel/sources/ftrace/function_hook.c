@@ -61,23 +61,24 @@ static bool try_multiplier(struct lockcon_function_hook *hook, unsigned int whic
 	unsigned int offset;
 
 	hook->multiplier = multiplier;
-	memset(hook->tags, LOCKCON_NR_TYPES, sizeof(hook->tags));
+	memset(hook->infos, LOCKCON_NR_TYPES, sizeof(hook->infos));
 
 	for_each_chosen(function, which) {
-		u8 tag = function->type;
+		u8 info = function->type;
 
 		if (function->group == LOCKCON_HOOK_TRYLOCK)
-			tag |= LOCKCON_TAG_TRYLOCK;
+			info |= LOCKCON_INFO_TRYLOCK;
 		else if (function->group != LOCKCON_HOOK_LOCKS)
-			tag |= LOCKCON_TAG_UNLOCK;
+			info |= LOCKCON_INFO_UNLOCK;
 		if (function->group == LOCKCON_HOOK_RCUWAIT)
-			tag |= LOCKCON_TAG_RCUWAIT;
+			info |= LOCKCON_INFO_RCUWAIT;
 		for (offset = 0; offset <= CALL_SITE_MAX; offset += CALL_SITE_STEP) {
-			u8 *cell = lockcon_tag_at(hook, (unsigned long)function->address + offset);
+			unsigned long ip = (unsigned long)function->address + offset;
+			u8 *cell = lockcon_function_info(hook, ip);
 
-			if (*cell != LOCKCON_NR_TYPES && *cell != tag)
+			if (*cell != LOCKCON_NR_TYPES && *cell != info)
 				return false;
-			*cell = tag;
+			*cell = info;
 		}
 	}
 	return true;

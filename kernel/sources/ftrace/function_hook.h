@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-#ifndef LOCKCON_FUNCTION_HOOK_H
-#define LOCKCON_FUNCTION_HOOK_H
+#ifndef LOCKCON_SOURCES_FTRACE_FUNCTION_HOOK_H
+#define LOCKCON_SOURCES_FTRACE_FUNCTION_HOOK_H
 
 #include <linux/lockcon.h>
 
@@ -10,13 +10,13 @@
 #if defined(CONFIG_DYNAMIC_FTRACE_WITH_ARGS) || defined(CONFIG_DYNAMIC_FTRACE_WITH_REGS)
 #define LOCKCON_FUNCTION_HOOKS
 
-#define LOCKCON_TAG_BITS	12
+#define LOCKCON_INFO_BITS	12
 /* A function's tag is its type of lock, with this for an unlock. */
-#define LOCKCON_TAG_UNLOCK	0x80
+#define LOCKCON_INFO_UNLOCK	0x80
 /* And this for rcuwait_wake_up(), all that some kernels' percpu-rwsem readers call. */
-#define LOCKCON_TAG_RCUWAIT	0x40
+#define LOCKCON_INFO_RCUWAIT	0x40
 /* And this alone for down_read_trylock(). */
-#define LOCKCON_TAG_TRYLOCK	0x20
+#define LOCKCON_INFO_TRYLOCK	0x20
 
 /* Which functions to hook. */
 #define LOCKCON_HOOK_LOCKS	BIT(0)
@@ -29,12 +29,12 @@
 /**
  * struct lockcon_function_hook - one ftrace callback on many lock functions
  * @multiplier: of a perfect hash from each function's ftrace call to its tag
- * @tags: by that hash; LOCKCON_NR_TYPES where there is no function
+ * @infos: by that hash; LOCKCON_NR_TYPES where there is no function
  * @ops: to be registered by the owner
  */
 struct lockcon_function_hook {
 	u32 multiplier;
-	u8 tags[1 << LOCKCON_TAG_BITS];
+	u8 infos[1 << LOCKCON_INFO_BITS];
 	struct ftrace_ops ops;
 };
 
@@ -43,9 +43,10 @@ int lockcon_ftrace_register(struct ftrace_ops *ops);
 int lockcon_function_hook_init(struct lockcon_function_hook *hook, ftrace_func_t callback,
 			       unsigned int which);
 
-static __always_inline u8 *lockcon_tag_at(struct lockcon_function_hook *hook, unsigned long ip)
+static __always_inline u8 *lockcon_function_info(struct lockcon_function_hook *hook,
+						 unsigned long ip)
 {
-	return &hook->tags[(u32)ip * hook->multiplier >> (32 - LOCKCON_TAG_BITS)];
+	return &hook->infos[(u32)ip * hook->multiplier >> (32 - LOCKCON_INFO_BITS)];
 }
 
 static __always_inline struct lockcon_frame lockcon_hooked_caller(unsigned long parent_ip,
@@ -59,4 +60,4 @@ static __always_inline struct lockcon_frame lockcon_hooked_caller(unsigned long 
 }
 
 #endif
-#endif /* LOCKCON_FUNCTION_HOOK_H */
+#endif /* LOCKCON_SOURCES_FTRACE_FUNCTION_HOOK_H */

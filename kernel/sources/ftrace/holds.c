@@ -80,16 +80,16 @@ static void on_call(unsigned long ip, unsigned long parent_ip, struct ftrace_ops
 		    struct ftrace_regs *fregs)
 {
 	unsigned long lock = ftrace_regs_get_argument(fregs, 0);
-	u8 tag = *lockcon_tag_at(&hook, ip);
+	u8 info = *lockcon_function_info(&hook, ip);
 
 	if (lockcon_is_inner_call(parent_ip))
 		return;
-	if (tag & LOCKCON_TAG_UNLOCK)
-		on_unlock(tag & ~LOCKCON_TAG_UNLOCK, lock);
-	else if (unlikely(tag & LOCKCON_TAG_TRYLOCK))
-		on_trylock(tag & ~LOCKCON_TAG_TRYLOCK, lock);
+	if (info & LOCKCON_INFO_UNLOCK)
+		on_unlock(info & ~LOCKCON_INFO_UNLOCK, lock);
+	else if (unlikely(info & LOCKCON_INFO_TRYLOCK))
+		on_trylock(info & ~LOCKCON_INFO_TRYLOCK, lock);
 	else
-		on_lock(tag, parent_ip, lock, fregs);
+		on_lock(info, parent_ip, lock, fregs);
 }
 
 static int holds_init(enum lockcon_source source)

@@ -4,8 +4,8 @@
  * on PREEMPT_RT). No kernel has them all: some come with lockdep, PREEMPT_RT or a
  * later version.
  */
-#ifndef LOCKCON_LOCK_FUNCTIONS_H
-#define LOCKCON_LOCK_FUNCTIONS_H
+#ifndef LOCKCON_SOURCES_FTRACE_LOCK_FUNCTIONS_H
+#define LOCKCON_SOURCES_FTRACE_LOCK_FUNCTIONS_H
 
 #define LOCKCON_LOCK_FUNCTIONS(X)						\
 	X(_raw_spin_lock,			SPINLOCK,	SPINLOCK)	\
@@ -93,4 +93,4 @@
 	X(rt_read_unlock,			RWLOCK_RT_R,	RWLOCK_RT_R)	\
 	X(rt_write_unlock,			RWLOCK_RT_W,	RWLOCK_RT_W)
 
-#endif /* LOCKCON_LOCK_FUNCTIONS_H */
+#endif /* LOCKCON_SOURCES_FTRACE_LOCK_FUNCTIONS_H */

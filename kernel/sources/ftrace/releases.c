@@ -40,23 +40,23 @@ static noinline void pass_on(unsigned long ip, unsigned long parent_ip, struct f
 {
 	struct lockcon_frame caller = lockcon_hooked_caller(parent_ip, fregs);
 	unsigned long lock = ftrace_regs_get_argument(fregs, 0);
-	u8 tag = *lockcon_tag_at(&hook, ip);
+	u8 info = *lockcon_function_info(&hook, ip);
 
-	if (tag & LOCKCON_TAG_RCUWAIT) {
+	if (info & LOCKCON_INFO_RCUWAIT) {
 		/* That is a reader who has backed off, or a release that was seen already. */
 		if (lockcon_is_locking_code(parent_ip))
 			return;
 		lock -= LOCKCON_PCPU_WRITER_OFFSET;
 	}
-	tag &= ~(LOCKCON_TAG_UNLOCK | LOCKCON_TAG_RCUWAIT);
-	if (!is_echo(ip, parent_ip, lock, tag))
-		lockcon_probe_release(&caller, lock, tag);
+	info &= ~(LOCKCON_INFO_UNLOCK | LOCKCON_INFO_RCUWAIT);
+	if (!is_echo(ip, parent_ip, lock, info))
+		lockcon_probe_release(&caller, lock, info);
 }
 
 static void on_call(unsigned long ip, unsigned long parent_ip, struct ftrace_ops *ops,
 		    struct ftrace_regs *fregs)
 {
-	if (unlikely(atomic_read(lockcon_mark_of(ftrace_regs_get_argument(fregs, 0)))))
+	if (unlikely(atomic_read(lockcon_waiter_bucket(ftrace_regs_get_argument(fregs, 0)))))
 		pass_on(ip, parent_ip, ops, fregs);
 }
 

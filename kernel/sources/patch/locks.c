@@ -121,7 +121,7 @@ static unsigned long lock_hook_on_released(const void *lock, unsigned int type, 
 {
 	if (lockcon_timing_holds())
 		end_hold((unsigned long)lock, type);
-	if (unlikely(atomic_read(lockcon_mark_of((unsigned long)lock))))
+	if (unlikely(atomic_read(lockcon_waiter_bucket((unsigned long)lock))))
 		lock_hook_release_marked((unsigned long)lock, type);
 	return 0;
 }

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* What the sources share on a kernel with lockcon's patch. */
-#ifndef LOCKCON_PATCH_H
-#define LOCKCON_PATCH_H
+#ifndef LOCKCON_SOURCES_PATCH_PATCH_H
+#define LOCKCON_SOURCES_PATCH_PATCH_H
 
 #include <linux/lock_hooks.h>
 #include <linux/lockcon.h>
@@ -46,4 +46,4 @@ static inline void lockcon_patch_put(struct lockcon_patch_hook *hook)
 		lock_hook_detach(hook->hook);
 }
 
-#endif /* LOCKCON_PATCH_H */
+#endif /* LOCKCON_SOURCES_PATCH_PATCH_H */

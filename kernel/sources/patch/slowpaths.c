@@ -17,27 +17,27 @@ static const u32 types_of[LOCKCON_NR_SOURCES] = {
 
 static u32 wanted_types __read_mostly;
 
-u32 lockcon_hooks_grace_types(void)
+u32 lockcon_slowpaths_grace_types(void)
 {
 	return LOCKCON_GRACE_TYPES;
 }
 
-u64 lockcon_hooks_missed(void)
+u64 lockcon_slowpaths_missed(void)
 {
 	return 0;
 }
 
-unsigned long lockcon_hooks_intrusive(void)
+unsigned long lockcon_slowpaths_intrusive(void)
 {
 	return 0;
 }
 
-unsigned long lockcon_hooks_disarmed(void)
+unsigned long lockcon_slowpaths_check_kprobes(void)
 {
 	return 0;
 }
 
-unsigned long lockcon_hooks_disarmed_since(u64 start)
+unsigned long lockcon_slowpaths_disarmed_since(u64 start)
 {
 	return 0;
 }
@@ -45,25 +45,25 @@ unsigned long lockcon_hooks_disarmed_since(u64 start)
 /* The epoch goes from a wait's start to its end, and tells whether the tracker still has it. */
 static unsigned long on_contended(const void *lock, unsigned int type, unsigned long began_in)
 {
-	unsigned int how = LOCKCON_HOOKED, epoch = READ_ONCE(lockcon_tracker_epoch);
+	unsigned int flags = LOCKCON_HOOKED, generation = READ_ONCE(lockcon_tracker_generation);
 
 	if (type & LOCK_HOOK_DONE) {
-		if (began_in == epoch)
-			lockcon_probe_end(&LOCKCON_CALLING_FRAME, (unsigned long)lock, how);
+		if (began_in == generation)
+			lockcon_probe_end(&LOCKCON_CALLING_FRAME, (unsigned long)lock, flags);
 		return 0;
 	}
 
 	/* Other readers reach the tracepoint. */
-	if (!epoch || !(READ_ONCE(wanted_types) & BIT(type)) ||
+	if (!generation || !(READ_ONCE(wanted_types) & BIT(type)) ||
 	    (type == LOCKCON_TYPE_RWLOCK_R && !in_interrupt()))
 		return 0;
 
 	if (type == LOCKCON_TYPE_PCPU_SEM_W)
-		how |= LOCKCON_UNSURE;
+		flags |= LOCKCON_MAYBE_FREE;
 	else if (!lockcon_is_grace(type))
-		how |= LOCKCON_SPINNING;
-	return lockcon_probe_begin(&LOCKCON_CALLING_FRAME, (unsigned long)lock, type, how) ?
-	       epoch : 0;
+		flags |= LOCKCON_SPINNING;
+	return lockcon_probe_begin(&LOCKCON_CALLING_FRAME, (unsigned long)lock, type, flags) ?
+	       generation : 0;
 }
 
 static struct lockcon_patch_hook contended = { LOCK_HOOK_CONTENDED, on_contended };
@@ -88,7 +88,7 @@ static void waits_detach(enum lockcon_source source)
 	lockcon_patch_put(&contended);
 }
 
-const struct lockcon_source_ops lockcon_hook_source = {
+const struct lockcon_source_ops lockcon_slowpath_source = {
 	.init	= waits_init,
 	.attach	= waits_attach,
 	.detach	= waits_detach,

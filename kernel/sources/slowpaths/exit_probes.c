@@ -46,8 +46,8 @@ static int on_entry(struct kprobe *probe, struct pt_regs *regs)
 	unsigned long lock = lockcon_hook_lock(own->hook, own->address, regs);
 	struct lockcon_frame from = lockcon_caller_at_entry(regs);
 
-	if (lock && READ_ONCE(lockcon_tracker_epoch))
-		lockcon_probe_call(&from, lock, own->hook->type, own->hook->how, own - entries);
+	if (lock && READ_ONCE(lockcon_tracker_generation))
+		lockcon_probe_call(&from, lock, own->hook->type, own->hook->flags, own - entries);
 	return 0;
 }
 
@@ -62,7 +62,7 @@ static void on_exit(struct kprobe *probe, struct pt_regs *regs, unsigned long fl
 			return;
 		from = lockcon_caller_at_entry(regs);
 	}
-	if (READ_ONCE(lockcon_tracker_epoch))
+	if (READ_ONCE(lockcon_tracker_generation))
 		lockcon_probe_exit(&from, own->hooks);
 }
 

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-#ifndef LOCKCON_EXITS_H
-#define LOCKCON_EXITS_H
+#ifndef LOCKCON_SOURCES_SLOWPATHS_FIND_EXITS_H
+#define LOCKCON_SOURCES_SLOWPATHS_FIND_EXITS_H
 
 #include <linux/types.h>
 
@@ -17,4 +17,4 @@ struct lockcon_exit {
 typedef int lockcon_exit_fn(const struct lockcon_exit *exit, void *arg);
 int lockcon_find_exits(unsigned long function, lockcon_exit_fn *fn, void *arg);
 
-#endif /* LOCKCON_EXITS_H */
+#endif /* LOCKCON_SOURCES_SLOWPATHS_FIND_EXITS_H */

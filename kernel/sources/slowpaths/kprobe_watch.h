@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-#ifndef LOCKCON_KPROBE_WATCH_H
-#define LOCKCON_KPROBE_WATCH_H
+#ifndef LOCKCON_SOURCES_SLOWPATHS_KPROBE_WATCH_H
+#define LOCKCON_SOURCES_SLOWPATHS_KPROBE_WATCH_H
 
 #include <linux/types.h>
 
@@ -11,4 +11,4 @@ bool lockcon_kprobes_disarmed(void);
 
 void lockcon_kprobe_watch_exit(void);
 
-#endif /* LOCKCON_KPROBE_WATCH_H */
+#endif /* LOCKCON_SOURCES_SLOWPATHS_KPROBE_WATCH_H */

@@ -26,7 +26,7 @@ static struct return_probe {
 
 struct call {
 	unsigned long lock;
-	unsigned int epoch;
+	unsigned int generation;
 };
 
 /* Returns 0 to be told of the function's return. */
@@ -37,14 +37,14 @@ static int on_entry(struct kretprobe_instance *instance, struct pt_regs *regs)
 	struct call *call = (struct call *)instance->data;
 	const struct return_probe *own;
 
-	call->epoch = READ_ONCE(lockcon_tracker_epoch);
-	if (unlikely(!probe || !call->epoch))
+	call->generation = READ_ONCE(lockcon_tracker_generation);
+	if (unlikely(!probe || !call->generation))
 		return 1;
 
 	own = container_of(probe, struct return_probe, probe);
 	call->lock = lockcon_hook_lock(own->hook, own->address, regs);
 	return !call->lock || !lockcon_probe_begin(&from, call->lock, own->hook->type,
-						   own->hook->how | LOCKCON_HOOKED);
+						   own->hook->flags | LOCKCON_HOOKED);
 }
 
 static int on_return(struct kretprobe_instance *instance, struct pt_regs *regs)
@@ -57,7 +57,7 @@ static int on_return(struct kretprobe_instance *instance, struct pt_regs *regs)
 		.bp = frame_pointer(regs),
 	};
 
-	if (unlikely(!probe || call->epoch != READ_ONCE(lockcon_tracker_epoch)))
+	if (unlikely(!probe || call->generation != READ_ONCE(lockcon_tracker_generation)))
 		return 0;
 
 	lockcon_probe_end(&from, call->lock, LOCKCON_HOOKED);

@@ -55,7 +55,7 @@ static struct ftrace_ops begins, ends;
  * ftrace_set_filter() takes a name, but short of memory it can leave the filter empty,
  * and an empty filter is on every function.
  */
-static int rwsem_hooks_init(enum lockcon_source source)
+static int rwsem_spin_init(enum lockcon_source source)
 {
 	struct kprobe slowpath = {
 		.symbol_name = "rwsem_down_write_slowpath", .flags = KPROBE_FLAG_DISABLED,
@@ -80,7 +80,7 @@ static int rwsem_hooks_init(enum lockcon_source source)
 	return BIT(LOCKCON_TYPE_RWSEM_W);
 }
 
-static void rwsem_hooks_exit(enum lockcon_source source)
+static void rwsem_spin_exit(enum lockcon_source source)
 {
 	if (source != LOCKCON_SOURCE_RWSEM)
 		return;
@@ -89,7 +89,7 @@ static void rwsem_hooks_exit(enum lockcon_source source)
 }
 
 /* Ends first, so that no wait is opened whose end would go unseen. */
-static int rwsem_hooks_attach(enum lockcon_source source)
+static int rwsem_spin_attach(enum lockcon_source source)
 {
 	int err = lockcon_ftrace_register(&ends);
 
@@ -101,7 +101,7 @@ static int rwsem_hooks_attach(enum lockcon_source source)
 	return err;
 }
 
-static void rwsem_hooks_detach(enum lockcon_source source)
+static void rwsem_spin_detach(enum lockcon_source source)
 {
 	unregister_ftrace_function(&begins);
 	/*
@@ -113,15 +113,15 @@ static void rwsem_hooks_detach(enum lockcon_source source)
 	unregister_ftrace_function(&ends);
 }
 
-const struct lockcon_hook_method lockcon_rwsem_hooks = {
-	.init	= rwsem_hooks_init,
-	.exit	= rwsem_hooks_exit,
-	.attach	= rwsem_hooks_attach,
-	.detach	= rwsem_hooks_detach,
+const struct lockcon_hook_method lockcon_rwsem_spin = {
+	.init	= rwsem_spin_init,
+	.exit	= rwsem_spin_exit,
+	.attach	= rwsem_spin_attach,
+	.detach	= rwsem_spin_detach,
 };
 
 #else
 
-const struct lockcon_hook_method lockcon_rwsem_hooks;
+const struct lockcon_hook_method lockcon_rwsem_spin;
 
 #endif

@@ -19,8 +19,8 @@
 #define FEW		128
 #define MANY		1024
 
-#define HOOK(name, source, type, how, calls) \
-	{ #name, LOCKCON_SOURCE_##source, LOCKCON_TYPE_##type, how, calls }
+#define HOOK(name, source, type, flags, calls) \
+	{ #name, LOCKCON_SOURCE_##source, LOCKCON_TYPE_##type, flags, calls }
 
 /* No kernel has them all. */
 const struct lockcon_hook lockcon_hooks[] = {
@@ -33,17 +33,17 @@ const struct lockcon_hook lockcon_hooks[] = {
 	/* The tracepoint comes only once the writer gives up spinning. */
 	HOOK(rwsem_down_write_slowpath,		RWSEM, RWSEM_W, LOCKCON_SPINNING, MANY),
 	/* The wait for readers to leave has no function of its own. */
-	HOOK(percpu_down_write,			PCPU_SEM, PCPU_SEM_W, LOCKCON_UNSURE, FEW),
+	HOOK(percpu_down_write,			PCPU_SEM, PCPU_SEM_W, LOCKCON_MAYBE_FREE, FEW),
 
 	HOOK(synchronize_rcu,			RCU, RCU, 0, MANY),
 	HOOK(synchronize_rcu_expedited,		RCU, RCU, 0, MANY),
 	HOOK(synchronize_rcu_tasks,		RCU, RCU, 0, FEW),
 	HOOK(synchronize_rcu_tasks_rude,	RCU, RCU, 0, FEW),
 	HOOK(synchronize_rcu_tasks_trace,	RCU, RCU, 0, FEW),
-	HOOK(cond_synchronize_rcu,		RCU, RCU, LOCKCON_UNSURE, FEW),
-	HOOK(cond_synchronize_rcu_full,		RCU, RCU, LOCKCON_UNSURE, FEW),
-	HOOK(cond_synchronize_rcu_expedited,	RCU, RCU, LOCKCON_UNSURE, FEW),
-	HOOK(cond_synchronize_rcu_expedited_full, RCU, RCU, LOCKCON_UNSURE, FEW),
+	HOOK(cond_synchronize_rcu,		RCU, RCU, LOCKCON_MAYBE_FREE, FEW),
+	HOOK(cond_synchronize_rcu_full,		RCU, RCU, LOCKCON_MAYBE_FREE, FEW),
+	HOOK(cond_synchronize_rcu_expedited,	RCU, RCU, LOCKCON_MAYBE_FREE, FEW),
+	HOOK(cond_synchronize_rcu_expedited_full, RCU, RCU, LOCKCON_MAYBE_FREE, FEW),
 	HOOK(rcu_barrier,			RCU, RCU, 0, FEW),
 	HOOK(rcu_barrier_tasks,			RCU, RCU, 0, FEW),
 	HOOK(rcu_barrier_tasks_rude,		RCU, RCU, 0, FEW),
@@ -56,7 +56,7 @@ const struct lockcon_hook lockcon_hooks[] = {
 };
 
 static const struct lockcon_hook_method * const methods[] = {
-	&lockcon_rwsem_hooks, &lockcon_exit_probes, &lockcon_return_probes,
+	&lockcon_rwsem_spin, &lockcon_exit_probes, &lockcon_return_probes,
 };
 
 /* By source; NULL where no method serves. */
@@ -64,13 +64,13 @@ static const struct lockcon_hook_method *chosen[LOCKCON_NR_SOURCES] __ro_after_i
 static u32 hooked_types __ro_after_init;
 
 /* The types of grace period whose waits this kernel lets us see, a bit for each. */
-u32 lockcon_hooks_grace_types(void)
+u32 lockcon_slowpaths_grace_types(void)
 {
 	return hooked_types & LOCKCON_GRACE_TYPES;
 }
 
 /* Calls that found no instance free, or came from inside another kprobe's handler. */
-u64 lockcon_hooks_missed(void)
+u64 lockcon_slowpaths_missed(void)
 {
 	unsigned int i;
 	u64 sum = 0;
@@ -111,13 +111,13 @@ static unsigned long sources_that(bool (*test)(enum lockcon_source source))
 }
 
 /* The sources that make the kernel's own stack dumps less true while they are attached. */
-unsigned long lockcon_hooks_intrusive(void)
+unsigned long lockcon_slowpaths_intrusive(void)
 {
 	return sources_that(spoils_stacks);
 }
 
 /* The sources that hear nothing, although attached, because all kprobes are switched off. */
-unsigned long lockcon_hooks_disarmed(void)
+unsigned long lockcon_slowpaths_check_kprobes(void)
 {
 	if (!lockcon_kprobes_disarmed())
 		return 0;
@@ -126,7 +126,7 @@ unsigned long lockcon_hooks_disarmed(void)
 }
 
 /* Those sources, if kprobes have been found switched off at any time since @start. */
-unsigned long lockcon_hooks_disarmed_since(u64 start)
+unsigned long lockcon_slowpaths_disarmed_since(u64 start)
 {
 	return READ_ONCE(lockcon_calls_doubted_at) >= start ? sources_that(uses_kprobes) : 0;
 }
@@ -147,7 +147,7 @@ unsigned long lockcon_hook_address(struct kprobe *entry)
 
 #endif
 
-static int hooks_init(enum lockcon_source source)
+static int slowpaths_init(enum lockcon_source source)
 {
 	unsigned int i;
 
@@ -172,14 +172,14 @@ static int hooks_init(enum lockcon_source source)
 	return LOCKCON_UNAVAILABLE;
 }
 
-static void hooks_exit(enum lockcon_source source)
+static void slowpaths_exit(enum lockcon_source source)
 {
 	if (chosen[source])
 		chosen[source]->exit(source);
 	lockcon_kprobe_watch_exit();
 }
 
-static int hooks_attach(enum lockcon_source source)
+static int slowpaths_attach(enum lockcon_source source)
 {
 	int err = uses_kprobes(source) ? lockcon_kprobe_watch_get() : 0;
 
@@ -191,16 +191,16 @@ static int hooks_attach(enum lockcon_source source)
 	return err;
 }
 
-static void hooks_detach(enum lockcon_source source)
+static void slowpaths_detach(enum lockcon_source source)
 {
 	chosen[source]->detach(source);
 	if (uses_kprobes(source))
 		lockcon_kprobe_watch_put();
 }
 
-const struct lockcon_source_ops lockcon_hook_source = {
-	.init	= hooks_init,
-	.exit	= hooks_exit,
-	.attach	= hooks_attach,
-	.detach	= hooks_detach,
+const struct lockcon_source_ops lockcon_slowpath_source = {
+	.init	= slowpaths_init,
+	.exit	= slowpaths_exit,
+	.attach	= slowpaths_attach,
+	.detach	= slowpaths_detach,
 };

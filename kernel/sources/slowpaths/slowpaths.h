@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* The kernel functions in which waits happen unreported, and the ways to hook them. */
-#ifndef LOCKCON_HOOKS_H
-#define LOCKCON_HOOKS_H
+#ifndef LOCKCON_SOURCES_SLOWPATHS_SLOWPATHS_H
+#define LOCKCON_SOURCES_SLOWPATHS_SLOWPATHS_H
 
 #include <linux/kprobes.h>
 
@@ -13,14 +13,14 @@
  * @function: its name
  * @source: the source that it belongs to
  * @type: of the wait
- * @how: what is known of the wait as it begins; see wait.h
+ * @flags: what is known of the wait as it begins; see wait.h
  * @calls: how many calls a return probe has room for at once; 0 for one in each context
  */
 struct lockcon_hook {
 	const char *function;
 	enum lockcon_source source;
 	enum lockcon_type type;
-	unsigned int how;
+	unsigned int flags;
 	unsigned int calls;
 };
 
@@ -45,7 +45,7 @@ struct lockcon_hook_method {
 	u64 (*missed)(void);
 };
 
-extern const struct lockcon_hook_method lockcon_rwsem_hooks;
+extern const struct lockcon_hook_method lockcon_rwsem_spin;
 extern const struct lockcon_hook_method lockcon_exit_probes;
 extern const struct lockcon_hook_method lockcon_return_probes;
 
@@ -78,4 +78,4 @@ static inline unsigned long lockcon_hook_lock(const struct lockcon_hook *hook,
 }
 
 #endif
-#endif /* LOCKCON_HOOKS_H */
+#endif /* LOCKCON_SOURCES_SLOWPATHS_SLOWPATHS_H */

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Feeds small ledgers more locks and tasks than they hold, and checks where each wait went. */
+/* Feeds a small set of totals more locks and tasks than it holds, and checks where each wait went. */
 #include "interfaces/stats/totals.h"
 #include "lib/naming/place.h"
 #include "lib/naming/symbol.h"
@@ -19,7 +19,7 @@
 #define FIRST		0x100
 #define SECOND		0x200
 
-static struct lockcon_ledger ledger;
+static struct lockcon_totals totals;
 /* By pid. One with no start time does not exist. */
 static struct task_struct tasks[NR_PIDS];
 
@@ -46,9 +46,9 @@ struct task_struct *shim_find_task(pid_t pid)
 
 static void start(void)
 {
-	if (ledger.limit)
-		lockcon_ledger_clear(&ledger);
-	lockcon_ledger_init(&ledger, LIMIT);
+	if (totals.limit)
+		lockcon_totals_clear(&totals);
+	lockcon_totals_init(&totals, LIMIT);
 }
 
 static struct lockcon_row one_wait(struct lockcon_key key, u64 time)
@@ -63,7 +63,7 @@ static void wait_for(struct lockcon_key key, u64 time)
 {
 	struct lockcon_row row = one_wait(key, time);
 
-	lockcon_ledger_add_lock(&ledger, &row);
+	lockcon_totals_add_lock(&totals, &row);
 }
 
 static void wait_in(pid_t pid, u64 time)
@@ -71,29 +71,29 @@ static void wait_in(pid_t pid, u64 time)
 	struct lockcon_key key = { .pid = pid, .task_start = tasks[pid].start_time };
 	struct lockcon_row row = one_wait(key, time);
 
-	lockcon_ledger_add_task(&ledger, &row);
+	lockcon_totals_add_task(&totals, &row);
 }
 
 #define KEY(...) ((struct lockcon_key){ __VA_ARGS__ })
 
-/* The account of a lock, or of a pid, that was used last; NULL if there is none. */
-static struct lockcon_account *account_of(u64 lock_or_pid)
+/* The total of a lock, or of a pid, that was used last; NULL if there is none. */
+static struct lockcon_total *total_of(u64 lock_or_pid)
 {
-	struct lockcon_account *account, *found = NULL;
+	struct lockcon_total *total, *found = NULL;
 
-	list_for_each_entry(account, &ledger.accounts, node)
-		if (account->key.lock + account->key.pid == lock_or_pid)
-			found = account;
+	list_for_each_entry(total, &totals.lru, node)
+		if (total->key.lock + total->key.pid == lock_or_pid)
+			found = total;
 	return found;
 }
 
-static u64 time_in_accounts(void)
+static u64 time_in_totals(void)
 {
-	u64 time = ledger.retired.wait_total + ledger.overflow.wait_total;
-	struct lockcon_account *account;
+	u64 time = totals.retired.wait_total + totals.overflow.wait_total;
+	struct lockcon_total *total;
 
-	list_for_each_entry(account, &ledger.accounts, node)
-		time += account->counts.wait_total;
+	list_for_each_entry(total, &totals.lru, node)
+		time += total->counts.wait_total;
 	return time;
 }
 
@@ -104,13 +104,13 @@ static u64 time_by_name(const char *name)
 	unsigned int i;
 	u64 time = 0;
 
-	hash_for_each(ledger.names, i, sum, hash)
+	hash_for_each(totals.names, i, sum, hash)
 		if (!name || !strcmp(sum->name, name))
 			time += sum->counts.wait_total;
 	return time;
 }
 
-/* The model knows when each lock was last used. The LIMIT latest have accounts. */
+/* The model knows when each lock was last used. The LIMIT latest have totals. */
 static void least_recently_used(void)
 {
 	u64 used[NR_LOCKS] = {}, time[NR_LOCKS] = {}, id[NR_LOCKS] = {}, total = 0, last_id = 0;
@@ -124,13 +124,13 @@ static void least_recently_used(void)
 		time[lock] += ns;
 		total += ns;
 		if (!id[lock]) {
-			id[lock] = account_of(HEAP + lock)->id;
+			id[lock] = total_of(HEAP + lock)->id;
 			EXPECT(id[lock] > last_id, true);
 			last_id = id[lock];
 		}
 
 		for (lock = 0; lock < NR_LOCKS; lock++) {
-			struct lockcon_account *account = account_of(HEAP + lock);
+			struct lockcon_total *total = total_of(HEAP + lock);
 			unsigned int later = 0;
 
 			for (int other = 0; other < NR_LOCKS; other++)
@@ -139,10 +139,10 @@ static void least_recently_used(void)
 				time[lock] = 0;
 				id[lock] = 0;
 			}
-			EXPECT(account ? account->counts.wait_total : 0, time[lock]);
-			EXPECT(account ? account->id : 0, id[lock]);
+			EXPECT(total ? total->counts.wait_total : 0, time[lock]);
+			EXPECT(total ? total->id : 0, id[lock]);
 		}
-		EXPECT(time_in_accounts(), total);
+		EXPECT(time_in_totals(), total);
 		EXPECT(time_by_name("lock@first"), total);
 	}
 }
@@ -164,21 +164,21 @@ static void short_of_memory(void)
 
 		row.flags = below(20) ? 0 : LOCKCON_ROW_OVERFLOW;
 		shim_failing_allocation = below(8);
-		lockcon_ledger_add_lock(&ledger, &row);
+		lockcon_totals_add_lock(&totals, &row);
 		shim_failing_allocation = 0;
 		total += row.counts.wait_total;
 
-		EXPECT(time_in_accounts(), total);
-		EXPECT(time_by_name(NULL) + ledger.unsummed.wait_total, total);
+		EXPECT(time_in_totals(), total);
+		EXPECT(time_by_name(NULL) + totals.unsummed.wait_total, total);
 		EXPECT(time_by_name("role") >= roles, true);
 		roles = time_by_name("role");
-		EXPECT(ledger.nr_accounts <= LIMIT && ledger.nr_names <= LIMIT, true);
+		EXPECT(totals.nr <= LIMIT && totals.nr_names <= LIMIT, true);
 	}
-	EXPECT(ledger.overflow.contended > STEPS / 10, true);
+	EXPECT(totals.overflow.contended > STEPS / 10, true);
 
-	lockcon_ledger_clear(&ledger);
-	EXPECT(time_in_accounts() + time_by_name(NULL) + ledger.unsummed.wait_total, 0);
-	EXPECT(ledger.nr_accounts + ledger.nr_names, 0);
+	lockcon_totals_clear(&totals);
+	EXPECT(time_in_totals() + time_by_name(NULL) + totals.unsummed.wait_total, 0);
+	EXPECT(totals.nr + totals.nr_names, 0);
 }
 
 static void better_names(void)
@@ -191,9 +191,9 @@ static void better_names(void)
 	wait_for(KEY(.lock = HEAP, .place = 1), 4000);
 	wait_for(KEY(.lock = HEAP), 50000);
 
-	EXPECT(strcmp(account_of(HEAP)->caller, "first+0x100"), 0);
-	EXPECT(strcmp(account_of(HEAP)->name, "role"), 0);
-	EXPECT(account_of(HEAP)->counts.wait_total, 54321);
+	EXPECT(strcmp(total_of(HEAP)->caller, "first+0x100"), 0);
+	EXPECT(strcmp(total_of(HEAP)->name, "role"), 0);
+	EXPECT(total_of(HEAP)->counts.wait_total, 54321);
 	EXPECT(time_by_name("-"), 1);
 	EXPECT(time_by_name("lock@first"), 320);
 	EXPECT(time_by_name("role"), 54000);
@@ -206,7 +206,7 @@ static void array_of_locks(void)
 	start();
 	for (i = 1; i <= NR_LOCKS; i++)
 		wait_for(KEY(.lock = ARRAY + i), 1);
-	/* Its account has been retired, and its sum has not. */
+	/* Its total has been retired, and its sum has not. */
 	wait_for(KEY(.lock = ARRAY + 1), 10);
 	EXPECT(time_by_name("array+0x1"), 11);
 	EXPECT(time_by_name("array+*"), NR_LOCKS - LIMIT / 2);
@@ -214,32 +214,32 @@ static void array_of_locks(void)
 	for (i = 1; i <= LIMIT / 2; i++)
 		wait_for(KEY(.lock = i), 100);
 	EXPECT(time_by_name("static_1"), 100);
-	EXPECT(ledger.unsummed.wait_total, 100);
+	EXPECT(totals.unsummed.wait_total, 100);
 }
 
 /* The lockset takes some locks for contended that never were. */
 static void acquisitions_alone(void)
 {
-	static unsigned long lockset[LOCKCON_LOCKSET_BITS / BITS_PER_LONG];
+	static unsigned long contended[LOCKCON_CONTENDED_BITS / BITS_PER_LONG];
 	struct lockcon_row row = { .key.lock = 1, .counts = LOCKCON_NO_COUNTS };
 
 	start();
 	row.counts.acquires = 5;
-	lockcon_ledger_add_lock(&ledger, &row);
+	lockcon_totals_add_lock(&totals, &row);
 	wait_for(KEY(.lock = 2), 7);
 	row.key.lock = 2;
-	lockcon_ledger_add_lock(&ledger, &row);
-	lockcon_ledger_list_locks(&ledger, lockset);
-	EXPECT(lockcon_lockset_has(lockset, 1, 0), false);
-	EXPECT(lockcon_lockset_has(lockset, 2, 0), true);
-	EXPECT(ledger.nr_names, 1);
-	EXPECT(ledger.closed, false);
+	lockcon_totals_add_lock(&totals, &row);
+	lockcon_totals_list_locks(&totals, contended);
+	EXPECT(lockcon_contended_has(contended, 1, 0), false);
+	EXPECT(lockcon_contended_has(contended, 2, 0), true);
+	EXPECT(totals.nr_names, 1);
+	EXPECT(totals.removed, false);
 
 	for (int i = 0; i < LIMIT; i++)
 		wait_for(KEY(.lock = HEAP + i), 1);
-	EXPECT(ledger.retired.acquires, 5);
-	EXPECT(ledger.retired.wait_total, 7);
-	EXPECT(ledger.closed, true);
+	EXPECT(totals.retired.acquires, 5);
+	EXPECT(totals.retired.wait_total, 7);
+	EXPECT(totals.removed, true);
 }
 
 static void dead_tasks(void)
@@ -253,8 +253,8 @@ static void dead_tasks(void)
 		tasks[pid].start_time = 100;
 		wait_in(pid, BIT(pid));
 	}
-	lockcon_ledger_tidy_tasks(&ledger);
-	EXPECT(ledger.nr_accounts, LIMIT);
+	lockcon_totals_tidy_tasks(&totals);
+	EXPECT(totals.nr, LIMIT);
 
 	/* The oldest two live on. The third's pid is used again. */
 	for (pid = 2; pid < LIMIT; pid++)
@@ -262,13 +262,13 @@ static void dead_tasks(void)
 	wait_in(0, 1);
 	wait_in(1, 2);
 	wait_in(2, 1000);
-	lockcon_ledger_tidy_tasks(&ledger);
-	EXPECT(ledger.nr_accounts, LIMIT / 2);
-	EXPECT(account_of(0)->counts.wait_total, 2);
-	EXPECT(account_of(1)->counts.wait_total, 4);
-	EXPECT(account_of(2)->counts.wait_total, 1000);
-	EXPECT(account_of(7)->counts.wait_total, BIT(7));
-	EXPECT(ledger.retired.wait_total, BIT(7) - BIT(2));
+	lockcon_totals_tidy_tasks(&totals);
+	EXPECT(totals.nr, LIMIT / 2);
+	EXPECT(total_of(0)->counts.wait_total, 2);
+	EXPECT(total_of(1)->counts.wait_total, 4);
+	EXPECT(total_of(2)->counts.wait_total, 1000);
+	EXPECT(total_of(7)->counts.wait_total, BIT(7));
+	EXPECT(totals.retired.wait_total, BIT(7) - BIT(2));
 }
 
 static void living_tasks_stay(void)
@@ -280,10 +280,10 @@ static void living_tasks_stay(void)
 		wait_in(pid, 1);
 		/* Every task but the first exits, and its pid goes to one that never waits. */
 		tasks[pid].start_time += pid > 1;
-		lockcon_ledger_tidy_tasks(&ledger);
+		lockcon_totals_tidy_tasks(&totals);
 	}
-	EXPECT(account_of(0) && account_of(1), true);
-	EXPECT(time_in_accounts(), NR_PIDS);
+	EXPECT(total_of(0) && total_of(1), true);
+	EXPECT(time_in_totals(), NR_PIDS);
 }
 
 static void task_names_and_interrupts(void)
@@ -293,30 +293,30 @@ static void task_names_and_interrupts(void)
 	struct lockcon_row irq = one_wait(KEY(.context = LOCKCON_CONTEXT_HARDIRQ), 300);
 
 	start();
-	lockcon_ledger_add_task(&ledger, &early);
-	lockcon_ledger_add_task(&ledger, &late);
+	lockcon_totals_add_task(&totals, &early);
+	lockcon_totals_add_task(&totals, &late);
 	/* Rows come from the CPUs in any order. */
-	lockcon_ledger_add_task(&ledger, &early);
-	lockcon_ledger_add_task(&ledger, &irq);
+	lockcon_totals_add_task(&totals, &early);
+	lockcon_totals_add_task(&totals, &irq);
 
-	EXPECT(ledger.nr_accounts, 1);
-	EXPECT(strcmp(account_of(1)->key.comm, "make"), 0);
-	EXPECT(account_of(1)->counts.wait_total, 22);
-	EXPECT(ledger.contexts[LOCKCON_CONTEXT_HARDIRQ].wait_total, 300);
-	EXPECT(ledger.types[0].wait_total, 302);
-	EXPECT(ledger.types[3].wait_total, 20);
+	EXPECT(totals.nr, 1);
+	EXPECT(strcmp(total_of(1)->key.comm, "make"), 0);
+	EXPECT(total_of(1)->counts.wait_total, 22);
+	EXPECT(totals.contexts[LOCKCON_CONTEXT_HARDIRQ].wait_total, 300);
+	EXPECT(totals.types[0].wait_total, 302);
+	EXPECT(totals.types[3].wait_total, 20);
 }
 
-const struct test ledger_tests[] = {
-	{ "ledger: the longest idle account is retired, and no wait is lost",
+const struct test totals_tests[] = {
+	{ "totals: the longest idle total is retired, and no wait is lost",
 	  least_recently_used, 3 },
-	{ "ledger: the sums add up and never fall, even without memory", short_of_memory, 10 },
-	{ "ledger: a wait stays under the name that its lock had", better_names, 1 },
-	{ "ledger: an array of locks leaves room for other names", array_of_locks, 1 },
-	{ "ledger: a lock that nobody waited for is in no sum", acquisitions_alone, 1 },
-	{ "ledger: dead tasks are kept to half of the accounts", dead_tasks, 1 },
-	{ "ledger: tasks that exit do not push out those that live", living_tasks_stay, 1 },
-	{ "ledger: a task has its latest name, and no interrupt's waits",
+	{ "totals: the sums add up and never fall, even without memory", short_of_memory, 10 },
+	{ "totals: a wait stays under the name that its lock had", better_names, 1 },
+	{ "totals: an array of locks leaves room for other names", array_of_locks, 1 },
+	{ "totals: a lock that nobody waited for is in no sum", acquisitions_alone, 1 },
+	{ "totals: dead tasks are kept to half of the totals", dead_tasks, 1 },
+	{ "totals: tasks that exit do not push out those that live", living_tasks_stay, 1 },
+	{ "totals: a task has its latest name, and no interrupt's waits",
 	  task_names_and_interrupts, 1 },
 	{}
 };
