@@ -64,21 +64,6 @@ static inline unsigned int lockcon_stack_trace_save_tsk(struct task_struct *task
 #define lockcon_task_throttled(task)	false
 #endif
 
-/* The patch reports an acquisition after its wait, and ftrace before. */
-#ifdef LOCKCON_USE_PATCH
-#define LOCKCON_PATCHED		true
-
-static __always_inline void lockcon_charge_current(u64 wait_time)
-{
-	current->lockstat.contentions++;
-	current->lockstat.wait_time += wait_time;
-}
-#else
-#define LOCKCON_PATCHED		false
-
-static inline void lockcon_charge_current(u64 wait_time) { }
-#endif
-
 #ifndef HAVE_FTRACE_REGS_ACCESSORS
 #define ftrace_regs_get_argument(fregs, n)	regs_get_kernel_argument(&(fregs)->regs, n)
 #define ftrace_regs_get_stack_pointer(fregs)	kernel_stack_pointer(&(fregs)->regs)

@@ -2,37 +2,40 @@
 /* lockcon, a lock profiler. Documentation/internals.rst shows how the parts fit. */
 #include <linux/module.h>
 
-#include "core/halt.h"
-#include "core/tracker.h"
+#include "core/task_slot.h"
 #include "interfaces/dev/dev.h"
 #include "interfaces/perf/pmu.h"
 #include "interfaces/stats/collect.h"
 #include "interfaces/stats/file.h"
-#include "lib/naming/place.h"
+#include "interfaces/stats/params.h"
+#include "lib/naming/slab_object.h"
 #include "sources/inner_calls.h"
 #include "sources/source.h"
 
 static int __init lockcon_init(void)
 {
-	int err = lockcon_tracker_init();
+	int err = lockcon_slots_init();
 
 	if (err)
 		return err;
 	lockcon_inner_init();
-	lockcon_place_init();
+	lockcon_slab_layout_init();
 
 	err = lockcon_sources_init();
 	if (err)
-		goto exit_tracker;
+		goto exit_slots;
 	err = lockcon_stats_init();
 	if (err)
 		goto exit_sources;
-	err = lockcon_stats_file_init();
-	if (err)
-		goto exit_monitor;
-	err = lockcon_pmu_init();
+	err = lockcon_params_init();
 	if (err)
 		goto exit_stats;
+	err = lockcon_stats_file_init();
+	if (err)
+		goto exit_params;
+	err = lockcon_pmu_init();
+	if (err)
+		goto exit_stats_file;
 	err = lockcon_dev_init();
 	if (err)
 		goto exit_pmu;
@@ -40,15 +43,16 @@ static int __init lockcon_init(void)
 
 exit_pmu:
 	lockcon_pmu_exit();
-exit_stats:
+exit_stats_file:
 	lockcon_stats_file_exit();
-exit_monitor:
+exit_params:
+	lockcon_params_exit();
+exit_stats:
 	lockcon_stats_exit();
 exit_sources:
-	lockcon_halt_exit();
 	lockcon_sources_exit();
-exit_tracker:
-	lockcon_tracker_exit();
+exit_slots:
+	lockcon_slots_exit();
 	return err;
 }
 
@@ -58,10 +62,10 @@ static void __exit lockcon_exit(void)
 	lockcon_dev_exit();
 	lockcon_pmu_exit();
 	lockcon_stats_file_exit();
+	lockcon_params_exit();
 	lockcon_stats_exit();
-	lockcon_halt_exit();
 	lockcon_sources_exit();
-	lockcon_tracker_exit();
+	lockcon_slots_exit();
 }
 
 /* Built in, it counts the starting of the drivers too. */

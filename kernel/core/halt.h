@@ -5,6 +5,7 @@
 #include <linux/compiler.h>
 
 void lockcon_halt(const char *invariant);
+void lockcon_halt_init(void (*detach)(void));
 void lockcon_halt_exit(void);
 
 /* In any context. If @invariant is false, the caller must leave alone what it is about. */

@@ -19,7 +19,7 @@
 #include <linux/jump_label.h>
 #include <linux/sched.h>
 
-#include "compat.h"
+#include "core/backend.h"
 #include "core/loss.h"
 #include "core/ticks.h"
 #include "core/tracker.h"

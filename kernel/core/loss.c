@@ -3,10 +3,10 @@
 #include <linux/cpumask.h>
 
 #include "core/loss.h"
-#include "sources/source.h"
 
 DEFINE_PER_CPU(struct lockcon_losses, lockcon_losses);
 
+/* Sums the counters of all CPUs. lockcon_sources_read_losses() adds the one that kprobes keep. */
 void lockcon_losses_read(struct lockcon_losses *sum)
 {
 	int cpu, i;
@@ -15,6 +15,4 @@ void lockcon_losses_read(struct lockcon_losses *sum)
 	for_each_possible_cpu(cpu)
 		for (i = 0; i < LOCKCON_NR_LOSSES; i++)
 			sum->count[i] += READ_ONCE(per_cpu(lockcon_losses, cpu).count[i]);
-	/* The kernel keeps this one. */
-	sum->count[LOCKCON_LOSS_HOOK] = lockcon_slowpaths_missed();
 }

@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The slots of tasks whose home was taken. */
+/* Allocates the slots, and searches them when a task's home slot is taken; see task_slot.h. */
+#include <linux/string.h>
+#include <linux/vmalloc.h>
+
 #include "core/task_slot.h"
 
 #define REACH	32
@@ -32,4 +35,21 @@ struct lockcon_slot *lockcon_slot_claim_displaced(void)
 		}
 	}
 	return NULL;
+}
+
+/* No probe may be running. */
+void lockcon_slots_clear(void)
+{
+	memset(lockcon_slots, 0, LOCKCON_NR_SLOTS * sizeof(*lockcon_slots));
+}
+
+int lockcon_slots_init(void)
+{
+	lockcon_slots = vzalloc(LOCKCON_NR_SLOTS * sizeof(*lockcon_slots));
+	return lockcon_slots ? 0 : -ENOMEM;
+}
+
+void lockcon_slots_exit(void)
+{
+	vfree(lockcon_slots);
 }

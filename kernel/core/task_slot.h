@@ -35,6 +35,10 @@ struct lockcon_slot {
 
 extern struct lockcon_slot *lockcon_slots;
 
+int lockcon_slots_init(void);
+void lockcon_slots_exit(void);
+void lockcon_slots_clear(void);
+
 struct lockcon_slot *lockcon_slot_find_displaced(const struct task_struct *task);
 struct lockcon_slot *lockcon_slot_claim_displaced(void);
 

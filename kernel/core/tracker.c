@@ -27,7 +27,6 @@
 #include <linux/rwbase_rt.h>
 #include <linux/semaphore.h>
 #include <linux/string.h>
-#include <linux/vmalloc.h>
 
 #include "core/halt.h"
 #include "core/tracker.h"
@@ -36,7 +35,6 @@ DEFINE_PER_CPU(struct lockcon_nest [LOCKCON_NR_CONTEXTS], lockcon_nests);
 
 unsigned int lockcon_tracker_generation __read_mostly;
 u64 lockcon_calls_doubted_at;
-atomic_t lockcon_waiter_hash[1 << LOCKCON_WAITER_HASH_BITS];
 
 static const u16 lock_size[LOCKCON_NR_TYPES] = {
 	[LOCKCON_TYPE_RWLOCK_R]		= sizeof(arch_rwlock_t),
@@ -297,19 +295,8 @@ void lockcon_tracker_stop(void)
 
 	WRITE_ONCE(lockcon_tracker_generation, 0);
 	synchronize_rcu();
-	memset(lockcon_waiter_hash, 0, sizeof(lockcon_waiter_hash));
-	memset(lockcon_slots, 0, LOCKCON_NR_SLOTS * sizeof(*lockcon_slots));
+	lockcon_waiter_hash_clear();
+	lockcon_slots_clear();
 	for_each_possible_cpu(cpu)
 		memset(per_cpu_ptr(&lockcon_nests, cpu), 0, sizeof(lockcon_nests));
-}
-
-int lockcon_tracker_init(void)
-{
-	lockcon_slots = vzalloc(LOCKCON_NR_SLOTS * sizeof(*lockcon_slots));
-	return lockcon_slots ? 0 : -ENOMEM;
-}
-
-void lockcon_tracker_exit(void)
-{
-	vfree(lockcon_slots);
 }

@@ -154,7 +154,5 @@ void lockcon_tracker_for_each(lockcon_waiting_fn *fn, void *arg);
 
 void lockcon_tracker_start(void);
 void lockcon_tracker_stop(void);
-int lockcon_tracker_init(void);
-void lockcon_tracker_exit(void);
 
 #endif /* LOCKCON_CORE_TRACKER_H */

@@ -45,7 +45,7 @@ struct lockcon_wait {
 /* What a source knows of a wait as it begins or ends. */
 #define LOCKCON_SPINNING	BIT(0)	/* it is spinning now */
 #define LOCKCON_HOOKED		BIT(1)	/* a hook opened it, and only that one's return closes it */
-#define LOCKCON_MAYBE_FREE		BIT(2)	/* the lock may be free: it counts if the task sleeps */
+#define LOCKCON_MAYBE_FREE		BIT(2)	/* it is a wait only if the task sleeps */
 #define LOCKCON_FAILED		BIT(3)	/* it ended without the lock */
 /* What is found out later. */
 #define LOCKCON_FOLDED		BIT(4)	/* it is for a part of the enclosing wait's lock */

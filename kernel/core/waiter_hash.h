@@ -22,6 +22,8 @@
 
 extern atomic_t lockcon_waiter_hash[1 << LOCKCON_WAITER_HASH_BITS];
 
+void lockcon_waiter_hash_clear(void);
+
 static __always_inline atomic_t *lockcon_waiter_bucket(unsigned long address)
 {
 	return &lockcon_waiter_hash[hash_32(address, LOCKCON_WAITER_HASH_BITS)];

@@ -8,19 +8,27 @@
  * preemption is off, RCU is watching, and it is not interrupting itself in the
  * same context.
  */
-#include "compat.h"
+#include "core/backend.h"
 #include "core/held_locks.h"
 #include "core/tracker.h"
+#include "lib/unwind/caller.h"
 #include "probe/guard.h"
 #include "probe/probe.h"
 #include "sinks/perf/counters.h"
 #include "sinks/perf/sample.h"
-#include "sinks/recording/journal.h"
-#include "sinks/recording/recording.h"
+#include "sinks/recording/holders.h"
+#include "sinks/recording/running.h"
+#include "sinks/recording/waits.h"
 #include "sinks/stats/count.h"
 
-DEFINE_STATIC_KEY_FALSE(lockcon_acquire_details);
-DEFINE_PER_CPU(bool [LOCKCON_NR_CONTEXTS], lockcon_guards);
+/* The patch gives each task counters of its own, which /proc/PID/lockstat shows. */
+static __always_inline void charge_current(u64 wait_time)
+{
+#ifdef LOCKCON_USE_PATCH
+	current->lockstat.contentions++;
+	current->lockstat.wait_time += wait_time;
+#endif
+}
 
 static __always_inline struct lockcon_wait *begin(enum lockcon_context context,
 						  const struct lockcon_frame *from,
@@ -79,7 +87,7 @@ static __always_inline void end(enum lockcon_context context, const struct lockc
 		lockcon_count(LOCKCON_COUNTER_WAITS, irq, wait->type, 1);
 		lockcon_count(LOCKCON_COUNTER_WAIT_TIME, irq, wait->type, wait->time);
 		if (!irq && !lockcon_is_grace(wait->type))
-			lockcon_charge_current(wait->time);
+			charge_current(wait->time);
 		if (unlikely(wait->flags & LOCKCON_FIRST) && !wait->caller)
 			wait->caller = lockcon_caller(from).ip;
 		lockcon_stats_add_wait(context, wait, now);
@@ -166,26 +174,6 @@ void lockcon_probe_exit(const struct lockcon_frame *from, u32 hooks)
 	lockcon_leave(trap);
 }
 
-/* The source has made the per-CPU count itself. */
-void lockcon_probe_acquire(const struct lockcon_frame *from, unsigned long lock,
-			   enum lockcon_type type)
-{
-	enum lockcon_context context;
-
-	if (!lockcon_enter(&context))
-		return;
-
-	if (unlikely(type == LOCKCON_NR_TYPES)) {
-		lockcon_lose(LOCKCON_LOSS_UNKNOWN_TYPE);
-	} else if (lockcon_rcu_usable()) {
-		lockcon_stats_add_acquire(context, lock, type);
-		if (lockcon_sampling())
-			lockcon_sample(LOCKCON_COUNTER_ACQUIRES, context != LOCKCON_CONTEXT_TASK,
-				       type, 1, from);
-	}
-	lockcon_leave(context);
-}
-
 /* For a lock that has a mark on it. */
 void lockcon_probe_release(const struct lockcon_frame *from, unsigned long lock,
 			   enum lockcon_type type)
@@ -199,5 +187,17 @@ void lockcon_probe_release(const struct lockcon_frame *from, unsigned long lock,
 		lockcon_lose(LOCKCON_LOSS_UNKNOWN_TYPE);
 	else if (lockcon_rcu_usable())
 		lockcon_journals_release(context, lock, type, from);
+	lockcon_leave(context);
+}
+
+/* For a scheduler event. @queue stands for a CPU and a scheduling group. */
+void lockcon_probe_sched(enum lockcon_what what, pid_t pid, u64 queue, u16 flags)
+{
+	enum lockcon_context context;
+
+	if (!lockcon_enter(&context))
+		return;
+	if (lockcon_rcu_usable())
+		lockcon_journals_sched(what, pid, queue, flags);
 	lockcon_leave(context);
 }

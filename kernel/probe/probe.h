@@ -1,16 +1,15 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* What the sources call. Safe in any context. */
+/*
+ * What the sources call for waits, releases and scheduler events. Safe in any context.
+ * @from is the frame of the hooked code, where a search for the lock's caller starts.
+ */
 #ifndef LOCKCON_PROBE_PROBE_H
 #define LOCKCON_PROBE_PROBE_H
 
-#include <linux/jump_label.h>
 #include <linux/lockcon.h>
 
 #include "core/wait.h"
-#include "lib/unwind/caller.h"
-
-/* Held by each sink that wants more of an acquisition than the per-CPU count. */
-DECLARE_STATIC_KEY_FALSE(lockcon_acquire_details);
+#include "lib/unwind/frame.h"
 
 bool lockcon_probe_begin(const struct lockcon_frame *from, unsigned long lock,
 			 enum lockcon_type type, unsigned int flags);
@@ -18,9 +17,8 @@ void lockcon_probe_end(const struct lockcon_frame *from, unsigned long lock, uns
 void lockcon_probe_call(const struct lockcon_frame *from, unsigned long lock,
 			enum lockcon_type type, unsigned int flags, u8 hook);
 void lockcon_probe_exit(const struct lockcon_frame *from, u32 hooks);
-void lockcon_probe_acquire(const struct lockcon_frame *from, unsigned long lock,
-			   enum lockcon_type type);
 void lockcon_probe_release(const struct lockcon_frame *from, unsigned long lock,
 			   enum lockcon_type type);
+void lockcon_probe_sched(enum lockcon_what what, pid_t pid, u64 queue, u16 flags);
 
 #endif /* LOCKCON_PROBE_PROBE_H */

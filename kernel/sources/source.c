@@ -5,6 +5,7 @@
 #include <linux/mutex.h>
 #include <linux/printk.h>
 
+#include "core/halt.h"
 #include "sources/source.h"
 
 /* A source is attached after those above it, and detached before them. */
@@ -132,7 +133,7 @@ unsigned long lockcon_sources_recheck(void)
 }
 
 /* Detaches every source from under its users, for good. */
-void lockcon_sources_halt(void)
+static void detach_for_good(void)
 {
 	unsigned int i = LOCKCON_NR_SOURCES;
 
@@ -148,6 +149,13 @@ bool lockcon_sources_halted(void)
 	return READ_ONCE(halted);
 }
 
+/* Reads every loss counter, including the calls that kprobes have missed. */
+void lockcon_sources_read_losses(struct lockcon_losses *sum)
+{
+	lockcon_losses_read(sum);
+	sum->count[LOCKCON_LOSS_HOOK] = lockcon_slowpaths_missed();
+}
+
 static void exit_sources(unsigned int nr)
 {
 	while (nr--)
@@ -161,6 +169,7 @@ int __init lockcon_sources_init(void)
 	static const char * const names[] __initconst = { LOCKCON_SOURCES(NAME) };
 	unsigned int i;
 
+	lockcon_halt_init(detach_for_good);
 	for (i = 0; i < LOCKCON_NR_SOURCES; i++) {
 		int support = sources[i]->init ? sources[i]->init(i) : LOCKCON_UNAVAILABLE;
 
@@ -177,5 +186,6 @@ int __init lockcon_sources_init(void)
 
 void lockcon_sources_exit(void)
 {
+	lockcon_halt_exit();
 	exit_sources(LOCKCON_NR_SOURCES);
 }

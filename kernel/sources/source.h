@@ -5,6 +5,8 @@
 #include <linux/bits.h>
 #include <linux/lockcon.h>
 
+#include "core/loss.h"
+
 /* Sets of sources. The silent ones add to the cost of waits that can be very frequent. */
 #define LOCKCON_SILENT_SOURCES	(BIT(LOCKCON_SOURCE_SPINLOCK) | BIT(LOCKCON_SOURCE_RWLOCK) | \
 				 BIT(LOCKCON_SOURCE_RWSEM))
@@ -82,8 +84,8 @@ unsigned long lockcon_sources(enum lockcon_support support);
 int lockcon_sources_get(unsigned long set);
 void lockcon_sources_put(unsigned long set);
 unsigned long lockcon_sources_recheck(void);
-void lockcon_sources_halt(void);
 bool lockcon_sources_halted(void);
+void lockcon_sources_read_losses(struct lockcon_losses *sum);
 
 int lockcon_sources_init(void);
 void lockcon_sources_exit(void);

@@ -3,6 +3,9 @@
 #include <pthread.h>
 
 #include "lib/store/depot.h"
+#include "lib/unwind/stack_id.h"
+#include "lib/unwind/tail_call.h"
+#include "lib/unwind/unwind.h"
 #include "test.h"
 
 #define STACK		LOCKCON_DEPOT_STACK
@@ -58,7 +61,7 @@ static void random_records(void)
 	u32 ids[2][8][500] = {}, distinct = 0, found = 0;
 	unsigned int nr;
 
-	EXPECT(lockcon_depot_get(), 0);
+	EXPECT(lockcon_stack_ids_get(), 0);
 	for (int i = 0; i < NR_RECORDS; i++) {
 		unsigned int kind = below(2), length = 1 + below(8), number = below(500);
 		u32 id = save(kind, number, length), *known = &ids[kind][length - 1][number];
@@ -76,7 +79,7 @@ static void random_records(void)
 		found += lockcon_depot_fetch(STACK, id, &nr) || lockcon_depot_fetch(PLACE, id, &nr);
 	EXPECT(found, distinct);
 	EXPECT(losses(LOCKCON_LOSS_DEPOT), 0);
-	lockcon_depot_put();
+	lockcon_stack_ids_put();
 }
 
 /* Saves twice as many records as @room, and returns how many fitted. */
@@ -85,7 +88,7 @@ static unsigned int overfill(unsigned int length, unsigned int room)
 	u32 *ids = calloc(2 * room, sizeof(*ids));
 	unsigned int i, saved = 0;
 
-	EXPECT(lockcon_depot_get(), 0);
+	EXPECT(lockcon_stack_ids_get(), 0);
 	for (i = 0; i < 2 * room; i++) {
 		ids[i] = save(STACK, i, length);
 		saved += !!ids[i];
@@ -122,20 +125,20 @@ static void lifetime(void)
 
 	for (int nth = 1; nth <= 2; nth++) {
 		shim_failing_allocation = nth;
-		EXPECT(lockcon_depot_get(), -ENOMEM);
+		EXPECT(lockcon_stack_ids_get(), -ENOMEM);
 	}
-	EXPECT(lockcon_depot_get(), 0);
+	EXPECT(lockcon_stack_ids_get(), 0);
 	id = save(STACK, 1, 3);
-	EXPECT(lockcon_depot_get(), 0);
-	lockcon_depot_put();
+	EXPECT(lockcon_stack_ids_get(), 0);
+	lockcon_stack_ids_put();
 	EXPECT(has(STACK, id, 1, 3), true);
-	lockcon_depot_put();
+	lockcon_stack_ids_put();
 
 	/* A wait that began under the old depot still has its id. */
-	EXPECT(lockcon_depot_get(), 0);
+	EXPECT(lockcon_stack_ids_get(), 0);
 	EXPECT(has(STACK, save(STACK, 1, 3), 1, 3), true);
 	EXPECT(has(STACK, id, 1, 3), false);
-	lockcon_depot_put();
+	lockcon_stack_ids_put();
 }
 
 static void expect_stack(u32 id, unsigned long caller, unsigned long first, unsigned int length)
@@ -152,7 +155,7 @@ static void expect_stack(u32 id, unsigned long caller, unsigned long first, unsi
 
 static void stacks(void)
 {
-	EXPECT(lockcon_depot_get(), 0);
+	EXPECT(lockcon_stack_ids_get(), 0);
 	for (int i = 0; i < NR_RECORDS / 10; i++) {
 		struct lockcon_frame from = { .ip = 0x1000 + below(4), .sp = below(70) };
 		unsigned int depth = 1 + below(LOCKCON_MAX_STACK), tail = from.sp && from.ip % 2;
@@ -161,9 +164,9 @@ static void stacks(void)
 
 		this_cpu = below(nr_cpu_ids);
 		shim_context = below(LOCKCON_NR_CONTEXTS);
-		id = lockcon_depot_save_stack(&from, depth, &caller);
+		id = lockcon_stack_id(&from, depth, &caller);
 		expect_stack(id, caller, from.ip, min(from.sp, depth));
-		id = lockcon_depot_save_unlock_stack(&from, depth, &caller);
+		id = lockcon_unlock_stack_id(&from, depth, &caller);
 		expect_stack(id, caller, from.ip - tail, min(from.sp + tail, depth));
 	}
 }
@@ -185,7 +188,7 @@ static void real_threads(void)
 	pthread_t threads[nr_cpu_ids];
 	uintptr_t cpu;
 
-	EXPECT(lockcon_depot_get(), 0);
+	EXPECT(lockcon_stack_ids_get(), 0);
 	pthread_barrier_init(&start_line, NULL, nr_cpu_ids);
 	for (cpu = 0; cpu < nr_cpu_ids; cpu++)
 		EXPECT(pthread_create(&threads[cpu], NULL, save_all, (void *)cpu), 0);
@@ -197,7 +200,7 @@ static void real_threads(void)
 		for (cpu = 1; cpu < nr_cpu_ids; cpu++)
 			EXPECT(ids_by_cpu[cpu][i], ids_by_cpu[0][i]);
 	}
-	lockcon_depot_put();
+	lockcon_stack_ids_put();
 }
 
 const struct test depot_tests[] = {

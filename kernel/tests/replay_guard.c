@@ -3,8 +3,6 @@
 #include "probe/guard.h"
 #include "test.h"
 
-DEFINE_PER_CPU(bool [LOCKCON_NR_CONTEXTS], lockcon_guards);
-
 static void recursion(void)
 {
 	enum lockcon_context context;

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Feeds a small set of totals more locks and tasks than it holds, and checks where each wait went. */
+/* Gives the totals more locks and tasks than fit, and checks where each wait went. */
 #include "interfaces/stats/totals.h"
-#include "lib/naming/place.h"
+#include "lib/naming/lock_name.h"
 #include "lib/naming/symbol.h"
 #include "sinks/stats/contended_filter.h"
 #include "test.h"

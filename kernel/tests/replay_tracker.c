@@ -206,8 +206,8 @@ static void boot(void)
 {
 	int i, context;
 
-	lockcon_tracker_exit();
-	EXPECT(lockcon_tracker_init(), 0);
+	lockcon_slots_exit();
+	EXPECT(lockcon_slots_init(), 0);
 	lockcon_tracker_stop();
 	shim_clock = 1;
 

@@ -40,11 +40,6 @@ char *kasprintf(int gfp, const char *pattern, ...)
 	return text;
 }
 
-u64 lockcon_slowpaths_missed(void)
-{
-	return 0;
-}
-
 void lockcon_halt(const char *invariant)
 {
 	printf("# %s is false\n", invariant);

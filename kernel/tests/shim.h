@@ -88,6 +88,7 @@ static inline s64 shim_clamp(s64 value, s64 low, s64 high)
 #define local64_read(p)		(*(p))
 #define local64_add(n, p)	(*(p) += (n))
 
+#define DECLARE_BITMAP(name, bits)	unsigned long name[(bits) / BITS_PER_LONG]
 #define test_bit(n, map)	((map)[(n) / BITS_PER_LONG] >> (n) % BITS_PER_LONG & 1)
 #define set_bit(n, map)		((map)[(n) / BITS_PER_LONG] |= BIT((n) % BITS_PER_LONG))
 

@@ -1,25 +1,19 @@
 // SPDX-License-Identifier: GPL-2.0
-/* A recording that one reader starts, drains and stops. */
-#include <linux/pid_namespace.h>
-#include <linux/sched/signal.h>
+/* One open file of /dev/lockcon, and the recording that it starts and stops. */
 #include <linux/slab.h>
 #include <linux/uaccess.h>
 
+#include "interfaces/dev/config.h"
 #include "interfaces/dev/handles.h"
 #include "interfaces/dev/session.h"
 #include "interfaces/dev/waiters.h"
-#include "lib/naming/place.h"
-#include "lib/store/depot.h"
+#include "lib/unwind/stack_id.h"
 #include "sinks/recording/in_flight.h"
 #include "sinks/recording/journal.h"
+#include "sinks/recording/recording.h"
 #include "sources/source.h"
 
 #define MAX_RECORDINGS	16	/* each one adds to the cost of every wait */
-#define BASE_ROWS	32768
-#define ROWS_PER_CPU	1024
-#define ALL_KEYS	(LOCKCON_KEY_LOCK | LOCKCON_KEY_TASK | LOCKCON_KEY_CALLER | \
-			 LOCKCON_KEY_STACK | LOCKCON_KEY_CGROUP | LOCKCON_KEY_LENGTH)
-#define ALL_FLAGS	(LOCKCON_RECORD_HOLDERS | LOCKCON_RECORD_HOLDS)
 
 static atomic_t nr_recordings;
 
@@ -28,77 +22,30 @@ static unsigned long attached(const struct lockcon_session *session)
 	return session->sources & lockcon_sources(LOCKCON_AVAILABLE);
 }
 
-static bool is_valid(const struct lockcon_config *config)
-{
-	u32 keys = config->keys | config->holder_keys;
-
-	if (config->holder_keys && !(config->flags & LOCKCON_RECORD_HOLDERS))
-		return false;
-	return !(keys & ~ALL_KEYS) && !(config->flags & ~ALL_FLAGS) && !config->pad &&
-	       config->rows <= LOCKCON_MAX_ROWS && !(config->types >> LOCKCON_NR_TYPES) &&
-	       config->max_stack <= LOCKCON_MAX_STACK &&
-	       !config->max_stack == !(keys & LOCKCON_KEY_STACK) &&
-	       !memchr_inv(config->reserved, 0, sizeof(config->reserved));
-}
-
 static int need_depot(struct lockcon_session *session)
 {
-	int err = session->has_depot ? 0 : lockcon_depot_get();
+	int err = session->has_depot ? 0 : lockcon_stack_ids_get();
 
 	session->has_depot = !err;
 	return err;
 }
 
-static struct lockcon_table *new_table(const struct lockcon_config *config)
-{
-	return lockcon_table_new(config->rows ?: BASE_ROWS + ROWS_PER_CPU * num_online_cpus(),
-				 config->keys & LOCKCON_KEY_LOCK ? lockcon_place_of : NULL);
-}
-
 static int fill_recording(struct lockcon_session *session, const struct lockcon_config *config)
 {
-	struct lockcon_recording *rec = &session->rec;
-
 	if ((config->keys & LOCKCON_KEY_LOCK || config->max_stack) && need_depot(session))
 		return -ENOMEM;
 
 	session->sources = LOCKCON_WAIT_SOURCES;
-	rec->types = config->types ?: U32_MAX;
-	rec->max_stack = config->keys & LOCKCON_KEY_STACK ? config->max_stack : 0;
-	if (task_active_pid_ns(current) != &init_pid_ns)
-		rec->pid_ns = get_pid_ns(task_active_pid_ns(current));
-	rec->keys = config->keys;
-	rec->table = new_table(config);
-
-	if (config->flags & LOCKCON_RECORD_HOLDERS) {
+	if (config->flags & LOCKCON_RECORD_HOLDERS)
 		session->sources |= LOCKCON_HOLDER_SOURCES;
-		rec->journal = lockcon_journal_new(config->holder_keys, config->max_stack);
-		if (!rec->journal)
-			return -ENOMEM;
-	}
-	if (config->flags & LOCKCON_RECORD_HOLDS) {
+	if (config->flags & LOCKCON_RECORD_HOLDS)
 		session->sources |= LOCKCON_HOLD_SOURCES;
-		rec->holds = new_table(config);
-		if (!rec->holds || lockcon_hold_cache_init(&rec->cache, config->keys))
-			return -ENOMEM;
-		lockcon_table_watch(rec->holds, &rec->cache.epoch);
-	}
-	return rec->table ? 0 : -ENOMEM;
+	return lockcon_recording_init(&session->rec, config);
 }
 
 static void free_recording(struct lockcon_session *session)
 {
-	struct lockcon_recording *rec = &session->rec;
-
-	kvfree(rec->in_flight);
-	lockcon_journal_free(rec->journal);
-	free_percpu(rec->cache.known);
-	lockcon_table_free(rec->holds);
-	lockcon_table_free(rec->table);
-	lockcon_filter_free(&rec->filter);
-	if (rec->pid_ns)
-		put_pid_ns(rec->pid_ns);
-	*rec = (struct lockcon_recording){};
+	lockcon_recording_free(&session->rec);
 	atomic_dec(&nr_recordings);
 }
 
@@ -110,14 +57,14 @@ int lockcon_session_start(struct lockcon_session *session, const struct lockcon_
 
 	if (copy_from_user(&config, arg, sizeof(config)))
 		return -EFAULT;
-	if (!is_valid(&config))
+	if (!lockcon_config_is_valid(&config))
 		return -EINVAL;
 	if (session->state != SESSION_NEW)
 		return -EALREADY;
 	if (!atomic_add_unless(&nr_recordings, 1, MAX_RECORDINGS))
 		return -EBUSY;
 
-	err = lockcon_filter_init(&rec->filter, &config, session->hidden) ?:
+	err = lockcon_config_to_filter(&rec->filter, &config, session->hidden) ?:
 	      fill_recording(session, &config) ?: lockcon_sources_get(attached(session));
 	if (err) {
 		free_recording(session);
@@ -125,10 +72,8 @@ int lockcon_session_start(struct lockcon_session *session, const struct lockcon_
 	}
 
 	session->switched_off = lockcon_sources_recheck();
-	lockcon_losses_read(&session->losses_at_start);
+	lockcon_sources_read_losses(&session->losses_at_start);
 	lockcon_recording_start(rec);
-	if (rec->journal)
-		lockcon_journal_start(rec->journal, rec->start);
 	session->state = SESSION_STARTED;
 	return 0;
 }
@@ -140,16 +85,12 @@ int lockcon_session_stop(struct lockcon_session *session)
 	if (session->state != SESSION_STARTED)
 		return session->state == SESSION_NEW ? -EINVAL : 0;
 
-	/* Without the memory, the recording must stop all the same. */
-	session->rec.in_flight = lockcon_in_flight_new();
-	lockcon_recording_stop(&session->rec);
-	lockcon_losses_read(&session->losses_at_stop);
-	session->switched_off |= lockcon_sources_recheck() | lockcon_slowpaths_disarmed_since(session->rec.start);
-	if (session->rec.journal)
-		lockcon_journal_stop(session->rec.journal);
+	err = lockcon_recording_stop(&session->rec);
+	lockcon_sources_read_losses(&session->losses_at_stop);
+	session->switched_off |= lockcon_sources_recheck();
+	session->switched_off |= lockcon_slowpaths_disarmed_since(session->rec.start);
 	lockcon_sources_put(attached(session));
 	session->state = SESSION_STOPPED;
-	err = lockcon_in_flight_close(session->rec.in_flight);
 	return lockcon_sources_halted() ? -ENOTRECOVERABLE : err;
 }
 
@@ -157,7 +98,8 @@ int lockcon_session_status(struct lockcon_session *session, struct lockcon_statu
 {
 	struct lockcon_status status = {
 		.sources = attached(session) & ~session->switched_off,
-		.unavailable = session->sources & (lockcon_sources(LOCKCON_UNAVAILABLE) | session->switched_off),
+		.unavailable = session->sources &
+			       (lockcon_sources(LOCKCON_UNAVAILABLE) | session->switched_off),
 	};
 	struct lockcon_losses losses = session->losses_at_stop;
 	unsigned int i;
@@ -167,15 +109,40 @@ int lockcon_session_status(struct lockcon_session *session, struct lockcon_statu
 	if (session->state == SESSION_NEW)
 		return -EINVAL;
 	if (session->state == SESSION_STARTED)
-		lockcon_losses_read(&losses);
+		lockcon_sources_read_losses(&losses);
 
-	status.duration = lockcon_elapsed(session->rec.start, min(session->rec.stop, lockcon_now()));
+	status.duration = lockcon_elapsed(session->rec.start,
+					  min(session->rec.stop, lockcon_now()));
 	for (i = 0; i < LOCKCON_NR_LOSSES; i++)
 		status.losses[i] = losses.count[i] - session->losses_at_start.count[i];
 	return copy_to_user(arg, &status, sizeof(status)) ? -EFAULT : 0;
 }
 
-long lockcon_session_journal(struct lockcon_session *session, const struct lockcon_array __user *arg)
+/* Returns how many entries it has put in @to. The caller keeps other readers out. */
+static long read_journal(struct lockcon_journal *journal, struct lockcon_entry __user *to,
+			 unsigned int max, bool hidden)
+{
+	struct lockcon_entry entry;
+	unsigned int nr = 0;
+
+	do {
+		/* An entry can be taken only once, so first see that it has somewhere to go. */
+		if (put_user(0, &to[nr].time) || put_user(0, &to[nr].wait_spin))
+			return (long)nr ?: -EFAULT;
+		lockcon_journal_next(journal, &entry);
+		/* A queue is made from an address too. */
+		if (entry.what != LOCKCON_ENTRY_GAP)
+			entry.lock = lockcon_to_handle(hidden, entry.lock);
+		lockcon_hide_key(hidden, &entry.key);
+		if (copy_to_user(&to[nr], &entry, sizeof(entry)))
+			return -EFAULT;
+		cond_resched();
+	} while (++nr < max && entry.what != LOCKCON_ENTRY_PASS);
+	return nr;
+}
+
+long lockcon_session_journal(struct lockcon_session *session,
+			     const struct lockcon_array __user *arg)
 {
 	struct lockcon_array array;
 
@@ -183,11 +150,12 @@ long lockcon_session_journal(struct lockcon_session *session, const struct lockc
 		return -EFAULT;
 	if (!session->rec.journal || !array.nr)
 		return -EINVAL;
-	return lockcon_journal_read(session->rec.journal, u64_to_user_ptr(array.address),
-				    min_t(u64, array.nr, INT_MAX), session->hidden);
+	return read_journal(session->rec.journal, u64_to_user_ptr(array.address),
+			    min_t(u64, array.nr, INT_MAX), session->hidden);
 }
 
-long lockcon_session_waiters(struct lockcon_session *session, const struct lockcon_array __user *arg)
+long lockcon_session_waiters(struct lockcon_session *session,
+			     const struct lockcon_array __user *arg)
 {
 	struct lockcon_array array;
 
@@ -256,7 +224,7 @@ void lockcon_session_free(struct lockcon_session *session)
 		free_recording(session);
 	}
 	if (session->has_depot)
-		lockcon_depot_put();
+		lockcon_stack_ids_put();
 	mutex_destroy(&session->mutex);
 	kfree(session);
 }

@@ -5,7 +5,7 @@
 #include <linux/mutex.h>
 
 #include "core/loss.h"
-#include "sinks/recording/recording.h"
+#include "sinks/recording/running.h"
 
 struct lockcon_session {
 	struct mutex mutex;	/* for all of the below */
@@ -27,8 +27,10 @@ void lockcon_session_free(struct lockcon_session *session);
 int lockcon_session_start(struct lockcon_session *session, const struct lockcon_config __user *arg);
 int lockcon_session_stop(struct lockcon_session *session);
 int lockcon_session_status(struct lockcon_session *session, struct lockcon_status __user *arg);
-long lockcon_session_journal(struct lockcon_session *session, const struct lockcon_array __user *arg);
-long lockcon_session_waiters(struct lockcon_session *session, const struct lockcon_array __user *arg);
+long lockcon_session_journal(struct lockcon_session *session,
+			     const struct lockcon_array __user *arg);
+long lockcon_session_waiters(struct lockcon_session *session,
+			     const struct lockcon_array __user *arg);
 ssize_t lockcon_session_read(struct lockcon_session *session, char __user *buf, size_t size);
 
 #endif /* LOCKCON_INTERFACES_DEV_SESSION_H */

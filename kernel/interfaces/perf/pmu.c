@@ -12,8 +12,9 @@
 #include "compat.h"
 #include "interfaces/access.h"
 #include "interfaces/perf/pmu.h"
-#include "probe/probe.h"
+#include "probe/acquire.h"
 #include "sinks/perf/counters.h"
+#include "sinks/perf/event.h"
 #include "sinks/perf/sample.h"
 #include "sources/source.h"
 
@@ -147,7 +148,7 @@ static void event_destroy(struct perf_event *event)
 		__module_get(THIS_MODULE);
 
 	if (is_sampling_event(event) && counts_acquires(event))
-		static_branch_dec(&lockcon_acquire_details);
+		lockcon_acquire_details_put();
 	lockcon_sources_put(sources_of(event));
 }
 
@@ -198,7 +199,7 @@ static int event_init(struct perf_event *event)
 		return -ENETDOWN;
 	}
 	if (is_sampling_event(event) && counts_acquires(event))
-		static_branch_inc(&lockcon_acquire_details);
+		lockcon_acquire_details_get();
 	event->destroy = event_destroy;
 	return 0;
 }

@@ -2,32 +2,6 @@
 #ifndef LOCKCON_INTERFACES_PERF_PMU_H
 #define LOCKCON_INTERFACES_PERF_PMU_H
 
-#include <linux/lockcon.h>
-#include <linux/perf_event.h>
-
-#include "sinks/perf/counters.h"
-
-static inline enum lockcon_counter lockcon_event_counter(const struct perf_event *event)
-{
-	return event->hw.idx;
-}
-
-/* The types that @event counts, a bit for each. */
-static inline unsigned long lockcon_event_types(const struct perf_event *event)
-{
-	return event->hw.config;
-}
-
-/* An interrupt belongs to its CPU, and not to the task or cgroup that it lands on. */
-static inline bool lockcon_event_has_irqs(const struct perf_event *event)
-{
-#ifdef CONFIG_CGROUP_PERF
-	if (event->cgrp)
-		return false;
-#endif
-	return !(event->attach_state & PERF_ATTACH_TASK);
-}
-
 int lockcon_pmu_init(void);
 void lockcon_pmu_exit(void);
 

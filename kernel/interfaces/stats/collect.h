@@ -34,6 +34,9 @@ struct lockcon_stats {
 const struct lockcon_stats *lockcon_stats_lock(void);
 void lockcon_stats_unlock(void);
 
+int lockcon_stats_configure(bool on, unsigned long sources, bool with_acquires);
+void lockcon_stats_reset(void);
+
 int lockcon_stats_init(void);
 void lockcon_stats_exit(void);
 

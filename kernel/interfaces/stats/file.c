@@ -8,11 +8,12 @@
 #include <linux/slab.h>
 
 #include "compat.h"
+#include "core/backend.h"
 #include "core/tracker.h"
 #include "interfaces/access.h"
 #include "interfaces/stats/collect.h"
 #include "interfaces/stats/file.h"
-#include "lib/naming/place.h"
+#include "lib/naming/lock_name.h"
 #include "sources/source.h"
 
 #define STATS_VERSION	1
@@ -209,7 +210,7 @@ static void show_losses(struct seq_file *m, const struct lockcon_stats *stats)
 	struct lockcon_losses losses;
 	unsigned int i;
 
-	lockcon_losses_read(&losses);
+	lockcon_sources_read_losses(&losses);
 	seq_puts(m, "# loss name count\n");
 	for (i = 0; i < LOCKCON_NR_LOSSES; i++)
 		seq_printf(m, "loss %s %llu\n", loss_names[i],

@@ -15,7 +15,7 @@
 #include <linux/slab.h>
 
 #include "interfaces/stats/totals.h"
-#include "lib/naming/place.h"
+#include "lib/naming/lock_name.h"
 #include "lib/naming/symbol.h"
 #include "sinks/stats/contended_filter.h"
 

@@ -8,14 +8,10 @@ struct lockcon_wait;
 struct task_struct;
 
 /* A key's place is a role, or else an id in the depot. These are safe in any context. */
-u32 lockcon_role_of(unsigned long lock, const struct task_struct *waiter);
 u32 lockcon_place_of(unsigned long lock, const struct task_struct *waiter);
 u32 lockcon_place_of_other(const struct lockcon_wait *wait, const struct lockcon_wait *live,
 			   const struct task_struct *waiter);
-int lockcon_cpu_of(unsigned long address);
 
-char *lockcon_lock_name(unsigned long lock, u32 id);
 int lockcon_place_describe(struct lockcon_place *place);
-void lockcon_place_init(void);
 
 #endif /* LOCKCON_NAMING_PLACE_H */

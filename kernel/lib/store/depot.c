@@ -13,8 +13,6 @@
  */
 #include <linux/hash.h>
 #include <linux/mutex.h>
-#include <linux/percpu.h>
-#include <linux/preempt.h>
 #include <linux/sizes.h>
 #include <linux/vmalloc.h>
 
@@ -34,15 +32,10 @@ struct depot {
 	atomic_t used;
 };
 
-struct scratch {
-	unsigned long ips[LOCKCON_NR_CONTEXTS][1 + LOCKCON_MAX_STACK + LOCKCON_STACK_SLACK];
-};
-
 static DEFINE_MUTEX(depot_mutex);	/* for all of the below */
 static unsigned int users;
 static u16 generation;
 static struct depot *depot;
-static struct scratch __percpu *scratch;
 
 static unsigned long header_of(enum lockcon_depot_kind kind, unsigned int nr)
 {
@@ -113,33 +106,6 @@ u32 lockcon_depot_save(enum lockcon_depot_kind kind, const unsigned long *words,
 	return 0;
 }
 
-/* Saves @depth frames, from the *@caller on. The probes' recursion guard must be held. */
-u32 lockcon_depot_save_stack(const struct lockcon_frame *from, unsigned int depth,
-			     unsigned long *caller)
-{
-	unsigned long *ips = this_cpu_ptr(scratch)->ips[interrupt_context_level()];
-	unsigned int nr = lockcon_callers(from, ips, depth);
-
-	*caller = nr ? ips[0] : 0;
-	return lockcon_depot_save(LOCKCON_DEPOT_STACK, ips, nr);
-}
-
-/* The same for an unlock, which is often the last thing that a function does. */
-u32 lockcon_depot_save_unlock_stack(const struct lockcon_frame *from, unsigned int depth,
-				    unsigned long *caller)
-{
-	unsigned long *ips = this_cpu_ptr(scratch)->ips[interrupt_context_level()];
-	unsigned int nr = lockcon_callers(from, ips + 1, depth);
-
-	ips[0] = nr ? lockcon_tail_caller(ips[1]) : 0;
-	if (ips[0])
-		nr = min(nr + 1, depth);
-	else
-		ips++;
-	*caller = nr ? ips[0] : 0;
-	return lockcon_depot_save(LOCKCON_DEPOT_STACK, ips, nr);
-}
-
 /* NULL if @id is not one of this depot's, or is that of another @kind of record. */
 const unsigned long *lockcon_depot_fetch(enum lockcon_depot_kind kind, u32 id, unsigned int *nr)
 {
@@ -155,12 +121,6 @@ const unsigned long *lockcon_depot_fetch(enum lockcon_depot_kind kind, u32 id, u
 	return &depot->pool[start];
 }
 
-static void free_depot(void)
-{
-	free_percpu(scratch);
-	vfree(depot);
-}
-
 int lockcon_depot_get(void)
 {
 	int err = 0;
@@ -169,11 +129,8 @@ int lockcon_depot_get(void)
 	if (!users) {
 		generation = generation % U16_MAX + 1;
 		depot = vzalloc(sizeof(*depot));
-		scratch = alloc_percpu(struct scratch);
-		if (!depot || !scratch) {
-			free_depot();
+		if (!depot)
 			err = -ENOMEM;
-		}
 	}
 	users += !err;
 	mutex_unlock(&depot_mutex);
@@ -185,6 +142,6 @@ void lockcon_depot_put(void)
 {
 	mutex_lock(&depot_mutex);
 	if (!--users)
-		free_depot();
+		vfree(depot);
 	mutex_unlock(&depot_mutex);
 }

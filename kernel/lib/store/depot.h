@@ -4,8 +4,6 @@
 
 #include <linux/types.h>
 
-#include "lib/unwind/caller.h"
-
 /* Smaller numbers are never ids. */
 #define LOCKCON_DEPOT_FIRST_ID	0x10000
 
@@ -17,10 +15,6 @@ void lockcon_depot_put(void);
 
 /* For those who hold the depot. Safe in any context. */
 u32 lockcon_depot_save(enum lockcon_depot_kind kind, const unsigned long *words, unsigned int nr);
-u32 lockcon_depot_save_stack(const struct lockcon_frame *from, unsigned int depth,
-			     unsigned long *caller);
-u32 lockcon_depot_save_unlock_stack(const struct lockcon_frame *from, unsigned int depth,
-				    unsigned long *caller);
 const unsigned long *lockcon_depot_fetch(enum lockcon_depot_kind kind, u32 id, unsigned int *nr);
 
 #endif /* LOCKCON_STORE_DEPOT_H */

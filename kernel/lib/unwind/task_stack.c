@@ -22,7 +22,7 @@
 
 #include "compat.h"
 #include "lib/naming/symbol.h"
-#include "lib/unwind/caller.h"
+#include "lib/unwind/frame_class.h"
 #include "lib/unwind/task_stack.h"
 
 #define SLEEP_FRAMES	7	/* at most, from the scheduler to the first of the locking code */

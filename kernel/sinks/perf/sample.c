@@ -10,7 +10,8 @@
 #include <linux/trace_events.h>
 
 #include "core/loss.h"
-#include "interfaces/perf/pmu.h"
+#include "lib/unwind/caller.h"
+#include "sinks/perf/event.h"
 #include "sinks/perf/sample.h"
 
 /* Linked through pmu_private. Changed with interrupts off, by this CPU only. */

@@ -5,7 +5,7 @@
 #include <linux/lockcon.h>
 #include <linux/percpu.h>
 
-#include "lib/unwind/caller.h"
+#include "lib/unwind/frame.h"
 #include "sinks/perf/counters.h"
 
 struct perf_event;

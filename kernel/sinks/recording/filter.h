@@ -36,8 +36,8 @@ struct lockcon_filter {
 	struct lockcon_set cgroups;
 };
 
-int lockcon_filter_init(struct lockcon_filter *filter, const struct lockcon_config *config,
-			bool hidden);
+int lockcon_filter_add_pid(struct lockcon_filter *filter, u64 nr);
+int lockcon_filter_add_cpu(struct lockcon_filter *filter, u64 cpu);
 void lockcon_filter_free(struct lockcon_filter *filter);
 bool lockcon_filter_passes(const struct lockcon_filter *filter, enum lockcon_context context,
 			   unsigned long lock, unsigned int cpu, struct task_struct *task);

@@ -12,17 +12,16 @@
 #include <linux/ring_buffer.h>
 #include <linux/sizes.h>
 #include <linux/slab.h>
-#include <linux/uaccess.h>
 
 #include "core/loss.h"
 #include "core/tracker.h"
 #include "core/waiter_hash.h"
-#include "interfaces/dev/handles.h"
 #include "lib/naming/place.h"
-#include "lib/store/depot.h"
 #include "lib/store/key.h"
+#include "lib/unwind/caller.h"
+#include "lib/unwind/stack_id.h"
+#include "lib/unwind/tail_call.h"
 #include "sinks/recording/journal.h"
-#include "sinks/recording/recording.h"
 
 #define CPU_BYTES	SZ_4M
 #define MAX_BYTES	SZ_256M
@@ -104,35 +103,31 @@ bool lockcon_journal_end(struct lockcon_journal *journal, const struct lockcon_w
 	return write_entry(journal, &entry, sizeof(entry));
 }
 
-void lockcon_journals_cancel(const struct lockcon_wait *wait)
+/* For a LOCKCON_MAYBE_FREE wait whose lock proved to be free. */
+void lockcon_journal_cancel(struct lockcon_journal *journal, const struct lockcon_wait *wait)
 {
-	struct lockcon_recording *rec;
 	struct lockcon_entry entry;
 
-	lockcon_for_each_running(rec) {
-		if (!rec->journal)
-			continue;
-		describe(&entry, LOCKCON_ENTRY_CANCEL, wait, lockcon_now(), false);
-		write_entry(rec->journal, &entry, UP_TO(start));
-	}
+	describe(&entry, LOCKCON_ENTRY_CANCEL, wait, lockcon_now(), false);
+	write_entry(journal, &entry, UP_TO(start));
 }
 
-static void write_release(const struct lockcon_recording *rec, struct lockcon_wait *holder,
-			  const struct lockcon_frame *from)
+/* @holder describes the release as if it were a wait. The key has the holder's pid in @pid_ns. */
+void lockcon_journal_release(struct lockcon_journal *journal, struct pid_namespace *pid_ns,
+			     struct lockcon_wait *holder, const struct lockcon_frame *from)
 {
-	struct lockcon_journal *journal = rec->journal;
 	struct lockcon_entry entry;
 
 	if (journal->holder_keys & LOCKCON_KEY_STACK) {
-		holder->stack = lockcon_depot_save_unlock_stack(from, journal->max_stack,
-								&holder->caller);
+		holder->stack = lockcon_unlock_stack_id(from, journal->max_stack,
+							&holder->caller);
 	} else if (journal->holder_keys & LOCKCON_KEY_CALLER && !holder->caller) {
 		holder->caller = lockcon_caller(from).ip;
 		holder->caller = lockcon_tail_caller(holder->caller) ?: holder->caller;
 	}
 
 	describe(&entry, LOCKCON_ENTRY_RELEASE, holder, lockcon_now(), false);
-	lockcon_make_key(&entry.key, journal->holder_keys & ~LOCKCON_KEY_LOCK, rec->pid_ns, holder,
+	lockcon_make_key(&entry.key, journal->holder_keys & ~LOCKCON_KEY_LOCK, pid_ns, holder,
 			 current);
 	write_entry(journal, &entry, UP_TO(key));
 
@@ -143,22 +138,9 @@ static void write_release(const struct lockcon_recording *rec, struct lockcon_wa
 	}
 }
 
-void lockcon_journals_release(enum lockcon_context context, unsigned long lock,
-			      enum lockcon_type type, const struct lockcon_frame *from)
+void lockcon_journal_sched(struct lockcon_journal *journal, enum lockcon_what what, pid_t pid,
+			   u64 queue, u16 flags)
 {
-	struct lockcon_wait holder = {
-		.lock = lock, .pid = current->pid, .type = type, .context = context,
-	};
-	struct lockcon_recording *rec;
-
-	lockcon_for_each_running(rec)
-		if (rec->journal)
-			write_release(rec, &holder, from);
-}
-
-void lockcon_journals_sched(enum lockcon_what what, pid_t pid, u64 queue, u16 flags)
-{
-	struct lockcon_recording *rec;
 	struct lockcon_entry entry;
 
 	entry.time = lockcon_now();
@@ -167,9 +149,7 @@ void lockcon_journals_sched(enum lockcon_what what, pid_t pid, u64 queue, u16 fl
 	entry.type = 0;
 	entry.flags = flags;
 	entry.queue = queue;
-	lockcon_for_each_running(rec)
-		if (rec->journal)
-			write_entry(rec->journal, &entry, UP_TO(queue));
+	write_entry(journal, &entry, UP_TO(queue));
 }
 
 /* Without a pin, the wait goes to an unknown holder, as it would for want of room. */
@@ -228,7 +208,8 @@ static bool next_on_cpu(struct lockcon_journal *journal, struct lockcon_entry *e
 	return true;
 }
 
-static void next_entry(struct lockcon_journal *journal, struct lockcon_entry *entry)
+/* Takes the next entry out of the journal. The caller keeps other readers out. */
+void lockcon_journal_next(struct lockcon_journal *journal, struct lockcon_entry *entry)
 {
 	memset(entry, 0, sizeof(*entry));
 	if (!journal->pass_start) {
@@ -256,29 +237,6 @@ static void next_entry(struct lockcon_journal *journal, struct lockcon_entry *en
 	entry->time = journal->pass_start;
 	journal->pass_start = 0;
 	unpin(journal, false);
-}
-
-/* Returns how many entries it has put in @to. The caller keeps other readers out. */
-long lockcon_journal_read(struct lockcon_journal *journal, struct lockcon_entry __user *to,
-			  unsigned int max, bool hidden)
-{
-	struct lockcon_entry entry;
-	unsigned int nr = 0;
-
-	do {
-		/* An entry can be taken only once, so first see that it has somewhere to go. */
-		if (put_user(0, &to[nr].time) || put_user(0, &to[nr].wait_spin))
-			return (long)nr ?: -EFAULT;
-		next_entry(journal, &entry);
-		/* A queue is made from an address too. */
-		if (entry.what != LOCKCON_ENTRY_GAP)
-			entry.lock = lockcon_to_handle(hidden, entry.lock);
-		lockcon_hide_key(hidden, &entry.key);
-		if (copy_to_user(&to[nr], &entry, sizeof(entry)))
-			return -EFAULT;
-		cond_resched();
-	} while (++nr < max && entry.what != LOCKCON_ENTRY_PASS);
-	return nr;
 }
 
 struct lockcon_journal *lockcon_journal_new(u32 holder_keys, u32 max_stack)

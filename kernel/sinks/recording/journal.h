@@ -3,14 +3,14 @@
 #define LOCKCON_SINKS_RECORDING_JOURNAL_H
 
 #include "core/wait.h"
-#include "lib/unwind/caller.h"
+#include "lib/unwind/frame.h"
 
 struct lockcon_journal;
+struct pid_namespace;
 
 struct lockcon_journal *lockcon_journal_new(u32 holder_keys, u32 max_stack);
 void lockcon_journal_start(struct lockcon_journal *journal, u64 start);
-long lockcon_journal_read(struct lockcon_journal *journal, struct lockcon_entry __user *to,
-			  unsigned int max, bool hidden);
+void lockcon_journal_next(struct lockcon_journal *journal, struct lockcon_entry *entry);
 void lockcon_journal_stop(struct lockcon_journal *journal);
 void lockcon_journal_free(struct lockcon_journal *journal);
 
@@ -18,11 +18,10 @@ void lockcon_journal_free(struct lockcon_journal *journal);
 void lockcon_journal_begin(struct lockcon_journal *journal, struct lockcon_wait *wait, bool wanted);
 bool lockcon_journal_end(struct lockcon_journal *journal, const struct lockcon_wait *wait, u64 now,
 			 const struct lockcon_key *key, const struct lockcon_counts *counts);
-
-/* These write to the journals of all the recordings. */
-void lockcon_journals_cancel(const struct lockcon_wait *wait);
-void lockcon_journals_release(enum lockcon_context context, unsigned long lock,
-			      enum lockcon_type type, const struct lockcon_frame *from);
-void lockcon_journals_sched(enum lockcon_what what, pid_t pid, u64 queue, u16 flags);
+void lockcon_journal_cancel(struct lockcon_journal *journal, const struct lockcon_wait *wait);
+void lockcon_journal_release(struct lockcon_journal *journal, struct pid_namespace *pid_ns,
+			     struct lockcon_wait *holder, const struct lockcon_frame *from);
+void lockcon_journal_sched(struct lockcon_journal *journal, enum lockcon_what what, pid_t pid,
+			   u64 queue, u16 flags);
 
 #endif /* LOCKCON_SINKS_RECORDING_JOURNAL_H */

@@ -14,6 +14,11 @@
 #define LOCKCON_CONTENDED_ORDER	19
 #define LOCKCON_CONTENDED_BITS	BIT(LOCKCON_CONTENDED_ORDER)
 
+/* The probes set bits atomically, and the collector rewrites whole words. */
+extern DECLARE_BITMAP(lockcon_contended, LOCKCON_CONTENDED_BITS);
+
+void lockcon_contended_replace(const unsigned long *set);
+
 static inline u32 lockcon_contended_bit(u64 lock, enum lockcon_type type)
 {
 	return hash_64(lock ^ (u64)type << 56, LOCKCON_CONTENDED_ORDER);

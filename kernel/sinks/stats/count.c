@@ -1,10 +1,16 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The rarer part of what the probes do for the always-on counters. */
-#include "compat.h"
+#include <linux/bitmap.h>
+
+#include "core/backend.h"
+#include "lib/naming/role.h"
 #include "sinks/stats/count.h"
 
+/* The size of each table, which holds only what has happened in the last few seconds. */
+#define BASE_ROWS	4096
+#define ROWS_PER_CPU	128
+
 struct lockcon_stats_sink lockcon_stats_sink __read_mostly;
-DECLARE_BITMAP(lockcon_contended, LOCKCON_CONTENDED_BITS);
 DEFINE_PER_CPU(struct lockcon_cells [LOCKCON_NR_CONTEXTS], lockcon_spinners_cells);
 
 static __always_inline void count_acquire(struct lockcon_counts *counts)
@@ -41,4 +47,43 @@ void lockcon_stats_add_acquire(enum lockcon_context context, unsigned long lock,
 	count_acquire(lockcon_stats_cell(LOCKCON_KEY_TASK, context, &call));
 	if (lockcon_contended_has(lockcon_contended, lock, type))
 		count_acquire(lockcon_stats_cell(LOCKCON_KEY_LOCK, context, &call));
+}
+
+void lockcon_stats_sink_start(void)
+{
+	/* Publishes the tables; pairs with lockcon_stats_since(). */
+	smp_store_release(&lockcon_stats_sink.since, lockcon_now());
+}
+
+/* No probe is using the tables when this returns. */
+void lockcon_stats_sink_stop(void)
+{
+	WRITE_ONCE(lockcon_stats_sink.since, 0);
+	synchronize_rcu();
+}
+
+/* The sink must be stopped. */
+void lockcon_stats_sink_clear(void)
+{
+	lockcon_table_clear(lockcon_stats_sink.by_lock);
+	lockcon_table_clear(lockcon_stats_sink.by_task);
+	bitmap_zero(lockcon_contended, LOCKCON_CONTENDED_BITS);
+}
+
+void lockcon_stats_sink_exit(void)
+{
+	lockcon_table_free(lockcon_stats_sink.by_lock);
+	lockcon_table_free(lockcon_stats_sink.by_task);
+}
+
+int __init lockcon_stats_sink_init(void)
+{
+	u32 rows = BASE_ROWS + ROWS_PER_CPU * num_online_cpus();
+
+	lockcon_stats_sink.by_lock = lockcon_table_new(rows, lockcon_role_of);
+	lockcon_stats_sink.by_task = lockcon_table_new(rows, NULL);
+	if (lockcon_stats_sink.by_lock && lockcon_stats_sink.by_task)
+		return 0;
+	lockcon_stats_sink_exit();
+	return -ENOMEM;
 }

@@ -35,16 +35,22 @@ struct lockcon_cells {
 };
 
 extern struct lockcon_stats_sink lockcon_stats_sink;
-extern DECLARE_BITMAP(lockcon_contended, LOCKCON_CONTENDED_BITS);
 DECLARE_PER_CPU(struct lockcon_cells [LOCKCON_NR_CONTEXTS], lockcon_spinners_cells);
 
+int lockcon_stats_sink_init(void);
+void lockcon_stats_sink_exit(void);
+void lockcon_stats_sink_start(void);
+void lockcon_stats_sink_stop(void);
+void lockcon_stats_sink_clear(void);
+
+/* The rest is for the probe path. */
 struct lockcon_counts *lockcon_stats_search(u32 keys, const struct lockcon_wait *wait);
 void lockcon_stats_add_acquire(enum lockcon_context context, unsigned long lock,
 			       enum lockcon_type type);
 
 static __always_inline u64 lockcon_stats_since(void)
 {
-	/* Pairs with set_counting(). */
+	/* Pairs with lockcon_stats_sink_start(). */
 	return smp_load_acquire(&lockcon_stats_sink.since);
 }
 

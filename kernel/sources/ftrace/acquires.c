@@ -6,8 +6,7 @@
  * instructions. It calls nothing, which is why it needs no recursion guard and
  * does not care whether RCU is watching.
  */
-#include "probe/probe.h"
-#include "sinks/perf/counters.h"
+#include "probe/acquire.h"
 #include "sources/ftrace/function_hook.h"
 #include "sources/inner_calls.h"
 #include "sources/source.h"
@@ -39,39 +38,24 @@ static void on_call(unsigned long ip, unsigned long parent_ip, struct ftrace_ops
 	if (lockcon_is_inner_call(parent_ip))
 		return;
 
-	lockcon_count(LOCKCON_COUNTER_ACQUIRES, !in_task(), *lockcon_function_info(&hook, ip), 1);
+	lockcon_probe_count_acquire(!in_task(), *lockcon_function_info(&hook, ip));
 	if (static_branch_unlikely(&lockcon_acquire_details))
 		pass_on(ip, parent_ip, ops, fregs);
 }
 
 static int acquires_init(enum lockcon_source source)
 {
-	int types = lockcon_function_hook_init(&hook, on_call, LOCKCON_HOOK_LOCKS);
+	int types = lockcon_function_hook_init(source, &hook, on_call, LOCKCON_HOOK_LOCKS);
 
 	hooked_types = max(types, 0);
 	return lockcon_support_of(types);
 }
 
-static void acquires_exit(enum lockcon_source source)
-{
-	ftrace_free_filter(&hook.ops);
-}
-
-static int acquires_attach(enum lockcon_source source)
-{
-	return lockcon_ftrace_register(&hook.ops);
-}
-
-static void acquires_detach(enum lockcon_source source)
-{
-	unregister_ftrace_function(&hook.ops);
-}
-
 const struct lockcon_source_ops lockcon_acquires_source = {
 	.init	= acquires_init,
-	.exit	= acquires_exit,
-	.attach	= acquires_attach,
-	.detach	= acquires_detach,
+	.exit	= lockcon_function_hook_exit,
+	.attach	= lockcon_function_hook_attach,
+	.detach	= lockcon_function_hook_detach,
 };
 
 #else

@@ -148,8 +148,11 @@ int lockcon_ftrace_register(struct ftrace_ops *ops)
 	return err == -EBUSY ? -ENETDOWN : err;
 }
 
+static struct ftrace_ops *ops_of[LOCKCON_NR_SOURCES] __ro_after_init;
+
 /**
- * lockcon_function_hook_init - get a hook ready; ftrace_free_filter() undoes it
+ * lockcon_function_hook_init - get a hook ready, at load
+ * @source: the source that it serves
  * @hook: which
  * @callback: what to call
  * @which: LOCKCON_HOOK_* flags
@@ -157,14 +160,30 @@ int lockcon_ftrace_register(struct ftrace_ops *ops)
  * Return: the types of lock that it covers, a bit for each, or -ENOMEM. If there are none
  * it must not be registered: with an empty filter, it would be on every function.
  */
-int lockcon_function_hook_init(struct lockcon_function_hook *hook, ftrace_func_t callback,
-			       unsigned int which)
+int lockcon_function_hook_init(enum lockcon_source source, struct lockcon_function_hook *hook,
+			       ftrace_func_t callback, unsigned int which)
 {
+	ops_of[source] = &hook->ops;
 	lockcon_ftrace_ops_init(&hook->ops, callback);
 	if (!find_perfect_hash(hook, which))
 		return 0;
 
 	return set_filter_at_once(hook, which) ?: set_filter_one_by_one(hook, which);
+}
+
+void lockcon_function_hook_exit(enum lockcon_source source)
+{
+	ftrace_free_filter(ops_of[source]);
+}
+
+int lockcon_function_hook_attach(enum lockcon_source source)
+{
+	return lockcon_ftrace_register(ops_of[source]);
+}
+
+void lockcon_function_hook_detach(enum lockcon_source source)
+{
+	unregister_ftrace_function(ops_of[source]);
 }
 
 #endif

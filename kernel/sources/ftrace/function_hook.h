@@ -5,7 +5,7 @@
 #include <linux/lockcon.h>
 
 #include "compat.h"
-#include "lib/unwind/caller.h"
+#include "lib/unwind/frame.h"
 
 #if defined(CONFIG_DYNAMIC_FTRACE_WITH_ARGS) || defined(CONFIG_DYNAMIC_FTRACE_WITH_REGS)
 #define LOCKCON_FUNCTION_HOOKS
@@ -30,7 +30,7 @@
  * struct lockcon_function_hook - one ftrace callback on many lock functions
  * @multiplier: of a perfect hash from each function's ftrace call to its tag
  * @infos: by that hash; LOCKCON_NR_TYPES where there is no function
- * @ops: to be registered by the owner
+ * @ops: registered while the source is attached
  */
 struct lockcon_function_hook {
 	u32 multiplier;
@@ -40,8 +40,13 @@ struct lockcon_function_hook {
 
 void lockcon_ftrace_ops_init(struct ftrace_ops *ops, ftrace_func_t callback);
 int lockcon_ftrace_register(struct ftrace_ops *ops);
-int lockcon_function_hook_init(struct lockcon_function_hook *hook, ftrace_func_t callback,
-			       unsigned int which);
+int lockcon_function_hook_init(enum lockcon_source source, struct lockcon_function_hook *hook,
+			       ftrace_func_t callback, unsigned int which);
+
+/* For the lockcon_source_ops of a source whose @init calls that. */
+void lockcon_function_hook_exit(enum lockcon_source source);
+int lockcon_function_hook_attach(enum lockcon_source source);
+void lockcon_function_hook_detach(enum lockcon_source source);
 
 static __always_inline u8 *lockcon_function_info(struct lockcon_function_hook *hook,
 						 unsigned long ip)

@@ -8,6 +8,7 @@
  * for a mark.
  */
 #include "core/waiter_hash.h"
+#include "lib/unwind/frame_class.h"
 #include "probe/probe.h"
 #include "sources/ftrace/function_hook.h"
 #include "sources/source.h"
@@ -64,29 +65,14 @@ static int releases_init(enum lockcon_source source)
 {
 	unsigned int which = LOCKCON_HOOK_UNLOCKS | LOCKCON_HOOK_RCUWAIT | LOCKCON_HOOK_PAIRED;
 
-	return lockcon_support_of(lockcon_function_hook_init(&hook, on_call, which));
-}
-
-static void releases_exit(enum lockcon_source source)
-{
-	ftrace_free_filter(&hook.ops);
-}
-
-static int releases_attach(enum lockcon_source source)
-{
-	return lockcon_ftrace_register(&hook.ops);
-}
-
-static void releases_detach(enum lockcon_source source)
-{
-	unregister_ftrace_function(&hook.ops);
+	return lockcon_support_of(lockcon_function_hook_init(source, &hook, on_call, which));
 }
 
 const struct lockcon_source_ops lockcon_releases_source = {
 	.init	= releases_init,
-	.exit	= releases_exit,
-	.attach	= releases_attach,
-	.detach	= releases_detach,
+	.exit	= lockcon_function_hook_exit,
+	.attach	= lockcon_function_hook_attach,
+	.detach	= lockcon_function_hook_detach,
 };
 
 #else

@@ -1,10 +1,15 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* What the sources share on a kernel with lockcon's patch. */
+/*
+ * What the sources share on a kernel with lockcon's patch. Their functions that are named
+ * lock_hook_*() count as locking code, so that a search for the caller may start in them.
+ */
 #ifndef LOCKCON_SOURCES_PATCH_PATCH_H
 #define LOCKCON_SOURCES_PATCH_PATCH_H
 
 #include <linux/lock_hooks.h>
 #include <linux/lockcon.h>
+
+#include "sources/source.h"
 
 /* The patch numbers the types as we do. */
 #define LOCKCON_SAME_TYPE(ours, theirs) \
@@ -31,6 +36,14 @@ struct lockcon_patch_hook {
 	lock_hook_fn *fn;
 	unsigned int users;
 };
+
+extern struct lockcon_patch_hook lockcon_patch_acquired, lockcon_patch_released;
+
+/* The @init of a source that every patched kernel offers. */
+static inline int lockcon_patch_init(enum lockcon_source source)
+{
+	return LOCKCON_AVAILABLE;
+}
 
 static inline int lockcon_patch_get(struct lockcon_patch_hook *hook)
 {

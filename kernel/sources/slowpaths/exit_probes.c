@@ -119,8 +119,9 @@ static int add_exit(const struct lockcon_exit *exit, void *arg)
 	return err == -EINVAL && (!exit->target || IS_ENABLED(CONFIG_LOCK_HOOKS)) ? 0 : err;
 }
 
-static int register_probes(struct entry_probe *entry, const struct lockcon_hook *hook)
+static int register_probes(const struct lockcon_hook *hook)
 {
+	struct entry_probe *entry = &entries[hook - lockcon_hooks];
 	unsigned int i;
 	int err;
 
@@ -146,23 +147,9 @@ static int register_probes(struct entry_probe *entry, const struct lockcon_hook 
 
 static int exit_probes_init(enum lockcon_source source)
 {
-	unsigned int i;
-	int types = 0;
-
 	if (source == LOCKCON_SOURCE_SPINLOCK || source == LOCKCON_SOURCE_RWSEM)
 		return 0;
-
-	for (i = 0; i < LOCKCON_NR_HOOKS; i++) {
-		const struct lockcon_hook *hook = &lockcon_hooks[i];
-		int err = hook->source == source ? register_probes(&entries[i], hook) : -ENOENT;
-
-		if (!err)
-			types |= BIT(hook->type);
-		/* Half a source would miss waits without saying so. */
-		else if (err != -ENOENT)
-			return err == -ENOMEM ? err : 0;
-	}
-	return types;
+	return lockcon_hooks_register(source, register_probes);
 }
 
 /* The exits' probes and then the entries', which is the order in which to enable them. */
@@ -231,6 +218,7 @@ const struct lockcon_hook_method lockcon_exit_probes = {
 	.attach	= exit_probes_attach,
 	.detach	= exit_probes_detach,
 	.missed	= exit_probes_missed,
+	.uses_kprobes = true,
 };
 
 #else

@@ -17,7 +17,7 @@
 #include <asm/text-patching.h>
 
 #include "lib/naming/symbol.h"
-#include "lib/unwind/caller.h"
+#include "lib/unwind/frame_class.h"
 #include "sources/slowpaths/find_exits.h"
 
 #define MAX_PARTS	16

@@ -75,8 +75,9 @@ static u64 return_probes_missed(void)
 	return sum;
 }
 
-static int register_probe(struct return_probe *own, const struct lockcon_hook *hook)
+static int register_probe(const struct lockcon_hook *hook)
 {
+	struct return_probe *own = &probes[hook - lockcon_hooks];
 	struct kretprobe *probe = &own->probe;
 	int err;
 
@@ -97,20 +98,7 @@ static int register_probe(struct return_probe *own, const struct lockcon_hook *h
 
 static int return_probes_init(enum lockcon_source source)
 {
-	unsigned int i;
-	int types = 0;
-
-	for (i = 0; i < LOCKCON_NR_HOOKS; i++) {
-		const struct lockcon_hook *hook = &lockcon_hooks[i];
-		int err = hook->source == source ? register_probe(&probes[i], hook) : -ENOENT;
-
-		if (!err)
-			types |= BIT(hook->type);
-		/* Half a source would miss waits without saying so. */
-		else if (err != -ENOENT)
-			return err == -ENOMEM ? err : 0;
-	}
-	return types;
+	return lockcon_hooks_register(source, register_probe);
 }
 
 static bool serves(const struct return_probe *own, enum lockcon_source source)
@@ -161,6 +149,7 @@ const struct lockcon_hook_method lockcon_return_probes = {
 	.attach	= return_probes_attach,
 	.detach	= return_probes_detach,
 	.missed	= return_probes_missed,
+	.uses_kprobes = true,
 };
 
 #else

@@ -96,7 +96,7 @@ static bool spoils_stacks(enum lockcon_source source)
 
 static bool uses_kprobes(enum lockcon_source source)
 {
-	return chosen[source] && chosen[source]->missed;
+	return chosen[source] && chosen[source]->uses_kprobes;
 }
 
 static unsigned long sources_that(bool (*test)(enum lockcon_source source))
@@ -132,6 +132,27 @@ unsigned long lockcon_slowpaths_disarmed_since(u64 start)
 }
 
 #ifdef CONFIG_KPROBES
+
+/*
+ * Does a method's @init by calling @fn for each hook of @source. @fn returns -ENOENT if
+ * this kernel has no such function, which is no failure.
+ */
+int lockcon_hooks_register(enum lockcon_source source, int (*fn)(const struct lockcon_hook *hook))
+{
+	const struct lockcon_hook *hook;
+	int types = 0;
+
+	for (hook = lockcon_hooks; hook < lockcon_hooks + LOCKCON_NR_HOOKS; hook++) {
+		int err = hook->source == source ? fn(hook) : -ENOENT;
+
+		if (!err)
+			types |= BIT(hook->type);
+		/* A source with only some of its hooks would miss waits without saying so. */
+		else if (err != -ENOENT)
+			return err == -ENOMEM ? err : 0;
+	}
+	return types;
+}
 
 /* The function that the registered kprobe @entry is at the start of; 0 if that will not do. */
 unsigned long lockcon_hook_address(struct kprobe *entry)

@@ -5,7 +5,7 @@
 
 #include <linux/kprobes.h>
 
-#include "lib/unwind/caller.h"
+#include "lib/unwind/frame.h"
 #include "sources/source.h"
 
 /**
@@ -35,7 +35,8 @@ extern const struct lockcon_hook lockcon_hooks[LOCKCON_NR_HOOKS];
  * @exit: undoes @init, whatever that returned
  * @attach: as in struct lockcon_source_ops
  * @detach: likewise
- * @missed: how many calls it has not been told of; NULL if it uses no kprobes
+ * @missed: returns how many calls the method has not been told of; optional
+ * @uses_kprobes: the method stops working when kprobes are switched off
  */
 struct lockcon_hook_method {
 	int (*init)(enum lockcon_source source);
@@ -43,6 +44,7 @@ struct lockcon_hook_method {
 	int (*attach)(enum lockcon_source source);
 	void (*detach)(enum lockcon_source source);
 	u64 (*missed)(void);
+	bool uses_kprobes;
 };
 
 extern const struct lockcon_hook_method lockcon_rwsem_spin;
@@ -51,6 +53,7 @@ extern const struct lockcon_hook_method lockcon_return_probes;
 
 #ifdef CONFIG_KPROBES
 
+int lockcon_hooks_register(enum lockcon_source source, int (*fn)(const struct lockcon_hook *hook));
 unsigned long lockcon_hook_address(struct kprobe *entry);
 
 /* The caller of the function whose first instruction @regs are at. */

@@ -1,0 +1,75 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Checks a reader's struct lockcon_config, and copies in the lists that it points to. */
+#include <linux/slab.h>
+#include <linux/string.h>
+#include <linux/uaccess.h>
+
+#include "interfaces/dev/config.h"
+#include "interfaces/dev/handles.h"
+
+#define ALL_KEYS	(LOCKCON_KEY_LOCK | LOCKCON_KEY_TASK | LOCKCON_KEY_CALLER | \
+			 LOCKCON_KEY_STACK | LOCKCON_KEY_CGROUP | LOCKCON_KEY_LENGTH)
+#define ALL_FLAGS	(LOCKCON_RECORD_HOLDERS | LOCKCON_RECORD_HOLDS)
+
+bool lockcon_config_is_valid(const struct lockcon_config *config)
+{
+	u32 keys = config->keys | config->holder_keys;
+
+	if (config->holder_keys && !(config->flags & LOCKCON_RECORD_HOLDERS))
+		return false;
+	return !(keys & ~ALL_KEYS) && !(config->flags & ~ALL_FLAGS) && !config->pad &&
+	       config->rows <= LOCKCON_MAX_ROWS && !(config->types >> LOCKCON_NR_TYPES) &&
+	       config->max_stack <= LOCKCON_MAX_STACK &&
+	       !config->max_stack == !(keys & LOCKCON_KEY_STACK) &&
+	       !memchr_inv(config->reserved, 0, sizeof(config->reserved));
+}
+
+static int copy_set(struct lockcon_set *set, const struct lockcon_array *array, unsigned int max)
+{
+	u64 *members;
+
+	if (array->nr > max)
+		return -E2BIG;
+	if (!array->nr)
+		return 0;
+	members = vmemdup_user(u64_to_user_ptr(array->address), array->nr * sizeof(*members));
+	if (IS_ERR(members))
+		return PTR_ERR(members);
+	*set = (struct lockcon_set){ array->nr, members };
+	return 0;
+}
+
+static int add_each(struct lockcon_filter *filter, const struct lockcon_array *array,
+		    unsigned int max, int (*add)(struct lockcon_filter *filter, u64 member))
+{
+	struct lockcon_set set = {};
+	int err = copy_set(&set, array, max);
+	unsigned int i;
+
+	for (i = 0; !err && i < set.nr; i++)
+		err = add(filter, set.members[i]);
+	kvfree(set.members);
+	return err;
+}
+
+/* @filter must be all zeroes. Call lockcon_filter_free() even if this fails. */
+int lockcon_config_to_filter(struct lockcon_filter *filter, const struct lockcon_config *config,
+			     bool hidden)
+{
+	bool needs_pids = config->target != LOCKCON_TARGET_ALL;
+	unsigned int i;
+	int err;
+
+	if (config->target > LOCKCON_TARGET_THREADS || needs_pids != !!config->pids.nr)
+		return -EINVAL;
+
+	filter->target = config->target;
+	filter->filtered = config->cpus.nr || config->locks.nr || config->cgroups.nr;
+	err = add_each(filter, &config->pids, LOCKCON_MAX_FILTER, lockcon_filter_add_pid) ?:
+	      add_each(filter, &config->cpus, LOCKCON_MAX_CPUS, lockcon_filter_add_cpu) ?:
+	      copy_set(&filter->locks, &config->locks, LOCKCON_MAX_FILTER) ?:
+	      copy_set(&filter->cgroups, &config->cgroups, LOCKCON_MAX_FILTER);
+	for (i = 0; i < filter->locks.nr; i++)
+		filter->locks.members[i] = lockcon_from_handle(hidden, filter->locks.members[i]);
+	return err;
+}

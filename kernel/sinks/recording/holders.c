@@ -1,0 +1,36 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Hands the events from which holders are worked out to each recording that keeps a journal. */
+#include "sinks/recording/holders.h"
+#include "sinks/recording/journal.h"
+#include "sinks/recording/running.h"
+
+void lockcon_journals_cancel(const struct lockcon_wait *wait)
+{
+	struct lockcon_recording *rec;
+
+	lockcon_for_each_running(rec)
+		if (rec->journal)
+			lockcon_journal_cancel(rec->journal, wait);
+}
+
+void lockcon_journals_release(enum lockcon_context context, unsigned long lock,
+			      enum lockcon_type type, const struct lockcon_frame *from)
+{
+	struct lockcon_wait holder = {
+		.lock = lock, .pid = current->pid, .type = type, .context = context,
+	};
+	struct lockcon_recording *rec;
+
+	lockcon_for_each_running(rec)
+		if (rec->journal)
+			lockcon_journal_release(rec->journal, rec->pid_ns, &holder, from);
+}
+
+void lockcon_journals_sched(enum lockcon_what what, pid_t pid, u64 queue, u16 flags)
+{
+	struct lockcon_recording *rec;
+
+	lockcon_for_each_running(rec)
+		if (rec->journal)
+			lockcon_journal_sched(rec->journal, what, pid, queue, flags);
+}

@@ -1,0 +1,24 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The list of running recordings. */
+#include <linux/mutex.h>
+
+#include "sinks/recording/running.h"
+
+static DEFINE_MUTEX(running_mutex);	/* protects changes to the list */
+LIST_HEAD(lockcon_running);
+
+void lockcon_running_add(struct lockcon_recording *rec)
+{
+	mutex_lock(&running_mutex);
+	list_add_tail_rcu(&rec->node, &lockcon_running);
+	mutex_unlock(&running_mutex);
+}
+
+/* No probe is using @rec when this returns. */
+void lockcon_running_remove(struct lockcon_recording *rec)
+{
+	mutex_lock(&running_mutex);
+	list_del_rcu(&rec->node);
+	mutex_unlock(&running_mutex);
+	synchronize_rcu();
+}

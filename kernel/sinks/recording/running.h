@@ -1,0 +1,91 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The recordings that are running, as the probes see them. */
+#ifndef LOCKCON_SINKS_RECORDING_RUNNING_H
+#define LOCKCON_SINKS_RECORDING_RUNNING_H
+
+#include <linux/rculist.h>
+
+#include "core/wait.h"
+#include "lib/store/table.h"
+#include "sinks/recording/filter.h"
+#include "sinks/recording/hold_cache.h"
+
+/**
+ * struct lockcon_recording - what the probes do for one run
+ * @table: where its waits go
+ * @keys: the LOCKCON_KEY_* flags that say what its rows are about
+ * @pid_ns: its reader's, or NULL for the initial one
+ * @types: the types of wait, a bit for each
+ * @max_stack: how many frames of the waiter's stack, if any
+ * @journal: if set, waits go there, and into the table only when it is full
+ * @holds: if set, holds go there, under the same keys
+ * @cache: into that table
+ * @in_flight: from the stop on, the waits that had not ended by then
+ * @start: when it started
+ * @start_ticks: the same, on the clock for holds
+ * @stop: when it stopped, or U64_MAX
+ * @filter: whose events
+ * @node: in the list of those that are running
+ */
+struct lockcon_recording {
+	struct lockcon_table *table;
+	u32 keys;
+	struct pid_namespace *pid_ns;
+	u32 types;
+	u32 max_stack;
+	struct lockcon_journal *journal;
+	struct lockcon_table *holds;
+	struct lockcon_hold_cache cache;
+	struct lockcon_in_flight *in_flight;
+	u64 start;
+	u64 start_ticks;
+	u64 stop;
+	struct lockcon_filter filter;
+	struct list_head node;
+};
+
+/* An RCU list. The probes walk it with preemption off. */
+extern struct list_head lockcon_running;
+
+void lockcon_running_add(struct lockcon_recording *rec);
+void lockcon_running_remove(struct lockcon_recording *rec);
+
+/* A recording stays in the list for a while after it has stopped. */
+#define lockcon_for_each_listed(rec) \
+	list_for_each_entry_rcu(rec, &lockcon_running, node, rcu_read_lock_sched_held())
+
+static __always_inline struct lockcon_recording *lockcon_running_after(struct list_head *node)
+{
+	while ((node = rcu_dereference_sched(list_next_rcu(node))) != &lockcon_running) {
+		struct lockcon_recording *rec = list_entry(node, struct lockcon_recording, node);
+
+		if (likely(READ_ONCE(rec->stop) == U64_MAX))
+			return rec;
+	}
+	return NULL;
+}
+
+#define lockcon_for_each_running(rec) \
+	for (rec = lockcon_running_after(&lockcon_running); rec; \
+	     rec = lockcon_running_after(&(rec)->node))
+
+static __always_inline bool lockcon_recording_any(void)
+{
+	return !list_empty(&lockcon_running);
+}
+
+static __always_inline bool lockcon_wants(const struct lockcon_recording *rec,
+					  const struct lockcon_wait *wait, struct task_struct *task)
+{
+	const struct lockcon_filter *filter = &rec->filter;
+
+	if (!(rec->types & BIT(wait->type)))
+		return false;
+	if (unlikely(filter->filtered) &&
+	    !lockcon_filter_passes(filter, wait->context, wait->lock, wait->cpu, task))
+		return false;
+	return filter->target == LOCKCON_TARGET_ALL ||
+	       (wait->context == LOCKCON_CONTEXT_TASK && lockcon_filter_has_task(filter, task));
+}
+
+#endif /* LOCKCON_SINKS_RECORDING_RUNNING_H */
