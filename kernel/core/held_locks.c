@@ -153,9 +153,7 @@ struct lockcon_hold *lockcon_held_claim_again(struct lockcon_hold *first, enum l
 {
 	struct lockcon_hold copy;
 
-	if ((type == LOCKCON_TYPE_RWLOCK_R || type == LOCKCON_TYPE_RWSEM_R ||
-	     type == LOCKCON_TYPE_PCPU_SEM_R || type == LOCKCON_TYPE_RWLOCK_RT_R) &&
-	    first->nested < LOCKCON_HELD_MAX_NESTED) {
+	if (lockcon_is_shared(type) && first->nested < LOCKCON_HELD_MAX_NESTED) {
 		first->nested++;
 		return claim_at(lockcon_held_home(nested_owner(first), first->lock),
 				nested_owner(first), first->lock);

@@ -89,12 +89,6 @@ static __always_inline bool lockcon_may_be_preempted(enum lockcon_context contex
 	return !LOCKCON_PATCHED && IS_ENABLED(CONFIG_PREEMPTION) && lockcon_uses_slot(context);
 }
 
-/* These locks record no owner, and any task may release them. Their holds go by lock alone. */
-static __always_inline bool lockcon_is_unowned(enum lockcon_type type)
-{
-	return type == LOCKCON_TYPE_SEMAPHORE || type == LOCKCON_TYPE_PCPU_SEM_W;
-}
-
 /* A sleeping lock may have the address of the spinlock inside it, so their owners differ. */
 static __always_inline unsigned long lockcon_task_owner(enum lockcon_type type)
 {

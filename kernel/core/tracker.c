@@ -26,6 +26,7 @@
 #include <linux/rtmutex.h>
 #include <linux/rwbase_rt.h>
 #include <linux/semaphore.h>
+#include <linux/srcu.h>
 #include <linux/string.h>
 
 #include "core/halt.h"
@@ -36,19 +37,13 @@ DEFINE_PER_CPU(struct lockcon_nest [LOCKCON_NR_CONTEXTS], lockcon_nests);
 unsigned int lockcon_tracker_generation __read_mostly;
 u64 lockcon_calls_doubted_at;
 
-static const u16 lock_size[LOCKCON_NR_TYPES] = {
-	[LOCKCON_TYPE_RWLOCK_R]		= sizeof(arch_rwlock_t),
-	[LOCKCON_TYPE_RWLOCK_W]		= sizeof(arch_rwlock_t),
-	[LOCKCON_TYPE_MUTEX]		= sizeof(struct mutex),
-	[LOCKCON_TYPE_RWSEM_R]		= sizeof(struct rw_semaphore),
-	[LOCKCON_TYPE_RWSEM_W]		= sizeof(struct rw_semaphore),
-	[LOCKCON_TYPE_SEMAPHORE]	= sizeof(struct semaphore),
-	[LOCKCON_TYPE_PCPU_SEM_R]	= sizeof(struct percpu_rw_semaphore),
-	[LOCKCON_TYPE_PCPU_SEM_W]	= sizeof(struct percpu_rw_semaphore),
-	[LOCKCON_TYPE_RT_MUTEX]		= sizeof(struct rt_mutex_base),
-	[LOCKCON_TYPE_RWLOCK_RT_R]	= sizeof(struct rwbase_rt),
-	[LOCKCON_TYPE_RWLOCK_RT_W]	= sizeof(struct rwbase_rt),
-};
+/* A wait for an RCU grace period has a function's address, where there is no structure. */
+struct lockcon_none {};
+
+/* How many bytes of each type of lock may hold another lock. A grace period is no lock. */
+#define SIZE(unused, type, name, kind, structure, source, traits) \
+	(traits) & LOCKCON_TRAIT_GRACE ? 0 : sizeof(struct structure),
+static const u16 lock_size[] = { __LOCKCON_TYPE_TABLE(SIZE, 0) };
 
 static __always_inline bool is_corrupt(const struct lockcon_nest *nest)
 {

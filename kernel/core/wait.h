@@ -8,6 +8,8 @@
 #include <linux/lockcon.h>
 #include <linux/types.h>
 
+#include "core/types.h"
+
 /**
  * struct lockcon_wait - one wait
  * @start: when it began; 0 marks a frame that is not in use
@@ -52,17 +54,6 @@ struct lockcon_wait {
 #define LOCKCON_FIRST		BIT(5)	/* the always-on counters had seen no wait for its lock */
 #define LOCKCON_IN_HASH		BIT(6)	/* it has left a mark on its lock */
 #define LOCKCON_CALLED		BIT(7)	/* it is HOOKED by way of exit_probes.c */
-
-static inline bool lockcon_is_grace(enum lockcon_type type)
-{
-	return LOCKCON_GRACE_TYPES & BIT(type);
-}
-
-static inline bool lockcon_may_sleep(enum lockcon_type type)
-{
-	return type != LOCKCON_TYPE_SPINLOCK &&
-	       type != LOCKCON_TYPE_RWLOCK_R && type != LOCKCON_TYPE_RWLOCK_W;
-}
 
 /* A wait can end on another CPU than it began on, or run in an NMI. */
 static inline u64 lockcon_now(void)

@@ -150,7 +150,7 @@ struct task_struct {
 	struct {
 		u64 last_arrival;
 	} sched_info;
-	/* held.c counts on a task being this large. */
+	/* held_locks.c counts on a task being this large. */
 	char rest[2048];
 };
 
@@ -174,8 +174,10 @@ extern bool shim_capable;
 
 /* Mostly, only the sizes matter. */
 #define LOCK_SIZE	32
-#define arch_rwlock_t	char[LOCK_SIZE]
 #define SHIM_LOCK(name)	struct name { char bytes[LOCK_SIZE]; }
+struct qspinlock {};
+SHIM_LOCK(qrwlock);
+SHIM_LOCK(srcu_struct);
 SHIM_LOCK(mutex);
 SHIM_LOCK(semaphore);
 SHIM_LOCK(rt_mutex_base);

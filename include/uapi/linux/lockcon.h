@@ -33,25 +33,65 @@ enum lockcon_kind {
 	LOCKCON_NR_KINDS
 };
 
-/* Each of these lists only grows at its end. X(type, name, kind) */
-#define LOCKCON_TYPES(X)				\
-	X(SPINLOCK,	"spinlock",	SPINLOCK)	\
-	X(RWLOCK_R,	"rwlock:R",	RWLOCK)		\
-	X(RWLOCK_W,	"rwlock:W",	RWLOCK)		\
-	X(MUTEX,	"mutex",	MUTEX)		\
-	X(RWSEM_R,	"rwsem:R",	RWSEM)		\
-	X(RWSEM_W,	"rwsem:W",	RWSEM)		\
-	X(SEMAPHORE,	"semaphore",	SEMAPHORE)	\
-	X(PCPU_SEM_R,	"pcpu-sem:R",	PCPU_SEM)	\
-	X(PCPU_SEM_W,	"pcpu-sem:W",	PCPU_SEM)	\
-	X(RT_MUTEX,	"rt-mutex",	RT_MUTEX)	\
-	X(RWLOCK_RT_R,	"rwlock-rt:R",	RWLOCK_RT)	\
-	X(RWLOCK_RT_W,	"rwlock-rt:W",	RWLOCK_RT)	\
-	X(RCU,		"rcu",		RCU)		\
-	X(SRCU,		"srcu",		SRCU)
+/* What is true of a type of wait. */
+#define LOCKCON_TRAIT_SPINS	0x1	/* neither waiter nor holder leaves its CPU */
+#define LOCKCON_TRAIT_SHARED	0x2	/* it takes the lock to read, as others may at once */
+#define LOCKCON_TRAIT_OWNERLESS	0x4	/* the lock has no owner, and any task may release it */
+#define LOCKCON_TRAIT_GRANTED	0x8	/* the waiter is given the lock before it is woken */
+#define LOCKCON_TRAIT_GRACE	0x10	/* it waits for a grace period, and not for a lock */
+#define LOCKCON_TRAIT_NOT_RT	0x20	/* PREEMPT_RT has no such lock */
+#define LOCKCON_TRAIT_ONLY_RT	0x40	/* only PREEMPT_RT has such a lock */
 
-/* The types that wait for a grace period. Their time is never added to lock time. */
-#define LOCKCON_GRACE_TYPES	(1U << LOCKCON_TYPE_RCU | 1U << LOCKCON_TYPE_SRCU)
+/*
+ * The types of wait. This list and the ones below only grow at their end. The columns:
+ *
+ *	X(arg, type, name, kind, structure, source, traits)
+ *
+ * "structure" is the kernel's struct at the address that is waited on. "source" sees
+ * those waits of the type that the contention tracepoints miss; CONTENTION if they miss
+ * none. More columns may come, so programs should use LOCKCON_TYPES() instead.
+ */
+#define __LOCKCON_TYPE_TABLE(X, arg)								\
+	X(arg, SPINLOCK, "spinlock", SPINLOCK, qspinlock, SPINLOCK,				\
+	  LOCKCON_TRAIT_SPINS)									\
+	X(arg, RWLOCK_R, "rwlock:R", RWLOCK, qrwlock, RWLOCK,					\
+	  LOCKCON_TRAIT_SPINS | LOCKCON_TRAIT_SHARED | LOCKCON_TRAIT_NOT_RT)			\
+	X(arg, RWLOCK_W, "rwlock:W", RWLOCK, qrwlock, CONTENTION,				\
+	  LOCKCON_TRAIT_SPINS | LOCKCON_TRAIT_NOT_RT)						\
+	X(arg, MUTEX, "mutex", MUTEX, mutex, CONTENTION,					\
+	  LOCKCON_TRAIT_NOT_RT)									\
+	X(arg, RWSEM_R, "rwsem:R", RWSEM, rw_semaphore, CONTENTION,				\
+	  LOCKCON_TRAIT_SHARED | LOCKCON_TRAIT_GRANTED | LOCKCON_TRAIT_NOT_RT)			\
+	X(arg, RWSEM_W, "rwsem:W", RWSEM, rw_semaphore, RWSEM,					\
+	  LOCKCON_TRAIT_NOT_RT)									\
+	X(arg, SEMAPHORE, "semaphore", SEMAPHORE, semaphore, CONTENTION,			\
+	  LOCKCON_TRAIT_OWNERLESS | LOCKCON_TRAIT_GRANTED)					\
+	X(arg, PCPU_SEM_R, "pcpu-sem:R", PCPU_SEM, percpu_rw_semaphore, CONTENTION,		\
+	  LOCKCON_TRAIT_SHARED | LOCKCON_TRAIT_GRANTED)						\
+	X(arg, PCPU_SEM_W, "pcpu-sem:W", PCPU_SEM, percpu_rw_semaphore, PCPU_SEM,		\
+	  LOCKCON_TRAIT_OWNERLESS)								\
+	X(arg, RT_MUTEX, "rt-mutex", RT_MUTEX, rt_mutex_base, CONTENTION,			\
+	  0)											\
+	X(arg, RWLOCK_RT_R, "rwlock-rt:R", RWLOCK_RT, rwbase_rt, CONTENTION,			\
+	  LOCKCON_TRAIT_SHARED | LOCKCON_TRAIT_ONLY_RT)						\
+	X(arg, RWLOCK_RT_W, "rwlock-rt:W", RWLOCK_RT, rwbase_rt, CONTENTION,			\
+	  LOCKCON_TRAIT_ONLY_RT)								\
+	X(arg, RCU, "rcu", RCU, lockcon_none, RCU,						\
+	  LOCKCON_TRAIT_GRACE)									\
+	X(arg, SRCU, "srcu", SRCU, srcu_struct, RCU,						\
+	  LOCKCON_TRAIT_GRACE)
+
+/* X(type, name, kind) */
+#define LOCKCON_TYPES(X)	__LOCKCON_TYPE_TABLE(__LOCKCON_FIRST_COLUMNS, X)
+#define __LOCKCON_FIRST_COLUMNS(X, type, name, kind, ...)	X(type, name, kind)
+
+/* The types that have any of @traits: bit N is set for type N. */
+#define LOCKCON_TYPES_WITH(traits)	(__LOCKCON_TYPE_TABLE(__LOCKCON_BIT_IF, traits) 0U)
+#define __LOCKCON_BIT_IF(wanted, type, name, kind, structure, source, traits) \
+	((traits) & (wanted) ? 1U << LOCKCON_TYPE_##type : 0U) |
+
+/* The time of these is never added to lock time. */
+#define LOCKCON_GRACE_TYPES	LOCKCON_TYPES_WITH(LOCKCON_TRAIT_GRACE)
 
 /* Where a wait ran. X(context, name) */
 #define LOCKCON_CONTEXTS(X)	\

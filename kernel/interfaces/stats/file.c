@@ -80,9 +80,8 @@ static void show_inlined(struct seq_file *m)
 	u32 counted = lockcon_acquires_types();
 	enum lockcon_type type;
 
-	for (type = 0; counted && !lockcon_may_sleep(type); type++)
-		if (!(counted & BIT(type)) &&
-		    (type == LOCKCON_TYPE_SPINLOCK || !IS_ENABLED(CONFIG_PREEMPT_RT)))
+	for (type = 0; counted && type < LOCKCON_NR_TYPES; type++)
+		if (!lockcon_may_sleep(type) && LOCKCON_KERNEL_LOCK_TYPES & ~counted & BIT(type))
 			seq_printf(m, "inlined %s\n", type_names[type]);
 }
 

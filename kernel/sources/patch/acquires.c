@@ -8,11 +8,7 @@
 
 u32 lockcon_acquires_types(void)
 {
-	u32 rt = BIT(LOCKCON_TYPE_RWLOCK_RT_R) | BIT(LOCKCON_TYPE_RWLOCK_RT_W);
-	u32 not_rt = GENMASK(LOCKCON_TYPE_RWSEM_W, LOCKCON_TYPE_RWLOCK_R);
-	u32 all = GENMASK(LOCKCON_TYPE_RWLOCK_RT_W, 0);
-
-	return all & ~(IS_ENABLED(CONFIG_PREEMPT_RT) ? not_rt : rt);
+	return LOCKCON_KERNEL_LOCK_TYPES;
 }
 
 struct hooked_call {

@@ -1,19 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
 /* On a patched kernel, the sources of the waits that no tracepoint reports. */
-#include <linux/preempt.h>
-
 #include "core/tracker.h"
 #include "probe/probe.h"
 #include "sources/patch/patch.h"
-#include "sources/source.h"
-
-static const u32 types_of[LOCKCON_NR_SOURCES] = {
-	[LOCKCON_SOURCE_SPINLOCK]	= BIT(LOCKCON_TYPE_SPINLOCK),
-	[LOCKCON_SOURCE_RWLOCK]		= BIT(LOCKCON_TYPE_RWLOCK_R),
-	[LOCKCON_SOURCE_RWSEM]		= BIT(LOCKCON_TYPE_RWSEM_W),
-	[LOCKCON_SOURCE_PCPU_SEM]	= BIT(LOCKCON_TYPE_PCPU_SEM_W),
-	[LOCKCON_SOURCE_RCU]		= LOCKCON_GRACE_TYPES,
-};
+#include "sources/slowpath_rules.h"
 
 static u32 wanted_types __read_mostly;
 
@@ -53,15 +43,11 @@ static unsigned long on_contended(const void *lock, unsigned int type, unsigned 
 		return 0;
 	}
 
-	/* Other readers reach the tracepoint. */
 	if (!generation || !(READ_ONCE(wanted_types) & BIT(type)) ||
-	    (type == LOCKCON_TYPE_RWLOCK_R && !in_interrupt()))
+	    lockcon_reaches_tracepoint(type))
 		return 0;
 
-	if (type == LOCKCON_TYPE_PCPU_SEM_W)
-		flags |= LOCKCON_MAYBE_FREE;
-	else if (!lockcon_is_grace(type))
-		flags |= LOCKCON_SPINNING;
+	flags |= lockcon_slowpath_flags(type);
 	return lockcon_probe_begin(&LOCKCON_CALLING_FRAME, (unsigned long)lock, type, flags) ?
 	       generation : 0;
 }
@@ -78,13 +64,13 @@ static int waits_attach(enum lockcon_source source)
 	int err = lockcon_patch_get(&contended);
 
 	if (!err)
-		WRITE_ONCE(wanted_types, wanted_types | types_of[source]);
+		WRITE_ONCE(wanted_types, wanted_types | LOCKCON_TYPES_OF(source));
 	return err;
 }
 
 static void waits_detach(enum lockcon_source source)
 {
-	WRITE_ONCE(wanted_types, wanted_types & ~types_of[source]);
+	WRITE_ONCE(wanted_types, wanted_types & ~LOCKCON_TYPES_OF(source));
 	lockcon_patch_put(&contended);
 }
 

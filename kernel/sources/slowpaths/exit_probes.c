@@ -47,7 +47,8 @@ static int on_entry(struct kprobe *probe, struct pt_regs *regs)
 	struct lockcon_frame from = lockcon_caller_at_entry(regs);
 
 	if (lock && READ_ONCE(lockcon_tracker_generation))
-		lockcon_probe_call(&from, lock, own->hook->type, own->hook->flags, own - entries);
+		lockcon_probe_call(&from, lock, own->hook->type, lockcon_hook_flags(own->hook),
+				   own - entries);
 	return 0;
 }
 

@@ -18,6 +18,7 @@
 static struct return_probe {
 	const struct lockcon_hook *hook;	/* NULL unless the probe is registered */
 	unsigned long address;			/* of the function */
+	unsigned int flags;			/* with which each wait begins */
 	struct kretprobe probe;
 } probes[LOCKCON_NR_HOOKS];
 
@@ -44,7 +45,7 @@ static int on_entry(struct kretprobe_instance *instance, struct pt_regs *regs)
 	own = container_of(probe, struct return_probe, probe);
 	call->lock = lockcon_hook_lock(own->hook, own->address, regs);
 	return !call->lock || !lockcon_probe_begin(&from, call->lock, own->hook->type,
-						   own->hook->flags | LOCKCON_HOOKED);
+						   own->flags);
 }
 
 static int on_return(struct kretprobe_instance *instance, struct pt_regs *regs)
@@ -92,6 +93,7 @@ static int register_probe(const struct lockcon_hook *hook)
 		return err;
 
 	own->hook = hook;
+	own->flags = lockcon_hook_flags(hook) | LOCKCON_HOOKED;
 	own->address = lockcon_hook_address(&probe->kp);
 	return own->address ? 0 : -EOPNOTSUPP;
 }

@@ -23,7 +23,7 @@ static void on_slowpath(unsigned long ip, unsigned long parent_ip, struct ftrace
 	struct lockcon_frame from = lockcon_hooked_caller(parent_ip, fregs);
 
 	lockcon_probe_begin(&from, ftrace_regs_get_argument(fregs, 0), LOCKCON_TYPE_RWSEM_W,
-			    LOCKCON_SPINNING);
+			    lockcon_slowpath_flags(LOCKCON_TYPE_RWSEM_W));
 }
 
 /* Mutexes call it too. The argument is known to be in an rwsem only if the task waits for that. */

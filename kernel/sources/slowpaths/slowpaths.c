@@ -19,40 +19,40 @@
 #define FEW		128
 #define MANY		1024
 
-#define HOOK(name, source, type, flags, calls) \
-	{ #name, LOCKCON_SOURCE_##source, LOCKCON_TYPE_##type, flags, calls }
+#define HOOK(name, type, flags, calls) \
+	{ #name, LOCKCON_SOURCE_OF(LOCKCON_TYPE_##type), LOCKCON_TYPE_##type, flags, calls }
 
 /* No kernel has them all. */
 const struct lockcon_hook lockcon_hooks[] = {
 	/* The first waiter never queues, and nobody does under some hypervisors. */
-	HOOK(queued_spin_lock_slowpath,		SPINLOCK, SPINLOCK, LOCKCON_SPINNING, EACH_CONTEXT),
-	HOOK(native_queued_spin_lock_slowpath,	SPINLOCK, SPINLOCK, LOCKCON_SPINNING, EACH_CONTEXT),
-	HOOK(__pv_queued_spin_lock_slowpath,	SPINLOCK, SPINLOCK, LOCKCON_SPINNING, EACH_CONTEXT),
+	HOOK(queued_spin_lock_slowpath,		SPINLOCK, 0, EACH_CONTEXT),
+	HOOK(native_queued_spin_lock_slowpath,	SPINLOCK, 0, EACH_CONTEXT),
+	HOOK(__pv_queued_spin_lock_slowpath,	SPINLOCK, 0, EACH_CONTEXT),
 	/* Nor does a reader in an interrupt. */
-	HOOK(queued_read_lock_slowpath,		RWLOCK, RWLOCK_R, LOCKCON_SPINNING, EACH_CONTEXT),
+	HOOK(queued_read_lock_slowpath,		RWLOCK_R, 0, EACH_CONTEXT),
 	/* The tracepoint comes only once the writer gives up spinning. */
-	HOOK(rwsem_down_write_slowpath,		RWSEM, RWSEM_W, LOCKCON_SPINNING, MANY),
+	HOOK(rwsem_down_write_slowpath,		RWSEM_W, 0, MANY),
 	/* The wait for readers to leave has no function of its own. */
-	HOOK(percpu_down_write,			PCPU_SEM, PCPU_SEM_W, LOCKCON_MAYBE_FREE, FEW),
+	HOOK(percpu_down_write,			PCPU_SEM_W, 0, FEW),
 
-	HOOK(synchronize_rcu,			RCU, RCU, 0, MANY),
-	HOOK(synchronize_rcu_expedited,		RCU, RCU, 0, MANY),
-	HOOK(synchronize_rcu_tasks,		RCU, RCU, 0, FEW),
-	HOOK(synchronize_rcu_tasks_rude,	RCU, RCU, 0, FEW),
-	HOOK(synchronize_rcu_tasks_trace,	RCU, RCU, 0, FEW),
-	HOOK(cond_synchronize_rcu,		RCU, RCU, LOCKCON_MAYBE_FREE, FEW),
-	HOOK(cond_synchronize_rcu_full,		RCU, RCU, LOCKCON_MAYBE_FREE, FEW),
-	HOOK(cond_synchronize_rcu_expedited,	RCU, RCU, LOCKCON_MAYBE_FREE, FEW),
-	HOOK(cond_synchronize_rcu_expedited_full, RCU, RCU, LOCKCON_MAYBE_FREE, FEW),
-	HOOK(rcu_barrier,			RCU, RCU, 0, FEW),
-	HOOK(rcu_barrier_tasks,			RCU, RCU, 0, FEW),
-	HOOK(rcu_barrier_tasks_rude,		RCU, RCU, 0, FEW),
-	HOOK(rcu_barrier_tasks_trace,		RCU, RCU, 0, FEW),
-	HOOK(kvfree_rcu_barrier,		RCU, RCU, 0, FEW),
-	HOOK(kvfree_rcu_barrier_on_cache,	RCU, RCU, 0, FEW),
-	HOOK(synchronize_srcu,			RCU, SRCU, 0, MANY),
-	HOOK(synchronize_srcu_expedited,	RCU, SRCU, 0, FEW),
-	HOOK(srcu_barrier,			RCU, SRCU, 0, FEW),
+	HOOK(synchronize_rcu,			RCU, 0, MANY),
+	HOOK(synchronize_rcu_expedited,		RCU, 0, MANY),
+	HOOK(synchronize_rcu_tasks,		RCU, 0, FEW),
+	HOOK(synchronize_rcu_tasks_rude,	RCU, 0, FEW),
+	HOOK(synchronize_rcu_tasks_trace,	RCU, 0, FEW),
+	HOOK(cond_synchronize_rcu,		RCU, LOCKCON_MAYBE_FREE, FEW),
+	HOOK(cond_synchronize_rcu_full,		RCU, LOCKCON_MAYBE_FREE, FEW),
+	HOOK(cond_synchronize_rcu_expedited,	RCU, LOCKCON_MAYBE_FREE, FEW),
+	HOOK(cond_synchronize_rcu_expedited_full, RCU, LOCKCON_MAYBE_FREE, FEW),
+	HOOK(rcu_barrier,			RCU, 0, FEW),
+	HOOK(rcu_barrier_tasks,			RCU, 0, FEW),
+	HOOK(rcu_barrier_tasks_rude,		RCU, 0, FEW),
+	HOOK(rcu_barrier_tasks_trace,		RCU, 0, FEW),
+	HOOK(kvfree_rcu_barrier,		RCU, 0, FEW),
+	HOOK(kvfree_rcu_barrier_on_cache,	RCU, 0, FEW),
+	HOOK(synchronize_srcu,			SRCU, 0, MANY),
+	HOOK(synchronize_srcu_expedited,	SRCU, 0, FEW),
+	HOOK(srcu_barrier,			SRCU, 0, FEW),
 };
 
 static const struct lockcon_hook_method * const methods[] = {

@@ -6,6 +6,7 @@
 #include <linux/kprobes.h>
 
 #include "lib/unwind/frame.h"
+#include "sources/slowpath_rules.h"
 #include "sources/source.h"
 
 /**
@@ -13,7 +14,7 @@
  * @function: its name
  * @source: the source that it belongs to
  * @type: of the wait
- * @flags: what is known of the wait as it begins; see wait.h
+ * @flags: any that the wait begins with, besides lockcon_slowpath_flags()
  * @calls: how many calls a return probe has room for at once; 0 for one in each context
  */
 struct lockcon_hook {
@@ -70,12 +71,16 @@ static inline struct lockcon_frame lockcon_caller_at_entry(struct pt_regs *regs)
 #endif
 }
 
+static inline unsigned int lockcon_hook_flags(const struct lockcon_hook *hook)
+{
+	return hook->flags | lockcon_slowpath_flags(hook->type);
+}
+
 /* What a call to @hook's function, which is at @address, waits for; 0 to pass the call over. */
 static inline unsigned long lockcon_hook_lock(const struct lockcon_hook *hook,
 					      unsigned long address, struct pt_regs *regs)
 {
-	/* Other readers reach the tracepoint, which is cheaper. */
-	if (hook->type == LOCKCON_TYPE_RWLOCK_R && !in_interrupt())
+	if (lockcon_reaches_tracepoint(hook->type))
 		return 0;
 	return hook->type == LOCKCON_TYPE_RCU ? address : regs_get_kernel_argument(regs, 0);
 }
