@@ -19,7 +19,8 @@ lockcon-y += $(call lockcon-in,sinks/recording,recording.o running.o filter.o wa
 	holders.o journal.o in_flight.o)
 lockcon-y += $(call lockcon-in,interfaces/perf,pmu.o)
 lockcon-y += $(call lockcon-in,interfaces/stats,collect.o totals.o params.o file.o)
-lockcon-y += $(call lockcon-in,interfaces/dev,dev.o session.o config.o lookup.o waiters.o handles.o)
+lockcon-y += $(call lockcon-in,interfaces/dev,dev.o session.o config.o fetch.o output.o \
+	waiters.o lookup.o handles.o release1.o)
 lockcon-y += $(call lockcon-in,lib/store,table.o depot.o)
 lockcon-y += $(call lockcon-in,lib/naming,symbol.o role.o slab_object.o percpu_area.o place.o \
 	lock_name.o)

@@ -32,7 +32,7 @@ static void who_gets_handles(void)
 
 static void round_trip(void)
 {
-	struct lockcon_key key = { .lock = KERNEL_TEXT, .caller = KERNEL_TEXT + 1 };
+	struct lockcon_key2 key = { .lock = KERNEL_TEXT, .caller = KERNEL_TEXT + 1 };
 
 	lockcon_must_hide();
 	for (int i = 0; i < SAMPLES; i++) {

@@ -33,7 +33,7 @@ static void start(u32 rows)
 
 static struct lockcon_counts *cell_of(unsigned int lock)
 {
-	struct lockcon_key key = { .lock = lock, .type = lock % LOCKCON_NR_TYPES };
+	struct lockcon_key2 key = { .lock = lock, .type = lock % LOCKCON_NR_TYPES };
 	struct lockcon_key_regs regs = lockcon_key_to_regs(&key);
 	struct lockcon_counts *counts;
 
@@ -58,7 +58,7 @@ static void give(unsigned int lock, u64 time)
 /* False at the end of a pass. */
 static bool take(void)
 {
-	struct lockcon_row row;
+	struct lockcon_row2 row;
 
 	if (!lockcon_table_next(table, &row))
 		return false;

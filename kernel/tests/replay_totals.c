@@ -51,30 +51,30 @@ static void start(void)
 	lockcon_totals_init(&totals, LIMIT);
 }
 
-static struct lockcon_row one_wait(struct lockcon_key key, u64 time)
+static struct lockcon_row2 one_wait(struct lockcon_key2 key, u64 time)
 {
-	struct lockcon_row row = { .key = key, .counts = LOCKCON_NO_COUNTS };
+	struct lockcon_row2 row = { .key = key, .counts = LOCKCON_NO_COUNTS };
 
 	lockcon_counts_add_wait(&row.counts, time, 0, false, ++shim_clock);
 	return row;
 }
 
-static void wait_for(struct lockcon_key key, u64 time)
+static void wait_for(struct lockcon_key2 key, u64 time)
 {
-	struct lockcon_row row = one_wait(key, time);
+	struct lockcon_row2 row = one_wait(key, time);
 
 	lockcon_totals_add_lock(&totals, &row);
 }
 
 static void wait_in(pid_t pid, u64 time)
 {
-	struct lockcon_key key = { .pid = pid, .task_start = tasks[pid].start_time };
-	struct lockcon_row row = one_wait(key, time);
+	struct lockcon_key2 key = { .pid = pid, .task_start = tasks[pid].start_time };
+	struct lockcon_row2 row = one_wait(key, time);
 
 	lockcon_totals_add_task(&totals, &row);
 }
 
-#define KEY(...) ((struct lockcon_key){ __VA_ARGS__ })
+#define KEY(...) ((struct lockcon_key2){ __VA_ARGS__ })
 
 /* The total of a lock, or of a pid, that was used last; NULL if there is none. */
 static struct lockcon_total *total_of(u64 lock_or_pid)
@@ -154,13 +154,13 @@ static void short_of_memory(void)
 
 	start();
 	for (int step = 0; step < STEPS; step++) {
-		struct lockcon_key key = {
+		struct lockcon_key2 key = {
 			.lock = 1 + ARRAY * below(3) + below(NR_LOCKS),
 			.caller = below(2) * (FIRST + 1 + below(2 * FUNCTION_SIZE)),
 			.place = !below(4),
 			.type = below(2),
 		};
-		struct lockcon_row row = one_wait(key, 1 + below(1000));
+		struct lockcon_row2 row = one_wait(key, 1 + below(1000));
 
 		row.flags = below(20) ? 0 : LOCKCON_ROW_OVERFLOW;
 		shim_failing_allocation = below(8);
@@ -221,7 +221,7 @@ static void array_of_locks(void)
 static void acquisitions_alone(void)
 {
 	static unsigned long contended[LOCKCON_CONTENDED_BITS / BITS_PER_LONG];
-	struct lockcon_row row = { .key.lock = 1, .counts = LOCKCON_NO_COUNTS };
+	struct lockcon_row2 row = { .key.lock = 1, .counts = LOCKCON_NO_COUNTS };
 
 	start();
 	row.counts.acquires = 5;
@@ -288,9 +288,9 @@ static void living_tasks_stay(void)
 
 static void task_names_and_interrupts(void)
 {
-	struct lockcon_row early = one_wait(KEY(.pid = 1, .comm = "sh"), 1);
-	struct lockcon_row late = one_wait(KEY(.pid = 1, .comm = "make", .type = 3), 20);
-	struct lockcon_row irq = one_wait(KEY(.context = LOCKCON_CONTEXT_HARDIRQ), 300);
+	struct lockcon_row2 early = one_wait(KEY(.pid = 1, .comm = "sh"), 1);
+	struct lockcon_row2 late = one_wait(KEY(.pid = 1, .comm = "make", .type = 3), 20);
+	struct lockcon_row2 irq = one_wait(KEY(.context = LOCKCON_CONTEXT_HARDIRQ), 300);
 
 	start();
 	lockcon_totals_add_task(&totals, &early);

@@ -23,7 +23,7 @@ static bool atomic;
 
 static __always_inline struct lockcon_counts *count(unsigned int lock, u64 time)
 {
-	const struct lockcon_key key = { .lock = 0x1000 * (lock + 1) };
+	const struct lockcon_key2 key = { .lock = 0x1000 * (lock + 1) };
 	const struct lockcon_key_regs regs = lockcon_key_to_regs(&key);
 	struct lockcon_counts *counts = &rows[lock];
 

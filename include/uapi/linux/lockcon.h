@@ -2,9 +2,12 @@
 /*
  * The interface of /dev/lockcon, and the numbers behind the perf events.
  *
- * Each open file is one recording: START it, read() rows while it runs, STOP
- * it, and read() the rest. Closing the file frees it. Opening takes
+ * Each open file is one recording: START2 it, FETCH rows while it runs, STOP
+ * it, and FETCH the rest. Closing the file frees it. Opening takes
  * CAP_PERFMON or CAP_SYS_ADMIN. All times are in nanoseconds.
+ *
+ * START2 and FETCH are told the size of each structure, so those can grow. The calls
+ * of release 1, at the end of this file, do the same with structures that never change.
  *
  * If the opener lacks CAP_SYSLOG, or kptr_restrict is 2, every kernel address
  * here is a handle instead. Handles can be compared and passed back, and no more.
@@ -225,6 +228,21 @@ struct lockcon_config {
 	__u64 reserved[12];
 };
 
+/**
+ * struct lockcon_start - the argument of LOCKCON_IOC_START2
+ * @size: of this structure, as the caller was compiled with it
+ * @pad: must be zero
+ * @config: what to record
+ *
+ * The module takes the fields that a shorter structure lacks as zero. It fails with E2BIG
+ * if a longer one has anything but zeroes in the fields that the module does not know.
+ */
+struct lockcon_start {
+	__u32 size;
+	__u32 pad;
+	struct lockcon_config config;
+};
+
 #define LOCKCON_MAX_FILTER	64	/* pids, locks or cgroups */
 #define LOCKCON_MAX_CPUS	0x10000
 #define LOCKCON_MAX_ROWS	0x100000
@@ -232,7 +250,7 @@ struct lockcon_config {
 #define LOCKCON_COMM_LEN	16
 
 /**
- * struct lockcon_key - what a row is about; fields not asked for are zero
+ * struct lockcon_key2 - what a row is about; fields not asked for are zero
  * @lock: the lock's address; for RCU, that of the function that was called
  * @caller: the return address in the first function outside the locking code
  * @task_start: when the waiter started, which tells a reused @pid apart
@@ -246,7 +264,7 @@ struct lockcon_config {
  * @stack: for LOCKCON_IOC_STACK, or 0 if there was no room for it
  * @place: for LOCKCON_IOC_PLACE
  */
-struct lockcon_key {
+struct lockcon_key2 {
 	__u64 lock;
 	__u64 caller;
 	__u64 task_start;
@@ -259,6 +277,7 @@ struct lockcon_key {
 	char comm[LOCKCON_COMM_LEN];
 	__u32 stack;
 	__u32 place;
+	/* New fields go here, in multiples of 8 bytes. */
 };
 
 /**
@@ -291,19 +310,19 @@ struct lockcon_counts {
 #define LOCKCON_ROW_HOLDS	0x4
 
 /**
- * struct lockcon_row - what read() returns
+ * struct lockcon_row2 - a record of LOCKCON_FETCH_ROWS
  * @flags: LOCKCON_ROW_* flags
  * @key: what the row is about
  * @counts: what happened since that was last read
  *
  * A key comes many times: add up its sums, and keep the extremes of the rest.
- * read() never blocks. It returns whole rows, and 0 at the end of each pass
- * over the table; the next read() begins another. A pass frees idle rows, so
+ * FETCH never blocks. It returns whole rows, and 0 at the end of each pass
+ * over the table; the next FETCH begins another. A pass frees idle rows, so
  * make one several times a second. The first to begin after STOP is complete.
  */
-struct lockcon_row {
+struct lockcon_row2 {
 	__u64 flags;
-	struct lockcon_key key;
+	struct lockcon_key2 key;
 	struct lockcon_counts counts;
 };
 
@@ -419,7 +438,7 @@ enum lockcon_what {
 #define LOCKCON_ENTRY_IO	0x20	/* it slept for I/O */
 
 /**
- * struct lockcon_entry - one entry of a journal; fields that it lacks are zero
+ * struct lockcon_entry2 - one entry of a journal; fields that it lacks are zero
  * @time: when, on CLOCK_MONOTONIC
  * @pid: the task, in the initial namespace; 0 for an interrupt
  * @what: an enum lockcon_what; pass over those that you do not know
@@ -436,6 +455,119 @@ enum lockcon_what {
  * Entries come CPU by CPU, and need sorting. A wanted wait has either an END
  * or, if the journal was full, a place in the rows. Read it fifty times a second.
  */
+struct lockcon_entry2 {
+	__u64 time;
+	__u32 pid;
+	__u8 what;
+	__u8 type;
+	__u16 flags;
+	union {
+		__u64 lock;
+		__u64 queue;
+		__u64 until;
+	};
+	__u64 start;
+	struct lockcon_key2 key;
+	__u64 wait_total;
+	__u64 wait_spin;
+};
+
+/* It was waiting before lockcon listened, so its lock, type and time are not known. */
+#define LOCKCON_WAITER_UNTIMED	0x1
+/* One task holds the lock. */
+#define LOCKCON_WAITER_HOLDER	0x2
+/* Readers hold it, and leave no names. */
+#define LOCKCON_WAITER_READERS	0x4
+
+/**
+ * struct lockcon_waiter2 - a wait in flight
+ * @flags: LOCKCON_WAITER_* flags
+ * @time: its length so far
+ * @key: with all that is known
+ * @holder: likewise. Its caller and stack say where it is now, if it is off its CPU.
+ */
+struct lockcon_waiter2 {
+	__u64 flags;
+	__u64 time;
+	struct lockcon_key2 key;
+	struct lockcon_key2 holder;
+};
+
+#define LOCKCON_MAX_WAITERS	0x10000
+
+/* What FETCH returns. */
+enum lockcon_records {
+	LOCKCON_FETCH_ROWS,	/* struct lockcon_row2 */
+	LOCKCON_FETCH_JOURNAL,	/* struct lockcon_entry2; a call ends early with a PASS */
+	/* struct lockcon_waiter2. Needs no START2, and attaches nothing. ENOSPC: there are more. */
+	LOCKCON_FETCH_WAITERS,
+};
+
+/**
+ * struct lockcon_fetch - the argument of LOCKCON_IOC_FETCH, which returns how many it fetched
+ * @size: of this structure; as in struct lockcon_start
+ * @what: an enum lockcon_records
+ * @record_size: the size of one record, as the caller was compiled with it
+ * @key_size: likewise, the size of struct lockcon_key2
+ * @records: room for the records
+ *
+ * A key grows at its end, and so does a record. The module leaves out the fields that the
+ * caller has no room for, and zeroes those that the module does not know. Each size is a
+ * multiple of 8, no less than in release 1, and at most LOCKCON_MAX_RECORD_SIZE.
+ */
+struct lockcon_fetch {
+	__u32 size;
+	__u32 what;
+	__u32 record_size;
+	__u32 key_size;
+	struct lockcon_array records;
+};
+
+#define LOCKCON_MAX_RECORD_SIZE	4096
+
+#define LOCKCON_IOC_MAGIC	0xBC
+#define LOCKCON_IOC_VERSION	_IOR(LOCKCON_IOC_MAGIC, 0x40, __u32)
+/*
+ * Takes a struct lockcon_start. EBUSY: too many recordings. ESRCH, ENODEV: no such task, or
+ * CPU. EALREADY: the file has been started before. ENETDOWN: holders or holds were asked
+ * for, and kernel.ftrace_enabled is 0. ENOTTY, here or from FETCH: the module is release 1.
+ */
+#define LOCKCON_IOC_START2	_IO(LOCKCON_IOC_MAGIC, 0x4a)
+/* Takes a struct lockcon_fetch. */
+#define LOCKCON_IOC_FETCH	_IO(LOCKCON_IOC_MAGIC, 0x4b)
+/* ENOTRECOVERABLE, here or from START: lockcon has found itself broken, and stopped. */
+#define LOCKCON_IOC_STOP	_IO(LOCKCON_IOC_MAGIC, 0x42)
+#define LOCKCON_IOC_STATUS	_IOR(LOCKCON_IOC_MAGIC, 0x43, struct lockcon_status)
+#define LOCKCON_IOC_SYMBOL	_IOWR(LOCKCON_IOC_MAGIC, 0x44, struct lockcon_symbol)
+#define LOCKCON_IOC_STACK	_IOWR(LOCKCON_IOC_MAGIC, 0x45, struct lockcon_stack)
+#define LOCKCON_IOC_PLACE	_IOWR(LOCKCON_IOC_MAGIC, 0x46, struct lockcon_place)
+#define LOCKCON_IOC_CGROUP	_IOWR(LOCKCON_IOC_MAGIC, 0x47, struct lockcon_cgroup)
+
+/*
+ * Release 1's records. They never change, and their fields are those of the structures
+ * above whose names end in 2. read() is FETCH for struct lockcon_row, and counts in bytes.
+ */
+struct lockcon_key {
+	__u64 lock;
+	__u64 caller;
+	__u64 task_start;
+	__u64 cgroup;
+	__u32 pid;
+	__u8 type;
+	__u8 context;
+	__u8 length;
+	__u8 reserved;
+	char comm[LOCKCON_COMM_LEN];
+	__u32 stack;
+	__u32 place;
+};
+
+struct lockcon_row {
+	__u64 flags;
+	struct lockcon_key key;
+	struct lockcon_counts counts;
+};
+
 struct lockcon_entry {
 	__u64 time;
 	__u32 pid;
@@ -453,20 +585,6 @@ struct lockcon_entry {
 	__u64 wait_spin;
 };
 
-/* It was waiting before lockcon listened, so its lock, type and time are not known. */
-#define LOCKCON_WAITER_UNTIMED	0x1
-/* One task holds the lock. */
-#define LOCKCON_WAITER_HOLDER	0x2
-/* Readers hold it, and leave no names. */
-#define LOCKCON_WAITER_READERS	0x4
-
-/**
- * struct lockcon_waiter - a wait in flight
- * @flags: LOCKCON_WAITER_* flags
- * @time: its length so far
- * @key: with all that is known
- * @holder: likewise. Its caller and stack say where it is now, if it is off its CPU.
- */
 struct lockcon_waiter {
 	__u64 flags;
 	__u64 time;
@@ -474,25 +592,11 @@ struct lockcon_waiter {
 	struct lockcon_key holder;
 };
 
-#define LOCKCON_MAX_WAITERS	0x10000
-
-#define LOCKCON_IOC_MAGIC	0xBC
-#define LOCKCON_IOC_VERSION	_IOR(LOCKCON_IOC_MAGIC, 0x40, __u32)
-/*
- * EBUSY: too many recordings. ESRCH, ENODEV: no such task, or CPU. EALREADY: used before.
- * ENETDOWN: holders or holds were asked for, and kernel.ftrace_enabled is 0.
- */
+/* START2, with the config alone. */
 #define LOCKCON_IOC_START	_IOW(LOCKCON_IOC_MAGIC, 0x41, struct lockcon_config)
-/* ENOTRECOVERABLE, here or from START: lockcon has found itself broken, and stopped. */
-#define LOCKCON_IOC_STOP	_IO(LOCKCON_IOC_MAGIC, 0x42)
-#define LOCKCON_IOC_STATUS	_IOR(LOCKCON_IOC_MAGIC, 0x43, struct lockcon_status)
-#define LOCKCON_IOC_SYMBOL	_IOWR(LOCKCON_IOC_MAGIC, 0x44, struct lockcon_symbol)
-#define LOCKCON_IOC_STACK	_IOWR(LOCKCON_IOC_MAGIC, 0x45, struct lockcon_stack)
-#define LOCKCON_IOC_PLACE	_IOWR(LOCKCON_IOC_MAGIC, 0x46, struct lockcon_place)
-#define LOCKCON_IOC_CGROUP	_IOWR(LOCKCON_IOC_MAGIC, 0x47, struct lockcon_cgroup)
-/* Of struct lockcon_entry. A call ends early with a PASS. */
+/* FETCH, for struct lockcon_entry. */
 #define LOCKCON_IOC_JOURNAL	_IOW(LOCKCON_IOC_MAGIC, 0x48, struct lockcon_array)
-/* Of struct lockcon_waiter. Needs no START, and attaches nothing. ENOSPC: there are more. */
+/* FETCH, for struct lockcon_waiter. */
 #define LOCKCON_IOC_WAITERS	_IOW(LOCKCON_IOC_MAGIC, 0x49, struct lockcon_array)
 
 #endif /* _UAPI_LINUX_LOCKCON_H */

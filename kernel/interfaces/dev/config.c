@@ -6,9 +6,8 @@
 
 #include "interfaces/dev/config.h"
 #include "interfaces/dev/handles.h"
+#include "lib/store/key_fields.h"
 
-#define ALL_KEYS	(LOCKCON_KEY_LOCK | LOCKCON_KEY_TASK | LOCKCON_KEY_CALLER | \
-			 LOCKCON_KEY_STACK | LOCKCON_KEY_CGROUP | LOCKCON_KEY_LENGTH)
 #define ALL_FLAGS	(LOCKCON_RECORD_HOLDERS | LOCKCON_RECORD_HOLDS)
 
 bool lockcon_config_is_valid(const struct lockcon_config *config)
@@ -17,7 +16,7 @@ bool lockcon_config_is_valid(const struct lockcon_config *config)
 
 	if (config->holder_keys && !(config->flags & LOCKCON_RECORD_HOLDERS))
 		return false;
-	return !(keys & ~ALL_KEYS) && !(config->flags & ~ALL_FLAGS) && !config->pad &&
+	return !(keys & ~LOCKCON_ALL_KEYS) && !(config->flags & ~ALL_FLAGS) && !config->pad &&
 	       config->rows <= LOCKCON_MAX_ROWS && !(config->types >> LOCKCON_NR_TYPES) &&
 	       config->max_stack <= LOCKCON_MAX_STACK &&
 	       !config->max_stack == !(keys & LOCKCON_KEY_STACK) &&

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* /dev/lockcon: a run for each open file. The uapi header has the protocol. */
+/* /dev/lockcon: a session for each open file. The uapi header has the protocol. */
 #include <linux/fs.h>
 #include <linux/miscdevice.h>
 #include <linux/module.h>
@@ -7,8 +7,40 @@
 
 #include "interfaces/access.h"
 #include "interfaces/dev/dev.h"
+#include "interfaces/dev/fetch.h"
 #include "interfaces/dev/lookup.h"
+#include "interfaces/dev/release1.h"
 #include "interfaces/dev/session.h"
+
+/* Copies in a structure whose first field is its size, which was @least when the call was new. */
+static int copy_sized(void *to, size_t size, size_t least, const void __user *from)
+{
+	u32 user_size;
+
+	if (get_user(user_size, (const u32 __user *)from))
+		return -EFAULT;
+	if (user_size < least)
+		return -EINVAL;
+	if (user_size > LOCKCON_MAX_RECORD_SIZE)
+		return -E2BIG;
+	return copy_struct_from_user(to, size, from, user_size);
+}
+
+static long start(struct lockcon_session *session, const void __user *arg)
+{
+	struct lockcon_start start;
+
+	return copy_sized(&start, sizeof(start), offsetofend(struct lockcon_start, config), arg) ?:
+	       lockcon_session_start(session, &start);
+}
+
+static long fetch(struct lockcon_session *session, const void __user *arg)
+{
+	struct lockcon_fetch fetch;
+
+	return copy_sized(&fetch, sizeof(fetch), offsetofend(struct lockcon_fetch, records), arg) ?:
+	       lockcon_fetch(session, &fetch);
+}
 
 static long dev_ioctl(struct file *file, unsigned int cmd, unsigned long value)
 {
@@ -26,8 +58,11 @@ static long dev_ioctl(struct file *file, unsigned int cmd, unsigned long value)
 	case LOCKCON_IOC_VERSION:
 		err = put_user(LOCKCON_ABI_VERSION, (u32 __user *)arg);
 		break;
-	case LOCKCON_IOC_START:
-		err = lockcon_session_start(session, arg);
+	case LOCKCON_IOC_START2:
+		err = start(session, arg);
+		break;
+	case LOCKCON_IOC_FETCH:
+		err = fetch(session, arg);
 		break;
 	case LOCKCON_IOC_STOP:
 		err = lockcon_session_stop(session);
@@ -47,11 +82,14 @@ static long dev_ioctl(struct file *file, unsigned int cmd, unsigned long value)
 	case LOCKCON_IOC_CGROUP:
 		err = lockcon_lookup_cgroup(arg);
 		break;
+	case LOCKCON_IOC_START:
+		err = lockcon_release1_start(session, arg);
+		break;
 	case LOCKCON_IOC_JOURNAL:
-		err = lockcon_session_journal(session, arg);
+		err = lockcon_release1_journal(session, arg);
 		break;
 	case LOCKCON_IOC_WAITERS:
-		err = lockcon_session_waiters(session, arg);
+		err = lockcon_release1_waiters(session, arg);
 		break;
 	default:
 		err = -ENOTTY;
@@ -69,7 +107,7 @@ static ssize_t dev_read(struct file *file, char __user *buf, size_t size, loff_t
 		return ret;
 	if (mutex_lock_killable(&session->mutex))
 		return -EINTR;
-	ret = lockcon_session_read(session, buf, size);
+	ret = lockcon_release1_read(session, buf, size);
 	mutex_unlock(&session->mutex);
 	return ret;
 }

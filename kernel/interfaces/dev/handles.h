@@ -2,7 +2,7 @@
 #ifndef LOCKCON_INTERFACES_DEV_HANDLES_H
 #define LOCKCON_INTERFACES_DEV_HANDLES_H
 
-#include <linux/lockcon.h>
+#include "lib/store/key_fields.h"
 
 bool lockcon_must_hide(void);
 
@@ -11,10 +11,11 @@ u64 lockcon_to_handle(bool hidden, u64 address);
 u64 lockcon_to_hash(bool hidden, u64 address);
 u64 lockcon_from_handle(bool hidden, u64 handle);
 
-static inline void lockcon_hide_key(bool hidden, struct lockcon_key *key)
+static inline void lockcon_hide_key(bool hidden, struct lockcon_key2 *key)
 {
-	key->lock = lockcon_to_handle(hidden, key->lock);
-	key->caller = lockcon_to_handle(hidden, key->caller);
+#define __LOCKCON_HIDE(flag, member, value, weight, is_address) \
+	key->member = (is_address) ? lockcon_to_handle(hidden, key->member) : key->member;
+	LOCKCON_KEY_FIELDS(__LOCKCON_HIDE)
 }
 
 #endif /* LOCKCON_INTERFACES_DEV_HANDLES_H */

@@ -18,12 +18,10 @@
 
 #include "core/task_slot.h"
 #include "core/tracker.h"
-#include "interfaces/dev/handles.h"
 #include "interfaces/dev/waiters.h"
 #include "lib/naming/place.h"
 #include "lib/store/depot.h"
 #include "lib/store/key.h"
-#include "lib/unwind/caller.h"
 #include "lib/unwind/task_stack.h"
 
 #define OWNER_FLAGS		7UL
@@ -31,7 +29,7 @@
 #define READERS			1UL	/* in place of an owner */
 
 struct item {
-	struct lockcon_waiter waiter;
+	struct lockcon_waiter2 waiter;
 	struct hlist_node by_owner;
 	unsigned long owner;
 	pid_t pid;
@@ -90,7 +88,7 @@ static bool read_stack(struct snapshot *snapshot, struct task_struct *task)
 }
 
 /* Puts the stack that was read last in @key. */
-static void keep_stack(const struct snapshot *snapshot, struct lockcon_key *key)
+static void keep_stack(const struct snapshot *snapshot, struct lockcon_key2 *key)
 {
 	if (!snapshot->nr_ips)
 		return;
@@ -108,7 +106,7 @@ static void add_wait(const struct lockcon_wait *wait, const struct lockcon_wait 
 	unsigned long owner = owner_of(wait);
 	struct snapshot *snapshot = arg;
 	struct task_struct *task;
-	struct lockcon_key key;
+	struct lockcon_key2 key;
 	struct item *item;
 
 	rcu_read_lock();
@@ -136,7 +134,7 @@ static void add_wait(const struct lockcon_wait *wait, const struct lockcon_wait 
 	hash_add(snapshot->by_owner, &item->by_owner, owner);
 }
 
-static void describe_task(struct lockcon_key *key, struct task_struct *task)
+static void describe_task(struct lockcon_key2 *key, struct task_struct *task)
 {
 	const struct lockcon_wait nothing = {};
 
@@ -146,7 +144,7 @@ static void describe_task(struct lockcon_key *key, struct task_struct *task)
 
 static void name_as_holder(struct snapshot *snapshot, struct task_struct *task)
 {
-	struct lockcon_key key = {};
+	struct lockcon_key2 key = {};
 	struct item *item;
 
 	hash_for_each_possible(snapshot->by_owner, item, by_owner, (unsigned long)task) {
@@ -212,28 +210,23 @@ static void visit_tasks(struct snapshot *snapshot)
 	}
 }
 
-/* Returns how many it has put in @to. The caller holds the depot. */
-long lockcon_waiters_list(struct lockcon_waiter __user *to, unsigned int max, bool hidden)
+/* Puts every waiter in @out, or none if they do not fit. The caller holds the depot. */
+int lockcon_waiters_list(struct lockcon_output *out)
 {
-	struct snapshot *snapshot = kvzalloc(struct_size(snapshot, items, max), GFP_KERNEL);
+	struct snapshot *snapshot = kvzalloc(struct_size(snapshot, items, out->max), GFP_KERNEL);
 	unsigned int i;
-	long ret;
+	int err;
 
 	if (!snapshot)
 		return -ENOMEM;
-	snapshot->max = max;
+	snapshot->max = out->max;
 	lockcon_tracker_for_each(add_wait, snapshot);
 	visit_tasks(snapshot);
 
-	ret = snapshot->nr > max ? -ENOSPC : (long)snapshot->nr;
-	for (i = 0; ret > 0 && i < snapshot->nr; i++) {
-		struct lockcon_waiter *waiter = &snapshot->items[i].waiter;
-
-		lockcon_hide_key(hidden, &waiter->key);
-		lockcon_hide_key(hidden, &waiter->holder);
-		if (copy_to_user(&to[i], waiter, sizeof(*to)))
-			ret = -EFAULT;
-	}
+	err = snapshot->nr > snapshot->max ? -ENOSPC : 0;
+	for (i = 0; !err && i < snapshot->nr; i++)
+		err = lockcon_output_reserve(out) ?:
+		      lockcon_output_put(out, &snapshot->items[i].waiter);
 	kvfree(snapshot);
-	return ret;
+	return err;
 }

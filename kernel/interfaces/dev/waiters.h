@@ -2,8 +2,8 @@
 #ifndef LOCKCON_INTERFACES_DEV_WAITERS_H
 #define LOCKCON_INTERFACES_DEV_WAITERS_H
 
-#include <linux/lockcon.h>
+#include "interfaces/dev/output.h"
 
-long lockcon_waiters_list(struct lockcon_waiter __user *to, unsigned int max, bool hidden);
+int lockcon_waiters_list(struct lockcon_output *out);
 
 #endif /* LOCKCON_INTERFACES_DEV_WAITERS_H */

@@ -21,7 +21,7 @@
 static DEFINE_MUTEX(stats_mutex);	/* protects stats, and reading the tables */
 static struct lockcon_stats stats;
 
-static struct lockcon_stats_group *group_for(const struct lockcon_row *row)
+static struct lockcon_stats_group *group_for(const struct lockcon_row2 *row)
 {
 	return lockcon_is_grace(row->key.type) ? &stats.grace : &stats.lock;
 }
@@ -53,7 +53,7 @@ static void clear_totals(void)
 
 static void collect(void)
 {
-	struct lockcon_row row;
+	struct lockcon_row2 row;
 
 	while (lockcon_table_next(lockcon_stats_sink.by_lock, &row)) {
 		lockcon_totals_add_lock(&group_for(&row)->locks, &row);

@@ -42,13 +42,13 @@ static void retire(struct lockcon_totals *totals, struct lockcon_total *total)
 
 /* Finds or opens the account of @key, apart from its name; NULL if memory is short. */
 static struct lockcon_total *total_of(struct lockcon_totals *totals,
-				      const struct lockcon_key *key)
+				      const struct lockcon_key2 *key)
 {
 	struct lockcon_total *total;
 	u64 hash = key->lock ^ key->pid;
 
 	hash_for_each_possible(totals->hash, total, hash, hash) {
-		if (!memcmp(&total->key, key, offsetof(struct lockcon_key, comm))) {
+		if (!memcmp(&total->key, key, offsetof(struct lockcon_key2, comm))) {
 			list_move_tail(&total->node, &totals->lru);
 			return total;
 		}
@@ -71,7 +71,7 @@ static struct lockcon_total *total_of(struct lockcon_totals *totals,
 }
 
 /* Names are copied at once, as the module that they are in may be unloaded. */
-static void name_lock(struct lockcon_total *total, const struct lockcon_row *row)
+static void name_lock(struct lockcon_total *total, const struct lockcon_row2 *row)
 {
 	const char *name = total->name, *caller = total->caller;
 	struct lockcon_ksym sym;
@@ -142,9 +142,9 @@ static struct lockcon_name_sum *sum_for_total(struct lockcon_totals *totals,
 	return sum_for_name(totals, name, total->key.type, totals->limit);
 }
 
-void lockcon_totals_add_lock(struct lockcon_totals *totals, const struct lockcon_row *row)
+void lockcon_totals_add_lock(struct lockcon_totals *totals, const struct lockcon_row2 *row)
 {
-	struct lockcon_key key = { .lock = row->key.lock, .type = row->key.type };
+	struct lockcon_key2 key = { .lock = row->key.lock, .type = row->key.type };
 	struct lockcon_total *total = NULL;
 
 	if (!(row->flags & LOCKCON_ROW_OVERFLOW))
@@ -164,9 +164,9 @@ void lockcon_totals_add_lock(struct lockcon_totals *totals, const struct lockcon
 	lockcon_counts_add(total->sum ? &total->sum->counts : &totals->unsummed, &row->counts);
 }
 
-void lockcon_totals_add_task(struct lockcon_totals *totals, const struct lockcon_row *row)
+void lockcon_totals_add_task(struct lockcon_totals *totals, const struct lockcon_row2 *row)
 {
-	struct lockcon_key key = { .pid = row->key.pid, .task_start = row->key.task_start };
+	struct lockcon_key2 key = { .pid = row->key.pid, .task_start = row->key.task_start };
 	struct lockcon_total *total = NULL;
 
 	lockcon_counts_add(&totals->types[row->key.type], &row->counts);
@@ -193,7 +193,7 @@ void lockcon_totals_list_locks(struct lockcon_totals *totals, unsigned long *con
 	totals->removed = false;
 }
 
-static bool is_dead(const struct lockcon_key *key)
+static bool is_dead(const struct lockcon_key2 *key)
 {
 	struct task_struct *task;
 	bool dead;

@@ -38,7 +38,7 @@ struct lockcon_total {
 	struct hlist_node hash;
 	struct list_head node;
 	u64 id;
-	struct lockcon_key key;
+	struct lockcon_key2 key;
 	struct lockcon_counts counts;
 	char *name;
 	char *caller;
@@ -79,8 +79,8 @@ struct lockcon_totals {
 
 void lockcon_totals_init(struct lockcon_totals *totals, unsigned int limit);
 void lockcon_totals_clear(struct lockcon_totals *totals);
-void lockcon_totals_add_lock(struct lockcon_totals *totals, const struct lockcon_row *row);
-void lockcon_totals_add_task(struct lockcon_totals *totals, const struct lockcon_row *row);
+void lockcon_totals_add_lock(struct lockcon_totals *totals, const struct lockcon_row2 *row);
+void lockcon_totals_add_task(struct lockcon_totals *totals, const struct lockcon_row2 *row);
 void lockcon_totals_list_locks(struct lockcon_totals *totals, unsigned long *contended);
 void lockcon_totals_tidy_tasks(struct lockcon_totals *totals);
 

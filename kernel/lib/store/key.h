@@ -8,13 +8,22 @@
 #include <linux/sched/task.h>
 
 #include "core/wait.h"
-#include "lib/store/table.h"
+#include "lib/store/key_fields.h"
 
 static inline u8 lockcon_length_class(u64 time)
 {
 	unsigned int shift = fls64(time | 4) - 3;
 
 	return 4 * shift + (time >> shift);
+}
+
+static __always_inline u64 lockcon_cgroup_of(struct task_struct *task)
+{
+#ifdef CONFIG_CGROUPS
+	return cgroup_id(task_dfl_cgroup(task));
+#else
+	return 0;
+#endif
 }
 
 /* Pids are those of @ns, or of the initial namespace if that is NULL. */
@@ -27,26 +36,18 @@ lockcon_make_key_regs(u32 keys, struct pid_namespace *ns, enum lockcon_context c
 
 	if (context != LOCKCON_CONTEXT_TASK)
 		regs.keys &= ~(LOCKCON_KEY_TASK | LOCKCON_KEY_CGROUP);
-	if (keys & LOCKCON_KEY_LOCK)
-		regs.lock = wait->lock;
-	if (keys & LOCKCON_KEY_CALLER)
-		regs.caller = wait->caller;
-	if (keys & LOCKCON_KEY_STACK)
-		regs.stack = wait->stack;
+#define __LOCKCON_COMPUTE(flag, member, value, ...) \
+	regs.member = regs.keys & LOCKCON_KEY_##flag ? (value) : 0;
+	LOCKCON_KEY_FIELDS(__LOCKCON_COMPUTE)
 	if (regs.keys & LOCKCON_KEY_TASK) {
 		pid = ns ? pid_nr_ns(task_pid(task), ns) : task->pid;
-		regs.task_start = task->start_time;
 		regs.comm = task->comm;
 	}
-#ifdef CONFIG_CGROUPS
-	if (regs.keys & LOCKCON_KEY_CGROUP)
-		regs.cgroup = cgroup_id(task_dfl_cgroup(task));
-#endif
 	regs.tag = lockcon_tag(pid, wait->type, context, 0);
 	return regs;
 }
 
-static __always_inline void lockcon_make_key(struct lockcon_key *key, u32 keys,
+static __always_inline void lockcon_make_key(struct lockcon_key2 *key, u32 keys,
 					     struct pid_namespace *ns,
 					     const struct lockcon_wait *wait,
 					     struct task_struct *task)
@@ -54,15 +55,12 @@ static __always_inline void lockcon_make_key(struct lockcon_key *key, u32 keys,
 	const struct lockcon_key_regs regs =
 		lockcon_make_key_regs(keys, ns, wait->context, wait, task);
 
-	*key = (struct lockcon_key){
-		.lock		= regs.lock,
-		.caller		= regs.caller,
-		.task_start	= regs.task_start,
-		.cgroup		= regs.cgroup,
-		.pid		= max((s32)regs.tag, 0),
-		.type		= wait->type,
-		.context	= wait->context,
-		.stack		= regs.stack,
+#define __LOCKCON_FROM_REGS(flag, member, ...)	.member = regs.member,
+	*key = (struct lockcon_key2){
+		.pid = max((s32)regs.tag, 0),
+		.type = wait->type,
+		.context = wait->context,
+		LOCKCON_KEY_FIELDS(__LOCKCON_FROM_REGS)
 	};
 	/* The kernel pads it. A rename may tear the copy, but never unterminate it. */
 	if (regs.keys & LOCKCON_KEY_TASK)

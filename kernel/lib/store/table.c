@@ -58,7 +58,7 @@ struct lockcon_overflow {
 
 /* Finds or claims a cell within reach of the @ith. NULL if there is no room. */
 static __always_inline struct lockcon_counts *search(struct lockcon_table *table, size_t i,
-						     const struct lockcon_key *key, u64 tag,
+						     const struct lockcon_key2 *key, u64 tag,
 						     u32 hash)
 {
 	struct lockcon_key_regs regs = lockcon_key_to_regs(key);
@@ -107,7 +107,8 @@ static bool is_hot(struct candidate *candidate, u32 hash)
 }
 
 static noinline struct lockcon_counts *last_resort(struct lockcon_table *table,
-						   const struct lockcon_key *key, u64 tag, u32 hash)
+						   const struct lockcon_key2 *key, u64 tag,
+						   u32 hash)
 {
 	struct lockcon_overflow *overflow = this_cpu_ptr(table->overflow);
 	struct lockcon_counts *counts = NULL;
@@ -119,10 +120,10 @@ static noinline struct lockcon_counts *last_resort(struct lockcon_table *table,
 }
 
 static __always_inline struct lockcon_counts *get(struct lockcon_table *table,
-						  const struct lockcon_key *key,
+						  const struct lockcon_key2 *key,
 						  const struct lockcon_key_regs *regs)
 {
-	u32 hash = lockcon_key_hash(regs);
+	u32 hash = lockcon_cell_hash(regs);
 
 	return search(table, lockcon_scale(hash, table->homes), key, regs->tag, hash) ?:
 	       last_resort(table, key, regs->tag, hash);
@@ -137,7 +138,7 @@ static __always_inline struct lockcon_counts *get(struct lockcon_table *table,
  * they are those of an overflow row.
  */
 struct lockcon_counts *lockcon_table_get(struct lockcon_table *table,
-					 const struct lockcon_key *key)
+					 const struct lockcon_key2 *key)
 {
 	const struct lockcon_key_regs regs = lockcon_key_to_regs(key);
 
@@ -149,7 +150,7 @@ struct lockcon_counts *lockcon_table_get(struct lockcon_table *table,
  * CPU, and the task's start, name and the low bits of its pid tell such cells apart.
  */
 struct lockcon_counts *lockcon_table_get_other(struct lockcon_table *table,
-					       const struct lockcon_key *key)
+					       const struct lockcon_key2 *key)
 {
 	struct lockcon_key_regs regs = lockcon_key_to_regs(key);
 
@@ -202,7 +203,7 @@ static bool collect(struct lockcon_cell_counts *cc, struct lockcon_counts *delta
 	       delta->acquires;
 }
 
-static bool visit_cell(struct lockcon_table *table, u32 i, struct lockcon_row *row)
+static bool visit_cell(struct lockcon_table *table, u32 i, struct lockcon_row2 *row)
 {
 	struct lockcon_cell *cell = &table->cells[i];
 	/* Pairs with lockcon_table_get(). */
@@ -232,7 +233,7 @@ static bool visit_cell(struct lockcon_table *table, u32 i, struct lockcon_row *r
 	return news;
 }
 
-static bool visit_overflow(struct lockcon_table *table, u32 n, struct lockcon_row *row)
+static bool visit_overflow(struct lockcon_table *table, u32 n, struct lockcon_row2 *row)
 {
 	u32 cpu = n / OVERFLOW_ROWS, i = n % OVERFLOW_ROWS;
 
@@ -240,7 +241,7 @@ static bool visit_overflow(struct lockcon_table *table, u32 n, struct lockcon_ro
 		return false;
 
 	row->flags = LOCKCON_ROW_OVERFLOW;
-	row->key = (struct lockcon_key){
+	row->key = (struct lockcon_key2){
 		.context = i / LOCKCON_NR_TYPES,
 		.type = i % LOCKCON_NR_TYPES,
 	};
@@ -254,7 +255,7 @@ static bool visit_overflow(struct lockcon_table *table, u32 n, struct lockcon_ro
  *
  * Return: false at the end of a pass. The next call begins another.
  */
-bool lockcon_table_next(struct lockcon_table *table, struct lockcon_row *row)
+bool lockcon_table_next(struct lockcon_table *table, struct lockcon_row2 *row)
 {
 	while (table->cursor < table->size)
 		if (visit_cell(table, table->cursor++, row))

@@ -2,12 +2,10 @@
 #ifndef LOCKCON_STORE_TABLE_H
 #define LOCKCON_STORE_TABLE_H
 
-#include <linux/build_bug.h>
 #include <linux/cache.h>
-#include <linux/hash.h>
-#include <linux/smp.h>
 
 #include "lib/store/counts.h"
+#include "lib/store/key_fields.h"
 
 struct task_struct;
 
@@ -22,7 +20,7 @@ struct lockcon_cell_counts {
 };
 
 struct lockcon_cell {
-	struct lockcon_key key;
+	struct lockcon_key2 key;
 	u64 tag;
 	unsigned long rcu_cookie;
 	struct lockcon_cell_counts cc;
@@ -52,94 +50,32 @@ void lockcon_table_clear(struct lockcon_table *table);
 void lockcon_table_watch(struct lockcon_table *table, u32 *version);
 
 struct lockcon_counts *lockcon_table_get(struct lockcon_table *table,
-					 const struct lockcon_key *key);
+					 const struct lockcon_key2 *key);
 struct lockcon_counts *lockcon_table_get_other(struct lockcon_table *table,
-					       const struct lockcon_key *key);
-bool lockcon_table_next(struct lockcon_table *table, struct lockcon_row *row);
+					       const struct lockcon_key2 *key);
+bool lockcon_table_next(struct lockcon_table *table, struct lockcon_row2 *row);
 bool lockcon_table_crowded(const struct lockcon_table *table);
 
 /* The rest is inline, so that the fields which a caller's keys lack cost it nothing. */
 
 /* Set in every hash, which is also the state of an open cell. */
 #define LOCKCON_CELL_OPEN		4
-#define LOCKCON_TAG_LENGTH_SHIFT	48
 
-/**
- * struct lockcon_key_regs - a key in a form that stays in registers
- * @keys: the LOCKCON_KEY_* flags of the fields that may be set
- * @stack: as in struct lockcon_key
- * @tag: from lockcon_tag()
- * @lock: as in struct lockcon_key
- * @caller: likewise
- * @task_start: likewise
- * @cgroup: likewise
- * @comm: likewise
- */
-struct lockcon_key_regs {
-	u32 keys;
-	u32 stack;
-	u64 tag;
-	u64 lock;
-	u64 caller;
-	u64 task_start;
-	u64 cgroup;
-	const char *comm;
-};
-
-/* The small fields of a key, and its writer: the pid, or below zero this CPU. */
-static __always_inline u64 lockcon_tag(u32 pid, u8 type, u8 context, u8 length)
+static __always_inline u32 lockcon_cell_hash(const struct lockcon_key_regs *regs)
 {
-	return (pid ?: ~(u32)raw_smp_processor_id()) | (u64)type << 32 | (u64)context << 40 |
-	       (u64)length << LOCKCON_TAG_LENGTH_SHIFT;
+	return lockcon_key_hash(regs) | LOCKCON_CELL_OPEN;
 }
 
-static __always_inline struct lockcon_key_regs lockcon_key_to_regs(const struct lockcon_key *key)
-{
-	return (struct lockcon_key_regs){
-		U32_MAX, key->stack, lockcon_tag(key->pid, key->type, key->context, key->length),
-		key->lock, key->caller, key->task_start, key->cgroup, key->comm,
-	};
-}
-
-/* Names are left out: they seldom tell keys apart. */
-static __always_inline u32 lockcon_key_hash(const struct lockcon_key_regs *regs)
-{
-	u64 rare = (regs->caller + (regs->cgroup << 32)) * GOLDEN_RATIO_64 +
-		   ((u64)regs->stack << 24);
-
-	return hash_64((regs->lock << 12) + regs->tag + rare, 32) | LOCKCON_CELL_OPEN;
-}
-
+/* Maps @hash to a number below @nr, without a division. */
 static __always_inline size_t lockcon_scale(u32 hash, u32 nr)
 {
 	return (u64)hash * nr >> 32;
 }
 
-struct lockcon_name {
-	u64 first, last;
-} __packed;
-
-/* memcmp() would be a call. */
-static __always_inline bool lockcon_same_name(const char *a, const char *b)
-{
-	const struct lockcon_name *x = (void *)a, *y = (void *)b;
-
-	static_assert(sizeof(*x) == LOCKCON_COMM_LEN);
-	return x->first == y->first && x->last == y->last;
-}
-
 static __always_inline bool lockcon_cell_is(const struct lockcon_cell *cell,
 					    const struct lockcon_key_regs *regs)
 {
-	const struct lockcon_key *key = &cell->key;
-
-	return cell->tag == regs->tag &&
-	       (!(regs->keys & LOCKCON_KEY_LOCK) || key->lock == regs->lock) &&
-	       (!(regs->keys & LOCKCON_KEY_CALLER) || key->caller == regs->caller) &&
-	       (!(regs->keys & LOCKCON_KEY_STACK) || key->stack == regs->stack) &&
-	       (!(regs->keys & LOCKCON_KEY_CGROUP) || key->cgroup == regs->cgroup) &&
-	       (!(regs->keys & LOCKCON_KEY_TASK) ||
-		(key->task_start == regs->task_start && lockcon_same_name(key->comm, regs->comm)));
+	return cell->tag == regs->tag && lockcon_key_is(&cell->key, regs);
 }
 
 /* Whether *@counts, the first place to look, are what lockcon_table_get() would return. */
@@ -147,7 +83,7 @@ static __always_inline bool lockcon_table_peek(const struct lockcon_table *table
 					       const struct lockcon_key_regs *regs,
 					       struct lockcon_counts **counts)
 {
-	u32 hash = lockcon_key_hash(regs);
+	u32 hash = lockcon_cell_hash(regs);
 	size_t i = lockcon_scale(hash, table->homes);
 	struct lockcon_cell *cell = &table->cells[i];
 

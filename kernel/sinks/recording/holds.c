@@ -15,7 +15,7 @@ static noinline struct lockcon_counts *hold_cell(const struct lockcon_recording 
 	/* Pairs with raise_version(). */
 	u32 version = smp_load_acquire(&rec->cache.version), keys = rec->keys;
 	struct lockcon_counts *counts;
-	struct lockcon_key key;
+	struct lockcon_key2 key;
 
 	lockcon_make_key(&key, keys, rec->pid_ns, &hold, current);
 	counts = lockcon_table_get(rec->holds, &key);
@@ -67,7 +67,7 @@ static noinline void add_others_hold(unsigned long lock, enum lockcon_type type,
 	struct lockcon_recording *rec;
 	struct lockcon_counts *counts;
 	struct task_struct *taker;
-	struct lockcon_key key;
+	struct lockcon_key2 key;
 
 	hold.pid = taken->taker;
 	hold.caller = taken->caller;

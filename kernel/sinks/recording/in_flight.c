@@ -22,7 +22,7 @@ struct identity {
 
 struct item {
 	struct identity identity;
-	struct lockcon_row row;
+	struct lockcon_row2 row;
 };
 
 struct lockcon_in_flight {
@@ -45,7 +45,7 @@ struct lockcon_in_flight *lockcon_in_flight_new(void)
 
 /* Safe in any context. */
 void lockcon_in_flight_add(struct lockcon_in_flight *list, const struct lockcon_wait *wait,
-			   const struct lockcon_row *row)
+			   const struct lockcon_row2 *row)
 {
 	unsigned int at;
 
@@ -77,7 +77,7 @@ int lockcon_in_flight_close(struct lockcon_in_flight *list)
 	return 0;
 }
 
-bool lockcon_in_flight_next(struct lockcon_in_flight *list, struct lockcon_row *row)
+bool lockcon_in_flight_next(struct lockcon_in_flight *list, struct lockcon_row2 *row)
 {
 	while (list && list->next < atomic_read(&list->nr)) {
 		const struct item *item = &list->items[list->next++];

@@ -26,7 +26,7 @@
 #define CPU_BYTES	SZ_4M
 #define MAX_BYTES	SZ_256M
 
-#define UP_TO(field)	offsetofend(struct lockcon_entry, field)
+#define UP_TO(field)	offsetofend(struct lockcon_entry2, field)
 
 /* A mark made on behalf of a wait that began before the journal did. */
 struct pin {
@@ -49,7 +49,7 @@ struct lockcon_journal {
 	bool caught_up;			/* with that CPU */
 };
 
-static bool write_entry(struct lockcon_journal *journal, struct lockcon_entry *entry, size_t size)
+static bool write_entry(struct lockcon_journal *journal, struct lockcon_entry2 *entry, size_t size)
 {
 	if (likely(!ring_buffer_write(journal->buffer, size, entry)))
 		return true;
@@ -59,7 +59,7 @@ static bool write_entry(struct lockcon_journal *journal, struct lockcon_entry *e
 	return false;
 }
 
-static __always_inline void describe(struct lockcon_entry *entry, enum lockcon_what what,
+static __always_inline void describe(struct lockcon_entry2 *entry, enum lockcon_what what,
 				     const struct lockcon_wait *wait, u64 time, bool wanted)
 {
 	entry->time = time;
@@ -75,7 +75,7 @@ static __always_inline void describe(struct lockcon_entry *entry, enum lockcon_w
 /* Even a wait that is not @wanted tells what its task, which may be a holder, is doing. */
 void lockcon_journal_begin(struct lockcon_journal *journal, struct lockcon_wait *wait, bool wanted)
 {
-	struct lockcon_entry entry;
+	struct lockcon_entry2 entry;
 
 	if (wanted && !(wait->flags & LOCKCON_IN_HASH) && !lockcon_is_grace(wait->type)) {
 		lockcon_waiter_hash_add(wait->lock, wait->type, 1);
@@ -87,9 +87,9 @@ void lockcon_journal_begin(struct lockcon_journal *journal, struct lockcon_wait 
 
 /* @key and @counts are NULL unless the wait is wanted. False if there was no room. */
 bool lockcon_journal_end(struct lockcon_journal *journal, const struct lockcon_wait *wait, u64 now,
-			 const struct lockcon_key *key, const struct lockcon_counts *counts)
+			 const struct lockcon_key2 *key, const struct lockcon_counts *counts)
 {
-	struct lockcon_entry entry;
+	struct lockcon_entry2 entry;
 
 	describe(&entry, LOCKCON_ENTRY_END, wait, now, key);
 	if (!key)
@@ -106,7 +106,7 @@ bool lockcon_journal_end(struct lockcon_journal *journal, const struct lockcon_w
 /* For a LOCKCON_MAYBE_FREE wait whose lock proved to be free. */
 void lockcon_journal_cancel(struct lockcon_journal *journal, const struct lockcon_wait *wait)
 {
-	struct lockcon_entry entry;
+	struct lockcon_entry2 entry;
 
 	describe(&entry, LOCKCON_ENTRY_CANCEL, wait, lockcon_now(), false);
 	write_entry(journal, &entry, UP_TO(start));
@@ -116,7 +116,7 @@ void lockcon_journal_cancel(struct lockcon_journal *journal, const struct lockco
 void lockcon_journal_release(struct lockcon_journal *journal, struct pid_namespace *pid_ns,
 			     struct lockcon_wait *holder, const struct lockcon_frame *from)
 {
-	struct lockcon_entry entry;
+	struct lockcon_entry2 entry;
 
 	if (journal->holder_keys & LOCKCON_KEY_STACK) {
 		holder->stack = lockcon_unlock_stack_id(from, journal->max_stack,
@@ -141,7 +141,7 @@ void lockcon_journal_release(struct lockcon_journal *journal, struct pid_namespa
 void lockcon_journal_sched(struct lockcon_journal *journal, enum lockcon_what what, pid_t pid,
 			   u64 queue, u16 flags)
 {
-	struct lockcon_entry entry;
+	struct lockcon_entry2 entry;
 
 	entry.time = lockcon_now();
 	entry.pid = pid;
@@ -157,7 +157,7 @@ static void pin_wait(const struct lockcon_wait *wait, const struct lockcon_wait 
 {
 	struct pin *pin = kmalloc(sizeof(*pin), GFP_KERNEL);
 	struct lockcon_journal *journal = arg;
-	struct lockcon_entry entry;
+	struct lockcon_entry2 entry;
 
 	if (!pin)
 		return;
@@ -196,7 +196,7 @@ void lockcon_journal_stop(struct lockcon_journal *journal)
 	unpin(journal, true);
 }
 
-static bool next_on_cpu(struct lockcon_journal *journal, struct lockcon_entry *entry)
+static bool next_on_cpu(struct lockcon_journal *journal, struct lockcon_entry2 *entry)
 {
 	struct ring_buffer_event *event;
 
@@ -209,7 +209,7 @@ static bool next_on_cpu(struct lockcon_journal *journal, struct lockcon_entry *e
 }
 
 /* Takes the next entry out of the journal. The caller keeps other readers out. */
-void lockcon_journal_next(struct lockcon_journal *journal, struct lockcon_entry *entry)
+void lockcon_journal_next(struct lockcon_journal *journal, struct lockcon_entry2 *entry)
 {
 	memset(entry, 0, sizeof(*entry));
 	if (!journal->pass_start) {

@@ -69,7 +69,7 @@ static noinline void add_wait(const struct lockcon_recording *rec, struct lockco
 			      u64 now, const struct lockcon_frame *from)
 {
 	struct lockcon_counts counts = counts_of(rec, wait, now);
-	struct lockcon_key key;
+	struct lockcon_key2 key;
 
 	/* These are unknown so far only if @rec started in mid-wait. */
 	if (rec->max_stack && unlikely(wait->start < rec->start) && !has_stack(wait))
@@ -119,7 +119,7 @@ static noinline void keep_in_flight(const struct lockcon_recording *rec,
 				    const struct lockcon_wait *wait,
 				    const struct lockcon_wait *live, struct task_struct *task)
 {
-	struct lockcon_row row = { .flags = LOCKCON_ROW_WAITING };
+	struct lockcon_row2 row = { .flags = LOCKCON_ROW_WAITING };
 	struct lockcon_wait so_far = *wait;
 
 	if (wait->start > rec->stop || !lockcon_wants(rec, wait, task))

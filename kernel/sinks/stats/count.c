@@ -23,7 +23,7 @@ struct lockcon_counts *lockcon_stats_search(u32 keys, const struct lockcon_wait 
 {
 	bool first = keys == LOCKCON_KEY_LOCK && wait->flags & LOCKCON_FIRST;
 	struct lockcon_counts *counts;
-	struct lockcon_key key;
+	struct lockcon_key2 key;
 
 	lockcon_make_key(&key, first ? keys | LOCKCON_KEY_CALLER : keys, NULL, wait, current);
 	counts = lockcon_table_get(lockcon_stats_table(keys), &key);

@@ -1,0 +1,102 @@
+// SPDX-License-Identifier: GPL-2.0
+/* LOCKCON_IOC_FETCH: a session's rows and journal, and the waits in flight. */
+#include <linux/nospec.h>
+
+#include "interfaces/dev/fetch.h"
+#include "interfaces/dev/handles.h"
+#include "interfaces/dev/output.h"
+#include "interfaces/dev/waiters.h"
+#include "sinks/recording/in_flight.h"
+#include "sinks/recording/journal.h"
+
+static bool next_row(struct lockcon_session *session, struct lockcon_row2 *row)
+{
+	if (lockcon_in_flight_next(session->rec.in_flight, row))
+		return true;
+	if (!session->at_holds && lockcon_table_next(session->rec.table, row))
+		return true;
+
+	session->at_holds = session->rec.holds && lockcon_table_next(session->rec.holds, row);
+	row->flags |= LOCKCON_ROW_HOLDS;
+	return session->at_holds;
+}
+
+static int fetch_rows(struct lockcon_session *session, struct lockcon_output *out)
+{
+	struct lockcon_row2 row = {};
+
+	if (session->state == SESSION_NEW)
+		return -EINVAL;
+
+	while (!session->pass_ended && out->nr < out->max) {
+		if (lockcon_output_reserve(out))
+			return out->nr ? 0 : -EFAULT;
+		session->pass_ended = !next_row(session, &row);
+		if (!session->pass_ended && lockcon_output_put(out, &row))
+			return -EFAULT;
+	}
+	if (!out->nr)
+		session->pass_ended = false;
+	return 0;
+}
+
+static int fetch_journal(struct lockcon_session *session, struct lockcon_output *out)
+{
+	struct lockcon_entry2 entry;
+
+	if (!session->rec.journal)
+		return -EINVAL;
+
+	do {
+		if (lockcon_output_reserve(out))
+			return out->nr ? 0 : -EFAULT;
+		lockcon_journal_next(session->rec.journal, &entry);
+		/* The same field holds a queue, which is made from an address too. */
+		if (entry.what != LOCKCON_ENTRY_GAP)
+			entry.lock = lockcon_to_handle(out->hidden, entry.lock);
+		if (lockcon_output_put(out, &entry))
+			return -EFAULT;
+	} while (out->nr < out->max && entry.what != LOCKCON_ENTRY_PASS);
+	return 0;
+}
+
+static int fetch_waiters(struct lockcon_session *session, struct lockcon_output *out)
+{
+	if (out->max > LOCKCON_MAX_WAITERS)
+		return -EINVAL;
+	return lockcon_session_need_depot(session) ?: lockcon_waiters_list(out);
+}
+
+/* For struct @record, which has @keys keys in a row, and its successor. */
+#define SHAPE(record, keys) {								\
+	.head		= offsetof(struct record, key),					\
+	.nr_keys	= keys,								\
+	.tail		= sizeof(struct record##2) - offsetof(struct record, key) -	\
+			  (keys) * sizeof(struct lockcon_key2),				\
+	.least_tail	= sizeof(struct record) - offsetof(struct record, key) -	\
+			  (keys) * sizeof(struct lockcon_key),				\
+}
+
+static const struct {
+	struct lockcon_shape shape;
+	int (*fetch)(struct lockcon_session *session, struct lockcon_output *out);
+} kinds[] = {
+	[LOCKCON_FETCH_ROWS]	= { SHAPE(lockcon_row, 1), fetch_rows },
+	[LOCKCON_FETCH_JOURNAL]	= { SHAPE(lockcon_entry, 1), fetch_journal },
+	[LOCKCON_FETCH_WAITERS]	= { SHAPE(lockcon_waiter, 2), fetch_waiters },
+};
+
+/* Returns how many records it has fetched. */
+long lockcon_fetch(struct lockcon_session *session, const struct lockcon_fetch *fetch)
+{
+	struct lockcon_output out;
+	u32 what;
+	int err;
+
+	if (fetch->what >= ARRAY_SIZE(kinds))
+		return -EINVAL;
+	what = array_index_nospec(fetch->what, ARRAY_SIZE(kinds));
+	err = lockcon_output_init(&out, &kinds[what].shape, fetch, session->hidden) ?:
+	      kinds[what].fetch(session, &out);
+	return err ?: (long)out.nr;
+}
