@@ -4,6 +4,7 @@
 #define LOCKCON_PROBE_GUARD_H
 
 #include <linux/context_tracking_state.h>
+#include <linux/cpumask.h>
 #include <linux/percpu.h>
 #include <linux/preempt.h>
 #include <linux/rcupdate.h>
@@ -42,10 +43,15 @@ static __always_inline void lockcon_leave(enum lockcon_context context)
 	preempt_enable_notrace();
 }
 
-/* RCU looks away only from an idle CPU, or with context tracking. Asking it takes longer. */
+/*
+ * RCU can be ignoring this CPU only in the idle task, or with context tracking, and those
+ * tests are cheaper than asking RCU. A CPU that is coming online runs its idle task, and
+ * takes locks before RCU knows of it; rcu_is_watching() is true then.
+ */
 static __always_inline bool lockcon_rcu_watching(void)
 {
-	return likely(!is_idle_task(current) && !context_tracking_enabled()) || rcu_is_watching();
+	return likely(!is_idle_task(current) && !context_tracking_enabled()) ||
+	       (rcu_is_watching() && cpu_online(raw_smp_processor_id()));
 }
 
 static __always_inline bool lockcon_rcu_usable(void)

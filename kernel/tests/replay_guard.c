@@ -35,8 +35,19 @@ static void rcu_idle(void)
 	EXPECT(losses(LOCKCON_LOSS_RCU_IDLE), 1);
 }
 
+static void offline(void)
+{
+	static struct task_struct idle;
+
+	current = &idle;
+	shim_offline = true;
+	EXPECT(lockcon_rcu_usable(), false);
+	EXPECT(losses(LOCKCON_LOSS_RCU_IDLE), 1);
+}
+
 const struct test guard_tests[] = {
 	{ "guard: each context enters once, and the rest is counted", recursion, 1 },
 	{ "guard: an event that RCU does not watch is dropped, and counted", rcu_idle, 1 },
+	{ "guard: so is one on a CPU that is still coming online", offline, 1 },
 	{}
 };

@@ -5,7 +5,7 @@
 __thread unsigned int this_cpu;
 __thread struct task_struct *current;
 int shim_context, shim_preempt_count;
-bool shim_rcu_idle;
+bool shim_rcu_idle, shim_offline;
 unsigned int shim_failing_allocation;
 
 void *shim_per_cpu(const void *p, unsigned int cpu)

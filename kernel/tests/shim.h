@@ -205,7 +205,8 @@ unsigned long get_state_synchronize_rcu(void);
 bool poll_state_synchronize_rcu(unsigned long state);
 #define start_poll_synchronize_rcu	get_state_synchronize_rcu
 
-extern bool shim_rcu_idle;
+extern bool shim_rcu_idle, shim_offline;
+#define cpu_online(cpu)			(!shim_offline)
 #define rcu_is_watching()		(!shim_rcu_idle)
 #define context_tracking_enabled()	false
 
