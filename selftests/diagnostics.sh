@@ -115,6 +115,26 @@ loaded_with_ftrace_off()
 	expect_grace_counted
 }
 
+# Reading the stats makes lockcon look at once. It trusts no call that began before that.
+kprobes_back()
+{
+	echo 1 >$KPROBES
+	snapshot
+}
+
+# Nothing but lockcon's own timer looks at kprobes while they are off.
+kprobes_off_in_mid_run()
+{
+	afterwards eval "echo 1 >$KPROBES"
+	set_param enable 0
+	start_reader -a --output report
+	echo 0 >$KPROBES
+	sleep 3
+	echo 1 >$KPROBES
+	stop_reader $reader
+	grep -E 'unavailable.* rcu' report
+}
+
 # The wait that ends meanwhile is a loss, and must not be taken for the next one.
 kprobes_off()
 {
@@ -123,7 +143,7 @@ kprobes_off()
 	echo 0 >$KPROBES
 	unpark
 	expect_grace_unavailable $KPROBES
-	echo 1 >$KPROBES
+	kprobes_back
 	expect_grace_counted
 }
 
@@ -138,7 +158,7 @@ return_unseen()
 	await is_parked
 	snapshot
 	! grep '^waiting srcu .* traffic_srcu' stats || fail "the first wait is still shown"
-	echo 1 >$KPROBES
+	kprobes_back
 	echo N >$PARKED
 	await is_parked
 	echo N >$PARKED
@@ -181,6 +201,7 @@ add_case_if 'uses_kprobes && on_x86' "x86 and kprobes" "ftrace cannot be switche
 add_case_if 'uses_kprobes && on_x86 && kernel_before 7 0' "x86, and a switch for ftrace" \
 	"loaded while ftrace is off, lockcon says so" loaded_with_ftrace_off
 add_case_if uses_kprobes kprobes "while kprobes are off, lockcon says so" kprobes_off
+add_case_if uses_kprobes kprobes "and so does a run, with the counters off" kprobes_off_in_mid_run
 add_case_if 'uses_kprobes && on_x86' "x86 and kprobes" "a return that was not seen is a loss" \
 	return_unseen
 run_cases "$@"

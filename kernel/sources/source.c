@@ -4,6 +4,7 @@
 #include <linux/errno.h>
 #include <linux/mutex.h>
 #include <linux/printk.h>
+#include <linux/workqueue.h>
 
 #include "core/halt.h"
 #include "sources/source.h"
@@ -28,11 +29,12 @@ static_assert(ARRAY_SIZE(sources) == LOCKCON_NR_SOURCES);
 /* While ftrace is switched off, their users go on without them. */
 #define OPTIONAL_SOURCES	(LOCKCON_WAIT_SOURCES & ~BIT(LOCKCON_SOURCE_CONTENTION))
 
-static DEFINE_MUTEX(users_mutex);
+static DEFINE_MUTEX(users_mutex);	/* protects the variables down to halted */
 static unsigned int users[LOCKCON_NR_SOURCES];
 static unsigned long attached;
 static unsigned long switched_off;	/* also read without the mutex */
-static bool halted;
+static bool in_use;		/* some source has a user; likewise */
+static bool halted;		/* likewise */
 static unsigned long by_support[LOCKCON_NR_SUPPORTS] __ro_after_init;
 
 /* The set of sources that have @support on this kernel. */
@@ -71,7 +73,24 @@ static void find_switched_off(void)
 	for (i = 0; !halted && i < LOCKCON_NR_SOURCES; i++)
 		if (users[i])
 			wanted |= BIT(i);
+	WRITE_ONCE(in_use, wanted);
 	WRITE_ONCE(switched_off, wanted & (~attached | lockcon_slowpaths_check_kprobes()));
+}
+
+static void recheck_work_fn(struct work_struct *work);
+static DECLARE_DELAYED_WORK(recheck_work, recheck_work_fn);
+
+static void recheck_later(void)
+{
+	queue_delayed_work(system_power_efficient_wq, &recheck_work, round_jiffies_relative(HZ));
+}
+
+/* The kernel does not say when ftrace or kprobes are switched, so look once a second. */
+static void recheck_work_fn(struct work_struct *work)
+{
+	lockcon_sources_recheck();
+	if (READ_ONCE(in_use))
+		recheck_later();
 }
 
 static void put_locked(unsigned long set)
@@ -102,6 +121,8 @@ int lockcon_sources_get(unsigned long set)
 		users[i]++;
 	}
 	find_switched_off();
+	if (in_use)
+		recheck_later();
 	mutex_unlock(&users_mutex);
 	return err;
 }
@@ -186,6 +207,7 @@ int __init lockcon_sources_init(void)
 
 void lockcon_sources_exit(void)
 {
+	cancel_delayed_work_sync(&recheck_work);
 	lockcon_halt_exit();
 	exit_sources(LOCKCON_NR_SOURCES);
 }

@@ -82,9 +82,10 @@ int lockcon_session_stop(struct lockcon_session *session)
 	if (session->state != SESSION_STARTED)
 		return session->state == SESSION_NEW ? -EINVAL : 0;
 
+	/* First, so that a call which has returned unseen is not kept as still waiting. */
+	session->switched_off |= lockcon_sources_recheck();
 	err = lockcon_recording_stop(&session->rec);
 	lockcon_sources_read_losses(&session->losses_at_stop);
-	session->switched_off |= lockcon_sources_recheck();
 	session->switched_off |= lockcon_slowpaths_disarmed_since(session->rec.start);
 	lockcon_sources_put(attached(session));
 	session->state = SESSION_STOPPED;

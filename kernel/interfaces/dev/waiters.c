@@ -165,9 +165,16 @@ static void name_as_holder(struct snapshot *snapshot, struct task_struct *task)
 static bool is_tracked(const struct task_struct *task)
 {
 	const struct lockcon_slot *slot = lockcon_slot_of(task);
+	unsigned int i;
 
 	/* The slot may change under this, which only makes the answer a moment old. */
-	return slot && !data_race(lockcon_is_doubted(&slot->nest.waits[0]));
+	for (i = 0; slot && i < LOCKCON_MAX_NESTING; i++) {
+		const struct lockcon_wait *wait = &slot->nest.waits[i];
+
+		if ((!i || READ_ONCE(wait->start)) && !data_race(lockcon_is_doubted(wait)))
+			return true;
+	}
+	return false;
 }
 
 /* The tracker knows nothing of a task that was stuck before lockcon was loaded. */

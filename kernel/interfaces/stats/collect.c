@@ -87,8 +87,6 @@ static void collect_work_fn(struct work_struct *work)
 	mutex_lock(&stats_mutex);
 	if (stats.enabled) {
 		collect();
-		/* Notices that ftrace or kprobes have been switched, though nobody asks. */
-		lockcon_sources_recheck();
 		collect_later();
 	}
 	mutex_unlock(&stats_mutex);

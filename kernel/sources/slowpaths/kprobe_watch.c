@@ -116,16 +116,31 @@ void lockcon_kprobe_watch_put(void)
 	release_ftrace();
 }
 
-bool lockcon_kprobes_disarmed(void)
+/* It may sleep. */
+enum lockcon_kprobes_state lockcon_kprobes_check(void)
 {
 	/* Through a pointer, so that the compiler assumes nothing of what anchor() touches. */
 	static void (*call)(void) = anchor;
+	static bool were_off;
 
 	if (!users)
-		return false;
+		return LOCKCON_KPROBES_ON;
 	WRITE_ONCE(handler_ran, false);
 	READ_ONCE(call)();
-	return !READ_ONCE(handler_ran);
+	if (!READ_ONCE(handler_ran)) {
+		were_off = true;
+		return LOCKCON_KPROBES_OFF;
+	}
+	if (!were_off)
+		return LOCKCON_KPROBES_ON;
+
+	/*
+	 * The kernel arms the probes again one by one, under its kprobe_mutex. The canary is
+	 * enabled already, so this call only waits for that mutex, and thus for the last probe.
+	 */
+	enable_kprobe(&canary);
+	were_off = false;
+	return LOCKCON_KPROBES_BACK;
 }
 
 #else
@@ -143,9 +158,9 @@ void lockcon_kprobe_watch_exit(void)
 {
 }
 
-bool lockcon_kprobes_disarmed(void)
+enum lockcon_kprobes_state lockcon_kprobes_check(void)
 {
-	return false;
+	return LOCKCON_KPROBES_ON;
 }
 
 #endif

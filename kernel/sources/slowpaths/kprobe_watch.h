@@ -2,12 +2,16 @@
 #ifndef LOCKCON_SOURCES_SLOWPATHS_KPROBE_WATCH_H
 #define LOCKCON_SOURCES_SLOWPATHS_KPROBE_WATCH_H
 
-#include <linux/types.h>
+enum lockcon_kprobes_state {
+	LOCKCON_KPROBES_ON,
+	LOCKCON_KPROBES_OFF,
+	LOCKCON_KPROBES_BACK,	/* all are on again, and were off at the last check */
+};
 
 /* The caller of these holds the mutex of the sources. */
 int lockcon_kprobe_watch_get(void);
 void lockcon_kprobe_watch_put(void);
-bool lockcon_kprobes_disarmed(void);
+enum lockcon_kprobes_state lockcon_kprobes_check(void);
 
 void lockcon_kprobe_watch_exit(void);
 

@@ -116,13 +116,17 @@ unsigned long lockcon_slowpaths_intrusive(void)
 	return sources_that(spoils_stacks);
 }
 
-/* The sources that hear nothing, although attached, because all kprobes are switched off. */
+/*
+ * Returns the sources that get no events, although attached, because kprobes are switched off.
+ * Until every kprobe is back, a call may return unseen, so those begun by now are doubted.
+ */
 unsigned long lockcon_slowpaths_check_kprobes(void)
 {
-	if (!lockcon_kprobes_disarmed())
-		return 0;
-	WRITE_ONCE(lockcon_calls_doubted_at, lockcon_now());
-	return sources_that(uses_kprobes);
+	enum lockcon_kprobes_state state = lockcon_kprobes_check();
+
+	if (state != LOCKCON_KPROBES_ON)
+		WRITE_ONCE(lockcon_calls_doubted_at, lockcon_now());
+	return state == LOCKCON_KPROBES_OFF ? sources_that(uses_kprobes) : 0;
 }
 
 /* Those sources, if kprobes have been found switched off at any time since @start. */
