@@ -5,6 +5,7 @@
 . "$(dirname "$0")/reader.sh"
 
 RUN=/sys/kernel/debug/lock_traffic/run
+LAST_PID=/proc/sys/kernel/ns_last_pid
 HOLDS=(--hold "${CSV[@]}" -F 'acquired,hold_total,hold_max,avg_hold,contended,wait_total')
 
 # known_holds WAY [OPTION...]
@@ -95,6 +96,28 @@ taker_is_charged()
 	no_row ', traffic$'
 }
 
+# The taker exits, and another task gets its pid before the lock is released.
+pid_reused()
+{
+	local taker
+
+	start_reader -a -t -L traffic_pcpu_sem -Y pcpu-sem "${HOLDS[@]}" 2>footer
+	traffic hold keep_pcpu >reply &
+	taker=$!
+	wait $taker
+	# A kernel thread may get the pid first.
+	for _ in 1 2 3; do
+		echo $((taker - 1)) >$LAST_PID
+		sleep 60 &
+		[ $! != $taker ] || break
+	done
+	traffic hold give_pcpu >reply
+	stop_reader $reader
+	[ -e /proc/$taker ] || fail "no task has reused the pid"
+	no_row ", $taker, "
+	grep hold footer || fail "the hold is in no loss"
+}
+
 # trylock_after_handing_over LOCK TRYLOCK: the second unlock must not end the first hold.
 trylock_after_handing_over()
 {
@@ -176,6 +199,7 @@ add_case "ten nested holds of an rwsem" nested rwsem 10
 add_case "a counting semaphore that one task holds three times" nested semaphore 3
 add_case "a percpu rwsem that another task releases" handed_over pcpu
 add_case "its hold is the taker's" taker_is_charged
+add_case_if "[ -e $LAST_PID ]" "a way to choose a pid" "but not a task's that has reused the pid" pid_reused
 add_case_if '! has_lockdep && ! is_rt' "a kernel that lets a writer pass an rwsem on" \
 	"an rwsem that another task releases" handed_over rwsem
 add_case_if '! has_lockdep && ! is_rt' "a kernel that lets a writer pass an rwsem on" \

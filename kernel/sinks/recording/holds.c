@@ -56,6 +56,18 @@ static __always_inline void add_hold(const struct lockcon_recording *rec,
 	lockcon_counts_add_hold(counts, time);
 }
 
+/* The task that began @hold at @start, in ticks; NULL if it has exited. Needs RCU. */
+static struct task_struct *taker_of(const struct lockcon_wait *hold, u64 start)
+{
+	u64 age = lockcon_ticks_to_ns(lockcon_elapsed(start, lockcon_ticks()));
+	struct task_struct *task = lockcon_waiter_of(hold);
+
+	/* A task younger than the hold has reused the pid. The two clocks may differ by 0.1%. */
+	if (task && lockcon_elapsed(task->start_time, lockcon_now()) < age - age / 1024)
+		return NULL;
+	return task;
+}
+
 /*
  * A hold belongs to the task that took the lock, even if another releases it. If the taker has
  * exited, the releaser stands in for it in the filters, but never in a row.
@@ -72,7 +84,7 @@ static noinline void add_others_hold(unsigned long lock, enum lockcon_type type,
 	hold.pid = taken->taker;
 	hold.caller = taken->caller;
 	rcu_read_lock();
-	taker = lockcon_waiter_of(&hold);
+	taker = taker_of(&hold, taken->start);
 	lockcon_for_each_running(rec) {
 		if (!rec->holds || !lockcon_wants(rec, &hold, taker ?: current))
 			continue;
