@@ -68,7 +68,7 @@ static void __exit lockcon_exit(void)
 	lockcon_slots_exit();
 }
 
-/* Built in, it counts the starting of the drivers too. */
+/* When built in, lockcon starts early enough to count the waits of drivers as they load. */
 fs_initcall(lockcon_init);
 module_exit(lockcon_exit);
 

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The rarer operations on the held locks; see held.h. */
+/* The rarer operations on the held locks; see held_locks.h. */
 #include <linux/percpu.h>
 #include <linux/rcupdate.h>
 #include <linux/rwsem.h>
@@ -40,7 +40,7 @@ static struct lockcon_hold *unowned_home(unsigned long lock)
 	return lockcon_task_holds + hash_32(lock, LOCKCON_HELD_BITS);
 }
 
-/* One task may hold a counting semaphore several times, and each hold has its own place. */
+/* One task may hold a counting semaphore several times, and each hold has its own bucket. */
 struct lockcon_hold *lockcon_held_claim_unowned(unsigned long lock)
 {
 	return claim_at(unowned_home(lock), (unsigned long)current, lock);
@@ -118,8 +118,8 @@ static struct lockcon_taken take_from_other(unsigned long lock, enum lockcon_typ
 
 /*
  * Each hold inside @first has an owner of its own, which lies within the same task_struct.
- * A reader gets a second first hold on a lock if a nearer place has fallen free, so the
- * owner depends on the place of @first too.
+ * A reader gets a second first hold on a lock if a nearer bucket has fallen free, so the
+ * owner depends on the bucket of @first too.
  */
 static unsigned long nested_owner(const struct lockcon_hold *first)
 {
@@ -135,7 +135,7 @@ static struct lockcon_hold *innermost(struct lockcon_hold *first)
 	return first && first->nested ? lockcon_held_find(nested_owner(first), first->lock) : first;
 }
 
-/* Frees the innermost hold, and leaves a copy of it in @copy; all zeroes if it had no place. */
+/* Frees the innermost hold, and leaves a copy of it in @copy; all zeroes if it had no bucket. */
 static void pop(struct lockcon_hold *first, struct lockcon_hold *copy)
 {
 	struct lockcon_hold *hold = innermost(first);

@@ -2,14 +2,17 @@
 /*
  * The locks that are held now, each with when and where it was taken.
  *
- * Locks are released in any order, so a hold is found by its lock and its owner,
- * within a fixed reach of their hash. A sleeping lock is owned by a task, in a table
- * for all. A spinning lock is owned by a context of a CPU, in that CPU's table, since
- * the scheduler hands its own from task to task. But if the task can still change CPU
+ * Locks are released in any order, so holds are kept in hash tables with bounded linear
+ * probing, keyed by lock and owner. A sleeping lock is owned by a task, in one table for
+ * all CPUs. A spinning lock is owned by a context of a CPU, in that CPU's table, since the
+ * scheduler hands its own locks from task to task. But if the task can still change CPU
  * before it gets a spinning lock, then that hold too is the task's.
  *
- * An ftrace hook sees a lock being asked for, and not being got. So a hold begins at
- * the call, is put off if a wait begins, and begins again when that has ended.
+ * A bucket is claimed with cmpxchg() on its owner, and only that owner then writes it. The
+ * exception is a lock that another task releases, which takes the start with cmpxchg().
+ *
+ * ftrace fires on entry to a lock function, before the lock is acquired. So a hold's clock
+ * starts there, is cleared if a wait begins, and starts again when the wait ends.
  */
 #ifndef LOCKCON_CORE_HELD_LOCKS_H
 #define LOCKCON_CORE_HELD_LOCKS_H
@@ -31,13 +34,13 @@
 
 /**
  * struct lockcon_hold - one hold
- * @owner: stands for a task or a context, and is never followed; 0 if the place is free
+ * @owner: stands for a task or a context, and is never followed; 0 if the bucket is free
  * @lock: the lock's address
  * @caller: who asked for the lock
  * @start: in ticks; 0 while the owner still waits
  * @pid: the task that took the lock
  * @switches: with @doubtful, the low bits of that task's count of context switches
- * @nested: how many more times the owner has taken the lock to read; each has a place too
+ * @nested: how many more times the owner has taken the lock to read; each has a bucket too
  * @doubtful: the task may have lost its CPU after @start, and before it had the lock
  */
 struct lockcon_hold {
@@ -100,7 +103,7 @@ static __always_inline unsigned long lockcon_cpu_owner(enum lockcon_context cont
 	return context + 1;
 }
 
-/* The first place within reach. */
+/* The first bucket within reach. */
 static __always_inline struct lockcon_hold *lockcon_held_home(unsigned long owner,
 							      unsigned long lock)
 {
@@ -147,7 +150,7 @@ static __always_inline struct lockcon_hold *lockcon_held_fill(struct lockcon_hol
 }
 
 /*
- * A place for the current context's hold on @lock, whose caller and start are to
+ * A bucket for the current context's hold on @lock, whose caller and start are to
  * be filled in. @may_move: the task can change CPU before it has the lock.
  */
 static __always_inline struct lockcon_hold *

@@ -1,11 +1,16 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * Waits in flight, one inside another. A nest has one writer, which the recursion
- * guard keeps from interrupting itself. Other CPUs only take copies.
+ * A nest is a stack of the waits in flight, one inside another. It has one writer, which
+ * the recursion guard keeps from interrupting itself. Other CPUs only take copies, and
+ * use each wait's start as a sequence count to tell whether the copy is whole.
  *
- * A wait is timed on its nest's own clock: real time, less that of the waits that have
- * ended inside it. While it is open, its time and spin hold minus the readings at which
- * they began, so that adding a later reading completes them.
+ * A wait is timed on its nest's own clock, which stands still during inner waits:
+ *
+ *	clock = now - nest->spent
+ *
+ * While a wait is open, wait->time = -clock(begin). Adding clock(end) gives its self time.
+ * wait->spin is kept in the same way. For example, a wait from 100 ns to 200 ns with an
+ * inner wait of 30 ns has time = -100, and then -100 + (200 - 30) = 70.
  */
 #ifndef LOCKCON_CORE_NEST_H
 #define LOCKCON_CORE_NEST_H
@@ -21,7 +26,12 @@
 
 #define LOCKCON_MAX_NESTING	4
 
-/* Outermost first. Interrupts add to @spent too. */
+/**
+ * struct lockcon_nest - the open waits of one task, or of one context of a CPU
+ * @spent: nanoseconds in the waits that have ended inside it; interrupts on its CPU add to it
+ * @depth: how many waits are open; only the nest's owner writes it
+ * @waits: outermost first; only the owner writes them, and any CPU may copy them
+ */
 struct lockcon_nest {
 	local64_t spent;
 	unsigned int depth;
@@ -63,7 +73,7 @@ lockcon_nest_push(struct lockcon_nest *nest, unsigned int depth, enum lockcon_co
 	clock = lockcon_nest_clock(nest, &now);
 	wait->time = -clock;
 	wait->spin = flags & LOCKCON_SPINNING ? -clock : 0;
-	/* Publishes the frame; pairs with copy_wait(). */
+	/* Publishes the wait; pairs with copy_wait(). */
 	smp_store_release(&wait->start, now);
 	return wait;
 }
@@ -93,7 +103,7 @@ static __always_inline void lockcon_nest_pop(struct lockcon_nest *nest, unsigned
 	if (unlikely(wait->flags & LOCKCON_IN_HASH))
 		lockcon_waiter_hash_add(wait->lock, wait->type, -1);
 	WRITE_ONCE(wait->start, 0);
-	/* Retire the frame before it is filled again; pairs with lockcon_still_waiting(). */
+	/* Mark the entry unused before it is filled again; pairs with lockcon_still_waiting(). */
 	smp_wmb();
 }
 

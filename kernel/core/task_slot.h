@@ -3,10 +3,10 @@
  * Room for a task's waits, which a module cannot add to task_struct.
  *
  * A task owns a slot only while it waits, so there is nothing to do at fork or
- * exit. It takes the first free one within a fixed reach of its hash. Only the
- * task itself claims, looks for and releases its slot; an interrupt that lands
- * on it may look too. So no one asks about a key that another CPU is changing,
- * and the one race is between two tasks for a free slot.
+ * exit. The slots are a hash table with bounded linear probing: a task takes the
+ * first free slot within 32 of its home slot. Only the task itself claims, looks
+ * for and releases its slot; an interrupt that lands on the task may look too. So
+ * the one race is between two tasks for a free slot, which cmpxchg() settles.
  */
 #ifndef LOCKCON_CORE_TASK_SLOT_H
 #define LOCKCON_CORE_TASK_SLOT_H
@@ -23,9 +23,9 @@
 
 /**
  * struct lockcon_slot - the waits of one task that may sleep
- * @owner: the task, or NULL; compared, and never followed
- * @displaced: how many tasks hash to this slot and own a later one
- * @nest: the owner's waits
+ * @owner: the task, or NULL; claimed with cmpxchg(), compared, and never followed
+ * @displaced: how many tasks hash to this slot and own a later one; atomic
+ * @nest: the owner's waits; only the owner writes them
  */
 struct lockcon_slot {
 	struct task_struct *owner;

@@ -174,7 +174,7 @@ u64 lockcon_tracker_end_nested(enum lockcon_context context, unsigned long lock,
 	if (in_slot && !nest->depth)
 		lockcon_slot_release(lockcon_slot_home(current), slot);
 	else if (in_slot && now)
-		/* The sleeps of one wait are no sign that the enclosing one is real. */
+		/* Sleeps inside this wait must not make an outer LOCKCON_MAYBE_FREE one count. */
 		innermost(nest)->sleeps += (u32)current->nvcsw - ended->sleeps;
 	return now;
 }
@@ -264,7 +264,7 @@ static void visit_nest(const struct lockcon_nest *nest, lockcon_waiting_fn *fn, 
 			fn(&wait, &nest->waits[i], arg);
 }
 
-/* Calls @fn, which may sleep, with a copy of each wait in flight, and the frame it came from. */
+/* Calls @fn, which may sleep, with a copy of each wait in flight, and the tracker's original. */
 void lockcon_tracker_for_each(lockcon_waiting_fn *fn, void *arg)
 {
 	unsigned int cpu, i;
@@ -276,6 +276,7 @@ void lockcon_tracker_for_each(lockcon_waiting_fn *fn, void *arg)
 			visit_nest(per_cpu_ptr(&lockcon_nests[i], cpu), fn, arg);
 }
 
+/* The contention source starts and stops the tracker, since every other source needs that one. */
 void lockcon_tracker_start(void)
 {
 	static unsigned int starts;
@@ -283,7 +284,7 @@ void lockcon_tracker_start(void)
 	WRITE_ONCE(lockcon_tracker_generation, ++starts ?: ++starts);
 }
 
-/* Forgets every wait in flight. The only probes left may be those that heed the epoch. */
+/* Forgets every wait in flight. Any probe that can still run must check the generation. */
 void lockcon_tracker_stop(void)
 {
 	unsigned int cpu;

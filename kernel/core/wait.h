@@ -12,7 +12,7 @@
 
 /**
  * struct lockcon_wait - one wait
- * @start: when it began; 0 marks a frame that is not in use
+ * @start: when it began; 0 in a nest's entry that is not in use
  * @lock: the address waited on
  * @caller: who asked for the lock, or 0 if no sink has wanted to know
  * @time: its length less that of the waits inside it, once it has ended
@@ -52,7 +52,7 @@ struct lockcon_wait {
 /* What is found out later. */
 #define LOCKCON_FOLDED		BIT(4)	/* it is for a part of the enclosing wait's lock */
 #define LOCKCON_FIRST		BIT(5)	/* the always-on counters had seen no wait for its lock */
-#define LOCKCON_IN_HASH		BIT(6)	/* it has left a mark on its lock */
+#define LOCKCON_IN_HASH		BIT(6)	/* it is counted in the waiter hash */
 #define LOCKCON_CALLED		BIT(7)	/* it is HOOKED by way of exit_probes.c */
 
 /* A wait can end on another CPU than it began on, or run in an NMI. */

@@ -1,8 +1,9 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * How an unlock learns that someone is waiting, without reading the lock: each
- * wait that a journal wants is counted under the hash of its address. A lock
- * that only shares a hash has its releases written down in vain.
+ * How an unlock learns that the lock has a waiter, without reading the lock. This is a
+ * counting Bloom filter with one hash: each wait that a journal wants adds 1 to the bucket
+ * of its lock's address, atomically. With n locks waited for, another lock's release is
+ * journalled in vain with a probability of about n / 16384.
  */
 #ifndef LOCKCON_CORE_WAITER_HASH_H
 #define LOCKCON_CORE_WAITER_HASH_H
@@ -29,7 +30,7 @@ static __always_inline atomic_t *lockcon_waiter_bucket(unsigned long address)
 	return &lockcon_waiter_hash[hash_32(address, LOCKCON_WAITER_HASH_BITS)];
 }
 
-/* Adds @count to the marks of every address that a release of @lock may come with. */
+/* Adds @count to the bucket of every address that a release of @lock may come with. */
 static inline void lockcon_waiter_hash_add(unsigned long lock, enum lockcon_type type, int count)
 {
 	atomic_add(count, lockcon_waiter_bucket(lock));

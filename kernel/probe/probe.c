@@ -68,7 +68,7 @@ bool lockcon_probe_begin(const struct lockcon_frame *from, unsigned long lock,
 
 	if (!lockcon_enter(&context))
 		return false;
-	/* Nearly all waits are a task's, for which the compiler can leave much out. */
+	/* Nearly all waits are a task's. With the context a constant, the code is shorter. */
 	if (likely(context == LOCKCON_CONTEXT_TASK))
 		begun = begin(LOCKCON_CONTEXT_TASK, from, lock, type, flags);
 	else
@@ -174,7 +174,7 @@ void lockcon_probe_exit(const struct lockcon_frame *from, u32 hooks)
 	lockcon_leave(trap);
 }
 
-/* For a lock that has a mark on it. */
+/* For a lock whose bucket in the waiter hash is not empty. */
 void lockcon_probe_release(const struct lockcon_frame *from, unsigned long lock,
 			   enum lockcon_type type)
 {

@@ -135,9 +135,9 @@ void lockcon_sources_put(unsigned long set)
 }
 
 /*
- * The sources that have users and hear nothing, because ftrace or kprobes are switched off.
- * This first attaches any that has been waiting for ftrace. Whoever holds the mutex may be
- * waiting for a grace period on a stuck machine, and then the last answer has to do.
+ * Attaches any source that has been waiting for ftrace to come back, and returns the sources
+ * that have users but get no events, because ftrace or kprobes are switched off. If the mutex
+ * is held, perhaps by a task stuck in a grace period, this returns the previous answer.
  */
 unsigned long lockcon_sources_recheck(void)
 {

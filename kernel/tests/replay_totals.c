@@ -217,7 +217,7 @@ static void array_of_locks(void)
 	EXPECT(totals.unsummed.wait_total, 100);
 }
 
-/* The lockset takes some locks for contended that never were. */
+/* The Bloom filter takes some locks for contended that never were. */
 static void acquisitions_alone(void)
 {
 	static unsigned long contended[LOCKCON_CONTENDED_BITS / BITS_PER_LONG];

@@ -321,7 +321,7 @@ static void outermost_grace_period(void)
 	EXPECT(in_flight(), 0);
 }
 
-static void unsure_waits(void)
+static void maybe_free_waits(void)
 {
 	for (int sleeps = 0; sleeps < 8; sleeps++) {
 		boot();
@@ -430,7 +430,7 @@ const struct test tracker_tests[] = {
 	{ "tracker: unpaired events are counted, and harm no other wait", unpaired_events, 1 },
 	{ "tracker: nesting too deep is counted", too_deep, 1 },
 	{ "tracker: only the outermost grace period counts", outermost_grace_period, 1 },
-	{ "tracker: an unsure wait counts only if it slept itself", unsure_waits, 1 },
+	{ "tracker: a MAYBE_FREE wait counts only if it slept itself", maybe_free_waits, 1 },
 	{ "tracker: a clock that steps back gives 0", clock_steps_back, 1 },
 	{ "tracker: an interrupt inside a probe is not counted twice", interrupt_in_probe, 1 },
 	{ "tracker: more waiters than slots", more_tasks_than_slots, 5 },

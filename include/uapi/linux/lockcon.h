@@ -117,7 +117,24 @@ enum lockcon_kind {
 	X(THROTTLE,	"throttle")		\
 	X(HOLDS,	"holds")
 
-/* Every way to drop an event. X(loss, name) */
+/*
+ * Every way to drop an event. Documentation/stats.rst says what to do about each.
+ *
+ * RECURSION: a probe was entered again from inside itself, in the same context.
+ * RCU_IDLE: RCU was not watching the CPU.
+ * UNKNOWN_TYPE: the kernel reported a type of lock that lockcon does not know.
+ * NO_SLOT: too many tasks were waiting at once.
+ * TOO_DEEP: too many waits were nested.
+ * NO_BEGIN, NO_END: only one end of a wait was seen.
+ * ANCESTRY: a task had too many ancestors to tell whether it is in the target.
+ * SAMPLE: perf was already taking a sample in this context.
+ * HOOK: the kernel did not call one of lockcon's kprobes.
+ * DEPOT: there was no room for a stack or a place.
+ * JOURNAL: a CPU's journal was full.
+ * HOLD: a hold could not be timed.
+ *
+ * X(loss, name)
+ */
 #define LOCKCON_LOSSES(X)			\
 	X(RECURSION,	"recursion")		\
 	X(RCU_IDLE,	"rcu_idle")		\
@@ -343,8 +360,8 @@ struct lockcon_status {
 /**
  * struct lockcon_symbol - the kernel or module symbol that holds an address
  * @address: set by the caller
- * @distance: likewise; what is looked up lies so far from @address
- * @offset: of that in the symbol
+ * @distance: set by the caller: a signed offset in bytes, which is added to @address
+ * @offset: of that sum from the start of the symbol
  * @size: of the symbol
  * @name: the symbol, without its module
  *
@@ -424,8 +441,8 @@ enum lockcon_what {
 	LOCKCON_ENTRY_WAKEUP,		/* was woken, though it may not have slept yet: queue */
 	LOCKCON_ENTRY_ON_CPU,		/* got a CPU: queue */
 	/* These have no task. */
-	LOCKCON_ENTRY_THROTTLE,		/* a queue is throttled once more: queue */
-	LOCKCON_ENTRY_UNTHROTTLE,	/* and once less: queue */
+	LOCKCON_ENTRY_THROTTLE,		/* a queue's throttle depth rose by 1: queue */
+	LOCKCON_ENTRY_UNTHROTTLE,	/* and fell by 1: queue */
 	LOCKCON_ENTRY_GAP,		/* entries were lost from now on: until */
 	LOCKCON_ENTRY_PASS,		/* the journal has been read up to this time */
 };

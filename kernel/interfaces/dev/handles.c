@@ -21,7 +21,10 @@
 
 static siphash_aligned_key_t secret;
 
-/* Not at boot, when little is random; nor by get_random_once(), which pins the module a while. */
+/*
+ * The key is chosen at first use, since the kernel has little entropy at boot.
+ * get_random_once() would keep the module from being unloaded for a while.
+ */
 static void choose_secret(void)
 {
 	static DEFINE_MUTEX(secret_mutex);

@@ -18,7 +18,7 @@ int lockcon_lookup_symbol(struct lockcon_symbol __user *arg, bool hidden)
 
 	if (get_user(address, &arg->address) || get_user(distance, &arg->distance))
 		return -EFAULT;
-	/* A longer reach would measure the way from one handle to another. */
+	/* Bound the offset, or userspace could learn the distance between two hidden addresses. */
 	if (distance < -LOCKCON_MAX_DISTANCE || distance > LOCKCON_MAX_DISTANCE)
 		return -EINVAL;
 	/* 0 is no handle, and some kernels have symbols just above it. */
@@ -51,7 +51,7 @@ int lockcon_lookup_stack(struct lockcon_stack __user *arg, bool hidden)
 	return put_user(nr, &arg->nr);
 }
 
-/* Likewise. */
+/* The caller holds the depot. */
 int lockcon_lookup_place(struct lockcon_place __user *arg, bool hidden)
 {
 	struct lockcon_place place;
@@ -62,7 +62,7 @@ int lockcon_lookup_place(struct lockcon_place __user *arg, bool hidden)
 	if (!place.lock || lockcon_place_describe(&place))
 		return -ENOENT;
 	place.lock = lockcon_to_handle(hidden, place.lock);
-	/* If that were a handle, each call could move a handle further from a known address. */
+	/* Given handles for nearby addresses, repeated calls could walk to any address. */
 	place.object = lockcon_to_hash(hidden, place.object);
 	return copy_to_user(arg, &place, sizeof(place)) ? -EFAULT : 0;
 }

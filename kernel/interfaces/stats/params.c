@@ -22,7 +22,7 @@ static unsigned long unwelcome_sources(void)
 {
 	if (return_probes)
 		return 0;
-	/* Where silent_waits is off by default, setting it is acceptance enough. */
+	/* On kernels where silent_waits is off by default, setting it accepts its return probes. */
 	if (!LOCKCON_RETURN_HOOKS_SCALE)
 		return lockcon_slowpaths_intrusive() & ~LOCKCON_SILENT_SOURCES;
 	return lockcon_slowpaths_intrusive();
@@ -41,7 +41,7 @@ static int apply(void)
 	return lockcon_stats_configure(enable, enable ? sources : 0, acquires);
 }
 
-/* The files' mode would let in the root of a user namespace that maps uid 0. */
+/* The files' mode is not enough: it would admit the root of a user namespace that maps uid 0. */
 static int may_set(void)
 {
 	return ready ? lockcon_may_count() : 0;

@@ -1,13 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * The lasting form of the always-on counters. Rows collected from the probes'
- * tables are added up here, in process context and under the monitor's mutex.
- * When a ledger is full, an old account is retired to make room, so a lock that
- * turns hot after a month still gets one.
+ * The lasting form of the always-on counters. Rows collected from the probes' tables are
+ * added up here, in process context and under the collector's mutex. Each lock or task has
+ * a total, in a hash table with LRU eviction: when the table is full, the total that has
+ * been idle longest is retired, so a lock that turns hot after a month still gets one.
  *
- * A ledger of locks also adds each row to a sum for its lock's name. Monitoring
- * systems need counters that never fall, and a sum over the live accounts of a
- * name would fall whenever one of them was retired or renamed.
+ * The totals by lock also add each row to a sum for its lock's name. Monitoring systems
+ * need counters that never fall, and a sum over the live totals of a name would fall
+ * whenever one of them was retired or renamed.
  */
 #include <linux/jhash.h>
 #include <linux/pid_namespace.h>
@@ -21,7 +21,7 @@
 
 static u64 last_id;
 
-/* An account by lock may hold only acquisitions, if the lockset mistook its lock. */
+/* A total by lock may hold only acquisitions, if the contended filter mistook its lock. */
 static bool is_stray(const struct lockcon_total *total)
 {
 	return total->key.lock && !total->counts.contended;
@@ -40,7 +40,7 @@ static void retire(struct lockcon_totals *totals, struct lockcon_total *total)
 	totals->removed = true;
 }
 
-/* Finds or opens the account of @key, apart from its name; NULL if memory is short. */
+/* Finds or opens the total of @key, apart from its name; NULL if memory is short. */
 static struct lockcon_total *total_of(struct lockcon_totals *totals,
 				      const struct lockcon_key2 *key)
 {
@@ -182,7 +182,7 @@ void lockcon_totals_add_task(struct lockcon_totals *totals, const struct lockcon
 	lockcon_counts_add(total ? &total->counts : &totals->overflow, &row->counts);
 }
 
-/* Adds the locks that have an account to @contended. */
+/* Adds the locks that have a total to @contended. */
 void lockcon_totals_list_locks(struct lockcon_totals *totals, unsigned long *contended)
 {
 	struct lockcon_total *total;
@@ -205,7 +205,7 @@ static bool is_dead(const struct lockcon_key2 *key)
 	return dead;
 }
 
-/* Keeps the dead to half of the ledger at most, so that the living are seldom retired. */
+/* Keeps the dead to half of the totals at most, so that the living are seldom retired. */
 void lockcon_totals_tidy_tasks(struct lockcon_totals *totals)
 {
 	struct lockcon_total *total, *next;
@@ -221,7 +221,7 @@ void lockcon_totals_tidy_tasks(struct lockcon_totals *totals)
 	totals->added = false;
 }
 
-/* Frees the accounts and zeroes the counters. Ids go on from where they were. */
+/* Frees the totals and zeroes the counters. Ids go on from where they were. */
 void lockcon_totals_clear(struct lockcon_totals *totals)
 {
 	struct lockcon_total *total, *next;

@@ -9,7 +9,7 @@
 
 /**
  * struct lockcon_name_sum - the waits for all locks of one name and type
- * @hash: in the ledger's table of names
+ * @hash: in the table of names
  * @type: an enum lockcon_type
  * @counts: the waits that were collected while their lock had this name
  * @name: a lock's role or symbol, "lock@" and its first caller, or "-"
@@ -25,8 +25,8 @@ struct lockcon_name_sum {
 
 /**
  * struct lockcon_total - the always-on counters of one lock or task
- * @hash: in the ledger's hash table
- * @node: in the ledger's list
+ * @hash: in the hash table
+ * @node: in the list
  * @id: never used for another
  * @key: a lock and its type, or a task and its latest name
  * @counts: its figures
@@ -46,20 +46,22 @@ struct lockcon_total {
 };
 
 /**
- * struct lockcon_totals - a bounded set of accounts, and what has none
- * @hash: the accounts by key
+ * struct lockcon_totals - a bounded set of totals, and the events that have none
+ * @hash: the totals by key
  * @lru: the same, from the longest idle on
  * @nr: how many there are
  * @limit: how many there may be
- * @added: an account has been opened since the tasks were last tidied
+ * @added: a total has been added since the tasks were last tidied
  * @removed: one has been retired since the locks were last listed
- * @retired: the sum of the accounts that have been retired
+ * @retired: the sum of the totals that have been retired
  * @overflow: events that the probes had no room for
- * @contexts: events in interrupts, in a ledger of tasks
+ * @contexts: events in interrupts, among the totals of tasks
  * @types: all of the events, by type
- * @names: in a ledger of locks, the sums by name
+ * @names: among the totals of locks, the sums by name
  * @nr_names: how many sums there are; at most @limit
  * @unsummed: the waits for locks that are in none of those sums
+ *
+ * The mutex in collect.c protects all of this, and every total and sum in it.
  */
 struct lockcon_totals {
 	DECLARE_HASHTABLE(hash, 12);

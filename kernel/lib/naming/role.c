@@ -7,7 +7,7 @@
 
 #define within(address, object) ((address) - (unsigned long)&(object) < sizeof(object))
 
-/* Pointers are compared, and not followed, so @waiter may be any task. */
+/* The task's mm and sighand are only compared with @lock, so @waiter need not be current. */
 u32 lockcon_role_of(unsigned long lock, const struct task_struct *waiter)
 {
 	struct sighand_struct *sighand = rcu_access_pointer(waiter->sighand);

@@ -8,7 +8,7 @@
  * that is there already writes nothing. The kernel's stackdepot would not do:
  * it takes a spinlock.
  *
- * An id is a place in the index and the depot's generation, since a wait may
+ * An id is a position in the index and the depot's generation, since a wait may
  * outlast the depot that it began under.
  */
 #include <linux/hash.h>
@@ -32,7 +32,7 @@ struct depot {
 	atomic_t used;
 };
 
-static DEFINE_MUTEX(depot_mutex);	/* for all of the below */
+static DEFINE_MUTEX(depot_mutex);	/* protects changes to the below; users may read them */
 static unsigned int users;
 static u16 generation;
 static struct depot *depot;
@@ -51,7 +51,7 @@ static u32 hash_words(const unsigned long *words, unsigned int nr)
 	return hash_64(hash, INDEX_BITS);
 }
 
-static bool holds(u32 start, unsigned long header, const unsigned long *words)
+static bool matches(u32 start, unsigned long header, const unsigned long *words)
 {
 	const unsigned long *record = &depot->pool[start];
 	unsigned int nr = lower_32_bits(header);
@@ -70,7 +70,7 @@ static u32 append(unsigned long header, const unsigned long *words)
 	unsigned int nr = lower_32_bits(header);
 	u32 end;
 
-	/* Looking first keeps the count from wrapping. */
+	/* Testing before adding keeps the counter from wrapping once the pool is full. */
 	if (atomic_read(&depot->used) >= POOL_WORDS)
 		return 0;
 	end = atomic_add_return_relaxed(nr + 1, &depot->used);
@@ -99,7 +99,7 @@ u32 lockcon_depot_save(enum lockcon_depot_kind kind, const unsigned long *words,
 				break;
 			start = cmpxchg(&depot->index[at], 0, new) ?: new;
 		}
-		if (holds(start, header, words))
+		if (matches(start, header, words))
 			return (u32)generation << INDEX_BITS | at;
 	}
 	lockcon_lose(LOCKCON_LOSS_DEPOT);

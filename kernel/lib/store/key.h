@@ -62,7 +62,7 @@ static __always_inline void lockcon_make_key(struct lockcon_key2 *key, u32 keys,
 		.context = wait->context,
 		LOCKCON_KEY_FIELDS(__LOCKCON_FROM_REGS)
 	};
-	/* The kernel pads it. A rename may tear the copy, but never unterminate it. */
+	/* The kernel pads the name with NULs. A rename may tear it, but keeps the last NUL. */
 	if (regs.keys & LOCKCON_KEY_TASK)
 		memcpy(key->comm, regs.comm, sizeof(key->comm));
 }

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Where the probes leave their counts until a reader collects them.
+ * Where the probes leave their counts until a reader collects them: a hash table
+ * with open addressing and bounded linear probing.
  *
  * A wait is counted with its lock held, so a row that all the waiters wrote to
  * would lengthen the very critical section that is being measured. Here every
@@ -25,7 +26,7 @@
  *
  * A burst of keys that each come once can fill the table faster than any reader
  * empties it. So a reserve at its end is kept for keys that prove to be hot: each
- * CPU holds a running vote among those that it had no room for.
+ * CPU holds a majority vote among those that it had no room for.
  */
 #include <linux/atomic.h>
 #include <linux/percpu.h>
@@ -91,7 +92,10 @@ static __always_inline struct lockcon_counts *search(struct lockcon_table *table
 	return NULL;
 }
 
-/* An interrupt may spoil a vote, which costs no more than a wait's name. */
+/*
+ * A Boyer-Moore majority vote, per CPU, among the keys that share this candidate. An
+ * interrupt may race with the update; at worst a wait goes to the overflow row.
+ */
 static bool is_hot(struct candidate *candidate, u32 hash)
 {
 	u32 votes = READ_ONCE(candidate->votes);
@@ -159,7 +163,7 @@ struct lockcon_counts *lockcon_table_get_other(struct lockcon_table *table,
 	return get(table, key, &regs);
 }
 
-/* Makes @table count in @version the changes that spoil a shortcut; see shortcut.h. */
+/* Makes @table raise *@version whenever a cached cell may have gone; see hold_cache.h. */
 void lockcon_table_watch(struct lockcon_table *table, u32 *version)
 {
 	table->version = version;

@@ -12,6 +12,11 @@ struct task_struct;
 /* Finds a key's place, which is done only when the key gets a cell. */
 typedef u32 lockcon_place_fn(unsigned long lock, const struct task_struct *waiter);
 
+/**
+ * struct lockcon_cell_counts - the counts of a cell or an overflow row
+ * @counts: only the cell's one writer writes them, and the reader reads them at any time
+ * @seen: the sums as the reader last collected them; only the reader uses them
+ */
 struct lockcon_cell_counts {
 	struct lockcon_counts counts;
 	struct {
@@ -19,6 +24,13 @@ struct lockcon_cell_counts {
 	} seen;
 };
 
+/**
+ * struct lockcon_cell - the counts of one key and one writer
+ * @key: set by the writer while the cell is CLAIMED, and constant until it is FREE again
+ * @tag: from lockcon_tag(); likewise
+ * @rcu_cookie: the grace period after which a CLOSED cell is freed; only the reader uses it
+ * @cc: the counts
+ */
 struct lockcon_cell {
 	struct lockcon_key2 key;
 	u64 tag;
@@ -26,7 +38,21 @@ struct lockcon_cell {
 	struct lockcon_cell_counts cc;
 } ____cacheline_aligned;
 
-/* table.c explains it. @homes and @spare count the places where a search may start. */
+/**
+ * struct lockcon_table - see table.c. The fields down to @version are constant once it is in use.
+ * @size: how many cells there are
+ * @homes: how many of those a key may hash to
+ * @spare: how many a hot key may hash to, in the reserve at the end
+ * @states: the state of each cell; writers claim with cmpxchg(), the reader closes and frees
+ * @cells: the cells
+ * @overflow: each CPU's rows for the keys that found no room
+ * @place_of: fills in a new cell's place, or NULL
+ * @version: from lockcon_table_watch(), or NULL
+ * @cursor: where the pass has got to. From here on, the fields are the one reader's.
+ * @in_use: how many cells this pass has found in use
+ * @closed_some: this pass has closed a cell, and so needs a grace period
+ * @crowded: the last pass found over a quarter of the cells in use
+ */
 struct lockcon_table {
 	u32 size;
 	u32 homes;
@@ -37,7 +63,6 @@ struct lockcon_table {
 	lockcon_place_fn *place_of;
 	u32 *version;
 
-	/* The reader's. */
 	u32 cursor ____cacheline_aligned;
 	u32 in_use;
 	bool closed_some;

@@ -22,15 +22,16 @@ void lockcon_sample_init(struct perf_event *event)
 	struct hw_perf_event *hw = &event->hw;
 
 	/*
-	 * Nanoseconds come in lumps, which perf's search for a period cannot
-	 * follow. Sample every wait instead, with its length as the period.
+	 * Each wait adds a large and variable count, so in frequency mode
+	 * perf_adjust_period() does not converge. Sample every wait instead,
+	 * with its length as the period.
 	 */
 	if (lockcon_event_counter(event) == LOCKCON_COUNTER_WAIT_TIME && event->attr.freq &&
 	    event->attr.sample_type & PERF_SAMPLE_PERIOD) {
 		event->attr.freq = 0;
 		event->attr.sample_period = 1;
 	}
-	/* For software events, this counts up to zero. */
+	/* For a software event, perf counts period_left up from minus the period to zero. */
 	local64_set(&hw->period_left, -hw->sample_period);
 }
 
@@ -75,7 +76,7 @@ static noinline void deliver(struct perf_event *event, u64 amount,
 			     const struct lockcon_frame *from)
 {
 	struct lockcon_frame caller = lockcon_caller(from);
-	/* The node is on no list, so this is a list of one. */
+	/* perf_tp_event() takes a list. The event's unused node makes a list of one. */
 	struct hlist_head head = { .first = &event->hlist_entry };
 	struct trace_entry record = {};
 	struct pt_regs regs = {};
@@ -89,7 +90,7 @@ static noinline void deliver(struct perf_event *event, u64 amount,
 		lockcon_lose(LOCKCON_LOSS_SAMPLE);
 		return;
 	}
-	/* This gives rctx back. */
+	/* perf_tp_event() releases the recursion context. */
 	perf_tp_event(0, amount, &record, sizeof(record), &regs, &head, rctx, NULL);
 }
 

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Whose events a recording wants. A scope of zeroes takes in everything. */
+/* Whose events a recording wants. A filter of zeroes passes everything. */
 #ifndef LOCKCON_SINKS_RECORDING_FILTER_H
 #define LOCKCON_SINKS_RECORDING_FILTER_H
 
@@ -54,7 +54,7 @@ static __always_inline bool lockcon_filter_names(const struct lockcon_filter *fi
 	return false;
 }
 
-/* For a scope with pids. Needs preemption off, or RCU. */
+/* For a filter with pids. Needs preemption off, or RCU. */
 static __always_inline bool lockcon_filter_has_task(const struct lockcon_filter *filter,
 						    struct task_struct *task)
 {

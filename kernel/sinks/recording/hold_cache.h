@@ -1,11 +1,10 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * Remembers where in a table the latest keys were found, for events that come too
- * often to hash a whole key each time. The keys hold no more than a lock, a
- * caller, a type and a context. Each context of each CPU remembers by itself.
+ * A direct-mapped cache from a hold's lock, caller and type to its cell in a table. Holds
+ * come too often to hash a whole key each time. Each context of each CPU has its own lines.
  *
- * The table raises @version whenever it closes or frees an entry, and then waits
- * for a grace period as it would for any writer.
+ * The table raises the cache's version whenever it closes or frees a cell, which invalidates
+ * every line. The table then waits for a grace period, as it would for any writer.
  */
 #ifndef LOCKCON_SINKS_RECORDING_HOLD_CACHE_H
 #define LOCKCON_SINKS_RECORDING_HOLD_CACHE_H

@@ -20,7 +20,7 @@ static noinline struct lockcon_counts *hold_cell(const struct lockcon_recording 
 	lockcon_make_key(&key, keys, rec->pid_ns, &hold, current);
 	counts = lockcon_table_get(rec->holds, &key);
 	if (keys & (LOCKCON_KEY_TASK | LOCKCON_KEY_CGROUP))
-		/* That tells which of a task's names is its latest. */
+		/* The reader uses this time to tell which of a task's names is the latest. */
 		WRITE_ONCE(counts->last, lockcon_now());
 	else
 		*lockcon_hold_cache_line(&rec->cache, context, lock, caller) =
@@ -33,7 +33,7 @@ static __always_inline u64 hold_time(const struct lockcon_recording *rec, u64 st
 {
 	u64 now = lockcon_ticks();
 
-	/* If a suspend has restarted the counter, the second of these wraps and limits nothing. */
+	/* If a suspend has reset the TSC, now - start_ticks wraps, and so is not the minimum. */
 	return lockcon_ticks_to_ns(min(lockcon_elapsed(start, now), now - rec->start_ticks));
 }
 

@@ -28,7 +28,7 @@
 
 #define UP_TO(field)	offsetofend(struct lockcon_entry2, field)
 
-/* A mark made on behalf of a wait that began before the journal did. */
+/* Keeps a wait that began before the journal did in the waiter hash, until that wait ends. */
 struct pin {
 	struct list_head node;
 	const struct lockcon_wait *live;
@@ -37,11 +37,11 @@ struct pin {
 
 struct lockcon_journal {
 	struct trace_buffer *buffer;
-	u64 __percpu *lost_from;	/* or 0 */
+	u64 __percpu *lost_from;	/* when the first unreported drop came, or 0 */
 	u32 holder_keys;
 	u32 max_stack;
 
-	/* The reader's. */
+	/* The probes only read the fields above. Those below are the one reader's. */
 	struct list_head pins ____cacheline_aligned;
 	u64 start;
 	u64 pass_start;			/* or 0 between passes */

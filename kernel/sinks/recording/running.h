@@ -11,7 +11,7 @@
 #include "sinks/recording/hold_cache.h"
 
 /**
- * struct lockcon_recording - what the probes do for one run
+ * struct lockcon_recording - what the probes do for one reader
  * @table: where its waits go
  * @keys: the LOCKCON_KEY_* flags that say what its rows are about
  * @pid_ns: its reader's, or NULL for the initial one
@@ -19,13 +19,15 @@
  * @max_stack: how many frames of the waiter's stack, if any
  * @journal: if set, waits go there, and into the table only when it is full
  * @holds: if set, holds go there, under the same keys
- * @cache: into that table
+ * @cache: the cells of that table that were used last
  * @in_flight: from the stop on, the waits that had not ended by then
  * @start: when it started
  * @start_ticks: the same, on the clock for holds
  * @stop: when it stopped, or U64_MAX
  * @filter: whose events
  * @node: in the list of those that are running
+ *
+ * While a recording is in the list, only @stop and @in_flight change, once each.
  */
 struct lockcon_recording {
 	struct lockcon_table *table;

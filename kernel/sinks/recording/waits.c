@@ -84,7 +84,7 @@ static noinline void add_wait(const struct lockcon_recording *rec, struct lockco
 		lockcon_counts_add(lockcon_table_get(rec->table, &key), &counts);
 }
 
-/* The same, if @wait is like the last. This is what lengthens a critical section. */
+/* The same, if the key's cell is in its home position. The waiter holds its lock meanwhile. */
 static __always_inline bool add_usual_wait(const struct lockcon_recording *rec, u32 keys,
 					   const struct lockcon_wait *wait, u64 now)
 {

@@ -1,8 +1,9 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * The locks that have been waited for, as a bitmap of their hashes. It is read
- * on every event and written once for each lock. About one lock in a hundred is
- * taken for a member when the always-on counters are full.
+ * The locks that have been waited for: a Bloom filter with one hash and 2^19 bits. It is
+ * read on every event, and written once for each lock. With n members, another lock is
+ * taken for one with a probability of about n / 2^19, which is 0.9% for the 4,608 locks
+ * that can have totals.
  */
 #ifndef LOCKCON_SINKS_STATS_CONTENDED_FILTER_H
 #define LOCKCON_SINKS_STATS_CONTENDED_FILTER_H

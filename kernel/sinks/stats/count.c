@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The rarer part of what the probes do for the always-on counters. */
+/* The tables behind the always-on counters, and the rarer part of what the probes do to them. */
 #include <linux/bitmap.h>
 
 #include "core/backend.h"
@@ -29,7 +29,7 @@ struct lockcon_counts *lockcon_stats_search(u32 keys, const struct lockcon_wait 
 	counts = lockcon_table_get(lockcon_stats_table(keys), &key);
 	if (first) {
 		lockcon_contended_add(lockcon_contended, wait->lock, wait->type);
-		/* The call that led to this wait was passed over. */
+		/* The lock was not yet in the filter when ftrace saw this acquisition. */
 		if (!LOCKCON_PATCHED && READ_ONCE(lockcon_stats_sink.acquires))
 			count_acquire(counts);
 	}

@@ -19,6 +19,8 @@
  * @by_lock: has the caller of each lock's first wait, and the acquisitions since
  * @by_task: gets the same waits, so that the two add up alike
  * @acquires: acquisitions are counted too; may change at any time
+ *
+ * The probes only read these fields. The collector writes them, under its mutex.
  */
 struct lockcon_stats_sink {
 	u64 since;
@@ -27,7 +29,7 @@ struct lockcon_stats_sink {
 	bool acquires;
 };
 
-/* The cells of the wait that began at @start. */
+/* The cells of the wait that began at @start. Each context of each CPU has its own. */
 struct lockcon_cells {
 	u64 start;
 	struct lockcon_counts *by_lock;
@@ -93,7 +95,7 @@ static __always_inline void lockcon_stats_prepare(enum lockcon_context context,
 
 	if (unlikely(!lockcon_contended_has(lockcon_contended, wait->lock, wait->type))) {
 		wait->flags |= LOCKCON_FIRST;
-		/* Nearly all unsure waits prove to be none. */
+		/* Nearly all LOCKCON_MAYBE_FREE waits prove to be no wait. */
 		if (!wait->caller && !(wait->flags & LOCKCON_MAYBE_FREE))
 			wait->caller = lockcon_caller(from).ip;
 	}

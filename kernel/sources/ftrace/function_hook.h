@@ -11,7 +11,7 @@
 #define LOCKCON_FUNCTION_HOOKS
 
 #define LOCKCON_INFO_BITS	12
-/* A function's tag is its type of lock, with this for an unlock. */
+/* A function's info is its type of lock, with this for an unlock. */
 #define LOCKCON_INFO_UNLOCK	0x80
 /* And this for rcuwait_wake_up(), all that some kernels' percpu-rwsem readers call. */
 #define LOCKCON_INFO_RCUWAIT	0x40
@@ -28,7 +28,7 @@
 
 /**
  * struct lockcon_function_hook - one ftrace callback on many lock functions
- * @multiplier: of a perfect hash from each function's ftrace call to its tag
+ * @multiplier: of a perfect hash from each function's ftrace call to its info
  * @infos: by that hash; LOCKCON_NR_TYPES where there is no function
  * @ops: registered while the source is attached
  */

@@ -5,7 +5,7 @@
  * Whoever releases a lock has been holding it, so this finds the holder of every
  * type of lock, in its own context and with its own stack, and never follows an
  * owner field. Every unlock on the machine pays for on_call(), which only looks
- * for a mark.
+ * in the waiter hash.
  */
 #include "core/waiter_hash.h"
 #include "lib/unwind/frame_class.h"

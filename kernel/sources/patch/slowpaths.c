@@ -32,7 +32,10 @@ unsigned long lockcon_slowpaths_disarmed_since(u64 start)
 	return 0;
 }
 
-/* The epoch goes from a wait's start to its end, and tells whether the tracker still has it. */
+/*
+ * The patch passes what this returns at a wait's start to the call at its end. That is the
+ * tracker's generation, which tells whether the tracker still has the wait.
+ */
 static unsigned long on_contended(const void *lock, unsigned int type, unsigned long began_in)
 {
 	unsigned int flags = LOCKCON_HOOKED, generation = READ_ONCE(lockcon_tracker_generation);

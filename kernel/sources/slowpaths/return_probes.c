@@ -3,10 +3,9 @@
  * Times the calls of a hooked function with a return probe.
  *
  * The probes are registered at load, which is when the kernel says whether it
- * has each function, and enabled only while wanted. Disabling one does not stop
- * the calls in flight from reporting their return, hours later perhaps. That is
- * as it should be while the tracker still has their waits, and the epoch tells
- * whether it has.
+ * has each function, and enabled only while wanted. A return handler can still
+ * run after disable_kretprobe(), hours later perhaps. The handler does nothing if
+ * the tracker's generation has changed since the call's entry.
  */
 #include "core/tracker.h"
 #include "probe/probe.h"
