@@ -16,6 +16,7 @@ TEST_FILES := lib.sh reader.sh
 TEST_PROGS_EXTENDED := faults.sh irreversible.sh races.sh
 TEST_PROGS := $(filter-out $(TEST_FILES) $(TEST_PROGS_EXTENDED),$(sort $(wildcard *.sh)))
 TEST_GEN_FILES := traffic variants contend fuzz inject bpf_peer mess has_recording
+TEST_GEN_FILES += client_release1 client_future
 TEST_GEN_MODS_DIR := module
 
 ifneq ($(GRAFT),)
@@ -28,6 +29,10 @@ include $(KSELFTEST)/lib.mk
 $(OUTPUT)/traffic: LDFLAGS += -static
 $(OUTPUT)/contend: LDFLAGS += -static
 $(OUTPUT)/bpf_peer: LDLIBS += -lbpf
+
+$(OUTPUT)/client_release1: OLD_HEADER := -Irelease1
+$(OUTPUT)/client_release1 $(OUTPUT)/client_future: client.c $(LOCAL_HDRS)
+	$(CC) $(OLD_HEADER) $(CFLAGS) $(LDFLAGS) -o $@ $<
 
 $(OUTPUT)/lockstat: FORCE
 	$(MAKE) -C $(GRAFT)/tools/lockstat-user CC="$(CC)" CFLAGS=-O2

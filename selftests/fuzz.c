@@ -82,6 +82,7 @@ static long start(int fd)
 		.cpus = below(6) ? none : one, .locks = below(6) ? none : one,
 		.cgroups = below(6) ? none : one,
 	};
+	struct lockcon_start sized;
 
 	if (config.target)
 		config.pids = (struct lockcon_array){ (uintptr_t)&pid, 1 };
@@ -89,7 +90,10 @@ static long start(int fd)
 		config.holder_keys = below(64);
 	if ((config.keys | config.holder_keys) & LOCKCON_KEY_STACK)
 		config.max_stack = 1 + below(LOCKCON_MAX_STACK);
-	return ioctl(fd, LOCKCON_IOC_START, argument(&config, sizeof(config)));
+	if (below(2))
+		return ioctl(fd, LOCKCON_IOC_START, argument(&config, sizeof(config)));
+	sized = (struct lockcon_start){ .size = sizeof(sized), .config = config };
+	return ioctl(fd, LOCKCON_IOC_START2, argument(&sized, sizeof(sized)));
 }
 
 static long stop(int fd)
@@ -117,7 +121,13 @@ static long read_rows(int fd)
 static long list(int fd)
 {
 	struct lockcon_array array = { (uintptr_t)room + below(2) * below(ROOM), below(300) };
+	struct lockcon_fetch fetch = {
+		.size = sizeof(fetch), .what = below(4), .record_size = 8 * (16 + below(16)),
+		.key_size = 8 * (7 + below(4)), .records = array,
+	};
 
+	if (below(2))
+		return ioctl(fd, LOCKCON_IOC_FETCH, argument(&fetch, sizeof(fetch)));
 	return ioctl(fd, below(2) ? LOCKCON_IOC_JOURNAL : LOCKCON_IOC_WAITERS,
 		     argument(&array, sizeof(array)));
 }

@@ -1,0 +1,454 @@
+/* SPDX-License-Identifier: GPL-2.0 WITH Linux-syscall-note */
+/*
+ * The interface of /dev/lockcon, and the numbers behind the perf events.
+ *
+ * Each open file is one recording: START it, read() rows while it runs, STOP
+ * it, and read() the rest. Closing the file frees it. Opening takes
+ * CAP_PERFMON or CAP_SYS_ADMIN. All times are in nanoseconds.
+ *
+ * If the opener lacks CAP_SYSLOG, or kptr_restrict is 2, every kernel address
+ * here is a handle instead. Handles can be compared and passed back, and no more.
+ */
+#ifndef _UAPI_LINUX_LOCKCON_H
+#define _UAPI_LINUX_LOCKCON_H
+
+#include <linux/ioctl.h>
+#include <linux/types.h>
+
+#define LOCKCON_DEVICE		"/dev/lockcon"
+#define LOCKCON_ABI_VERSION	1
+
+/* Families of lock. Bit N of a perf event's kinds= mask selects kind N. */
+enum lockcon_kind {
+	LOCKCON_KIND_SPINLOCK,
+	LOCKCON_KIND_RWLOCK,
+	LOCKCON_KIND_MUTEX,
+	LOCKCON_KIND_RWSEM,
+	LOCKCON_KIND_SEMAPHORE,
+	LOCKCON_KIND_PCPU_SEM,
+	LOCKCON_KIND_RT_MUTEX,
+	LOCKCON_KIND_RWLOCK_RT,
+	LOCKCON_KIND_RCU,
+	LOCKCON_KIND_SRCU,
+	LOCKCON_NR_KINDS
+};
+
+/* Each of these lists only grows at its end. X(type, name, kind) */
+#define LOCKCON_TYPES(X)				\
+	X(SPINLOCK,	"spinlock",	SPINLOCK)	\
+	X(RWLOCK_R,	"rwlock:R",	RWLOCK)		\
+	X(RWLOCK_W,	"rwlock:W",	RWLOCK)		\
+	X(MUTEX,	"mutex",	MUTEX)		\
+	X(RWSEM_R,	"rwsem:R",	RWSEM)		\
+	X(RWSEM_W,	"rwsem:W",	RWSEM)		\
+	X(SEMAPHORE,	"semaphore",	SEMAPHORE)	\
+	X(PCPU_SEM_R,	"pcpu-sem:R",	PCPU_SEM)	\
+	X(PCPU_SEM_W,	"pcpu-sem:W",	PCPU_SEM)	\
+	X(RT_MUTEX,	"rt-mutex",	RT_MUTEX)	\
+	X(RWLOCK_RT_R,	"rwlock-rt:R",	RWLOCK_RT)	\
+	X(RWLOCK_RT_W,	"rwlock-rt:W",	RWLOCK_RT)	\
+	X(RCU,		"rcu",		RCU)		\
+	X(SRCU,		"srcu",		SRCU)
+
+/* The types that wait for a grace period. Their time is never added to lock time. */
+#define LOCKCON_GRACE_TYPES	(1U << LOCKCON_TYPE_RCU | 1U << LOCKCON_TYPE_SRCU)
+
+/* Where a wait ran. X(context, name) */
+#define LOCKCON_CONTEXTS(X)	\
+	X(TASK,		"task")	\
+	X(SOFTIRQ,	"softirq")	\
+	X(HARDIRQ,	"hardirq")	\
+	X(NMI,		"nmi")
+
+/* The kernel mechanisms that lockcon listens to. X(source, name) */
+#define LOCKCON_SOURCES(X)			\
+	X(CONTENTION,	"contention")		\
+	X(ACQUIRES,	"acquires")		\
+	X(SPINLOCK,	"spinlock")		\
+	X(RWLOCK,	"rwlock")		\
+	X(RWSEM,	"rwsem")		\
+	X(PCPU_SEM,	"pcpu-sem")		\
+	X(RCU,		"rcu")			\
+	X(RELEASES,	"releases")		\
+	X(SCHED,	"sched")		\
+	X(THROTTLE,	"throttle")		\
+	X(HOLDS,	"holds")
+
+/* Every way to drop an event. X(loss, name) */
+#define LOCKCON_LOSSES(X)			\
+	X(RECURSION,	"recursion")		\
+	X(RCU_IDLE,	"rcu_idle")		\
+	X(UNKNOWN_TYPE,	"unknown_type")		\
+	X(NO_SLOT,	"no_slot")		\
+	X(TOO_DEEP,	"too_deep")		\
+	X(NO_BEGIN,	"no_begin")		\
+	X(NO_END,	"no_end")		\
+	X(ANCESTRY,	"ancestry")		\
+	X(SAMPLE,	"sample")		\
+	X(HOOK,		"hook")			\
+	X(DEPOT,	"depot")		\
+	X(JOURNAL,	"journal")		\
+	X(HOLD,		"hold")
+
+/* Locks that are known by what they are for. X(role, name) */
+#define LOCKCON_ROLES(X)			\
+	X(NONE,		"")			\
+	X(MMAP_LOCK,	"mmap_lock")		\
+	X(SIGLOCK,	"siglock")		\
+	X(ZONE_LOCK,	"zone_lock")
+
+#define __LOCKCON_TYPE(id, name, kind)	LOCKCON_TYPE_##id,
+#define __LOCKCON_CONTEXT(id, name)	LOCKCON_CONTEXT_##id,
+#define __LOCKCON_SOURCE(id, name)	LOCKCON_SOURCE_##id,
+#define __LOCKCON_LOSS(id, name)	LOCKCON_LOSS_##id,
+#define __LOCKCON_ROLE(id, name)	LOCKCON_ROLE_##id,
+
+enum lockcon_type { LOCKCON_TYPES(__LOCKCON_TYPE) LOCKCON_NR_TYPES };
+enum lockcon_context { LOCKCON_CONTEXTS(__LOCKCON_CONTEXT) LOCKCON_NR_CONTEXTS };
+enum lockcon_source { LOCKCON_SOURCES(__LOCKCON_SOURCE) LOCKCON_NR_SOURCES };
+enum lockcon_loss { LOCKCON_LOSSES(__LOCKCON_LOSS) LOCKCON_NR_LOSSES };
+enum lockcon_role { LOCKCON_ROLES(__LOCKCON_ROLE) LOCKCON_NR_ROLES };
+
+/* The event= term of the perf PMU. */
+enum lockcon_event {
+	LOCKCON_EVENT_LOCK_ACQUIRES,
+	LOCKCON_EVENT_LOCK_CONTENTIONS,
+	LOCKCON_EVENT_LOCK_WAIT_TIME,
+	LOCKCON_EVENT_GRACE_WAITS,
+	LOCKCON_EVENT_GRACE_WAIT_TIME,
+	LOCKCON_NR_EVENTS
+};
+
+/* What tells one row from another, besides the type and the context. */
+#define LOCKCON_KEY_LOCK	0x1
+#define LOCKCON_KEY_TASK	0x2
+#define LOCKCON_KEY_CALLER	0x4
+#define LOCKCON_KEY_STACK	0x8
+#define LOCKCON_KEY_CGROUP	0x10
+#define LOCKCON_KEY_LENGTH	0x20
+
+/* Keep a journal, from which the holders can be worked out. */
+#define LOCKCON_RECORD_HOLDERS	0x1
+/* Time every hold. Their keys have no stack and no length. */
+#define LOCKCON_RECORD_HOLDS	0x2
+
+/* Whose waits are recorded. Only the first includes those of interrupts. */
+enum lockcon_target {
+	LOCKCON_TARGET_ALL,
+	LOCKCON_TARGET_PROCESSES,	/* their threads and descendants */
+	LOCKCON_TARGET_DESCENDANTS,	/* the same, less their own threads */
+	LOCKCON_TARGET_THREADS,		/* those alone */
+};
+
+/**
+ * struct lockcon_array - a list, or room for one. An ioctl returns how many it put there.
+ * @address: of the first item
+ * @nr: how many there are, or how many fit
+ */
+struct lockcon_array {
+	__u64 address;
+	__u64 nr;
+};
+
+/**
+ * struct lockcon_config - what to record; an empty list leaves nothing out
+ * @keys: LOCKCON_KEY_* flags
+ * @holder_keys: with LOCKCON_RECORD_HOLDERS, what is wanted of each holder
+ * @flags: LOCKCON_RECORD_* flags
+ * @max_stack: with LOCKCON_KEY_STACK in either set, how many frames are wanted
+ * @rows: how many rows the kernel can hold between reads; 0 for the default
+ * @types: bit N selects waits of type N; 0 for all
+ * @target: an enum lockcon_target
+ * @pad: must be zero
+ * @pids: of __u64: the target, in the caller's pid namespace
+ * @cpus: of __u64: where the waits begin
+ * @locks: of __u64: their addresses
+ * @cgroups: of __u64: their ids. Each takes in those below it.
+ * @reserved: must be zero
+ *
+ * Descent is read from parent links, so an orphan leaves the target unless
+ * that is a subreaper (PR_SET_CHILD_SUBREAPER).
+ */
+struct lockcon_config {
+	__u32 keys;
+	__u32 holder_keys;
+	__u32 flags;
+	__u32 max_stack;
+	__u32 rows;
+	__u32 types;
+	__u32 target;
+	__u32 pad;
+	struct lockcon_array pids;
+	struct lockcon_array cpus;
+	struct lockcon_array locks;
+	struct lockcon_array cgroups;
+	__u64 reserved[12];
+};
+
+#define LOCKCON_MAX_FILTER	64	/* pids, locks or cgroups */
+#define LOCKCON_MAX_CPUS	0x10000
+#define LOCKCON_MAX_ROWS	0x100000
+#define LOCKCON_MAX_STACK	64
+#define LOCKCON_COMM_LEN	16
+
+/**
+ * struct lockcon_key - what a row is about; fields not asked for are zero
+ * @lock: the lock's address; for RCU, that of the function that was called
+ * @caller: the return address in the first function outside the locking code
+ * @task_start: when the waiter started, which tells a reused @pid apart
+ * @cgroup: the id of the waiter's cgroup, in version 2's hierarchy; 0 in an interrupt
+ * @pid: the waiter's thread id in the reader's namespace; 0 outside it, or in an interrupt
+ * @type: an enum lockcon_type
+ * @context: an enum lockcon_context
+ * @length: a class of lengths. They rise with the wait's, four to each doubling.
+ * @reserved: zero
+ * @comm: the waiter's name at the time: any bytes, padded with NULs
+ * @stack: for LOCKCON_IOC_STACK, or 0 if there was no room for it
+ * @place: for LOCKCON_IOC_PLACE
+ */
+struct lockcon_key {
+	__u64 lock;
+	__u64 caller;
+	__u64 task_start;
+	__u64 cgroup;
+	__u32 pid;
+	__u8 type;
+	__u8 context;
+	__u8 length;
+	__u8 reserved;
+	char comm[LOCKCON_COMM_LEN];
+	__u32 stack;
+	__u32 place;
+};
+
+/**
+ * struct lockcon_counts - a row's figures
+ * @contended: finished waits
+ * @failed: those that ended without the lock
+ * @wait_total: their length, less that of the waits nested in them
+ * @wait_spin: the part of @wait_total that was spent spinning
+ * @acquires: calls to a blocking lock function, where those are counted
+ * @wait_min: the shortest wait, or all ones if there is none
+ * @wait_max: the longest
+ * @last: when the latest ended, on CLOCK_MONOTONIC; for holds, only by task
+ */
+struct lockcon_counts {
+	__u64 contended;
+	__u64 failed;
+	__u64 wait_total;
+	__u64 wait_spin;
+	__u64 acquires;
+	__u64 wait_min;
+	__u64 wait_max;
+	__u64 last;
+};
+
+/* Waits that found the table full. The key holds only type and context. */
+#define LOCKCON_ROW_OVERFLOW	0x1
+/* One wait that was still in flight at STOP, with its length until then. */
+#define LOCKCON_ROW_WAITING	0x2
+/* The counts are of holds that have ended, and the caller is the one that took the lock. */
+#define LOCKCON_ROW_HOLDS	0x4
+
+/**
+ * struct lockcon_row - what read() returns
+ * @flags: LOCKCON_ROW_* flags
+ * @key: what the row is about
+ * @counts: what happened since that was last read
+ *
+ * A key comes many times: add up its sums, and keep the extremes of the rest.
+ * read() never blocks. It returns whole rows, and 0 at the end of each pass
+ * over the table; the next read() begins another. A pass frees idle rows, so
+ * make one several times a second. The first to begin after STOP is complete.
+ */
+struct lockcon_row {
+	__u64 flags;
+	struct lockcon_key key;
+	struct lockcon_counts counts;
+};
+
+/**
+ * struct lockcon_status - how a recording went
+ * @duration: from START to STOP, or to now
+ * @sources: bit N is set if source N feeds the recording
+ * @unavailable: those that it wanted, and that this kernel cannot offer
+ * @losses: drops on the whole machine in that time, by enum lockcon_loss
+ */
+struct lockcon_status {
+	__u64 duration;
+	__u32 sources;
+	__u32 unavailable;
+	__u64 losses[30];
+};
+
+/**
+ * struct lockcon_symbol - the kernel or module symbol that holds an address
+ * @address: set by the caller
+ * @distance: likewise; what is looked up lies so far from @address
+ * @offset: of that in the symbol
+ * @size: of the symbol
+ * @name: the symbol, without its module
+ *
+ * The call fails with ENOENT if there is none.
+ */
+struct lockcon_symbol {
+	__u64 address;
+	__s64 distance;
+	__u64 offset;
+	__u64 size;
+	char name[224];
+};
+
+#define LOCKCON_MAX_DISTANCE	0x100000
+
+/**
+ * struct lockcon_stack - a call stack
+ * @id: set by the caller, from a key
+ * @nr: how many frames there are; more than were wanted if another recording wants more
+ * @ips: their return addresses, from the first function outside the locking code
+ */
+struct lockcon_stack {
+	__u32 id;
+	__u32 nr;
+	__u64 ips[LOCKCON_MAX_STACK];
+};
+
+enum lockcon_memory {
+	LOCKCON_MEMORY_OTHER,
+	LOCKCON_MEMORY_SLAB,
+	LOCKCON_MEMORY_PERCPU,
+};
+
+/**
+ * struct lockcon_place - where a lock lies, which is how one with no symbol is named
+ * @lock: set by the caller, from a key
+ * @id: likewise
+ * @role: an enum lockcon_role
+ * @memory: an enum lockcon_memory
+ * @size: of the slab object
+ * @offset: of the lock in the slab object, or from the per-CPU variable kstat
+ *	of the same CPU. The lock is per-CPU only if a variable lies there.
+ * @object: the address of the slab object
+ * @cache: the name of the slab cache
+ */
+struct lockcon_place {
+	__u64 lock;
+	__u32 id;
+	__u32 role;
+	__u32 memory;
+	__u32 size;
+	__s64 offset;
+	__u64 object;
+	char cache[32];
+};
+
+/**
+ * struct lockcon_cgroup - a cgroup's path
+ * @id: set by the caller, from a key
+ * @path: from the root of the hierarchy: any bytes, and a NUL
+ *
+ * The call fails with ENOENT if the cgroup is gone, or is not in the caller's namespace.
+ */
+struct lockcon_cgroup {
+	__u64 id;
+	char path[4088];
+};
+
+/* What a journal entry says of its task, and the fields that it has besides. */
+enum lockcon_what {
+	LOCKCON_ENTRY_BEGIN,		/* began a wait: lock, type, start */
+	LOCKCON_ENTRY_END,		/* ended it: those, and the rest if it is wanted */
+	LOCKCON_ENTRY_CANCEL,		/* it was no wait after all: lock, type, start */
+	LOCKCON_ENTRY_RELEASE,		/* released a lock that may have waiters: lock, type, key */
+	LOCKCON_ENTRY_OFF_CPU,		/* left its CPU: queue */
+	LOCKCON_ENTRY_WAKEUP,		/* was woken, though it may not have slept yet: queue */
+	LOCKCON_ENTRY_ON_CPU,		/* got a CPU: queue */
+	/* These have no task. */
+	LOCKCON_ENTRY_THROTTLE,		/* a queue is throttled once more: queue */
+	LOCKCON_ENTRY_UNTHROTTLE,	/* and once less: queue */
+	LOCKCON_ENTRY_GAP,		/* entries were lost from now on: until */
+	LOCKCON_ENTRY_PASS,		/* the journal has been read up to this time */
+};
+
+#define LOCKCON_ENTRY_WANTED	0x1	/* the wait passes the recording's filters */
+#define LOCKCON_ENTRY_FAILED	0x2	/* it ended without the lock */
+#define LOCKCON_ENTRY_RUNNABLE	0x4	/* the task left its CPU unwillingly */
+#define LOCKCON_ENTRY_THROTTLED	0x8	/* because it is itself throttled */
+#define LOCKCON_ENTRY_DEAD	0x10	/* it left for good */
+#define LOCKCON_ENTRY_IO	0x20	/* it slept for I/O */
+
+/**
+ * struct lockcon_entry - one entry of a journal; fields that it lacks are zero
+ * @time: when, on CLOCK_MONOTONIC
+ * @pid: the task, in the initial namespace; 0 for an interrupt
+ * @what: an enum lockcon_what; pass over those that you do not know
+ * @type: an enum lockcon_type
+ * @flags: the flags above
+ * @lock: the lock's address
+ * @queue: stands for the task's CPU and its scheduling group
+ * @until: when the gap ended
+ * @start: when the wait began. A BEGIN may come twice, and this tells.
+ * @key: of the waiter or the holder
+ * @wait_total: as in struct lockcon_counts
+ * @wait_spin: likewise
+ *
+ * Entries come CPU by CPU, and need sorting. A wanted wait has either an END
+ * or, if the journal was full, a place in the rows. Read it fifty times a second.
+ */
+struct lockcon_entry {
+	__u64 time;
+	__u32 pid;
+	__u8 what;
+	__u8 type;
+	__u16 flags;
+	union {
+		__u64 lock;
+		__u64 queue;
+		__u64 until;
+	};
+	__u64 start;
+	struct lockcon_key key;
+	__u64 wait_total;
+	__u64 wait_spin;
+};
+
+/* It was waiting before lockcon listened, so its lock, type and time are not known. */
+#define LOCKCON_WAITER_UNTIMED	0x1
+/* One task holds the lock. */
+#define LOCKCON_WAITER_HOLDER	0x2
+/* Readers hold it, and leave no names. */
+#define LOCKCON_WAITER_READERS	0x4
+
+/**
+ * struct lockcon_waiter - a wait in flight
+ * @flags: LOCKCON_WAITER_* flags
+ * @time: its length so far
+ * @key: with all that is known
+ * @holder: likewise. Its caller and stack say where it is now, if it is off its CPU.
+ */
+struct lockcon_waiter {
+	__u64 flags;
+	__u64 time;
+	struct lockcon_key key;
+	struct lockcon_key holder;
+};
+
+#define LOCKCON_MAX_WAITERS	0x10000
+
+#define LOCKCON_IOC_MAGIC	0xBC
+#define LOCKCON_IOC_VERSION	_IOR(LOCKCON_IOC_MAGIC, 0x40, __u32)
+/* EBUSY: too many recordings. ESRCH, ENODEV: no such task, or CPU. EALREADY: used before. */
+#define LOCKCON_IOC_START	_IOW(LOCKCON_IOC_MAGIC, 0x41, struct lockcon_config)
+/* ENOTRECOVERABLE, here or from START: lockcon has found itself broken, and stopped. */
+#define LOCKCON_IOC_STOP	_IO(LOCKCON_IOC_MAGIC, 0x42)
+#define LOCKCON_IOC_STATUS	_IOR(LOCKCON_IOC_MAGIC, 0x43, struct lockcon_status)
+#define LOCKCON_IOC_SYMBOL	_IOWR(LOCKCON_IOC_MAGIC, 0x44, struct lockcon_symbol)
+#define LOCKCON_IOC_STACK	_IOWR(LOCKCON_IOC_MAGIC, 0x45, struct lockcon_stack)
+#define LOCKCON_IOC_PLACE	_IOWR(LOCKCON_IOC_MAGIC, 0x46, struct lockcon_place)
+#define LOCKCON_IOC_CGROUP	_IOWR(LOCKCON_IOC_MAGIC, 0x47, struct lockcon_cgroup)
+/* Of struct lockcon_entry. A call ends early with a PASS. */
+#define LOCKCON_IOC_JOURNAL	_IOW(LOCKCON_IOC_MAGIC, 0x48, struct lockcon_array)
+/* Of struct lockcon_waiter. Needs no START, and attaches nothing. ENOSPC: there are more. */
+#define LOCKCON_IOC_WAITERS	_IOW(LOCKCON_IOC_MAGIC, 0x49, struct lockcon_array)
+
+#endif /* _UAPI_LINUX_LOCKCON_H */
