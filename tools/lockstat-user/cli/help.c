@@ -1,6 +1,17 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "cli/options.h"
 
+static void print_format_option(FILE *out, const struct format *format)
+{
+	char *usage = formatted("--%s %s", format->option, format->argument ?: "");
+
+	if (format->letter)
+		fprintf(out, "  -%c, %-22s %s\n", format->letter, usage, format->help);
+	else
+		fprintf(out, "      %-22s %s\n", usage, format->help);
+	free(usage);
+}
+
 void print_help(FILE *out)
 {
 	fputs("usage: lockstat [VERB] [OPTION]... [[--] COMMAND [ARG]...]\n"
@@ -57,12 +68,10 @@ void print_help(FILE *out)
 	      "  -I, --interval SECONDS     a table for each interval, and then the total\n"
 	      "\n"
 	      "How to write it:\n"
-	      "  -q, --quiet                rows only\n"
-	      "  -x, --field-separator SEP  fields parted by SEP, and times in nanoseconds\n"
-	      "      --json                 one JSON object a line\n"
-	      "      --folded               stacks for a flame graph; with -o, the holders'\n"
-	      "      --prometheus           stats for node_exporter's textfile collector\n"
-	      "      --output FILE          to FILE instead of standard output\n"
+	      "  -q, --quiet                rows only\n", out);
+	for (enum format_id id = FORMAT_TEXT + 1; id < NR_FORMATS; id++)
+		print_format_option(out, &formats[id]);
+	fputs("      --output FILE          to FILE instead of standard output\n"
 	      "\n"
 	      "Other:\n"
 	      "  -M, --map-nr-entries N     rows that the kernel can hold between reads\n"

@@ -14,8 +14,8 @@
 #define LONG(id, name, letter, has, ...) { name, has##_argument, NULL, FIRST_LONG + OPTION_##id },
 #define LETTER(id, name, letter, ...)	letter,
 
-static const struct option long_options[] = { OPTIONS(LONG) {} };
-static const char letters[] = { OPTIONS(LETTER) };
+static const struct option long_options[] = { OPTIONS(LONG, LONG) {} };
+static const char letters[] = { OPTIONS(LETTER, LETTER) };
 
 /* As in perf, record's -o is its output. */
 static enum option_id option_of(int letter, enum verb verb)
@@ -75,7 +75,7 @@ static int parse_value(struct options *options, enum option_id option, char *con
 		return parse_fields(&options->layout.columns, "-F", argv);
 	case OPTION_KEY:
 		return parse_sort(query, argv);
-	case OPTION_SEPARATOR:
+	case OPTION_CSV:
 		return parse_separator(&options->layout.separator, optarg);
 	case OPTION_INTERVAL:
 		return parse_interval(&options->interval, optarg);

@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Which options go with which verbs, and with each other. */
+#include <assert.h>
+#include <linux/const.h>
+
 #include "cli/rules.h"
 #include "util/array.h"
 
@@ -19,13 +22,18 @@
 #define FILTERS	(READS | RECORD | DIFF | WAITING)
 #define ANY	(~0U)
 
-#define RULE(id, name, letter, argument, verbs) { name, letter, verbs },
+#define RULE(id, name, letter, argument, verbs)	{ name, letter, verbs },
+#define FORMAT_RULE(id, name, letter, ...)	{ name, letter, .format = &formats[FORMAT_##id] },
 
+/* An option that selects a @format has no @verbs: the format's printers decide. */
 static const struct rule {
 	const char *name;
 	char letter;
 	unsigned int verbs;
-} rules[] = { OPTIONS(RULE) };
+	const struct format *format;
+} rules[] = { OPTIONS(RULE, FORMAT_RULE) };
+
+static_assert(NR_OPTIONS < 64, "each option, and OTHER_FORMATS, needs a bit in a __u64");
 
 const char *const verb_names[NR_VERBS] = {
 	"contention", "record", "report", "explain", "diff", "top", "stats", "waiting", "check",
@@ -33,7 +41,10 @@ const char *const verb_names[NR_VERBS] = {
 
 #define TARGETS	(GIVEN(ALL) | GIVEN(CPU) | GIVEN(PID) | GIVEN(TID) | GIVEN(ROWS))
 #define HOLDERS	(GIVEN(OWNER) | GIVEN(PAIRS))
-#define FORMATS	(GIVEN(SEPARATOR) | GIVEN(FOLDED) | GIVEN(PROMETHEUS))
+
+/* In a conflict's @with, this bit stands for the options of all the other formats. */
+#define OTHER_FORMATS			_BITULL(NR_OPTIONS)
+#define FORMAT_CONFLICT(id, ...)	{ OPTION_##id, OTHER_FORMATS, "each is a format" },
 
 static const struct conflict {
 	enum option_id option;
@@ -45,9 +56,10 @@ static const struct conflict {
 	{ OPTION_PID, GIVEN(TID), "each says what to watch" },
 	{ OPTION_INPUT, TARGETS, "a capture has been recorded already" },
 	{ OPTION_INPUT, GIVEN(INTERVAL), "top shows a capture whole", TOP },
-	{ OPTION_JSON, FORMATS, "each is a format" },
-	{ OPTION_SEPARATOR, GIVEN(FOLDED) | GIVEN(PROMETHEUS), "each is a format" },
-	{ OPTION_SEPARATOR, GIVEN(HISTOGRAM), "only text and JSON have room for one" },
+	/* The first conflict that applies is reported, and --json is named before -x. */
+	FORMAT_CONFLICT(JSON)
+	FORMATS(FORMAT_CONFLICT)
+	{ OPTION_CSV, GIVEN(HISTOGRAM), "only text and JSON have room for one" },
 	{ OPTION_WORST, GIVEN(COMBINE) | GIVEN(PAIRS) | GIVEN(HOLD) | GIVEN(KEY) | GIVEN(INTERVAL) |
 			GIVEN(HISTOGRAM) | GIVEN(FOLDED), "it shows single waits, longest first" },
 	{ OPTION_HOLD, HOLDERS, "its rows are the holders already" },
@@ -73,11 +85,36 @@ static struct name name_of(enum option_id option)
 	return name;
 }
 
+/* Returns a bit for each verb that takes the option of @rule. */
+static unsigned int verbs_of(const struct rule *rule)
+{
+	const struct format *format = rule->format;
+
+	if (!format)
+		return rule->verbs;
+	return (format->report ? PLAIN : 0) | (format->waiting ? WAITING : 0) |
+	       (format->stats || format->metrics ? STATS : 0) | (format->diff ? DIFF : 0) |
+	       (format->explain ? EXPLAIN : 0) | (format->check ? BIT(VERB_CHECK) : 0);
+}
+
+/* Returns a bit for each option that the option of @conflict cannot be given with. */
+static __u64 excluded_by(const struct conflict *conflict)
+{
+	__u64 excluded = conflict->with;
+
+	for (enum option_id option = 0; option < NR_OPTIONS; option++) {
+		if (conflict->with & OTHER_FORMATS && rules[option].format &&
+		    option != conflict->option)
+			excluded |= 1ULL << option;
+	}
+	return excluded;
+}
+
 /* @given has a bit for each option. Says what is wrong and returns -1 if they break a rule. */
 int check_rules(enum verb verb, __u64 given)
 {
 	for (enum option_id option = 0; option < NR_OPTIONS; option++) {
-		if (given & 1ULL << option && !(rules[option].verbs & BIT(verb))) {
+		if (given & 1ULL << option && !(verbs_of(&rules[option]) & BIT(verb))) {
 			warnx("%s and %s conflict; drop %s, or see 'lockstat --help'",
 			      verb_names[verb], name_of(option).text, name_of(option).text);
 			return -1;
@@ -85,7 +122,7 @@ int check_rules(enum verb verb, __u64 given)
 	}
 	for (size_t i = 0; i < ARRAY_SIZE(conflicts); i++) {
 		const struct conflict *conflict = &conflicts[i];
-		__u64 others = given & conflict->with;
+		__u64 others = given & excluded_by(conflict);
 
 		if (given & 1ULL << conflict->option && others &&
 		    (conflict->only ?: ANY) & BIT(verb)) {
@@ -96,4 +133,14 @@ int check_rules(enum verb verb, __u64 given)
 		}
 	}
 	return 0;
+}
+
+/* @given must have passed check_rules(), so it has the option of at most one format. */
+const struct format *format_selected(__u64 given)
+{
+	for (enum option_id option = 0; option < NR_OPTIONS; option++) {
+		if (given & 1ULL << option && rules[option].format)
+			return rules[option].format;
+	}
+	return &formats[FORMAT_TEXT];
 }

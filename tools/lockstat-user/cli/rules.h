@@ -4,8 +4,11 @@
 
 #include "cli/options.h"
 
-/* X(id, long name, short name, argument, the verbs that take it) */
-#define OPTIONS(X)									\
+/*
+ * X(id, long name, short name, argument, the verbs that take it)
+ * FORMAT gets the rows of FORMATS(), which begin with the same four columns.
+ */
+#define OPTIONS(X, FORMAT)								\
 	X(ALL,		"all-cpus",		'a',	no,		LIVE | WAITING)	\
 	X(CPU,		"cpu",			'C',	required,	LIVE)		\
 	X(PID,		"pid",			'p',	required,	LIVE)		\
@@ -33,10 +36,7 @@
 	X(KEY,		"key",			'k',	required,	SORTED)		\
 	X(ENTRIES,	"entries",		'E',	required,	LISTS | EXPLAIN) \
 	X(QUIET,	"quiet",		'q',	no,		LISTS | RECORD) \
-	X(SEPARATOR,	"field-separator",	'x',	required,	LISTS)		\
-	X(JSON,		"json",			0,	no,		ANY & ~(RECORD | TOP)) \
-	X(FOLDED,	"folded",		0,	no,		PLAIN)		\
-	X(PROMETHEUS,	"prometheus",		0,	no,		STATS)		\
+	FORMATS(FORMAT)									\
 	X(OUTPUT,	"output",		0,	required,	ANY & ~TOP)	\
 	X(BPF,		"use-bpf",		'b',	no,		ANY)		\
 	X(STACK_SKIP,	"stack-skip",		0,	required,	ANY)		\
@@ -45,12 +45,13 @@
 
 #define OPTION_ID(id, ...) OPTION_##id,
 
-enum option_id { OPTIONS(OPTION_ID) NR_OPTIONS };
+enum option_id { OPTIONS(OPTION_ID, OPTION_ID) NR_OPTIONS };
 
 #define GIVEN(id) (1ULL << OPTION_##id)
 
 extern const char *const verb_names[NR_VERBS];
 
 int check_rules(enum verb verb, __u64 given);
+const struct format *format_selected(__u64 given);
 
 #endif /* LOCKSTAT_RULES_H */

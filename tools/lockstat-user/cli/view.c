@@ -7,7 +7,6 @@
 
 #define DEFAULT_MAX_STACK	8
 #define DEFAULT_EXPLAINED	3
-#define DEFAULT_METRICS		20
 #define MAX_WORST		1000
 
 /* To ask for a figure of holds is to ask for holds, as with perf's "acquired". */
@@ -52,7 +51,7 @@ static __u64 implied_by(enum verb verb, __u64 given)
 		return GIVEN(BY_LOCK);
 	if (verb == VERB_STATS && !(given & GIVEN(BY_TASK)))
 		return GIVEN(COMBINE);
-	return given & (GIVEN(WORST) | GIVEN(FOLDED)) ? GIVEN(STACKS) : 0;
+	return given & GIVEN(WORST) ? GIVEN(STACKS) : 0;
 }
 
 static void add_columns(struct column_list *list, const enum column_id *id)
@@ -67,7 +66,7 @@ static void default_columns(struct options *options, enum row_sort rows)
 {
 	struct column_list *list = &options->layout.columns;
 
-	if (options->layout.format == FORMAT_JSON)
+	if (options->layout.format->all_columns)
 		column_list_add_all(list, rows, options->verb != VERB_STATS);
 	else if (rows == ROW_DIFF)
 		column_list_add_all(list, rows, false);
@@ -136,7 +135,7 @@ static int choose_length(struct options *options)
 	query->max_lines = query->max_lines ?:
 			   query->rows == ROW_WORST ? DEFAULT_WORST :
 			   options->verb == VERB_EXPLAIN ? DEFAULT_EXPLAINED :
-			   options->layout.format == FORMAT_PROMETHEUS ? DEFAULT_METRICS : SIZE_MAX;
+			   options->layout.format->default_lines ?: SIZE_MAX;
 	if (query->rows != ROW_WORST || query->max_lines <= MAX_WORST)
 		return 0;
 	warnx("--worst keeps at most %d waits; give a smaller -E", MAX_WORST);
@@ -150,13 +149,16 @@ static int choose_length(struct options *options)
 int view_apply(struct options *options)
 {
 	__u64 given = options->given | (wants_holds(options) ? GIVEN(HOLD) : 0);
-	unsigned int max_stack = options->max_stack ?:
-				 given & GIVEN(FOLDED) ? LOCKCON_MAX_STACK : DEFAULT_MAX_STACK;
 	struct query *query = &options->query;
+	const struct format *format;
+	unsigned int max_stack;
 
 	if (check_rules(options->verb, given))
 		return -1;
-	given |= implied_by(options->verb, given);
+	format = format_selected(given);
+	given |= implied_by(options->verb, given) | (format->whole_stacks ? GIVEN(STACKS) : 0);
+	max_stack = options->max_stack ?:
+		    format->whole_stacks ? LOCKCON_MAX_STACK : DEFAULT_MAX_STACK;
 
 	query->rows = rows_of(options->verb, given);
 	query->dimensions = is_single(query->rows) ? ALL_DIMENSIONS : dimensions_for(given);
@@ -170,9 +172,6 @@ int view_apply(struct options *options)
 
 	options->layout.quiet = given & GIVEN(QUIET);
 	options->layout.intervals = options->interval && options->verb != VERB_TOP;
-	options->layout.format = given & GIVEN(SEPARATOR) ? FORMAT_CSV :
-				 given & GIVEN(JSON) ? FORMAT_JSON :
-				 given & GIVEN(FOLDED) ? FORMAT_FOLDED :
-				 given & GIVEN(PROMETHEUS) ? FORMAT_PROMETHEUS : FORMAT_TEXT;
+	options->layout.format = format;
 	return choose_length(options) ?: choose_columns(options);
 }

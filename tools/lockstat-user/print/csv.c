@@ -93,11 +93,22 @@ static void print_line(FILE *out, const struct line *line, const struct query *q
 	fputc('\n', out);
 }
 
-void print_csv(FILE *out, const struct table *table, const struct query *query,
-	       const struct layout *layout)
+static void print_table(FILE *out, const struct table *table, const struct query *query,
+			const struct layout *layout)
 {
 	if (!layout->quiet && !layout->continued)
 		print_header(out, query, layout);
 	for (size_t i = 0; i < table->nr; i++)
 		print_line(out, &table->lines[i], query, layout);
+}
+
+void print_csv(FILE *out, const struct report *report, const struct layout *layout)
+{
+	print_table(out, &report->main, report->query, layout);
+}
+
+void print_diff_csv(FILE *out, const struct report *sides, const struct table *table,
+		    const struct layout *layout)
+{
+	print_table(out, table, sides->query, layout);
 }

@@ -108,3 +108,15 @@ void print_explanation(FILE *out, const struct report *report, size_t i,
 	}
 	print_worst(out, line, &explanation->reports[ASPECT_WORST].main);
 }
+
+void print_explanations_text(FILE *out, const struct report *report,
+			     const struct explanation *explanations, const struct layout *layout)
+{
+	print_about(out, report);
+	for (size_t i = 0; i < report->main.nr; i++) {
+		fputc('\n', out);
+		print_explanation(out, report, i, &explanations[i], layout, 1);
+	}
+	if (!report->main.nr)
+		fputs("no wait ended in that time\n", out);
+}

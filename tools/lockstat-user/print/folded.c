@@ -56,8 +56,9 @@ static void print_line(FILE *out, const struct line *line, const struct query *q
 	fprintf(out, " %llu\n", line->figures.waits.wait_total);
 }
 
-void print_folded(FILE *out, const struct report *report)
+void print_folded(FILE *out, const struct report *report, const struct layout *layout)
 {
+	(void)layout;
 	for (size_t i = 0; i < report->main.nr; i++)
 		print_line(out, &report->main.lines[i], report->query);
 }

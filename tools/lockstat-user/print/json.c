@@ -281,3 +281,24 @@ void print_explanations_json(FILE *out, const struct report *report,
 	emit(out, ",\"rows\":", rows);
 	fputs("}\n", out);
 }
+
+void print_findings_json(FILE *out, const struct finding *findings, size_t nr, const char *hooks)
+{
+	json_object *top = json_object_new_object(), *rows = json_object_new_array();
+
+	json_object_object_add(top, "version", json_object_new_int(JSON_VERSION));
+	json_object_object_add(top, "view", json_object_new_string("check"));
+	json_object_object_add(top, "hooks", json_object_new_string(hooks));
+	json_object_object_add(top, "rows", rows);
+	for (const struct finding *finding = findings; finding < findings + nr; finding++) {
+		json_object *row = json_object_new_object();
+
+		json_object_object_add(row, "what", json_object_new_string(finding->what));
+		json_object_object_add(row, "works", json_object_new_boolean(finding->works));
+		json_object_object_add(row, "remedy", finding->works ? NULL :
+				       json_object_new_string(finding->remedy));
+		json_object_array_add(rows, row);
+	}
+	fprintf(out, "%s\n", json_object_to_json_string_ext(top, JSON_C_TO_STRING_NOSLASHESCAPE));
+	json_object_put(top);
+}

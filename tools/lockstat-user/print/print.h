@@ -5,22 +5,13 @@
 #include <stdbool.h>
 #include <stdio.h>
 
-#include "files/stats.h"
-#include "query/explain.h"
+#include "print/format.h"
 
 #define JSON_VERSION 1
 
-enum format {
-	FORMAT_TEXT,
-	FORMAT_CSV,
-	FORMAT_JSON,
-	FORMAT_FOLDED,
-	FORMAT_PROMETHEUS,
-};
-
 /**
  * struct layout - how a report looks
- * @format: which
+ * @format: a row of formats[]
  * @columns: in order
  * @chosen: the user has named those, so all are shown however narrow the screen
  * @separator: for CSV
@@ -31,7 +22,7 @@ enum format {
  * @colour: it may be used
  */
 struct layout {
-	enum format format;
+	const struct format *format;
 	struct column_list columns;
 	bool chosen;
 	const char *separator;
@@ -55,11 +46,13 @@ static inline const char *plain(const struct layout *layout)
 /* Whether there is no place for a footer among the rows. */
 static inline bool for_scripts(const struct layout *layout)
 {
-	return layout->format != FORMAT_TEXT || layout->quiet;
+	return !layout->format->for_people || layout->quiet;
 }
 
 void layout_fit(struct layout *layout, FILE *out);
 void print_report(FILE *out, FILE *aside, const struct report *report, const struct layout *layout);
+void print_stats_table(FILE *out, FILE *aside, const struct report *report,
+		       const struct layout *layout);
 
 void print_text(FILE *out, const struct table *table, const struct query *query,
 		const struct layout *layout);
@@ -71,16 +64,5 @@ void print_summary(FILE *out, const struct report *report);
 void print_about(FILE *out, const struct report *report);
 void print_slotless(FILE *out, const struct lockcon_status *status, __u64 nr_in_flight);
 void print_footer(FILE *out, const struct report *report);
-
-void print_csv(FILE *out, const struct table *table, const struct query *query,
-	       const struct layout *layout);
-void print_folded(FILE *out, const struct report *report);
-void print_prometheus(FILE *out, const struct stats *stats, const struct report *report,
-		      const struct table *names);
-void print_json(FILE *out, const struct report *report, const struct layout *layout);
-void print_diff_json(FILE *out, const struct report *sides, const struct table *table,
-		     const struct layout *layout);
-void print_explanations_json(FILE *out, const struct report *report,
-			     const struct explanation *explanations, const struct layout *layout);
 
 #endif /* LOCKSTAT_PRINT_H */

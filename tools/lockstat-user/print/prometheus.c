@@ -83,7 +83,6 @@ static void print_gauge(FILE *out, const char *name, const char *help, enum unit
 	print_value(out, unit, value);
 }
 
-/* @report is of the locks in @stats. The counters by lock are the lines of @names. */
 void print_prometheus(FILE *out, const struct stats *stats, const struct report *report,
 		      const struct table *names)
 {

@@ -174,3 +174,45 @@ void print_text(FILE *out, const struct table *table, const struct query *query,
 		print_details(out, &table->lines[i], query, layout);
 	}
 }
+
+static void print_interval(FILE *out, const struct query *query, const struct layout *layout)
+{
+	fputs(layout->continued ? "\n# " : "# ", out);
+	if (query->until) {
+		print_time_of_day(out, query->from);
+		fputs(" to ", out);
+		print_time_of_day(out, query->until);
+	}
+	fputs(query->until ? "\n" : "total\n", out);
+}
+
+void print_report_text(FILE *out, const struct report *report, const struct layout *layout)
+{
+	const struct query *query = report->query;
+
+	if (layout->intervals)
+		print_interval(out, query, layout);
+	if (is_single(query->rows)) {
+		print_single_waits(out, report, layout);
+		return;
+	}
+	if (report->overview.nr && !layout->quiet) {
+		print_text(out, &report->overview, query, layout);
+		fputs("\n=== owner stack trace ===\n\n", out);
+	}
+	print_text(out, &report->main, query, layout);
+}
+
+void print_diff_text(FILE *out, const struct report *sides, const struct table *table,
+		     const struct layout *layout)
+{
+	print_text(out, table, sides->query, layout);
+}
+
+void print_findings_text(FILE *out, const struct finding *findings, size_t nr, const char *hooks)
+{
+	fprintf(out, "%-20s %s\n", "hooks", hooks);
+	for (size_t i = 0; i < nr; i++)
+		fprintf(out, findings[i].works ? "%-20s yes\n" : "%-20s no: %s\n",
+			findings[i].what, findings[i].remedy);
+}

@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Says what works on this kernel, and what to do about the rest. */
-#include <json-c/json.h>
 #include <mntent.h>
 #include <unistd.h>
 
@@ -15,12 +14,6 @@
 #define PMU_FOLDER	"/sys/bus/event_source/devices/lockcon"
 #define OR_PATCH	", or lockcon's patch"
 #define SOURCE(name)	BIT(LOCKCON_SOURCE_##name)
-
-struct finding {
-	const char *what;
-	bool works;
-	const char *remedy;
-};
 
 static bool is_off(const char *path)
 {
@@ -47,29 +40,8 @@ static bool uses_cgroup_v1(void)
 	return found;
 }
 
-static void print_as_json(FILE *out, const struct finding *findings, size_t nr, const char *hooks)
-{
-	json_object *top = json_object_new_object(), *rows = json_object_new_array();
-
-	json_object_object_add(top, "version", json_object_new_int(JSON_VERSION));
-	json_object_object_add(top, "view", json_object_new_string("check"));
-	json_object_object_add(top, "hooks", json_object_new_string(hooks));
-	json_object_object_add(top, "rows", rows);
-	for (const struct finding *finding = findings; finding < findings + nr; finding++) {
-		json_object *row = json_object_new_object();
-
-		json_object_object_add(row, "what", json_object_new_string(finding->what));
-		json_object_object_add(row, "works", json_object_new_boolean(finding->works));
-		json_object_object_add(row, "remedy", finding->works ? NULL :
-				       json_object_new_string(finding->remedy));
-		json_object_array_add(rows, row);
-	}
-	fprintf(out, "%s\n", json_object_to_json_string_ext(top, JSON_C_TO_STRING_NOSLASHESCAPE));
-	json_object_put(top);
-}
-
 /* Returns whether everything works. */
-static bool report_on(FILE *out, const struct stats *stats, enum format format)
+static bool report_on(FILE *out, const struct stats *stats, const struct format *format)
 {
 	const __u32 silent = SOURCE(SPINLOCK) | SOURCE(RWLOCK) | SOURCE(RWSEM) | SOURCE(PCPU_SEM);
 	const char *hooks = stats->patched ? "patch" : "ftrace";
@@ -114,16 +86,9 @@ static bool report_on(FILE *out, const struct stats *stats, enum format format)
 		  "write 1 to /sys/module/lockcon/parameters/enable" },
 	};
 
-	if (format == FORMAT_JSON)
-		print_as_json(out, findings, ARRAY_SIZE(findings), hooks);
-	else
-		fprintf(out, "%-20s %s\n", "hooks", hooks);
-	for (size_t i = 0; i < ARRAY_SIZE(findings); i++) {
+	format->check(out, findings, ARRAY_SIZE(findings), hooks);
+	for (size_t i = 0; i < ARRAY_SIZE(findings); i++)
 		all &= findings[i].works;
-		if (format != FORMAT_JSON)
-			fprintf(out, findings[i].works ? "%-20s yes\n" : "%-20s no: %s\n",
-				findings[i].what, findings[i].remedy);
-	}
 	free(cgroups);
 	return all;
 }

@@ -10,12 +10,7 @@ static void print_diff(FILE *out, const struct report *reports, const struct tab
 {
 	FILE *aside = for_scripts(layout) ? stderr : out;
 
-	if (layout->format == FORMAT_JSON)
-		print_diff_json(out, reports, table, layout);
-	else if (layout->format == FORMAT_CSV)
-		print_csv(out, table, reports->query, layout);
-	else
-		print_text(out, table, reports->query, layout);
+	layout->format->diff(out, reports, table, layout);
 	fflush(out);
 
 	for (enum side side = 0; side < NR_SIDES; side++) {

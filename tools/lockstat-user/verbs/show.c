@@ -9,7 +9,7 @@
 
 int open_report(struct output *output, struct options *options)
 {
-	bool whole = options->layout.format == FORMAT_PROMETHEUS;
+	bool whole = options->layout.format->whole_file;
 
 	if (output_open(output, options->output, whole ? OUTPUT_WHOLE : OUTPUT_STREAM))
 		return -1;
@@ -26,17 +26,7 @@ static void show_explanations(FILE *out, const struct profile *profile, const st
 	for (size_t i = 0; i < locks->nr; i++)
 		explain(profile, report->query, &locks->lines[i], EXPLAINED_PARTIES, &all[i]);
 
-	if (layout->format == FORMAT_JSON) {
-		print_explanations_json(out, report, all, layout);
-	} else {
-		print_about(out, report);
-		for (size_t i = 0; i < locks->nr; i++) {
-			fputc('\n', out);
-			print_explanation(out, report, i, &all[i], layout, 1);
-		}
-		if (!locks->nr)
-			fputs("no wait ended in that time\n", out);
-	}
+	layout->format->explain(out, report, all, layout);
 	fflush(out);
 	print_footer(for_scripts(layout) ? stderr : out, report);
 

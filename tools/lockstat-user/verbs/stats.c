@@ -15,14 +15,15 @@ static bool has_retired_rows(const struct profile *profile)
 }
 
 /* A sum over the rows of one name falls when a row is retired, so it is the last resort. */
-static void print_metrics(FILE *out, const struct stats *stats, const struct report *locks)
+static void print_metrics(FILE *out, const struct stats *stats, const struct report *locks,
+			  const struct format *format)
 {
 	struct report names;
 
 	if (!stats->has_names && has_retired_rows(&stats->locks))
 		warnx("lockcon has no sums by name, so counters by lock can fall; upgrade it");
 	pivot(stats->has_names ? &stats->names : &stats->locks, locks->query, &names);
-	print_prometheus(out, stats, locks, &names.main);
+	format->metrics(out, stats, locks, &names.main);
 	report_free(&names);
 }
 
@@ -36,10 +37,10 @@ static void print_stats(FILE *out, const struct stats *stats, struct options *op
 	pivot(options->query.dimensions & DIMENSION(TASK) ? &stats->tasks : &stats->locks,
 	      &options->query, &report);
 
-	if (layout->format == FORMAT_PROMETHEUS) {
-		print_metrics(out, stats, &report);
+	if (layout->format->metrics) {
+		print_metrics(out, stats, &report, layout->format);
 	} else {
-		print_report(out, stderr, &report, layout);
+		print_stats_table(out, stderr, &report, layout);
 		if (!for_scripts(layout))
 			print_duration(out, "last reset: ", report.status.duration, " ago\n");
 		if (stats->halted)
