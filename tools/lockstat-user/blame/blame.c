@@ -347,7 +347,7 @@ static void add_rows(struct blame *blame, const struct lockcon_entry *end, struc
 			chief = share;
 	}
 	row = share_as_row(chief, ROW_WORST, &wait);
-	row.began = end->start + blame->epoch;
+	row.began = end->start + blame->realtime_offset;
 	worst_offer(&blame->worst, &row);
 }
 

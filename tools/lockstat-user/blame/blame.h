@@ -11,7 +11,7 @@
  * struct blame - turns a journal into rows
  * @profile: where they go
  * @worst: the longest waits, if its depth is not 0
- * @epoch: added to a journal's time, gives the time of day
+ * @realtime_offset: CLOCK_REALTIME minus the journal's CLOCK_MONOTONIC, in nanoseconds
  * @hide_holder_tasks: the journal names each holder's task, but the rows are not to
  * @activity: of the tasks
  * @waits: those that have begun and not ended
@@ -24,7 +24,7 @@
 struct blame {
 	struct profile *profile;
 	struct worst worst;
-	__u64 epoch;
+	__u64 realtime_offset;
 	bool hide_holder_tasks;
 	struct activity activity;
 	struct wait *waits;

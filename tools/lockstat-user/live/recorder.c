@@ -19,7 +19,7 @@ int recorder_start(struct recorder *recorder, struct session *session, struct pr
 		.holders = config->flags & LOCKCON_RECORD_HOLDERS,
 		.blame.profile = profile,
 		.blame.worst = worst,
-		.blame.epoch = read_clock(CLOCK_REALTIME) - read_clock(CLOCK_MONOTONIC),
+		.blame.realtime_offset = read_clock(CLOCK_REALTIME) - read_clock(CLOCK_MONOTONIC),
 		.blame.hide_holder_tasks = !(config->holder_keys & LOCKCON_KEY_TASK),
 	};
 	/* When a holder started tells whether it can have held the lock all along. */

@@ -45,7 +45,8 @@ struct symbols *symbols_read(const char *kallsyms_file)
 	while (file && fscanf(file, "%llx %c %255s%*[^\n]", &address, &type, name) == 3) {
 		if (!symbols->kstat && !strcmp(name, "kstat"))
 			symbols->kstat = address;
-		if (!strchr("tTrR", type) && !is_linker_mark(name) && !find(symbols, address))
+		if (!strchr("tTrR", type) && !is_section_boundary(name) &&
+		    !find(symbols, address))
 			add(symbols, address, name);
 	}
 	if (file)
@@ -55,18 +56,18 @@ struct symbols *symbols_read(const char *kallsyms_file)
 
 bool symbols_may_name(const struct lock *lock)
 {
-	return lock->mark || lock->place.memory == LOCKCON_MEMORY_PERCPU;
+	return lock->boundary || lock->place.memory == LOCKCON_MEMORY_PERCPU;
 }
 
 /* Or NULL. The list has no sizes, so a per-CPU lock must be a whole variable. */
 char *symbols_name(const struct symbols *symbols, const struct lock *lock)
 {
-	const struct symbol *symbol = find(symbols,
-					   lock->mark ?: symbols->kstat + lock->place.offset);
+	__u64 address = lock->boundary ?: symbols->kstat + lock->place.offset;
+	const struct symbol *symbol = find(symbols, address);
 
 	if (!symbol || !symbols->kstat)
 		return NULL;
-	return with_offset(symbol->name, lock->mark ? lock->id.address - lock->mark : 0);
+	return with_offset(symbol->name, lock->boundary ? lock->id.address - lock->boundary : 0);
 }
 
 void symbols_free(struct symbols *symbols)

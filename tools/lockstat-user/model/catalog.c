@@ -104,8 +104,8 @@ void catalog_free(struct catalog *catalog)
 	hash_free(catalog->cgroups, free);
 }
 
-/* Such a symbol has the address of whatever comes next. */
-bool is_linker_mark(const char *symbol)
+/* The linker defines these symbols. Each shares its address with the variable that follows. */
+bool is_section_boundary(const char *symbol)
 {
 	return !fnmatch("__start_*", symbol, 0) || !fnmatch("__stop_*", symbol, 0) ||
 	       !fnmatch("__per_cpu_*", symbol, 0);

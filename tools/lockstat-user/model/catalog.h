@@ -29,12 +29,15 @@ struct lock_id {
 	__u32 kind;
 };
 
-/* @name is NULL until one is found. @mark is a linker's symbol that hides the true one. */
+/*
+ * @name is NULL until one is found. If the kernel resolved the lock's address to a section
+ * boundary symbol instead of a variable, @boundary is the address of that symbol; else 0.
+ */
 struct lock {
 	UT_hash_handle hh;
 	struct lock_id id;
 	struct lockcon_place place;
-	__u64 mark;
+	__u64 boundary;
 	char *name;
 };
 
@@ -68,7 +71,7 @@ void catalog_free(struct catalog *catalog);
 
 #define UNKNOWN_FRAME "[unknown]"
 
-bool is_linker_mark(const char *symbol);
+bool is_section_boundary(const char *symbol);
 void drop_cache_copy(char *name);
 char *with_offset(const char *symbol, __u64 offset);
 char *frame_name(const struct catalog *catalog, __u64 address);

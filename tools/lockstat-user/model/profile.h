@@ -19,7 +19,7 @@ struct profile_entry {
 
 /**
  * struct about - where and how a profile was recorded
- * @began: in nanoseconds since the epoch
+ * @began: in nanoseconds since 1970
  * @interval: the rows of each such stretch are kept apart, unless it is 0
  * @nr_foreign: rows left out because their flags were newer than the reader
  * @keys: as in struct lockcon_config

@@ -65,7 +65,7 @@ enum row_sort {
  * @flags: the flags above
  * @key: the lock and the waiter
  * @holder: with ROW_HAS_HOLDER; otherwise only the wait's type, in a sort that has holders
- * @began: of a single wait, or else of the row's interval or 0; in nanoseconds since the epoch
+ * @began: of a single wait, or else of the row's interval or 0; in nanoseconds since 1970
  * @counts: as in the kernel's rows
  * @states: how the holder's part of the time divides
  */

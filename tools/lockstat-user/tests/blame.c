@@ -293,7 +293,7 @@ TEST(the_worst_waits_are_kept_whole)
 {
 	setenv("TZ", "UTC", 1);
 	blame.worst.depth = 2;
-	blame.epoch = 3723004000000;
+	blame.realtime_offset = 3723004000000;
 	for (__u64 i = 1; i <= 9; i++) {
 		waits(C, 1000 * i, 1000 * i + 100 + i * 5 % 9);
 		releases(A, 1000 * i + 10);

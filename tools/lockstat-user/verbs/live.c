@@ -75,7 +75,7 @@ static __s64 left_of_interval(const struct live *live)
 
 	/* The time of day may be set, so go by the other clock. */
 	return live->profile->stamp + live->options->interval -
-	       (read_clock(CLOCK_MONOTONIC) + blame->epoch);
+	       (read_clock(CLOCK_MONOTONIC) + blame->realtime_offset);
 }
 
 /* Sleeps for at most @timeout_ms, and takes in what has happened. */
