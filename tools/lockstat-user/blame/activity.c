@@ -28,7 +28,7 @@ enum whereabouts {
 	ON_CPU,
 	QUEUED,
 	MAYBE_QUEUED,	/* woken when not yet seen, which happens to running tasks too */
-	IN_LIMBO,	/* throttled by itself, not through its queue */
+	IN_LIMBO,	/* throttled as a task, not through its run queue */
 	SLEEPING,
 };
 
@@ -41,7 +41,7 @@ struct task {
 	unsigned int grace_waits;
 	__u64 first_seen;
 	__u64 on_cpu_since;
-	/* The latest locks that it got after a wait, and has not been seen to release. */
+	/* The latest locks that the task got after a wait, and has not been seen to release. */
 	struct takeover {
 		__u64 lock;
 		struct tenure tenure;
@@ -112,7 +112,10 @@ static void free_task(struct task *task)
 	free(task);
 }
 
-/* Since its last event, @task was in @state. Only the want of a CPU outranks a wait. */
+/*
+ * Accounts the time since @task's last event to @state. If @task is inside a wait, the time
+ * goes to STATE_LOCK or STATE_GRACE instead, unless @task was preempted or throttled.
+ */
 static void settle(struct activity *activity, struct task *task, __u64 now, enum state state)
 {
 	__u64 from = timeline_end(&task->timeline), spent[NR_HOLDER_STATES] = {};
@@ -178,7 +181,7 @@ static void on_cpu(struct activity *activity, const struct lockcon_entry *entry)
 	task->where = ON_CPU;
 }
 
-/* Passes over the entries that are not the scheduler's. */
+/* Ignores entries that are not scheduler events. */
 void activity_schedule(struct activity *activity, const struct lockcon_entry *entry)
 {
 	switch (entry->what) {
@@ -212,7 +215,7 @@ void activity_begin_wait(struct activity *activity, __u32 pid, unsigned int type
 		return;
 	where = task_of(activity, pid)->where;
 	task = seen_running(activity, pid, time);
-	/* A wait from before the run is told of while its task may be asleep. */
+	/* The BEGIN of a wait that predates the run does not show that the task is running. */
 	if (where == NOT_SEEN)
 		task->where = NOT_SEEN;
 	++*waits_of(task, type);
@@ -260,7 +263,10 @@ bool activity_let_go(struct activity *activity, __u32 pid, __u64 lock, struct te
 	return true;
 }
 
-/* From when the past of @task is known, and it can have held the lock. NEVER if it cannot. */
+/*
+ * Returns @held, moved forward to the earliest time at which @task's state is known and
+ * @task can have held the lock. Returns NEVER if @task cannot have taken the lock.
+ */
 static __u64 held_by(const struct activity *activity, const struct task *task,
 		     const struct lockcon_entry *release, __u64 held)
 {
@@ -278,20 +284,23 @@ static void states_in_hold(const struct task *task, const struct lockcon_entry *
 {
 	__u64 early[NR_HOLDER_STATES];
 
-	/* Inside a wait of its own, a task takes spinlocks only while it has work to do. */
+	/* A task that holds a spinlock inside a wait of its own is running, not blocked. */
 	if (!task || (is_spinning(release->type) && (task->lock_waits || task->grace_waits))) {
 		states[STATE_RUNNING] = release->time - from;
 		return;
 	}
 
 	timeline_between(&task->timeline, from, release->time, states);
-	/* Until it resumed, the lock that the task waited for was this one. */
+	/* Before @resumed the task was waiting for this same lock, so that time is handover. */
 	if (resumed > from) {
 		timeline_between(&task->timeline, from, resumed, early);
 		states[STATE_HANDOVER] = MIN(early[STATE_LOCK], states[STATE_LOCK]);
 		states[STATE_LOCK] -= states[STATE_HANDOVER];
 	}
-	/* Old segments are merged, and could lend the hold some of the time before it. */
+	/*
+	 * A spinlock's holder stays on its CPU. Other states come from merged timeline
+	 * segments that began before the hold, so count them as running.
+	 */
 	for (enum state state = 0; is_spinning(release->type) && state < NR_STATES; state++) {
 		if (state != STATE_RUNNING && state != STATE_LOCK) {
 			states[STATE_RUNNING] += states[state];

@@ -13,13 +13,13 @@
 #include "blame/history.h"
 #include "model/names.h"
 
-/* A wait that begins behind so many others is in a crowd; see history.c. */
+/* A wait that begins behind at least this many waiters is "in a crowd"; see history.c. */
 #define CROWD			64
-/* How many holders one wait tells apart. The waits of a crowd divide an allowance. */
+/* Limits on the distinct holders kept per wait. The waits of a crowd share HOLDERS_OF_CROWD. */
 #define MAX_HOLDERS		1024
 #define LEAST_HOLDERS		8
 #define HOLDERS_OF_CROWD	65536
-/* The longest history of a lock, in holds for each place in its queue. */
+/* A lock's history is limited to this many holds per waiter, at the peak number of waiters. */
 #define HOLDS_PER_WAITER	4
 #define LEAST_HOLDS		32
 
@@ -169,7 +169,7 @@ static void add_waiter(struct contended *lock, struct wait *wait)
 	DL_APPEND(lock->waiters, wait);
 }
 
-/* The time from which the holder that keeps @wait waiting is not yet known. */
+/* Returns the start of the part of @wait that is not yet attributed to a holder. */
 static __u64 uncharged_from(const struct wait *wait)
 {
 	return wait->saw_release ? wait->lock->released : wait->began;
@@ -242,7 +242,10 @@ static void begin(struct blame *blame, const struct lockcon_entry *entry)
 	}
 	wait->lock->nr_waits++;
 	wait->wanted = entry->flags & LOCKCON_ENTRY_WANTED;
-	/* The module writes down the releases of a lock only while it has a wanted waiter. */
+	/*
+	 * The module journals a lock's releases only while one of its waiters passes the
+	 * filters.
+	 */
 	if (!wait->lock->waiters)
 		evidence_watch(&wait->lock->evidence, entry->time);
 	evidence_begin(&wait->lock->evidence, &wait->witness, entry);
@@ -268,7 +271,7 @@ static void release(struct blame *blame, const struct lockcon_entry *entry)
 		activity_of_holder(&blame->activity, entry, tenure, lock->released, states);
 		history_add(&lock->history, &lock->last_holder, states);
 	}
-	/* Each newcomer has waited for only a part of this hold. */
+	/* Waiters that arrived since the previous release waited for only part of this hold. */
 	for (struct wait *wait = lock->waiters->prev; !wait->saw_release; wait = wait->prev) {
 		activity_of_holder(&blame->activity, entry, tenure, wait->began, states);
 		shares_add(&wait->shares, &lock->last_holder, states);
@@ -285,7 +288,10 @@ static void add_share(struct shares *shares, const struct lockcon_key *holder, e
 {
 	__u64 states[NR_STATES] = {};
 
-	/* Never empty, so that it can be scaled to the length that the kernel measured. */
+	/*
+	 * Use at least 1 ns: a share of 0 could not be scaled to the wait time that the
+	 * kernel measured.
+	 */
 	states[state] = MAX(length, 1);
 	shares_add(shares, holder, states);
 }
@@ -351,7 +357,7 @@ static void add_rows(struct blame *blame, const struct lockcon_entry *end, struc
 	worst_offer(&blame->worst, &row);
 }
 
-/* Gives @wait its longest and its last hold as shares, and defers the others. */
+/* Charges @wait's longest and last holds now. Defers the other holds, and returns their sums. */
 static struct lockcon_counts charge_in_crowd(struct wait *wait, const struct lockcon_entry *end)
 {
 	struct history *history = &wait->lock->history;
@@ -409,7 +415,10 @@ static void leave_lock(struct blame *blame, struct wait *wait, const struct lock
 		history_free(&lock->history);
 		lock->released = 0;
 	}
-	/* Nothing else can show that the writer of a percpu-rwsem holds it. */
+	/*
+	 * For a percpu-rwsem writer, the end of its own wait is the only proof that it holds
+	 * the lock.
+	 */
 	if (tenure.held != NEVER && (lock->waiters || end->type == LOCKCON_TYPE_PCPU_SEM_W))
 		activity_took_over(&blame->activity, end->pid, end->lock, tenure);
 	if (!--lock->nr_waits) {
@@ -467,7 +476,7 @@ static void forget_all(struct blame *blame)
 	activity_free(&blame->activity);
 }
 
-/* Tells the timelines how much of the past can still be asked about. */
+/* Advances the horizon to the oldest uncharged time, so that timelines can drop what is older. */
 static void move_horizon(struct blame *blame)
 {
 	blame->activity.horizon = blame->now;
@@ -478,7 +487,7 @@ static void move_horizon(struct blame *blame)
 	activity_forget_idle_queues(&blame->activity);
 }
 
-/* Entries must come in order of time. One that is late is taken to be on time. */
+/* Entries must be sorted by time. A late entry is given the time of the previous entry. */
 void blame_feed(struct blame *blame, const struct lockcon_entry *late)
 {
 	struct activity *activity = &blame->activity;
@@ -489,14 +498,20 @@ void blame_feed(struct blame *blame, const struct lockcon_entry *late)
 	if (!activity->origin)
 		activity->origin = entry.time;
 
-	/* The module has far fewer waits in flight, so the ends of most of these were lost. */
+	/*
+	 * The module cannot track this many waits, so most of their END entries must have
+	 * been lost.
+	 */
 	if (HASH_COUNT(blame->waits) >= MAX_WAITS_IN_FLIGHT) {
 		forget_all(blame);
 		activity->origin = MAX(activity->origin, entry.time);
 	}
 
 	if (entry.what == LOCKCON_ENTRY_GAP) {
-		/* Any release may be missing, and to go on would blame the innocent. */
+		/*
+		 * Releases may be missing from the gap, so the open waits could be charged
+		 * to the wrong holders.
+		 */
 		forget_all(blame);
 		activity->origin = MAX(activity->origin, entry.until);
 	} else if (entry.what == LOCKCON_ENTRY_END || entry.what == LOCKCON_ENTRY_CANCEL) {
@@ -514,7 +529,7 @@ void blame_feed(struct blame *blame, const struct lockcon_entry *late)
 	}
 }
 
-/* The worst waits go to the profile first. */
+/* Moves the worst waits into the profile, and then frees @blame's state. */
 void blame_free(struct blame *blame)
 {
 	worst_move(&blame->worst, blame->profile);

@@ -27,7 +27,10 @@ static bool is_reader(unsigned int type)
 	       type == LOCKCON_TYPE_PCPU_SEM_R || type == LOCKCON_TYPE_RWLOCK_RT_R;
 }
 
-/* Such a waiter is given the lock by the task that wakes it. The others take it once they run. */
+/*
+ * Whether the waker hands the lock to a waiter of @type. Other waiters take the lock once
+ * they run.
+ */
 static bool is_granted_asleep(unsigned int type)
 {
 	return type == LOCKCON_TYPE_RWSEM_R || type == LOCKCON_TYPE_PCPU_SEM_R ||
@@ -75,7 +78,7 @@ void evidence_wakeup(struct evidence *evidence, struct witness *witness, __u64 t
 	evidence->busy = NOT_BUSY;
 }
 
-/* Returns how the waiter came to hold the lock. */
+/* Returns when the waiter queued for the lock and got it; all NEVER if the wait failed. */
 struct tenure evidence_end(struct evidence *evidence, const struct witness *witness,
 			   const struct lockcon_entry *end)
 {
@@ -108,7 +111,7 @@ static struct tenure tenure_of(const struct evidence *evidence, const struct loc
 	if (evidence->taken && evidence->taker == release->pid)
 		return evidence->tenure;
 
-	/* An interrupt's reader gets an rwlock even while a writer is waiting. */
+	/* A reader in interrupt context gets an rwlock even while a writer is waiting. */
 	if (is_reader(release->type))
 		return HELD_FROM(release->pid ? evidence->busy.for_readers : NEVER);
 	if (!evidence->taken)

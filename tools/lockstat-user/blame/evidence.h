@@ -5,7 +5,7 @@
 #include <stdbool.h>
 #include <linux/lockcon.h>
 
-/* A time that is later than any. */
+/* A timestamp that compares later than every real one. */
 #define NEVER (~0ULL)
 
 /**
@@ -20,7 +20,7 @@ struct tenure {
 	__u64 resumed;
 };
 
-/* From when a lock has not been free, or NEVER. Each is valid for one sort of holder. */
+/* Since when the lock is known to have been held by an exclusive owner, or by readers; or NEVER. */
 struct busy {
 	__u64 for_owner;
 	__u64 for_readers;

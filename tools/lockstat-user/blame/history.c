@@ -147,7 +147,7 @@ void history_settle(struct history *history, struct profile *profile)
 	utarray_clear(history->spans);
 }
 
-/* Drops the oldest @nr holds, which lowers the indices of the rest. No span may be left. */
+/* Drops the oldest @nr holds, which renumbers the rest. Call history_settle() first. */
 void history_forget(struct history *history, size_t nr)
 {
 	utarray_erase(history->holds, 0, nr);

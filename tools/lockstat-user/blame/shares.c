@@ -57,7 +57,10 @@ static void forget_holder(struct share *share)
 		};
 }
 
-/* If there are too many shares, merges all but the largest as far as @forget lets them merge. */
+/*
+ * If @shares is over its limit, applies @forget to all but the largest shares, and merges
+ * those that then have the same holder.
+ */
 static void coarsen(struct shares *shares, void (*forget)(struct share *))
 {
 	if (!shares->limit || shares->nr <= shares->limit)

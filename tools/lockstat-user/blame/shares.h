@@ -4,7 +4,7 @@
 
 #include "model/profile.h"
 
-/* The part of one wait that is one holder's doing, or nobody's that is known. */
+/* The part of one wait that is charged to one holder, or to no holder if @known is false. */
 struct share {
 	struct lockcon_key holder;
 	bool known;
@@ -12,7 +12,10 @@ struct share {
 	__u64 states[NR_STATES];
 };
 
-/* Empty with only @limit set. It keeps at most twice @limit shares, or all if that is 0. */
+/*
+ * A growable array. To initialize, set only @limit: at most 2 * @limit shares are kept, or
+ * all if @limit is 0.
+ */
 struct shares {
 	struct share *at;
 	size_t nr;

@@ -32,7 +32,7 @@ static void feed_until(struct sorter *sorter, __u64 time, struct blame *blame)
 	utarray_erase(sorter->pending, 0, nr);
 }
 
-/* Feeds @blame whatever @entry shows to be complete. */
+/* Queues @entry. At a PASS entry, feeds @blame the entries up to the previous pass, in order. */
 void sorter_add(struct sorter *sorter, const struct lockcon_entry *entry, struct blame *blame)
 {
 	const struct pending pending = { *entry, sorter->nr_added++ };
@@ -47,7 +47,7 @@ void sorter_add(struct sorter *sorter, const struct lockcon_entry *entry, struct
 	}
 }
 
-/* Feeds @blame the rest, and leaves @sorter empty. */
+/* Feeds @blame all the queued entries, and leaves @sorter empty. */
 void sorter_finish(struct sorter *sorter, struct blame *blame)
 {
 	if (sorter->pending) {

@@ -10,9 +10,9 @@
 #include "util/memory.h"
 
 #define FIRST_ROOM	4
-/* Timelines shorter than this are left exact. */
+/* A timeline with fewer points than this has no segments merged. */
 #define THIN_FROM	256
-/* A merged segment is at most this fraction of its age. */
+/* The length of a merged segment is at most its age divided by RESOLUTION. */
 #define RESOLUTION	32
 
 void timeline_init(struct timeline *timeline, __u64 origin)
@@ -73,7 +73,10 @@ static void make_room(struct timeline *timeline, __u64 horizon)
 	}
 }
 
-/* The time from the end until @time was @spent so. Nobody will ask about before @horizon. */
+/*
+ * Appends a segment that ends at @time, with @spent nanoseconds in each state. Points before
+ * @horizon may be dropped.
+ */
 void timeline_extend(struct timeline *timeline, __u64 time, const __u64 *spent, __u64 horizon)
 {
 	struct point *point;
@@ -101,7 +104,10 @@ static struct point interpolate(const struct timeline *timeline, __u64 time)
 	return point;
 }
 
-/* Sets @spent. Time outside the timeline is in no state. */
+/*
+ * Sets @spent to the nanoseconds in each state from @from to @to, as far as @timeline covers
+ * that range.
+ */
 void timeline_between(const struct timeline *timeline, __u64 from, __u64 to, __u64 *spent)
 {
 	struct point first = interpolate(timeline, from), last = interpolate(timeline, to);

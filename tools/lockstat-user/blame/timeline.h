@@ -4,13 +4,13 @@
 
 #include "model/row.h"
 
-/* How long had been spent in each state by @time. */
+/* The cumulative nanoseconds in each state, up to @time. */
 struct point {
 	__u64 time;
 	__u64 sums[NR_HOLDER_STATES];
 };
 
-/* The past of a task. There is always a first point. */
+/* The history of a task's states. It always has at least one point. */
 struct timeline {
 	struct point *points;
 	unsigned int nr;

@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Filters apply once locks have their names, so each set of waits that one could pick is kept. */
+/*
+ * The longest waits with one key. Filters are applied later, once locks have names, so every
+ * key that a filter could select needs a bucket of its own.
+ */
 #include "blame/worst.h"
 #include "util/array.h"
 

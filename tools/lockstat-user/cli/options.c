@@ -111,7 +111,7 @@ static bool asks_about_lockstat(const struct options *options)
 	return options->given & (GIVEN(HELP) | GIVEN(VERSION));
 }
 
-/* Parses options up to the next word that is none. */
+/* Parses options up to the first argument that is not an option. */
 static int parse_run_of_options(struct options *options, int argc, char *const *argv)
 {
 	char list[2 * NR_OPTIONS];
@@ -161,7 +161,7 @@ static bool parse_verb(struct options *options, char *const *argv)
 	return false;
 }
 
-/* Options may follow the files, as they may not follow a command. */
+/* Options may follow a file operand. After a command, they belong to the command. */
 static int parse_operands(struct options *options, size_t max, int argc, char *const *argv)
 {
 	for (size_t nr = 0; nr < max && optind < argc && !asks_about_lockstat(options); nr++) {

@@ -53,7 +53,10 @@ int parse_interval(__u64 *interval, const char *text)
 	return usable ? 0 : -1;
 }
 
-/* Names are escaped, but numbers, types and the escapes themselves are not. */
+/*
+ * Refuses a separator that could occur in a number, a type or an escape, as only names are
+ * escaped.
+ */
 int parse_separator(const char **separator, const char *text)
 {
 	bool usable = *text;
@@ -73,7 +76,7 @@ int parse_separator(const char **separator, const char *text)
 	return 0;
 }
 
-/* One sort of list. An item that @add refuses is reported with the @choices. */
+/* The parser for one kind of list. If @add refuses an item, the error shows @print_choices. */
 struct list {
 	const char *what;
 	bool (*add)(void *to, const char *item);

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* What the verb and the options for rows mean together. */
+/* Turns the verb and the options into a query and a layout. */
 #include <stdint.h>
 
 #include "cli/view.h"
@@ -9,7 +9,7 @@
 #define DEFAULT_EXPLAINED	3
 #define MAX_WORST		1000
 
-/* To ask for a figure of holds is to ask for holds, as with perf's "acquired". */
+/* A hold column in -F or -k implies --hold, so that perf's "-k acquired" works. */
 static bool wants_holds(const struct options *options)
 {
 	const struct column_list *list = &options->layout.columns;
@@ -44,7 +44,7 @@ static unsigned int dimensions_for(__u64 given)
 	return (lock | who) ?: DIMENSION(CALLER);
 }
 
-/* What a verb means without being told. */
+/* Returns the options that @verb and the @given options imply. */
 static __u64 implied_by(enum verb verb, __u64 given)
 {
 	if (verb == VERB_EXPLAIN || verb == VERB_TOP)

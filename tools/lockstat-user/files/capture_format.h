@@ -29,7 +29,7 @@ enum record_tag {
 	RECORD_ROW,	/* struct row */
 };
 
-/* The zero bytes at a record's end are left out. */
+/* Trailing zero bytes of a record are not written, and @size does not count them. */
 struct record_header {
 	__u16 tag;
 	__u16 size;

@@ -73,7 +73,7 @@ static bool add_named(struct catalog *catalog, enum record_tag tag, const struct
 	return true;
 }
 
-/* False if @record makes no sense. */
+/* Returns false if @record is invalid or a duplicate. */
 static bool add_record(struct profile *profile, enum record_tag tag, union record *record)
 {
 	switch (tag) {

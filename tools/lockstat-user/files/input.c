@@ -6,7 +6,7 @@
 #include "files/input.h"
 #include "util/memory.h"
 
-/* The message follows the file's name. A failure to read outranks it. */
+/* Prints the file's name and the message, or the read error if there was one. Returns -1. */
 int input_refuse(const struct input *input, const char *format, ...)
 {
 	va_list arguments;

@@ -15,7 +15,7 @@ struct input {
 	__u64 used;
 };
 
-/* These say what is wrong, and return -1. */
+/* On failure, these print an error and return -1. */
 int input_open(struct input *input, const char *path, __u64 limit, const char *remedy);
 int input_use(struct input *input, size_t size);
 int input_refuse(const struct input *input, const char *format, ...)

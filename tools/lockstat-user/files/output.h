@@ -7,7 +7,7 @@
 enum output_mode {
 	OUTPUT_STREAM,	/* written as it comes */
 	OUTPUT_WHOLE,	/* appears whole or not at all */
-	OUTPUT_CAPTURE,	/* likewise, for its owner alone; what was there becomes PATH.old */
+	OUTPUT_CAPTURE,	/* likewise, with mode 0600; an old file becomes PATH.old */
 };
 
 /* Where a result goes. A call that fails says why and returns -1. */

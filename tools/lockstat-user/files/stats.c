@@ -15,7 +15,7 @@
 #define BLANKS		" \t\r\n"
 #define BYTE_ORDER_MARK	"\xef\xbb\xbf"
 
-/* @bad is the first field that made no sense. */
+/* @bad is the first field that could not be parsed. */
 struct parser {
 	struct stats *stats;
 	char *fields[MAX_FIELDS];
@@ -53,7 +53,7 @@ static struct lockcon_counts counts_at(struct parser *parser, char *const *field
 	};
 }
 
-/* @nr if no value is called @text. */
+/* Returns the value that @name_of calls @text, or @nr if there is none. */
 static unsigned int value_of(const char *text, struct name (*name_of)(unsigned int),
 			     unsigned int nr)
 {
@@ -234,11 +234,14 @@ static void parse_loss(struct parser *parser, char *const *fields)
 
 	if (loss < LOCKCON_NR_LOSSES)
 		parser->stats->locks.status.losses[loss] = number(parser, fields[2], 0);
-	/* Every file of this version has that line, and none that matters after it. */
+	/*
+	 * "loss hold" is the last line that every version 1 file has, so the file is not
+	 * truncated.
+	 */
 	parser->whole |= loss == LOCKCON_LOSS_HOLD;
 }
 
-/* Other tags, and further fields, are from a newer module. */
+/* Unknown tags and extra fields come from a newer module, and are ignored. */
 static const struct tag {
 	const char *name;
 	size_t nr_fields;

@@ -34,7 +34,7 @@ static char *first_mount_of(const char *type)
 	return path;
 }
 
-/* Of version 2, or NULL. The caller frees it. */
+/* Returns where cgroup2 is mounted, or NULL. The caller frees the string. */
 char *cgroup_mount_point(void)
 {
 	return is_v2_in_usual_place() ? formatted(USUAL_MOUNT_POINT) : first_mount_of("cgroup2");

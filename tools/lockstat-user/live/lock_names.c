@@ -32,14 +32,14 @@ struct use {
 	__u64 time;
 };
 
-/* The structures that the code around one caller handles. */
+/* The structures that one caller, and the functions next to it, take or return pointers to. */
 struct vicinity {
 	UT_hash_handle hh;
 	const struct frame *caller;
 	UT_array *structs;
 };
 
-/* The fields that fit one place in a cache. */
+/* The struct fields that could be the lock at one offset in one slab cache. */
 struct fit {
 	UT_hash_handle hh;
 	struct lock_id id;
@@ -90,7 +90,7 @@ static const UT_array *handled_near(struct namer *namer, const struct frame *cal
 	vicinity->structs = array_of(sizeof(struct handled));
 	HASH_ADD_PTR(namer->vicinities, caller, vicinity);
 
-	/* Its module may have gone, and another taken its place. */
+	/* The caller's module may have been unloaded, and another loaded at the same address. */
 	if (session_symbol(namer->session, caller->address, -1, &symbol) &&
 	    !strcmp(symbol.name, caller->function)) {
 		types_add_handled(types_of(namer), symbol.name, vicinity->structs);
@@ -153,7 +153,7 @@ static bool is_field(const struct field *field, const char *type, const char *me
 	return field->depth && !strcmp(field->structs[0], type) && !strcmp(field->member, member);
 }
 
-/* NULL unless @field is one that has a role. */
+/* Returns the conventional name of @field, such as "mmap_lock", or NULL if it has none. */
 static char *role_of(const struct field *field)
 {
 	if (is_field(field, "mm_struct", "mmap_lock"))
@@ -163,7 +163,10 @@ static char *role_of(const struct field *field)
 	return is_field(field, "rq", "__lock") ? formatted("rq_lock") : NULL;
 }
 
-/* NULL if no field is believed, or several are. An exact fit rules out the others. */
+/*
+ * Returns the field that is_believed() accepts, or NULL if none is, or several with
+ * different names are. Fields that fit exactly are tried first.
+ */
 static const struct field *find_field(struct namer *namer, const struct lock *lock,
 				      const struct use *first, const struct use *end)
 {
@@ -246,7 +249,7 @@ static int by_function(const void *left, const void *right)
 	       strcmp(a->caller ? a->caller->function : "", b->caller ? b->caller->function : "");
 }
 
-/* Sorted by object, lock and function. */
+/* Returns the uses of the locks that have no name yet, sorted by object, lock and function. */
 static UT_array *uses_of_nameless(const struct profile *profile)
 {
 	UT_array *uses = array_of(sizeof(struct use));
@@ -260,7 +263,7 @@ static UT_array *uses_of_nameless(const struct profile *profile)
 			.time = entry->row.counts.wait_total,
 		};
 
-		/* These say again what the rows of waits have said. */
+		/* These rows repeat time that the ROW_WAITS rows already count. */
 		if (entry->row.sort == ROW_BLAME || entry->row.sort == ROW_WORST)
 			continue;
 		if (use.lock && !use.lock->name)
@@ -271,7 +274,7 @@ static UT_array *uses_of_nameless(const struct profile *profile)
 	return uses;
 }
 
-/* Where the run of uses that are like @first by @order ends. */
+/* Returns the first use after @first that differs from @first under @order. */
 static const struct use *end_of_run(const UT_array *uses, const struct use *first,
 				    int (*order)(const struct use *, const struct use *))
 {

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* From what the module gives to the rows of a profile. */
+/* Reads the module's table and journal into the rows of a profile. */
 #include "live/recorder.h"
 #include "util/array.h"
 #include "util/clock.h"
@@ -22,7 +22,7 @@ int recorder_start(struct recorder *recorder, struct session *session, struct pr
 		.blame.realtime_offset = read_clock(CLOCK_REALTIME) - read_clock(CLOCK_MONOTONIC),
 		.blame.hide_holder_tasks = !(config->holder_keys & LOCKCON_KEY_TASK),
 	};
-	/* When a holder started tells whether it can have held the lock all along. */
+	/* held_by() needs the holder's start time, which comes with LOCKCON_KEY_TASK. */
 	if (recorder->holders)
 		wanted.holder_keys |= LOCKCON_KEY_TASK;
 	return session_start(session, &wanted);
@@ -75,7 +75,7 @@ static int drain_table(struct recorder *recorder)
 	return nr;
 }
 
-/* And over its journal. */
+/* Makes one whole pass over the kernel's journal. */
 static int drain_journal(struct recorder *recorder)
 {
 	struct lockcon_entry entries[BATCH];
@@ -101,7 +101,7 @@ int recorder_poll(struct recorder *recorder)
 	return drain_table(recorder);
 }
 
-/* Takes in all that there is, whether it is due or not. */
+/* Reads the journal and the table now, regardless of their polling periods. */
 int recorder_drain(struct recorder *recorder)
 {
 	int error = drain_journal(recorder) ?: drain_table(recorder);
@@ -123,7 +123,7 @@ void recorder_free(struct recorder *recorder)
 	blame_free(&recorder->blame);
 }
 
-/* Adds a row for each wait that is going on. It takes no recording. */
+/* Adds a row for each wait in flight. No recording needs to be running. */
 int list_waiters(struct session *session, struct profile *profile)
 {
 	struct lockcon_waiter *waiters;

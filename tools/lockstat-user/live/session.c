@@ -201,7 +201,10 @@ static int learn_key(struct session *session, struct catalog *catalog,
 	return learn_stack(session, catalog, key->stack) ?: learn_lock(session, catalog, key);
 }
 
-/* A machine can make new locks and cgroups for ever. Stacks and code are bounded. */
+/*
+ * Whether @catalog has room for @key's lock and cgroup. Only those need a limit, since the
+ * numbers of stacks and of code addresses are bounded.
+ */
 static bool has_room(const struct session *session, const struct catalog *catalog,
 		     const struct lockcon_key *key)
 {
@@ -253,7 +256,10 @@ int session_journal(struct session *session, struct catalog *catalog,
 	for (int i = 0; i < nr; i++) {
 		struct lockcon_key *key = &entries[i].key;
 
-		/* The rest of the key says whose entry it is. */
+		/*
+		 * Keep the entry without its lock and cgroup: the rest of the key identifies
+		 * the task.
+		 */
 		if (!has_room(session, catalog, key))
 			forget_names(key);
 		if (learn_key(session, catalog, key))
@@ -262,7 +268,7 @@ int session_journal(struct session *session, struct catalog *catalog,
 	return unless_failed(nr);
 }
 
-/* The caller frees *@waiters, whatever comes of it. */
+/* The caller frees *@waiters, even after a failure. */
 int session_waiters(struct session *session, struct catalog *catalog,
 		    struct lockcon_waiter **waiters)
 {

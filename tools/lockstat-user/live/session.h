@@ -23,7 +23,7 @@ bool session_symbol(struct session *session, __u64 address, __s64 distance,
 		    struct lockcon_symbol *symbol);
 void session_close(struct session *session);
 
-/* These return how many they have read, and put what those refer to in @catalog. */
+/* These return the number of items read, and add the names that they use to @catalog. */
 int session_rows(struct session *session, struct catalog *catalog, struct lockcon_row *rows,
 		 size_t max);
 int session_journal(struct session *session, struct catalog *catalog,

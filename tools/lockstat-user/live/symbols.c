@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The variables in /proc/kallsyms, for those of modules that the kernel cannot look up. */
+/* Reads variables from /proc/kallsyms, to name locks in modules that the kernel cannot look up. */
 #include <string.h>
 
 #include "live/symbols.h"
@@ -59,7 +59,10 @@ bool symbols_may_name(const struct lock *lock)
 	return lock->boundary || lock->place.memory == LOCKCON_MEMORY_PERCPU;
 }
 
-/* Or NULL. The list has no sizes, so a per-CPU lock must be a whole variable. */
+/*
+ * Returns @lock's name, or NULL. kallsyms has no sizes, so a per-CPU lock is found only if
+ * it is at the start of its variable.
+ */
 char *symbols_name(const struct symbols *symbols, const struct lock *lock)
 {
 	__u64 address = lock->boundary ?: symbols->kstat + lock->place.offset;

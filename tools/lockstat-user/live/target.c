@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Hands the kernel every choice of waits that it can make by itself. */
+/* Puts the target, and the filters that the kernel can apply, into a struct lockcon_config. */
 #include <stdint.h>
 #include <string.h>
 #include <unistd.h>
@@ -29,7 +29,7 @@ static int find_cgroup(const char *word, __u64 *id)
 	return *id ? 0 : -1;
 }
 
-/* Names are known only afterwards, so the kernel can help only if every lock is an address. */
+/* Locks are named after the run, so the kernel can apply -L only if every item is an address. */
 static __u64 lock_addresses(const struct filter *filter, __u64 *addresses)
 {
 	__u64 nr = 0;

@@ -5,7 +5,7 @@
 #include "live/cgroups.h"
 #include "query/filter.h"
 
-/* What is to be watched. Each list is of __u64, or NULL. With none, a command is. */
+/* What to watch. Each list holds __u64, or is NULL. If nothing is set, the command is watched. */
 struct target {
 	bool all;
 	UT_array *cpus;
@@ -13,7 +13,7 @@ struct target {
 	UT_array *tids;
 };
 
-/* The lists that a config points to. */
+/* Storage for the arrays that a struct lockcon_config points to. */
 struct aim {
 	__u64 self;
 	__u64 locks[LOCKCON_MAX_FILTER];

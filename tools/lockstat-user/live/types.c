@@ -34,7 +34,7 @@ struct types {
 	UT_array *functions;		/* struct function */
 	struct function *by_name;
 	__u32 nr_kernel_types;
-	__u32 *nr_handlers;		/* for each of those, how many functions handle it */
+	__u32 *nr_handlers;		/* by type id: how many functions take or return it */
 };
 
 /* What the address of a wait points to. */
@@ -150,7 +150,10 @@ UT_array *types_fields_at(const struct types *types, const struct lockcon_place 
 
 	for_each_in_array(struct type, type, types->structs) {
 		__u32 size = type->is->size;
-		/* A task_struct's size is settled at boot. */
+		/*
+		 * task_struct is sized at boot, so accept any size if the cache has the
+		 * type's name.
+		 */
 		bool namesake = !strcmp(name_of(*type), place->cache);
 
 		if (!namesake && (size > place->size ||
@@ -199,7 +202,10 @@ bool types_percpu_at(const struct types *types, const struct lockcon_place *plac
 	return false;
 }
 
-/* The id of the structure that a function's argument @n points to, or 0. 0 is the result. */
+/*
+ * Returns the id of the struct that argument @n of @function points to, or 0. Arguments
+ * count from 1, and @n == 0 means the return value.
+ */
 static __u32 pointee(struct type function, __u32 n)
 {
 	const struct btf_type *prototype = btf__type_by_id(function.btf, function.is->type);
@@ -297,7 +303,7 @@ static struct btf *add_file(struct types *types, const char *name, struct btf *b
 	if (!btf || libbpf_get_error(btf))
 		return NULL;
 	utarray_push_back(types->files, &btf);
-	/* The functions may move. */
+	/* Appending may reallocate types->functions, which the index points into. */
 	forget_index(types);
 
 	for (__u32 id = base ? types->nr_kernel_types : 1, end = end_of_ids(btf); id < end; id++) {

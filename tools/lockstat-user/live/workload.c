@@ -113,7 +113,7 @@ static int spawn(struct workload *workload, char *const *argv)
 	int errors[2], error = 0;
 	pid_t pid;
 
-	/* Adopt orphans, or they would cease to be our descendants. */
+	/* Become a subreaper, or the command's orphans would no longer count as our descendants. */
 	if (prctl(PR_SET_CHILD_SUBREAPER, 1L) || pipe2(errors, O_CLOEXEC)) {
 		warn("cannot start %s", argv[0]);
 		return STATUS_FAILED;
@@ -153,7 +153,7 @@ int workload_start(struct workload *workload, char *const *command)
 	return command ? spawn(workload, command) : 0;
 }
 
-/* Reaps orphans too. Returns whether the command was among the dead. */
+/* Reaps all dead children, orphans included. Returns whether the command was one of them. */
 static bool reap(struct workload *workload)
 {
 	bool ended = false;
@@ -181,7 +181,7 @@ static void take_signals(struct workload *workload)
 		workload->signal = info.ssi_signo;
 		/* A terminal that hangs up signals only the leader of its session. */
 		workload->from_terminal = info.ssi_code == SI_KERNEL && info.ssi_signo != SIGHUP;
-		/* Whoever was reading lockstat's messages may have been hung up on too. */
+		/* The hangup may also have killed the process that reads lockstat's messages. */
 		if (info.ssi_signo == SIGHUP)
 			signal(SIGPIPE, SIG_IGN);
 	}
@@ -243,9 +243,9 @@ int workload_close(struct workload *workload)
 	if (workload->command)
 		kill(workload->command, SIGTERM);
 
-	/* A second Ctrl-C that is already pending must not cost the report. */
+	/* Consume pending signals, or a second Ctrl-C would kill lockstat before it reports. */
 	take_signals(workload);
-	/* Nor must a hangup, which comes once from the shell and again from the kernel. */
+	/* Ignore SIGHUP for the same reason: the shell sends one, and the kernel another. */
 	if (workload->started)
 		signal(SIGHUP, SIG_IGN);
 	sigprocmask(SIG_SETMASK, &workload->old_mask, NULL);

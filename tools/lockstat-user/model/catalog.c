@@ -136,7 +136,7 @@ char *frame_name(const struct catalog *catalog, __u64 address)
 {
 	const struct frame *frame = catalog_frame(catalog, address);
 
-	/* No call ends one byte in. That stands for a function that jumped to its unlock. */
+	/* No return address has offset 1. That offset means the function tail-called its unlock. */
 	if (frame && *frame->function)
 		return with_offset(frame->function, frame->offset > 1 ? frame->offset : 0);
 	return address ? formatted("%#llx", address) : formatted(UNKNOWN_FRAME);

@@ -56,7 +56,7 @@ struct catalog {
 	struct cgroup *cgroups;
 };
 
-/* What is added must be new. What is not found is NULL. */
+/* An item must not be added twice. The lookups return NULL for an unknown item. */
 void catalog_add_frame(struct catalog *catalog, __u64 address, const char *function, __u64 offset);
 void catalog_add_stack(struct catalog *catalog, const struct lockcon_stack *stack);
 struct lock *catalog_add_lock(struct catalog *catalog, const struct lockcon_key *key);

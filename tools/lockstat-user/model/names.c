@@ -65,7 +65,7 @@ struct name role_name(unsigned int role)
 	return look_up(names, LOCKCON_NR_ROLES, role, "role");
 }
 
-/* What a kernel hides if it lacks @source. */
+/* Describes the events that go unseen if the kernel lacks @source. */
 const char *missed_without(unsigned int source)
 {
 	static const char *const missed[] = {

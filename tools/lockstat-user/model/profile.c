@@ -28,7 +28,7 @@ void profile_add_as_is(struct profile *profile, const struct row *row)
 		add_new(profile, row);
 }
 
-/* For what is being recorded: gives it its interval, and keeps the profile within bounds. */
+/* Adds a newly recorded row to the current interval, or to an overflow row if @profile is full. */
 void profile_add(struct profile *profile, const struct row *recorded)
 {
 	unsigned int max_rows = profile->max_rows ?: MAX_ROWS;

@@ -7,7 +7,7 @@
 
 /* Past this many, the figures of a new row go to an overflow row. */
 #define MAX_ROWS		2000000
-/* Past this many overflow rows, a new one belongs to no interval. Few such rows can exist. */
+/* Past this many overflow rows, new ones are not split by interval, which bounds their number. */
 #define MAX_OVERFLOW_ROWS	100000
 #define MAX_WORST_ROWS		100000
 #define MAX_ROWS_READ		(2 * MAX_ROWS)

@@ -57,7 +57,10 @@ __u64 sum_of(const __u64 *values, size_t nr)
 	return sum;
 }
 
-/* @value * @to / @from, or 0 if @from is. */
+/*
+ * Returns @value * @to / @from with a 128-bit product; @value if @to == @from, else 0 if
+ * @from is 0.
+ */
 __u64 scaled(__u64 value, __u64 to, __u64 from)
 {
 	if (to == from)

@@ -40,7 +40,7 @@ static inline bool has_holder(enum state state)
 	return state < NR_HOLDER_STATES || state == STATE_UNKNOWN;
 }
 
-/* What a row's counts are of. */
+/* What a row counts. */
 enum row_sort {
 	ROW_WAITS,	/* waits that ended */
 	ROW_WAITING,	/* waits in flight when the recording stopped */
@@ -49,14 +49,14 @@ enum row_sort {
 	ROW_WORST,	/* one long wait, with its chief holder */
 	ROW_NOW,	/* one wait that is going on, with its present holder */
 	NR_ROW_SORTS,
-	ROW_DIFF,	/* no row is of this sort, but the lines of a comparison are */
+	ROW_DIFF,	/* only for the lines of a diff; never in a profile */
 };
 
 #define ROW_OVERFLOW	0x1	/* the keys hold only a type and a context */
 #define ROW_HAS_HOLDER	0x2
-#define ROW_READERS	0x4	/* nameless readers hold the lock */
+#define ROW_READERS	0x4	/* unidentified readers hold the lock */
 #define ROW_UNTIMED	0x8	/* only the waiter is known */
-#define ROW_RETIRED	0x10	/* the always-on counters have forgotten whose these were */
+#define ROW_RETIRED	0x10	/* sums of rows that the always-on table has evicted */
 #define ROW_TYPELESS	0x20	/* the type only tells locks from grace periods */
 
 /**

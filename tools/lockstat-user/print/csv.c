@@ -70,7 +70,10 @@ static void print_line(FILE *out, const struct line *line, const struct query *q
 
 		if (i)
 			fprintf(out, "%s ", separator);
-		/* Not measured, which is not 0. */
+		/*
+		 * Leave the field empty if the wait was not timed, since 0 would read as a
+		 * measurement.
+		 */
 		if (!(line->flags & ROW_UNTIMED))
 			print_figure(out, column->unit, column_value(column, &line->figures));
 	}

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Any user can name a task, and root's terminal or spreadsheet gets to see it. */
+/* Any user can name a task, so a name must be safe in root's terminal or spreadsheet. */
 #include <stdbool.h>
 #include <string.h>
 

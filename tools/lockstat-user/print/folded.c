@@ -6,7 +6,7 @@
 #include "print/print.h"
 #include "print/words.h"
 
-/* Those of a folded line. A flame graph is SVG, and not every tool escapes the rest. */
+/* Bytes to escape: a folded line's separators, and SVG markup, which not every tool escapes. */
 #define SPECIAL "; <>&"
 
 static void print_frame(FILE *out, const char *name, bool *first)

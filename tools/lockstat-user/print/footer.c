@@ -6,7 +6,10 @@
 #include "util/array.h"
 #include "util/clock.h"
 
-/* Half of the module's slots. They are a hash table, and so fail before they are all taken. */
+/*
+ * Half of the module's task slots. They form a hash table, so inserts can fail before it is
+ * full.
+ */
 #define MANY_IN_FLIGHT 4096
 
 static void print_blame(FILE *out, const __u64 *states)
@@ -30,7 +33,7 @@ static void print_blame(FILE *out, const __u64 *states)
 	}
 }
 
-/* Where and when, on one line. */
+/* Prints one line on the recording's machine and time. */
 void print_about(FILE *out, const struct report *report)
 {
 	time_t began = report->about.began / NS_PER_SECOND;
@@ -43,7 +46,7 @@ void print_about(FILE *out, const struct report *report)
 	free(kernel);
 }
 
-/* For people: the sums of all the lines, and what fed them. */
+/* Prints the totals of all the lines and the sources of events, for the text format. */
 void print_summary(FILE *out, const struct report *report)
 {
 	const struct lockcon_counts *locks = &report->locks, *grace = &report->grace;
@@ -110,7 +113,10 @@ static void print_losses(FILE *out, const struct lockcon_status *status)
 	fputs(end, out);
 }
 
-/* A task that found no slot before the run began is in neither its rows nor its losses. */
+/*
+ * Warns of waits that the module had no task slot for. Those that began before the run are
+ * not counted as losses, so many waits in flight are a reason to warn too.
+ */
 void print_slotless(FILE *out, const struct lockcon_status *status, __u64 nr_in_flight)
 {
 	if (status->losses[LOCKCON_LOSS_NO_SLOT])

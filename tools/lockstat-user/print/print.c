@@ -5,7 +5,7 @@
 
 #include "print/print.h"
 
-/* Suits @layout to @out, if that is a terminal. */
+/* Sets @layout's width and colour from @out, if @out is a terminal. */
 void layout_fit(struct layout *layout, FILE *out)
 {
 	struct winsize size = {};
@@ -22,7 +22,7 @@ void layout_fit(struct layout *layout, FILE *out)
 static void end_report(FILE *out, FILE *aside, const struct report *report,
 		       const struct layout *layout)
 {
-	/* That keeps the footer last on a terminal. */
+	/* Flush first, so that on a terminal a footer on stderr comes after the rows. */
 	fflush(out);
 	if (report->query->until)
 		return;

@@ -43,7 +43,7 @@ static inline const char *plain(const struct layout *layout)
 	return layout->colour ? "\033[0m" : "";
 }
 
-/* Whether there is no place for a footer among the rows. */
+/* Whether a script may parse the output, so that the footer must go to standard error. */
 static inline bool for_scripts(const struct layout *layout)
 {
 	return !layout->format->for_people || layout->quiet;

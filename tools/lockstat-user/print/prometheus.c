@@ -51,7 +51,7 @@ static void print_by_type(FILE *out, const struct metric *metric, const struct s
 	}
 }
 
-/* A label takes a backslash only if it is doubled. */
+/* Prometheus requires a backslash in a label's value to be doubled. */
 static void print_label(FILE *out, const char *name)
 {
 	char *text = escaped(name, "");

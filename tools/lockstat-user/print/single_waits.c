@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Text for lines that are each one wait, and have too much to say for a table. */
+/* The text of --worst and of waiting, where each wait takes several lines. */
 #include <string.h>
 
 #include "print/print.h"
@@ -25,7 +25,10 @@ static void print_party(FILE *out, const struct line *line, enum party party)
 	if (party == WAITER || line->flags & ROW_HAS_HOLDER) {
 		fprintf(out, ", pid %s", labels[BY_TASK].lead.text);
 		print_label(out, ", cgroup ", &labels[BY_CGROUP]);
-		/* Another CPU's stack cannot be read. */
+		/*
+		 * The function is unknown if the task is running, since its stack cannot be
+		 * read then.
+		 */
 		if (strcmp(labels[BY_CALLER].name, UNKNOWN_FRAME))
 			print_label(out, ", in ", &labels[BY_CALLER]);
 	}

@@ -12,7 +12,7 @@
 #define BELOW_WIDTH	24
 #define BAR_WIDTH	24
 
-/* What is shown, and how wide. A lead of width 0 is left out. */
+/* The columns to print and their widths. A label's lead is left out if its width is 0. */
 struct plan {
 	unsigned int dimensions;
 	struct column_list columns;
@@ -34,7 +34,7 @@ static int lead_width(enum dimension dimension, const struct query *query)
 	return headings[dimension].lead ? 10 : 0;
 }
 
-/* A name is never cut. On a narrow screen, default columns give way, from the right. */
+/* Names are never truncated. On a narrow screen, default columns are dropped from the right. */
 static void drop_columns(struct plan *plan, size_t used, const struct query *query, size_t width)
 {
 	struct column_list *list = &plan->columns;

@@ -19,7 +19,7 @@ const struct headings headings[NR_DIMENSIONS] = {
 	[BY_HOLDER_CGROUP]	= { NULL,	"owner cgroup" },
 };
 
-/* As text that is safe to show. The caller frees it. */
+/* Returns @label's escaped name, with its kind if it has one. The caller frees the string. */
 char *label_text(const struct label *label)
 {
 	char *name = escaped(label->name, ""), *text;
@@ -31,7 +31,7 @@ char *label_text(const struct label *label)
 	return text;
 }
 
-/* A line for all the locks of one name has none. */
+/* False for a line that merges all the locks of one name, whose address is 0. */
 bool has_address(const struct label *lock)
 {
 	return strcmp(lock->lead.text, "0");

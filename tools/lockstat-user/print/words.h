@@ -7,7 +7,7 @@
 
 #include "query/pivot.h"
 
-/* Those of a label's parts. A cgroup has no @lead. */
+/* The column headings for a label's lead and name, by dimension. A cgroup has no @lead. */
 extern const struct headings {
 	const char *lead;
 	const char *name;

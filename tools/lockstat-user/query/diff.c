@@ -26,7 +26,10 @@ static void drop_offset(char *name)
 		*offset = '\0';
 }
 
-/* Leaves in @line only what lasts, and returns that as one string of *@size bytes. */
+/*
+ * Strips from @line's names what changes across boots, and returns them as a hash key of
+ * *@size bytes.
+ */
 static char *lasting_key(struct line *line, unsigned int dimensions, size_t *size)
 {
 	char *key;
@@ -37,7 +40,7 @@ static char *lasting_key(struct line *line, unsigned int dimensions, size_t *siz
 
 		if (dimension == BY_CALLER || dimension == BY_HOLDER_CALLER)
 			drop_offset(label->name);
-		/* The captures of release 1 have the copy's number. */
+		/* Release 1 left the number of a randomized kmalloc cache in the lock's name. */
 		if (dimension == BY_LOCK)
 			drop_cache_copy(label->name);
 		fprintf(out, "%s%c%s%c%s%c", label->lead.text, 0, label->name, 0,

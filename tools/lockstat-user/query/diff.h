@@ -10,7 +10,7 @@ enum side {
 	NR_SIDES
 };
 
-/* Takes the lines of the two uncut reports, and leaves them none. */
+/* Moves the lines out of the two @reports, which must not have been cut to a maximum length. */
 struct table diff(struct report *reports, size_t max_lines);
 
 #endif /* LOCKSTAT_DIFF_H */

@@ -11,7 +11,7 @@ enum aspect {
 	NR_ASPECTS
 };
 
-/* All that is worth saying of one lock. It must stay where it is. */
+/* The reports that explain one lock. Do not move or copy it: @reports point to @queries. */
 struct explanation {
 	struct query queries[NR_ASPECTS];
 	struct report reports[NR_ASPECTS];

@@ -3,7 +3,7 @@
 
 #include "query/filter.h"
 
-/* What a recording must tell apart for @filter. */
+/* Returns the LOCKCON_KEY_* flags that a recording needs for @filter to be applied. */
 __u32 filter_keys(const struct filter *filter)
 {
 	return (filter->locks ? LOCKCON_KEY_LOCK : 0) |
@@ -11,7 +11,7 @@ __u32 filter_keys(const struct filter *filter)
 	       (filter->cgroups ? LOCKCON_KEY_CGROUP : 0);
 }
 
-/* A name without an offset stands for all the offsets. */
+/* Whether @word names @lock. A name without "+offset" matches every offset. */
 static bool is_called(const struct lock *lock, const char *word)
 {
 	size_t length = strlen(word);
@@ -36,7 +36,7 @@ static bool is_function(const struct filter *filter, const struct catalog *catal
 	const struct frame *frame = catalog_frame(catalog, ip);
 
 	for_each_word(word, filter->functions, filter->functions_size) {
-		/* A word may have been copied with its offset. */
+		/* An -S item may have "+offset", as when it is pasted from a report. */
 		const char *plus = strchrnul(word, '+');
 
 		if (frame && memmem(frame->function, strlen(frame->function), word, plus - word) &&
@@ -95,7 +95,7 @@ bool filter_passes(const struct filter *filter, const struct catalog *catalog,
 
 	if (row->flags & ROW_UNTIMED && (filter->types || filter->locks))
 		return false;
-	/* Too little is known of these to rule them out. */
+	/* Such a row has no lock or type to filter by, so it always passes. */
 	if (row->flags & ROW_TYPELESS)
 		return true;
 	if (filter->types && (key->type >= LOCKCON_NR_TYPES || !(filter->types & 1U << key->type)))

@@ -2,7 +2,7 @@
 #include "query/lengths.h"
 #include "util/memory.h"
 
-/* By nearest rank. Each class is taken to be spread evenly between its true extremes. */
+/* Uses the nearest-rank method, interpolating linearly from a class's wait_min to its wait_max. */
 __u64 percentile(const struct lockcon_counts *classes, size_t nr, unsigned int percent)
 {
 	__u64 all = 0, before;

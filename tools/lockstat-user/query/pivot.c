@@ -13,7 +13,7 @@ struct member {
 	const struct row *row;
 };
 
-/* A line in the making: a run of members with one subject. */
+/* Consecutive members with the same subject, which become one line. */
 struct group {
 	const struct member *first;
 	size_t nr;
@@ -34,7 +34,7 @@ static int by_subject_and_length(const void *left, const void *right)
 	return by_subject(a, b) ?: compare(a->row->key.length, b->row->key.length);
 }
 
-/* Largest first. The subject breaks ties, so that a profile has one report. */
+/* Largest first. Ties are broken by subject, so that the order is deterministic. */
 static int by_rank(const void *left, const void *right)
 {
 	const struct group *a = left, *b = right;
@@ -117,7 +117,7 @@ static bool answers(const struct row *row, const struct query *query, const stru
 	       passes(row, query, catalog);
 }
 
-/* Returns how many it has made of the sorted @members. */
+/* Fills @groups from the sorted @members, and returns the number of groups. */
 static size_t make_groups(struct group *groups, const struct member *members, size_t nr_members,
 			  const struct column *sort)
 {
@@ -239,7 +239,7 @@ void pivot(const struct profile *profile, const struct query *query, struct repo
 	}
 }
 
-/* Of the time in locks, or in grace periods. */
+/* Returns @line's fraction of all lock wait time, or of all grace-period time if it is of those. */
 double share_of(const struct report *report, const struct line *line)
 {
 	__u64 total = (line->grace ? report->grace : report->locks).wait_total;

@@ -6,7 +6,7 @@
 #include "model/profile.h"
 #include "query/query.h"
 
-/* What a wait for a grace period has in place of one. */
+/* The holder's name for a grace-period wait, which has no holder. */
 #define NO_HOLDER "[grace]"
 
 /**

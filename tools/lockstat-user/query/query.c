@@ -13,7 +13,7 @@ static __u32 keys_of(const struct query *query, enum party party)
 	       (query->max_stack[party] ? LOCKCON_KEY_STACK | LOCKCON_KEY_CALLER : 0);
 }
 
-/* The least that must be recorded for @query, of whichever target. */
+/* Returns the minimal recording that answers @query. The caller sets the target. */
 struct lockcon_config query_config(const struct query *query)
 {
 	struct lockcon_config config = {
@@ -27,10 +27,10 @@ struct lockcon_config query_config(const struct query *query)
 		config.keys |= LOCKCON_KEY_LOCK;
 	if (query->lengths)
 		config.keys |= LOCKCON_KEY_LENGTH;
-	/* A lock may have to be named by who waited for it. */
+	/* A lock with no symbol or known type is named after its callers. */
 	if (config.keys & (LOCKCON_KEY_LOCK | LOCKCON_KEY_STACK))
 		config.keys |= LOCKCON_KEY_CALLER;
-	/* A filter looks at all of a stack, however little is shown. */
+	/* -S matches against the whole stack, however few frames are printed. */
 	if (query->filter.functions)
 		config.max_stack = LOCKCON_MAX_STACK;
 

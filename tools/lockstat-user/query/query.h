@@ -67,7 +67,7 @@ struct query {
 	size_t max_lines;
 };
 
-/* Those of @party's, as if they were the waiter's. */
+/* Returns @party's dimensions, shifted to the bit positions of the waiter's. */
 static inline unsigned int dimensions_of(const struct query *query, enum party party)
 {
 	return query->dimensions >> party * HOLDER_SHIFT & WAITER_DIMENSIONS;

@@ -117,7 +117,7 @@ static char *task_name(const struct lockcon_key *key)
 	return formatted("%.*s", LOCKCON_COMM_LEN, key->comm);
 }
 
-/* What stands for every name of @party, or NULL if it has its own. */
+/* Returns the placeholder, such as "[overflow]", for @party's names; NULL if @party is known. */
 static const char *stand_in(const struct row *row, enum party party)
 {
 	if (party == WAITER)
@@ -187,7 +187,10 @@ void label_line(struct line *line, const struct subject *subject, const struct r
 		if (query->merge_tasks && (dimension == BY_TASK || dimension == BY_HOLDER_TASK))
 			last->lead = (struct name){ "0" };
 	}
-	/* Other lines show their type, or that they have no holder. */
+	/*
+	 * Lines by task or cgroup alone have no column that shows a grace period, so tag the
+	 * name.
+	 */
 	if (subject->grace && last &&
 	    !(query->dimensions & ~(DIMENSION(TASK) | DIMENSION(CGROUP)))) {
 		char *name = last->name;

@@ -25,7 +25,7 @@ static bool is_off(const char *path)
 	return off;
 }
 
-/* Where version 1 has these controllers, services are set apart in its hierarchies. */
+/* With the cpu or memory controller on cgroup v1, services are grouped there and not in v2. */
 static bool uses_cgroup_v1(void)
 {
 	FILE *mounts = setmntent("/proc/self/mounts", "re");

@@ -54,7 +54,7 @@ int verb_contention(struct options *options)
 
 	if (live_open(&live, options, &profile))
 		return STATUS_FAILED;
-	/* Last of the checks, so that the others leave an old report alone. */
+	/* Open the output last, so that an earlier failure does not truncate an existing report. */
 	if (open_report(&output, options)) {
 		live_close(&live, STATUS_FAILED);
 		return STATUS_FAILED;
@@ -63,7 +63,10 @@ int verb_contention(struct options *options)
 	if (options->verb == VERB_WAITING) {
 		status = list_waiters(&live.session, &profile) ? STATUS_FAILED : 0;
 	} else {
-		/* The kernel applies that filter, even to cgroups gone too soon to name. */
+		/*
+		 * The kernel has applied -G, even to cgroups that were removed before they
+		 * were named.
+		 */
 		query.filter.cgroups = NULL;
 		query.filter.cgroups_size = 0;
 		status = run_showing_intervals(&live, query, options, output.file);

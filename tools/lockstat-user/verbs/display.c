@@ -170,7 +170,10 @@ static void take_key(struct display *display, int key)
 		display->paused = !display->paused;
 }
 
-/* Waits for one for at most @timeout_ms, or for good if that is negative. False to quit. */
+/*
+ * Handles key presses, waiting up to @timeout_ms for one, or forever if negative. Returns
+ * false to quit.
+ */
 bool display_take_keys(struct display *display, int timeout_ms)
 {
 	int key;

@@ -38,7 +38,7 @@ static void describe(struct about *about, const struct lockcon_config *config)
 	about->max_stack = config->max_stack;
 }
 
-/* live_stop() follows, whatever comes of this. */
+/* The caller must call live_stop(), even after a failure. */
 int live_start(struct live *live, struct lockcon_config config, struct worst worst)
 {
 	const struct options *options = live->options;
@@ -73,12 +73,12 @@ static __s64 left_of_interval(const struct live *live)
 {
 	const struct blame *blame = &live->recorder.blame;
 
-	/* The time of day may be set, so go by the other clock. */
+	/* CLOCK_REALTIME can be stepped, so measure with CLOCK_MONOTONIC. */
 	return live->profile->stamp + live->options->interval -
 	       (read_clock(CLOCK_MONOTONIC) + blame->realtime_offset);
 }
 
-/* Sleeps for at most @timeout_ms, and takes in what has happened. */
+/* Sleeps for at most @timeout_ms, and then polls the recording. */
 int live_poll(struct live *live, int timeout_ms)
 {
 	timeout_ms = MIN(timeout_ms, recorder_period_ms(&live->recorder));
@@ -88,7 +88,10 @@ int live_poll(struct live *live, int timeout_ms)
 	return !live->over && recorder_poll(&live->recorder) ? STATUS_FAILED : 0;
 }
 
-/* If an interval is over, starts the next. Then points @query at it, unless that is NULL. */
+/*
+ * If the current interval is over, starts the next and returns true. In that case @query,
+ * unless NULL, is set to select the interval that has ended.
+ */
 bool live_end_interval(struct live *live, struct query *query)
 {
 	struct profile *profile = live->profile;
@@ -96,7 +99,7 @@ bool live_end_interval(struct live *live, struct query *query)
 
 	if (!interval || live->over || left_of_interval(live) > 0)
 		return false;
-	/* A failure will come again at the next poll. */
+	/* An error can be ignored here, since the next live_poll() will meet it again. */
 	recorder_drain(&live->recorder);
 	profile->stamp += interval * (1 + -left_of_interval(live) / interval);
 	if (query) {
@@ -116,7 +119,7 @@ int live_stop(struct live *live, int status)
 	return status;
 }
 
-/* From start to stop. */
+/* Starts the recording, polls it until the run is over, and stops it. */
 int live_run(struct live *live, struct lockcon_config config, struct worst worst)
 {
 	int status = live_start(live, config, worst);

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Saves all that any report could ask for. */
+/* The verb record: saves a capture with every key that a report could need. */
 #include <unistd.h>
 
 #include "cli/view.h"
@@ -24,13 +24,16 @@ static struct lockcon_config everything(const struct options *options)
 	};
 }
 
-/* Names and stacks can be filtered only now. */
+/*
+ * Drops the rows that fail @filter, now that locks and stacks have names. Returns the number
+ * of waits that are left.
+ */
 static __u64 apply_filter(struct profile *profile, struct filter filter)
 {
 	struct profile_entry *entry, *next;
 	__u64 waits = 0;
 
-	/* The kernel has applied that one. */
+	/* The kernel has already applied the cgroup filter. */
 	filter.cgroups = NULL;
 	HASH_ITER(hh, profile->entries, entry, next) {
 		if (!filter_passes(&filter, &profile->catalog, &entry->row)) {
@@ -45,7 +48,10 @@ static __u64 apply_filter(struct profile *profile, struct filter filter)
 
 int verb_record(struct options *options)
 {
-	/* Buckets for all that a report can filter by, so that --worst is exact for any. */
+	/*
+	 * Keep the worst waits for each key that a report can filter by, so that a filtered
+	 * --worst is exact.
+	 */
 	const struct worst worst = {
 		options->given & GIVEN(NO_HOLDERS) ? 0 : DEFAULT_WORST,
 		LOCKCON_KEY_LOCK | LOCKCON_KEY_STACK | LOCKCON_KEY_CGROUP,

@@ -54,7 +54,10 @@ struct lockcon_config config_for(const struct options *options)
 	return (options->verb == VERB_EXPLAIN ? explain_config : query_config)(&options->query);
 }
 
-/* What a capture has left out is an error, since it would read as nothing having happened. */
+/*
+ * Refuses a query for data that was not recorded, since an empty report would suggest no
+ * contention.
+ */
 static int check_capture(const char *path, const struct options *options, const struct about *about)
 {
 	const struct query *query = &options->query;

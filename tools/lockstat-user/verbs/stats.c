@@ -14,7 +14,10 @@ static bool has_retired_rows(const struct profile *profile)
 	return false;
 }
 
-/* A sum over the rows of one name falls when a row is retired, so it is the last resort. */
+/*
+ * Prefers the module's sums by name. A sum over the live rows falls when a row is retired,
+ * which a counter must not do.
+ */
 static void print_metrics(FILE *out, const struct stats *stats, const struct report *locks,
 			  const struct format *format)
 {

@@ -51,7 +51,7 @@ static int top_live(struct options *options)
 
 	if (live_open(&live, options, &recorded))
 		return STATUS_FAILED;
-	/* The kernel applies that filter. */
+	/* The kernel applies the cgroup filter. */
 	query.filter.cgroups = NULL;
 
 	status = live_start(&live, explain_config(&query), worst);
@@ -61,7 +61,10 @@ static int top_live(struct options *options)
 		status = follow(&live, &display, &shown);
 		display_close(&display);
 	}
-	/* Nothing more is to be read. */
+	/*
+	 * Pass STATUS_FAILED to skip the final read and the naming of locks, which top does
+	 * not need.
+	 */
 	live_stop(&live, STATUS_FAILED);
 	live_close(&live, STATUS_FAILED);
 	profile_drop_rows(&shown);

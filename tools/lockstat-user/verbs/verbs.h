@@ -5,7 +5,7 @@
 
 #include "cli/options.h"
 
-/* These complete the options' layout. */
+/* @options is not const, since the verbs finish filling in options->layout. */
 int verb_contention(struct options *options);
 int verb_record(struct options *options);
 int verb_report(struct options *options);
