@@ -9,19 +9,21 @@ flags := -std=gnu11 -Wall -Wextra -Wshadow -Wmissing-prototypes -Wno-missing-fie
 sanitize := -Og -g -fsanitize=address,undefined -fno-sanitize-recover=all
 libs := -lbpf -ljson-c -lkmod -lncursesw -ltinfo -lz
 
-sources := $(sort $(wildcard $(addsuffix /*.c,cli verbs live blame files model query print)))
+folders := cli verbs live blame files model query print
+sources := $(sort $(wildcard $(addsuffix /*.c,$(folders))))
 objects := $(patsubst %.c,build/%.o,main.c $(sources))
 test_objects := $(patsubst %.c,build/check/%.o,$(sort $(wildcard tests/*.c)) $(sources))
 
-lockstat: $(objects)
-	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(libs) $(LDLIBS)
+# Each program depends on its folders, so that removing a source file links it again.
+lockstat: $(objects) $(folders)
+	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $(filter %.o,$^) $(libs) $(LDLIBS)
 
 # tests/session.c answers the ioctls in place of the module.
-build/check/unit: $(test_objects)
-	$(CC) $(sanitize) -Wl,--wrap=ioctl -o $@ $^ $(libs) $(LDLIBS)
+build/check/unit: $(test_objects) $(folders) tests
+	$(CC) $(sanitize) -Wl,--wrap=ioctl -o $@ $(filter %.o,$^) $(libs) $(LDLIBS)
 
-build/synthesize: build/bench/synthesize.o $(filter-out build/main.o,$(objects))
-	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(libs) $(LDLIBS)
+build/synthesize: build/bench/synthesize.o $(filter-out build/main.o,$(objects)) $(folders)
+	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $(filter %.o,$^) $(libs) $(LDLIBS)
 
 build/%.o: %.c Makefile $(top)/VERSION
 	@mkdir -p $(@D)
@@ -38,6 +40,6 @@ check: build/check/unit lockstat
 clean:
 	$(RM) -r lockstat build
 
--include $(objects:.o=.d) $(test_objects:.o=.d)
+-include $(objects:.o=.d) $(test_objects:.o=.d) build/bench/synthesize.d
 
 .PHONY: check clean

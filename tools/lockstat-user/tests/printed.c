@@ -72,8 +72,11 @@ void enter_scratch(void)
 
 void write_file(const char *name, const void *data, size_t size)
 {
-	FILE *file = fopen(name, "w");
+	FILE *file;
 
+	/* ext4 starts writeback on closing a file that was truncated, so make a new file. */
+	unlink(name);
+	file = fopen(name, "w");
 	CHECK(file && fwrite(data, 1, size, file) == size && !fclose(file));
 }
 
@@ -103,5 +106,7 @@ const char *lockstat(const char *words)
 	free(copy);
 	free(text);
 	text = status ? NULL : read_file("out", &size);
+	/* As in write_file(), the next call must not truncate the file. */
+	unlink("out");
 	return text;
 }
