@@ -21,22 +21,6 @@
 #define NOT_BUSY	((struct busy){ NEVER, NEVER })
 #define HELD_FROM(time)	((struct tenure){ time, time, time })
 
-static bool is_reader(unsigned int type)
-{
-	return type == LOCKCON_TYPE_RWLOCK_R || type == LOCKCON_TYPE_RWSEM_R ||
-	       type == LOCKCON_TYPE_PCPU_SEM_R || type == LOCKCON_TYPE_RWLOCK_RT_R;
-}
-
-/*
- * Whether the waker hands the lock to a waiter of @type. Other waiters take the lock once
- * they run.
- */
-static bool is_granted_asleep(unsigned int type)
-{
-	return type == LOCKCON_TYPE_RWSEM_R || type == LOCKCON_TYPE_PCPU_SEM_R ||
-	       type == LOCKCON_TYPE_SEMAPHORE;
-}
-
 static void add_proof(struct evidence *evidence, struct busy busy)
 {
 	evidence->busy.for_owner = MIN(evidence->busy.for_owner, busy.for_owner);

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "live/types.h"
+#include "model/names.h"
 #include "util/array.h"
 
 #define SLAB_ALIGN	8
@@ -37,18 +38,10 @@ struct types {
 	__u32 *nr_handlers;		/* by type id: how many functions take or return it */
 };
 
-/* What the address of a wait points to. */
-static const char *const lock_structs[LOCKCON_NR_KINDS] = {
-	[LOCKCON_KIND_SPINLOCK]		= "qspinlock",
-	[LOCKCON_KIND_RWLOCK]		= "qrwlock",
-	[LOCKCON_KIND_MUTEX]		= "mutex",
-	[LOCKCON_KIND_RWSEM]		= "rw_semaphore",
-	[LOCKCON_KIND_SEMAPHORE]	= "semaphore",
-	[LOCKCON_KIND_PCPU_SEM]		= "percpu_rw_semaphore",
-	[LOCKCON_KIND_RT_MUTEX]		= "rt_mutex_base",
-	[LOCKCON_KIND_RWLOCK_RT]	= "rwbase_rt",
-	[LOCKCON_KIND_SRCU]		= "srcu_struct",
-};
+#define STRUCTURE(arg, type, name, kind, structure, ...)	#structure,
+
+/* By type of wait, the struct that its address points to. */
+static const char *const lock_structs[] = { __LOCKCON_TYPE_TABLE(STRUCTURE, 0) };
 
 /* These hold a lock, but do not say what it is for. */
 static const char *const wrappers[] = {
@@ -60,7 +53,7 @@ static const char *const wrappers[] = {
 static bool is_among(const char *name, const char *const *names, size_t nr)
 {
 	while (nr--) {
-		if (names[nr] && !strcmp(name, names[nr]))
+		if (!strcmp(name, names[nr]))
 			return true;
 	}
 	return false;
@@ -136,8 +129,13 @@ static bool find_lock(struct type type, __u64 offset, const char *lock, struct f
 static bool find_field(struct type type, __u64 offset, unsigned int kind, struct field *field)
 {
 	*field = (struct field){};
-	return kind < LOCKCON_NR_KINDS && lock_structs[kind] &&
-	       find_lock(type, offset, lock_structs[kind], field) && field->depth && field->member;
+	/* The types of wait that are of one kind share their struct. */
+	for (unsigned int wait = 0; wait < LOCKCON_NR_TYPES; wait++) {
+		if (kind_of(wait) == kind)
+			return find_lock(type, offset, lock_structs[wait], field) && field->depth &&
+			       field->member;
+	}
+	return false;
 }
 
 /* Every field that could be the lock at @place, a slab object. The caller frees the array. */

@@ -93,13 +93,33 @@ unsigned int kind_of(unsigned int type)
 	return type < LOCKCON_NR_TYPES ? kinds[type] : type;
 }
 
+/* @types has a bit for each type that this reader knows. A newer type has no traits. */
+static bool is_one_of(unsigned int type, unsigned int types)
+{
+	return type < LOCKCON_NR_TYPES && types & 1U << type;
+}
+
 /* Neither waiters nor holders of such a lock leave their CPU. PREEMPT_RT's have other types. */
 bool is_spinning(unsigned int type)
 {
-	return kind_of(type) == LOCKCON_KIND_SPINLOCK || kind_of(type) == LOCKCON_KIND_RWLOCK;
+	return is_one_of(type, LOCKCON_TYPES_WITH(LOCKCON_TRAIT_SPINS));
+}
+
+bool is_reader(unsigned int type)
+{
+	return is_one_of(type, LOCKCON_TYPES_WITH(LOCKCON_TRAIT_SHARED));
+}
+
+/*
+ * Whether the waker hands the lock to a waiter of @type. Other waiters take the lock once
+ * they run.
+ */
+bool is_granted_asleep(unsigned int type)
+{
+	return is_one_of(type, LOCKCON_TYPES_WITH(LOCKCON_TRAIT_GRANTED));
 }
 
 bool is_grace(unsigned int type)
 {
-	return type < LOCKCON_NR_TYPES && LOCKCON_GRACE_TYPES & 1U << type;
+	return is_one_of(type, LOCKCON_GRACE_TYPES);
 }

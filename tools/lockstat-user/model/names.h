@@ -26,6 +26,8 @@ struct name role_name(unsigned int role);
 const char *missed_without(unsigned int source);
 unsigned int kind_of(unsigned int type);
 bool is_spinning(unsigned int type);
+bool is_reader(unsigned int type);
+bool is_granted_asleep(unsigned int type);
 bool is_grace(unsigned int type);
 
 #endif /* LOCKSTAT_NAMES_H */
