@@ -284,14 +284,7 @@ long_queue()
 {
 	local writers=10000 explainer
 
-	truncate -s 8M image
-	mkfs.ext4 -q -O ^metadata_csum,^has_journal image
-	mkdir frozen
-	mount -o loop image frozen
-	afterwards umount frozen
-	: >frozen/file
-	# Killing the writers does not end their wait, so this must come before end_jobs.
-	trap 'fsfreeze -u frozen 2>/dev/null || true; end_case' EXIT
+	mount_ext4
 	# With 1 GiB of memory, the kernel allows fewer threads than that.
 	with_sysctl kernel.threads-max $((writers + $(sysctl -n kernel.threads-max))) true
 
@@ -349,7 +342,7 @@ add_case "waiting: a mutex" waiting mutex 'PID traffic_holder'
 add_case "waiting: readers" waiting rwsem_write '-1 \[readers\]'
 add_case "waiting: a semaphore" waiting semaphore '-1 Unknown'
 # So many threads take minutes under lockdep.
-add_case_if '! has_lockdep && modprobe -qa loop ext4' "loop devices, ext4 and no lockdep" \
+add_case_if '! has_lockdep && has_ext4' "loop devices, ext4 and no lockdep" \
 	"10,000 writers to a frozen filesystem take under 150 MB" \
 	with_sysctl kernel.hung_task_timeout_secs 600 long_queue
 add_module_case "waiting: stuck before the module was loaded" stuck_before_loading

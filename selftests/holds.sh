@@ -143,14 +143,9 @@ frozen_filesystem()
 {
 	local start
 
-	modprobe -a loop ext4
-	truncate -s 8M image
-	mkfs.ext4 -q image
-	mkdir mount
-	mount -o loop image mount
-	afterwards umount "$PWD/mount"
+	mount_ext4
 	start=$(now_ns)
-	lockstat -Y pcpu-sem:W "${HOLDS[@]}" sh -c 'fsfreeze -f mount; sleep 0.5; fsfreeze -u mount'
+	lockstat -Y pcpu-sem:W "${HOLDS[@]}" sh -c 'fsfreeze -f frozen; sleep 0.5; fsfreeze -u frozen'
 	# One lock for each of the three levels of a freeze.
 	expect_eq "the holds" "$(awk -F, '{ sum += $1 } END { print sum }' report)" 3
 	expect_range "their time" "$(total_wait .)" 1500000000 $((3 * ($(now_ns) - start)))
@@ -207,6 +202,6 @@ add_case_if '! has_lockdep && ! is_rt' "a kernel that lets a writer pass an rwse
 	trylock_after_handing_over rwsem down_write_trylock
 add_case_if '! is_rt && ! is_patched' "the ftrace hooks, without PREEMPT_RT" \
 	"nor a reader's, which is a loss" trylock_after_handing_over reader down_read_trylock
-add_case_if 'modinfo -n ext4 &>/dev/null' "loop and ext4" "a frozen filesystem" frozen_filesystem
+add_case_if has_ext4 "loop and ext4" "a frozen filesystem" frozen_filesystem
 add_case "time off the CPU before a spinlock is no part of its hold" preempted_before_the_lock
 run_cases "$@"

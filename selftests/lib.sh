@@ -191,6 +191,25 @@ start_mess()
 	read -r _ <ready || fail "'mess $*' failed"
 }
 
+has_ext4()
+{
+	modprobe -qa loop ext4 2>/dev/null
+	grep -qw ext4 /proc/filesystems && [ -e /dev/loop-control ]
+}
+
+# Mounts a filesystem for the case to freeze, at frozen/, with an empty frozen/file.
+mount_ext4()
+{
+	truncate -s 8M image
+	mkfs.ext4 -q -O ^metadata_csum,^has_journal image
+	mkdir frozen
+	mount -o loop image frozen
+	afterwards umount frozen
+	: >frozen/file
+	# Killing the writers does not end their wait, so this must come before end_jobs.
+	trap 'fsfreeze -u frozen 2>/dev/null || true; end_case' EXIT
+}
+
 # A way to wait for each type of lock.
 ways()
 {

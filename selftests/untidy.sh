@@ -181,23 +181,10 @@ beside_hog()
 	grep '^100,' counted
 }
 
-has_ext4()
-{
-	modprobe -qa loop ext4 2>/dev/null
-	grep -qw ext4 /proc/filesystems && [ -e /dev/loop-control ]
-}
-
 # Leaves WRITERS threads of the task $mess in write() on a frozen filesystem, until it thaws.
 freeze_writers()
 {
-	truncate -s 8M image
-	mkfs.ext4 -q -O ^metadata_csum,^has_journal image
-	mkdir frozen
-	mount -o loop image frozen
-	afterwards umount frozen
-	: >frozen/file
-	# Killing the writers does not end their wait, so this must come before end_jobs.
-	trap 'fsfreeze -u frozen 2>/dev/null || true; end_case' EXIT
+	mount_ext4
 	fsfreeze -f frozen
 	start_mess crowd "$1" frozen/file x
 }
