@@ -22,7 +22,7 @@
  * @pass_ended: the pass has ended, but no fetch has returned 0 to say so
  */
 struct lockcon_session {
-	struct mutex mutex;
+	struct mutex mutex;	/* see above */
 	enum { SESSION_NEW, SESSION_STARTED, SESSION_STOPPED } state;
 	struct lockcon_recording rec;
 	unsigned long sources;

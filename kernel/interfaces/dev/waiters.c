@@ -167,10 +167,10 @@ static bool is_tracked(const struct task_struct *task)
 	const struct lockcon_slot *slot = lockcon_slot_of(task);
 	unsigned int i;
 
-	/* The slot may change under this, which only makes the answer a moment old. */
 	for (i = 0; slot && i < LOCKCON_MAX_NESTING; i++) {
 		const struct lockcon_wait *wait = &slot->nest.waits[i];
 
+		/* The slot may change under this, which only makes the answer a moment old. */
 		if ((!i || READ_ONCE(wait->start)) && !data_race(lockcon_is_doubted(wait)))
 			return true;
 	}

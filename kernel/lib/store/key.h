@@ -31,14 +31,14 @@ static __always_inline struct lockcon_key_regs
 lockcon_make_key_regs(u32 keys, struct pid_namespace *ns, enum lockcon_context context,
 		      const struct lockcon_wait *wait, struct task_struct *task)
 {
-	struct lockcon_key_regs regs = { .keys = keys };
+	struct lockcon_key_regs regs;
 	u32 pid = 0;
 
 	if (context != LOCKCON_CONTEXT_TASK)
-		regs.keys &= ~(LOCKCON_KEY_TASK | LOCKCON_KEY_CGROUP);
+		keys &= ~(LOCKCON_KEY_TASK | LOCKCON_KEY_CGROUP);
 #define __LOCKCON_COMPUTE(flag, member, value, ...) \
-	regs.member = regs.keys & LOCKCON_KEY_##flag ? (value) : 0;
-	LOCKCON_KEY_FIELDS(__LOCKCON_COMPUTE)
+	.member = keys & LOCKCON_KEY_##flag ? (value) : 0,
+	regs = (struct lockcon_key_regs){ .keys = keys, LOCKCON_KEY_FIELDS(__LOCKCON_COMPUTE) };
 	if (regs.keys & LOCKCON_KEY_TASK) {
 		pid = ns ? pid_nr_ns(task_pid(task), ns) : task->pid;
 		regs.comm = task->comm;
@@ -57,7 +57,7 @@ static __always_inline void lockcon_make_key(struct lockcon_key2 *key, u32 keys,
 
 #define __LOCKCON_FROM_REGS(flag, member, ...)	.member = regs.member,
 	*key = (struct lockcon_key2){
-		.pid = max((s32)regs.tag, 0),
+		.pid = max_t(s32, regs.tag, 0),
 		.type = wait->type,
 		.context = wait->context,
 		LOCKCON_KEY_FIELDS(__LOCKCON_FROM_REGS)

@@ -41,6 +41,7 @@ struct lockcon_key_regs {
 	u32 keys;		/* the LOCKCON_KEY_* flags of the fields that may be set */
 	u64 tag;		/* from lockcon_tag() */
 	const char *comm;
+
 	LOCKCON_KEY_FIELDS(__LOCKCON_MEMBER)
 };
 
