@@ -121,7 +121,7 @@ enum lockcon_kind {
  * Every way to drop an event. Documentation/stats.rst says what to do about each.
  *
  * RECURSION: a probe was entered again from inside itself, in the same context.
- * RCU_IDLE: RCU was not watching the CPU.
+ * RCU_IDLE: RCU was not watching the CPU, or the CPU was not online.
  * UNKNOWN_TYPE: the kernel reported a type of lock that lockcon does not know.
  * NO_SLOT: too many tasks were waiting at once.
  * TOO_DEEP: too many waits were nested.

@@ -138,7 +138,7 @@ static void describe_task(struct lockcon_key2 *key, struct task_struct *task)
 {
 	const struct lockcon_wait nothing = {};
 
-	lockcon_make_key(key, LOCKCON_KEY_TASK | LOCKCON_KEY_CGROUP, task_active_pid_ns(current),
+	lockcon_make_key(key, LOCKCON_KEYS_OF_TASK, task_active_pid_ns(current),
 			 &nothing, task);
 }
 

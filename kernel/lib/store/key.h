@@ -35,7 +35,7 @@ lockcon_make_key_regs(u32 keys, struct pid_namespace *ns, enum lockcon_context c
 	u32 pid = 0;
 
 	if (context != LOCKCON_CONTEXT_TASK)
-		keys &= ~(LOCKCON_KEY_TASK | LOCKCON_KEY_CGROUP);
+		keys &= ~LOCKCON_KEYS_OF_TASK;
 #define __LOCKCON_COMPUTE(flag, member, value, ...) \
 	.member = keys & LOCKCON_KEY_##flag ? (value) : 0,
 	regs = (struct lockcon_key_regs){ .keys = keys, LOCKCON_KEY_FIELDS(__LOCKCON_COMPUTE) };

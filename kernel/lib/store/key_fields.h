@@ -10,7 +10,8 @@
 
 /*
  * The fields that a LOCKCON_KEY_* flag switches on. A new field is one row here, and a
- * member at the end of struct lockcon_key2. The columns:
+ * member at the end of struct lockcon_key2. The flag of a field that describes the task
+ * also goes in LOCKCON_KEYS_OF_TASK. The columns:
  *
  *	X(flag, member, value, weight, is_address)
  *
@@ -28,6 +29,8 @@
 
 #define __LOCKCON_FLAG(flag, ...)	LOCKCON_KEY_##flag |
 #define LOCKCON_ALL_KEYS		(LOCKCON_KEY_FIELDS(__LOCKCON_FLAG) LOCKCON_KEY_LENGTH)
+/* These fields come from the waiting task, so a wait in an interrupt has none of them. */
+#define LOCKCON_KEYS_OF_TASK		(LOCKCON_KEY_TASK | LOCKCON_KEY_CGROUP)
 
 #define LOCKCON_TAG_LENGTH_SHIFT	48
 

@@ -19,7 +19,7 @@ static noinline struct lockcon_counts *hold_cell(const struct lockcon_recording 
 
 	lockcon_make_key(&key, keys, rec->pid_ns, &hold, current);
 	counts = lockcon_table_get(rec->holds, &key);
-	if (keys & (LOCKCON_KEY_TASK | LOCKCON_KEY_CGROUP))
+	if (keys & LOCKCON_KEYS_OF_TASK)
 		/* The reader uses this time to tell which of a task's names is the latest. */
 		WRITE_ONCE(counts->last, lockcon_now());
 	else
@@ -88,7 +88,7 @@ static noinline void add_others_hold(unsigned long lock, enum lockcon_type type,
 	lockcon_for_each_running(rec) {
 		if (!rec->holds || !lockcon_wants(rec, &hold, taker ?: current))
 			continue;
-		if (!taker && rec->keys & (LOCKCON_KEY_TASK | LOCKCON_KEY_CGROUP)) {
+		if (!taker && rec->keys & LOCKCON_KEYS_OF_TASK) {
 			lockcon_lose(LOCKCON_LOSS_HOLD);
 			continue;
 		}
