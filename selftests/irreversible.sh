@@ -35,6 +35,7 @@ broken_invariant()
 	stop_reader $reader || status=$?
 	expect_match "the run's end" "$status $(<complaint)" '^125 .*broken.*reload'
 	expect_refusal 'broken.*reload' lockstat true
+	expect_refusal 'broken.*reload' lockstat check
 	expect_refusal 'State not recoverable' perf stat -e lock-acquires true
 
 	unload

@@ -9,6 +9,7 @@
 #include <unistd.h>
 
 #include "live/cgroups.h"
+#include "live/module.h"
 #include "live/session.h"
 #include "model/names.h"
 #include "model/profile.h"
@@ -16,7 +17,6 @@
 #define FIRST_WAITERS	256
 #define ROOT_CGROUP_ID	1
 #define LOCKDOWN_FILE	"/sys/kernel/security/lockdown"
-#define HALTED		"lockcon found itself broken and stopped; see dmesg, and reload the module"
 
 static int check_version(int fd, const char *device)
 {
@@ -106,7 +106,7 @@ int session_start(struct session *session, const struct lockcon_config *config)
 	else if (errno == ENOMEM)
 		warnx("the kernel has no memory for the recording; try a smaller -M");
 	else if (errno == ENOTRECOVERABLE)
-		warnx(HALTED);
+		warnx(MODULE_HALTED);
 	else
 		warn("cannot start recording");
 	return -1;
@@ -308,7 +308,7 @@ int session_stop(struct session *session, struct lockcon_status *status)
 		return 0;
 
 	if (errno == ENOTRECOVERABLE)
-		warnx(HALTED);
+		warnx(MODULE_HALTED);
 	else
 		warn("cannot stop recording");
 	return -1;

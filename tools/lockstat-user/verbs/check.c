@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Says what works on this kernel, and what to do about the rest. */
+#include <err.h>
 #include <mntent.h>
 #include <unistd.h>
 
@@ -104,11 +105,17 @@ int verb_check(struct options *options)
 		return STATUS_FAILED;
 	session_close(&session);
 
-	if (!stats_read(STATS_FILE, &stats) && !open_report(&output, options)) {
+	if (stats_read(STATS_FILE, &stats))
+		goto out;
+	/* A halted module still lists its sources, so the table would say that they work. */
+	if (stats.halted) {
+		warnx(MODULE_HALTED);
+	} else if (!open_report(&output, options)) {
 		status = !report_on(output.file, &stats, options->layout.format);
 		if (output_commit(&output))
 			status = STATUS_FAILED;
 	}
+out:
 	stats_free(&stats);
 	return status;
 }
