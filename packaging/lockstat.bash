@@ -2,7 +2,7 @@
 # shellcheck shell=bash disable=SC2154,SC2207
 # Bash completion for lockstat. The verbs and options are read from its help.
 
-# _lockstat_list WORDS: completes the last item of a list that is parted by commas.
+# _lockstat_list WORDS: completes the last item of a comma-separated list.
 _lockstat_list()
 {
 	local before=${cur%"${cur##*,}"}

@@ -19,7 +19,7 @@
  */
 #define FORMATS(X)									\
 	X(CSV, "field-separator", 'x', required, .name = "CSV", .argument = "SEP",	\
-	  .help = "fields parted by SEP, and times in nanoseconds",			\
+	  .help = "fields separated by SEP, and times in nanoseconds",			\
 	  .report = print_csv, .waiting = print_csv, .stats = print_csv,		\
 	  .diff = print_diff_csv)							\
 	X(JSON, "json", 0, no, .name = "JSON",						\
