@@ -12,9 +12,13 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <linux/lockcon.h>
 #include <sys/ioctl.h>
 #include <unistd.h>
+
+/* A program's own macros do not get into the header's names. */
+#define MUTEX pthread_mutex_t
+#include <linux/lockcon.h>
+_Static_assert(LOCKCON_TYPE_MUTEX == 3, "the types keep their numbers");
 
 #define ROOM		64
 #define CALL(fd, ...)	checked(ioctl(fd, __VA_ARGS__), #__VA_ARGS__)

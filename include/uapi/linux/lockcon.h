@@ -157,13 +157,13 @@ enum lockcon_kind {
 	X(SIGLOCK,	"siglock")		\
 	X(ZONE_LOCK,	"zone_lock")
 
-#define __LOCKCON_TYPE(id, name, kind)	LOCKCON_TYPE_##id,
+#define __LOCKCON_TYPE(unused, id, ...)	LOCKCON_TYPE_##id,
 #define __LOCKCON_CONTEXT(id, name)	LOCKCON_CONTEXT_##id,
 #define __LOCKCON_SOURCE(id, name)	LOCKCON_SOURCE_##id,
 #define __LOCKCON_LOSS(id, name)	LOCKCON_LOSS_##id,
 #define __LOCKCON_ROLE(id, name)	LOCKCON_ROLE_##id,
 
-enum lockcon_type { LOCKCON_TYPES(__LOCKCON_TYPE) LOCKCON_NR_TYPES };
+enum lockcon_type { __LOCKCON_TYPE_TABLE(__LOCKCON_TYPE, 0) LOCKCON_NR_TYPES };
 enum lockcon_context { LOCKCON_CONTEXTS(__LOCKCON_CONTEXT) LOCKCON_NR_CONTEXTS };
 enum lockcon_source { LOCKCON_SOURCES(__LOCKCON_SOURCE) LOCKCON_NR_SOURCES };
 enum lockcon_loss { LOCKCON_LOSSES(__LOCKCON_LOSS) LOCKCON_NR_LOSSES };
