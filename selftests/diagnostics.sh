@@ -108,6 +108,7 @@ loaded_with_ftrace_off()
 	sysctl -q kernel.ftrace_enabled=0
 	load
 	expect_grace_unavailable ftrace_enabled=1
+	expect_eq "the grace periods' total" "$(grep '^total grace' stats)" "total grace - - - - - - -"
 	expect_refusal ftrace_enabled lockstat -o -a true
 	expect_working
 	sysctl -q kernel.ftrace_enabled=1

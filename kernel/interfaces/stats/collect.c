@@ -51,10 +51,18 @@ static void clear_totals(void)
 	lockcon_totals_clear(&stats.grace.tasks);
 }
 
+/* A source gets no events while ftrace or kprobes are switched off. */
+static void note_measured(void)
+{
+	if (stats.sources & ~stats.measured)
+		stats.measured |= stats.sources & ~lockcon_sources_recheck();
+}
+
 static void collect(void)
 {
 	struct lockcon_row2 row;
 
+	note_measured();
 	while (lockcon_table_next(lockcon_stats_sink.by_lock, &row)) {
 		lockcon_totals_add_lock(&group_for(&row)->locks, &row);
 		cond_resched();
@@ -143,6 +151,7 @@ int lockcon_stats_configure(bool on, unsigned long sources, bool with_acquires)
 		set_counting(on);
 		lockcon_sources_put(stats.sources);
 		stats.sources = sources;
+		note_measured();
 		stats.acquires = with_acquires;
 	}
 	mutex_unlock(&stats_mutex);
@@ -160,6 +169,8 @@ void lockcon_stats_reset(void)
 	clear_totals();
 	lockcon_sources_read_losses(&stats.losses_before);
 	stats.since = lockcon_now();
+	stats.measured = 0;
+	note_measured();
 	set_counting(was_on);
 	mutex_unlock(&stats_mutex);
 }

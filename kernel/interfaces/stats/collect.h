@@ -18,6 +18,7 @@ struct lockcon_stats_group {
  * @losses_before: the losses that came before @since
  * @since: when they were last zero
  * @sources: those that feed them now
+ * @measured: those that have fed them at some time after @since
  * @enabled: they are counting
  * @acquires: they include acquisitions
  */
@@ -27,6 +28,7 @@ struct lockcon_stats {
 	struct lockcon_losses losses_before;
 	u64 since;
 	unsigned long sources;
+	unsigned long measured;
 	bool enabled;
 	bool acquires;
 };

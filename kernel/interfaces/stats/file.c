@@ -41,7 +41,8 @@ static void show_figure(struct seq_file *m, bool known, u64 value)
 static void show_counts(struct seq_file *m, const struct lockcon_stats *stats, u32 types,
 			const struct lockcon_counts *counts)
 {
-	bool seen = types & (LOCK_TYPES | lockcon_slowpaths_grace_types());
+	u32 grace = stats->measured & BIT(LOCKCON_SOURCE_RCU) ? lockcon_slowpaths_grace_types() : 0;
+	bool seen = types & (LOCK_TYPES | grace);
 
 	show_figure(m, stats->acquires && types & lockcon_acquires_types(), counts->acquires);
 	show_figure(m, seen, counts->contended);
