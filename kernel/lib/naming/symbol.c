@@ -2,6 +2,7 @@
 /* Symbols by address. Modules are offered kallsyms only as formatted text. */
 #include <linux/kernel.h>
 #include <linux/preempt.h>
+#include <linux/sizes.h>
 #include <linux/string.h>
 
 #include "lib/naming/symbol.h"
@@ -23,5 +24,9 @@ bool lockcon_symbol_find(unsigned long address, struct lockcon_ksym *sym)
 
 	sym->in_module = strchr(plus, '[');
 	*plus = '\0';
-	return true;
+	/*
+	 * In a module, older kernels give the nearest symbol below @address however far away
+	 * that symbol is: the last function, or a per-CPU variable whose value is close to 0.
+	 */
+	return !sym->in_module || sym->offset < min_t(unsigned long, sym->size, SZ_64M);
 }
