@@ -40,9 +40,10 @@ u64 lockcon_calls_doubted_at;
 /* A wait for an RCU grace period has a function's address, where there is no structure. */
 struct lockcon_none {};
 
-/* How many bytes of each type of lock may hold another lock. A grace period is no lock. */
+/* How many bytes of each type of lock may hold another lock. A spinlock holds none. */
 #define SIZE(unused, type, name, kind, structure, source, traits) \
-	(traits) & LOCKCON_TRAIT_GRACE ? 0 : sizeof(struct structure),
+	(traits) & LOCKCON_TRAIT_GRACE || LOCKCON_TYPE_##type == LOCKCON_TYPE_SPINLOCK ? \
+		0 : sizeof(struct structure),
 static const u16 lock_size[] = { __LOCKCON_TYPE_TABLE(SIZE, 0) };
 
 static __always_inline bool is_corrupt(const struct lockcon_nest *nest)

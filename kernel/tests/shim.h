@@ -175,7 +175,7 @@ extern bool shim_capable;
 /* Mostly, only the sizes matter. */
 #define LOCK_SIZE	32
 #define SHIM_LOCK(name)	struct name { char bytes[LOCK_SIZE]; }
-struct qspinlock {};
+SHIM_LOCK(qspinlock);
 SHIM_LOCK(qrwlock);
 SHIM_LOCK(srcu_struct);
 SHIM_LOCK(mutex);
