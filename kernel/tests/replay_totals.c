@@ -242,6 +242,19 @@ static void acquisitions_alone(void)
 	EXPECT(totals.removed, true);
 }
 
+static void acquisitions_first(void)
+{
+	struct lockcon_row2 row = { .key.lock = 1, .counts = LOCKCON_NO_COUNTS };
+
+	start();
+	row.counts.acquires = 5;
+	lockcon_totals_add_lock(&totals, &row);
+	wait_for(KEY(.lock = 1), 7);
+	lockcon_totals_add_lock(&totals, &row);
+	EXPECT(total_of(1)->sum->counts.acquires, 10);
+	EXPECT(time_by_name("static_1"), 7);
+}
+
 static void dead_tasks(void)
 {
 	pid_t pid;
@@ -314,6 +327,8 @@ const struct test totals_tests[] = {
 	{ "totals: a wait stays under the name that its lock had", better_names, 1 },
 	{ "totals: an array of locks leaves room for other names", array_of_locks, 1 },
 	{ "totals: a lock that nobody waited for is in no sum", acquisitions_alone, 1 },
+	{ "totals: a sum has the acquisitions that were collected before the first wait",
+	  acquisitions_first, 1 },
 	{ "totals: dead tasks are kept to half of the totals", dead_tasks, 1 },
 	{ "totals: tasks that exit do not push out those that live", living_tasks_stay, 1 },
 	{ "totals: a task has its latest name, and no interrupt's waits",

@@ -145,6 +145,7 @@ static struct lockcon_name_sum *sum_for_total(struct lockcon_totals *totals,
 void lockcon_totals_add_lock(struct lockcon_totals *totals, const struct lockcon_row2 *row)
 {
 	struct lockcon_key2 key = { .lock = row->key.lock, .type = row->key.type };
+	const struct lockcon_counts *new_to_sum;
 	struct lockcon_total *total = NULL;
 
 	if (!(row->flags & LOCKCON_ROW_OVERFLOW))
@@ -156,12 +157,14 @@ void lockcon_totals_add_lock(struct lockcon_totals *totals, const struct lockcon
 	}
 
 	name_lock(total, row);
+	/* Rows come in any order, so acquisitions may have come before the lock's first wait. */
+	new_to_sum = is_stray(total) ? &total->counts : &row->counts;
 	lockcon_counts_add(&total->counts, &row->counts);
 	if (is_stray(total))
 		return;
 	if (!total->sum)
 		total->sum = sum_for_total(totals, total);
-	lockcon_counts_add(total->sum ? &total->sum->counts : &totals->unsummed, &row->counts);
+	lockcon_counts_add(total->sum ? &total->sum->counts : &totals->unsummed, new_to_sum);
 }
 
 void lockcon_totals_add_task(struct lockcon_totals *totals, const struct lockcon_row2 *row)
