@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <sys/param.h>
+#include <sys/resource.h>
 #include <sys/utsname.h>
 #include <unistd.h>
 
@@ -7,6 +8,8 @@
 #include "live/module.h"
 #include "util/clock.h"
 #include "verbs/live.h"
+
+#define JOURNAL_NICE	(-10)
 
 /* Makes every check that needs no recording. live_close() follows, unless this fails. */
 int live_open(struct live *live, const struct options *options, struct profile *profile)
@@ -38,6 +41,16 @@ static void describe(struct about *about, const struct lockcon_config *config)
 	about->max_stack = config->max_stack;
 }
 
+/*
+ * On an overloaded machine, a fair share of a CPU is too little to keep up with the journal.
+ * Without CAP_SYS_NICE this fails, and the run reports whatever the journal then loses.
+ */
+static void raise_priority(void)
+{
+	if (!getpriority(PRIO_PROCESS, 0))
+		setpriority(PRIO_PROCESS, 0, JOURNAL_NICE);
+}
+
 /* The caller must call live_stop(), even after a failure. */
 int live_start(struct live *live, struct lockcon_config config, struct worst worst)
 {
@@ -63,6 +76,9 @@ int live_start(struct live *live, struct lockcon_config config, struct worst wor
 	/* A capture on standard output must have it to itself. */
 	live->workload.output_to_stderr = options->verb == VERB_RECORD && !options->output;
 	status = workload_start(&live->workload, options->command);
+	/* Only now, so that the command does not inherit the priority. */
+	if (live->recorder.holders)
+		raise_priority();
 	if (!status && !options->command && !options->layout.quiet && options->verb != VERB_TOP &&
 	    isatty(STDERR_FILENO))
 		warnx("recording; press Ctrl-C to stop");
