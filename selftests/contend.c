@@ -5,6 +5,7 @@
 #include <fcntl.h>
 #include <pthread.h>
 #include <sched.h>
+#include <signal.h>
 #include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -14,6 +15,7 @@
 #include <net/if.h>
 #include <sys/ioctl.h>
 #include <sys/mman.h>
+#include <sys/prctl.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
 #include <time.h>
@@ -145,7 +147,7 @@ int main(int argc, char **argv)
 		if (workload->threads)
 			pthread_create(&threads[i], NULL, work, (void *)i);
 		else if (!fork())
-			return !!work((void *)i);
+			return prctl(PR_SET_PDEATHSIG, SIGKILL) || work((void *)i);
 	}
 	for (long i = 0; i < nr && workload->threads; i++)
 		pthread_join(threads[i], NULL);
