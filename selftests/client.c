@@ -6,6 +6,7 @@
  * It is built twice. client_release1 has release 1's header, a copy of which is in
  * release1/. client_future uses the sized calls, with structures longer than today's.
  */
+#include <assert.h>
 #include <err.h>
 #include <errno.h>
 #include <fcntl.h>
@@ -18,7 +19,7 @@
 /* A program's own macros do not get into the header's names. */
 #define MUTEX pthread_mutex_t
 #include <linux/lockcon.h>
-_Static_assert(LOCKCON_TYPE_MUTEX == 3, "the types keep their numbers");
+static_assert(LOCKCON_TYPE_MUTEX == 3, "the types keep their numbers");
 
 #define ROOM		64
 #define CALL(fd, ...)	checked(ioctl(fd, __VA_ARGS__), #__VA_ARGS__)

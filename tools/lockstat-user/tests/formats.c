@@ -6,7 +6,7 @@
 #include "test.h"
 
 #define for_each_format_option(each)					\
-	for (const struct format *each = &formats[FORMAT_TEXT + 1];	\
+	for (const struct format *(each) = &formats[FORMAT_TEXT + 1];	\
 	     (each) < formats + NR_FORMATS; (each)++)
 
 static char *option_word(const struct format *format)
