@@ -1,20 +1,20 @@
 # SPDX-License-Identifier: GPL-2.0
 KDIR ?= /lib/modules/$(shell uname -r)/build
 
+# tools/test explains the form. For time's sake, the guests of "make test" share out the
+# tests: each takes those that its kernel or its sanitizers are likeliest to break.
+GUESTS ?= 6.1/2:basics,variants,perf,diagnostics,untidy,unload \
+	  6.12/2:basics,access,capacity,holders,lockstat,losses,stats,verbs,irreversible \
+	  7.x/2:basics,variants,waits,callers,names,diagnostics \
+	  6.12-debug/2:variants,patch \
+	  6.12-debug-ftrace/2:abi,holds,untidy,harm
 # Lockdep has one lock for all CPUs, which emulated ones spin on while its holder is paused.
 DEBUG := 6.12-debug/2 6.12-debug/2:faults
-# tools/test explains the form. For time's sake, Debian's kernels share out the tests
-# of the hooks, each taking those that its version is likeliest to break.
-GUESTS ?= 6.1:basics,variants,waits,perf,diagnostics,untidy,unload \
-	  6.12:basics,variants,holders,holds,irreversible \
-	  7.x:basics,variants,callers,names,access,diagnostics \
-	  $(DEBUG) \
-	  6.12-debug-ftrace/2:diagnostics,callers,holders,holds,stats,untidy,capacity,harm
-ALL_GUESTS := 6.1 6.12 6.12:irreversible 6.12-rt 7.x 6.12-arm64:basics,variants,untidy \
+ALL_GUESTS := 6.1 6.12/2 6.12:irreversible 6.12-rt 7.x 6.12-arm64:basics,variants,untidy \
 	      6.12/1:basics 6.12/8:basics 6.12-bare:basics \
 	      $(DEBUG) $(subst debug,debug-ftrace,$(DEBUG)) \
 	      6.12-clang:basics,variants,waits,callers,diagnostics,untidy \
-	      6.12-kcsan/2:races 6.12-patched 6.12-builtin 7.x-patched series
+	      6.12-kcsan/2:races 6.12-patched/2 6.12-builtin/2 7.x-patched/2 series
 MINUTES ?= 30
 
 all: module lockstat
@@ -36,9 +36,14 @@ fetch:
 	@tools/install-deps guest
 	@tools/vm/prefetch $(GUESTS)
 
+check:
+	@tools/install-deps guest test
+	@tools/check-includes
+	@tools/test -q 6.12/2:abi,basics,variants,waits,lockstat
+
 test:
 	@tools/install-deps guest test
-	@tools/test $(GUESTS)
+	@tools/test -q $(GUESTS)
 
 test-all:
 	@tools/install-deps guest test
@@ -73,4 +78,4 @@ clean:
 
 include packaging/install.mk
 
-.PHONY: all module lockstat run fetch test test-all test-install soak lint bench docs clean
+.PHONY: all module lockstat run fetch check test test-all test-install soak lint bench docs clean

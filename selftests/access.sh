@@ -94,12 +94,12 @@ knowing()
 
 add_case "a user is kept out, even at perf_event_paranoid -1" \
 	with_sysctl kernel.perf_event_paranoid -1 kept_out as_nobody
-add_case "so is the root of a user namespace" \
+long add_case "so is the root of a user namespace" \
 	with_sysctl kernel.perf_event_paranoid -1 kept_out as_namespace_root
 add_case "kptr_restrict=2 hides every address, and no name" \
 	knowing with_sysctl kernel.kptr_restrict 2 veiled env
 add_case "nor is there one in any answer to the fuzzer" \
 	with_sysctl kernel.kptr_restrict 2 raw_answers
-add_case "the lack of CAP_SYSLOG hides addresses too" knowing veiled with_perfmon
+long add_case "the lack of CAP_SYSLOG hides addresses too" knowing veiled with_perfmon
 add_case "a real address is no filter for one who may not know it" knowing no_oracle
 run_cases "$@"

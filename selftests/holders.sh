@@ -326,11 +326,11 @@ add_case "a holder that is preempted" starved preempted time_preempted beside_ho
 if ! kernel_before 6 18 || [ -e /sys/kernel/tracing/kprobe_events ]; then
 	add_case "a holder that is throttled" starved throttled time_throttled under_quota
 	# Later kernels throttle a task only on its way out of the kernel.
-	! kernel_before 6 18 || add_case "a throttled cgroup lists a directory" noisy_neighbour
+	! kernel_before 6 18 || long add_case "a throttled cgroup lists a directory" noisy_neighbour
 else
 	add_case "without kprobes, throttled is preempted" starved preempted time_throttled under_quota
 fi
-add_case "rtnl_mutex is held across RCU" rtnl_across_rcu
+long add_case "rtnl_mutex is held across RCU" rtnl_across_rcu
 for load in mmap directory pipe; do
 	add_case "$load: under a tenth is unknown" real_workload $load
 done
@@ -342,7 +342,7 @@ add_case "waiting: a mutex" waiting mutex 'PID traffic_holder'
 add_case "waiting: readers" waiting rwsem_write '-1 \[readers\]'
 add_case "waiting: a semaphore" waiting semaphore '-1 Unknown'
 # So many threads take minutes under lockdep.
-add_case_if '! has_lockdep && has_ext4' "loop devices, ext4 and no lockdep" \
+long add_case_if '! has_lockdep && has_ext4' "loop devices, ext4 and no lockdep" \
 	"10,000 writers to a frozen filesystem take under 150 MB" \
 	with_sysctl kernel.hung_task_timeout_secs 600 long_queue
 add_module_case "waiting: stuck before the module was loaded" stuck_before_loading

@@ -203,5 +203,6 @@ add_case_if '! has_lockdep && ! is_rt' "a kernel that lets a writer pass an rwse
 add_case_if '! is_rt && ! is_patched' "the ftrace hooks, without PREEMPT_RT" \
 	"nor a reader's, which is a loss" trylock_after_handing_over reader down_read_trylock
 add_case_if has_ext4 "loop and ext4" "a frozen filesystem" frozen_filesystem
-add_case "time off the CPU before a spinlock is no part of its hold" preempted_before_the_lock
+long add_case "time off the CPU before a spinlock is no part of its hold" \
+	preempted_before_the_lock
 run_cases "$@"

@@ -73,5 +73,5 @@ lockdown()
 }
 
 add_case "a broken invariant warns once, and switches accounting off" broken_invariant
-add_case "lockdown allows counting, and in confidentiality mode no more" lockdown
+long add_case "lockdown allows counting, and in confidentiality mode no more" lockdown
 run_cases "$@"

@@ -6,7 +6,8 @@
 #
 # or with add_case_if, and ends with run_cases "$@". Each case runs in a subshell
 # under "set -e", in an empty folder, with both modules loaded and the counters at
-# zero. An argument to the test is a regular expression that picks cases.
+# zero. An argument to the test is a regular expression that picks cases. With QUICK=1
+# in the environment, the cases that are marked "long" are left out.
 #
 # Under lockdep and emulation a process costs a tenth of a second, so the helpers
 # that every case calls make do with the shell.
@@ -345,6 +346,10 @@ perf_stat()
 
 add_case()
 {
+	if [ "${is_long:-}" ] && [ "${QUICK:-}" = 1 ]; then
+		left_out+=("$1 (needs a run without QUICK=1)")
+		return
+	fi
 	printf -v "commands[${#descriptions[@]}]" '%q ' "${@:2}"
 	descriptions+=("$1")
 }
@@ -360,6 +365,9 @@ add_case_if()
 		left_out+=("$3 (needs $2)")
 	fi
 }
+
+# long add_case...: marks a case that takes too long for "make test".
+long() { is_long=1 "$@"; }
 
 # For a case that unloads lockcon, which one that is built in cannot be.
 add_module_case() { add_case_if '! is_builtin' "lockcon as a module" "$@"; }

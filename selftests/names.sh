@@ -71,10 +71,10 @@ add_case "processes in one tmpfs directory" real_workload directory inode.i_rwse
 add_case "processes on one pipe" real_workload pipe pipe_inode_info.mutex
 add_case "a module's static lock" named mutex traffic_mutex
 add_case "a module's first variable" named first traffic_first
-add_case "a module's per-CPU lock" named percpu traffic_percpu_mutex
+long add_case "a module's per-CPU lock" named percpu traffic_percpu_mutex
 add_case "an object that only looks like a pipe" named decoy 'kmalloc-[a-z0-9-]+\+0x0'
 add_case "a lock outside any slab goes by its caller" named vmalloc lock@traffic_wait_vmalloc
-add_case "-c merges instances" merged
+long add_case "-c merges instances" merged
 add_case "run queues go by their role" run_queues
 add_case "stats knows mmap_lock" role_in_stats
 add_case "a name that matches nothing is pointed out" no_such_lock

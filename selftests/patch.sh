@@ -143,7 +143,7 @@ in_tree_modules()
 }
 
 add_case "stats says which hooks it has" says_which
-add_case "sampling every acquisition of a fork-heavy load" perf_reenters
+long add_case "sampling every acquisition of a fork-heavy load" perf_reenters
 add_case "a lock that perf takes inside the hook is dropped, and counted" guard_counts
 add_patch_case "a task's acquisitions in /proc" task_acquires
 add_patch_case "a task's waits in /proc" task_waits

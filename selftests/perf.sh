@@ -218,7 +218,7 @@ add_case "a million rwlock acquisitions" million rwlock_read read_lock
 add_case "a million mutex acquisitions" million mutex mutex_lock
 add_case "a million rwsem acquisitions" million rwsem_write down_write
 add_case "a million semaphore acquisitions" million semaphore down
-add_case "a million percpu-rwsem acquisitions" million pcpu_write percpu_down_write
+long add_case "a million percpu-rwsem acquisitions" million pcpu_write percpu_down_write
 add_case "a million rt-mutex acquisitions" million rt_mutex rt_mutex_lock
 add_case "contentions and wait time" waits
 add_case "grace waits and their time, apart from locks'" grace
@@ -239,8 +239,8 @@ add_case ":u is refused" refused lock-acquires:u
 add_case "an unknown kind is refused" refused lockcon/lock_acquires,kinds=0x40000000/
 add_case "an unknown event is refused" refused lockcon/event=0xff/
 add_case "it takes CAP_PERFMON" with_sysctl kernel.perf_event_paranoid -1 unprivileged
-add_case "at Debian's paranoid level, it takes CAP_SYS_ADMIN" \
+long add_case "at Debian's paranoid level, it takes CAP_SYS_ADMIN" \
 	with_sysctl kernel.perf_event_paranoid 2 paranoid
-add_case "record -g points at the locking code" record
+long add_case "record -g points at the locking code" record
 
 run_cases "$@"

@@ -100,7 +100,7 @@ add_module_case "safe with the debugfs file open" stats_open $STATS
 add_module_case "safe with the procfs file open" stats_open /proc/lockcon/stats
 add_module_case "safe in mid-wait" mid_wait mutex
 add_module_case "safe while a hooked function waits" mid_wait srcu
-add_module_case "safe under lock traffic" under_load
+long add_module_case "safe under lock traffic" under_load
 add_module_case "safe after an event on a sleeping task" sleeper lock-acquires \
 	'^[1-9].*([0-9]|<not counted>) +lock-acquires'
 add_module_case "safe after a refused event on a sleeping task" sleeper lock-acquires:u '^[^1-9].*supported'

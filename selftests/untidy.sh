@@ -398,7 +398,7 @@ add_case "runs begin and end beside a real-time hog" beside_hog
 add_slow_case has_ext4 "ext4 and the loop device" "writers to a frozen filesystem" frozen_filesystem
 add_case "a crowd of threads behind one lock" crowd
 add_case "cgroups and mounts that come and go" cgroups_and_mounts
-add_case_if has_tracers "kprobe events and the function-graph tracer" \
+long add_case_if has_tracers "kprobe events and the function-graph tracer" \
 	"other tracers on the same functions" tracers
-add_slow_case true '' "every verb, amid several of those at once" every_verb
+long add_slow_case true '' "every verb, amid several of those at once" every_verb
 run_cases "$@"

@@ -331,7 +331,7 @@ add_case "cgroups of version 1 get a warning" cgroup_v1
 add_case "-L with an address keeps other locks out of the table" by_address
 add_case "pids are those of the reader's namespace" pid_namespace
 add_case "intervals add up to the total" intervals
-add_case "percentiles of known waits" percentiles
+long add_case "percentiles of known waits" percentiles
 add_case "explain" explain
 add_case "diff" compare
 add_case "stats" counters
