@@ -166,6 +166,9 @@ unsigned int lockcon_task_stack(struct task_struct *task, unsigned long *ips, un
 	} else {
 		nr = pinned(lockcon_stack_trace_save_tsk, task, ips, max);
 		first = locking_frames(ips, nr);
+		/* That walk omits .sched.text, but keeps a trampoline that called into it. */
+		while (*in_lock && first < nr && !lockcon_is_caller(ips[first]))
+			first++;
 	}
 
 	/* The frames are read before the task is seen to have kept still. */
