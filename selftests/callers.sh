@@ -266,7 +266,8 @@ add_case "-Y takes types" filtered -Y "SRCU, $(way_type rwsem_read)" srcu rwsem_
 add_case "-L takes names" filtered -L traffic_srcu,traffic_semaphore srcu semaphore
 [ ! -e /sys/kernel/tracing/kprobe_events ] ||
 	add_case "callers are right beside another return probe" beside_a_return_probe
-add_case_if '[ -e /sys/kernel/btf/vmlinux ] && ! has_lockdep' "BTF" \
+add_case_if "[ -e /sys/kernel/btf/vmlinux ] && [ -e $TRACING/kprobe_events ] && ! has_lockdep" \
+	"BTF, BPF tracing and no lockdep" \
 	"callers are right beside BPF programs on the lock functions' exits" beside_bpf
 add_case "a wait that ends with the run is not lost" ends_with_the_run
 add_case "a holder that is running is given no stack" running_holder
