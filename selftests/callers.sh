@@ -134,7 +134,8 @@ beside_bpf()
 	bpf_peer mutex_lock synchronize_srcu down_write rwsem_down_write_slowpath \
 		hrtimer_nanosleep >attached &
 	await test -s attached
-	expect_range "the functions with programs" "$(<attached)" 5
+	# PREEMPT_RT has no rwsem_down_write_slowpath().
+	expect_range "the functions with programs" "$(<attached)" "$(is_rt && echo 4 || echo 5)"
 	sleep 30 &
 	lockstat "${CSV[@]}" sh -c "$(printf 'traffic wait %s count=3;' mutex srcu rwsem_write)" >reply
 	for way in mutex srcu rwsem_write; do

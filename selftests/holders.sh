@@ -305,7 +305,7 @@ long_queue()
 	stop_reader $explainer
 	cat screen
 	grep -A3 -F '(pcpu-sem)' screen | grep -E '^ +holders +fsfreeze in '
-	grep -A3 -F '(rwsem)' screen | grep -E '^ +holders +mess in '
+	grep -A3 -E '\((rwsem|rt-mutex)\)' screen | grep -E '^ +holders +mess in '
 	grep 'more tasks waited at once than had slots' screen
 }
 
