@@ -166,8 +166,11 @@ hung_lock()
 }
 
 # The waiter is stuck in the kernel, and the terminal is a real one.
+# The waiter ignores the signal. If it died, its wait could end before the run does.
 ctrl_c()
 {
+	local parks='env --ignore-signal=INT traffic wait mutex park=1'
+
 	type_ctrl_c()
 	{
 		await is_parked
@@ -176,7 +179,7 @@ ctrl_c()
 	}
 
 	expect_status 130 env --default-signal=INT script -qec \
-		'exec lockstat sh -c "traffic wait semaphore count=2; traffic wait mutex park=1"' \
+		"exec lockstat sh -c 'traffic wait semaphore count=2; $parks'" \
 		/dev/null < <(type_ctrl_c) >screen
 	expect_match "the screen" "$(<screen)" ' 2 .* semaphore   traffic_wait_semaphore'
 	expect_match "the screen" "$(<screen)" "still waiting: 1 .* $MUTEX in traffic_wait_mutex"
