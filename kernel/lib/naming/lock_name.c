@@ -17,9 +17,9 @@ char *lockcon_lock_name(unsigned long lock, u32 id)
 
 	if (role)
 		return kstrdup(role_names[role], GFP_KERNEL);
-	/* A linker symbol for an empty section can hide the first variable of a module. */
+	/* An empty section, or an empty lock_class_key, has the address of the next variable. */
 	if (!lockcon_symbol_find(lock, &sym) || str_has_prefix(sym.name, "__start_") ||
-	    str_has_prefix(sym.name, "__stop_"))
+	    str_has_prefix(sym.name, "__stop_") || strstr(sym.name, "__key."))
 		return NULL;
 	if (!sym.offset)
 		return kstrdup(sym.name, GFP_KERNEL);

@@ -165,8 +165,8 @@ static int learn_lock(struct session *session, struct catalog *catalog,
 	if (lock->name || key->place || !session_symbol(session, key->lock, 0, &symbol))
 		return 0;
 
-	if (is_section_boundary(symbol.name))
-		lock->boundary = key->lock - symbol.offset;
+	if (is_empty_symbol(symbol.name))
+		lock->alias = key->lock - symbol.offset;
 	else
 		lock->name = with_offset(symbol.name, symbol.offset);
 	return 0;

@@ -45,7 +45,7 @@ struct symbols *symbols_read(const char *kallsyms_file)
 	while (file && fscanf(file, "%llx %c %255s%*[^\n]", &address, &type, name) == 3) {
 		if (!symbols->kstat && !strcmp(name, "kstat"))
 			symbols->kstat = address;
-		if (!strchr("tTrR", type) && !is_section_boundary(name) &&
+		if (!strchr("tTrR", type) && !is_empty_symbol(name) &&
 		    !find(symbols, address))
 			add(symbols, address, name);
 	}
@@ -56,7 +56,7 @@ struct symbols *symbols_read(const char *kallsyms_file)
 
 bool symbols_may_name(const struct lock *lock)
 {
-	return lock->boundary || lock->place.memory == LOCKCON_MEMORY_PERCPU;
+	return lock->alias || lock->place.memory == LOCKCON_MEMORY_PERCPU;
 }
 
 /*
@@ -65,12 +65,12 @@ bool symbols_may_name(const struct lock *lock)
  */
 char *symbols_name(const struct symbols *symbols, const struct lock *lock)
 {
-	__u64 address = lock->boundary ?: symbols->kstat + lock->place.offset;
+	__u64 address = lock->alias ?: symbols->kstat + lock->place.offset;
 	const struct symbol *symbol = find(symbols, address);
 
 	if (!symbol || !symbols->kstat)
 		return NULL;
-	return with_offset(symbol->name, lock->boundary ? lock->id.address - lock->boundary : 0);
+	return with_offset(symbol->name, lock->alias ? lock->id.address - lock->alias : 0);
 }
 
 void symbols_free(struct symbols *symbols)

@@ -104,11 +104,14 @@ void catalog_free(struct catalog *catalog)
 	hash_free(catalog->cgroups, free);
 }
 
-/* The linker defines these symbols. Each shares its address with the variable that follows. */
-bool is_section_boundary(const char *symbol)
+/*
+ * These symbols take no room, so each shares its address with the variable that follows. They
+ * are the boundaries of sections, and the keys of lock classes on a kernel without lockdep.
+ */
+bool is_empty_symbol(const char *symbol)
 {
 	return !fnmatch("__start_*", symbol, 0) || !fnmatch("__stop_*", symbol, 0) ||
-	       !fnmatch("__per_cpu_*", symbol, 0);
+	       !fnmatch("__per_cpu_*", symbol, 0) || !fnmatch("*__key.*", symbol, 0);
 }
 
 /*

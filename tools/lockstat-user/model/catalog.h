@@ -30,14 +30,14 @@ struct lock_id {
 };
 
 /*
- * @name is NULL until one is found. If the kernel resolved the lock's address to a section
- * boundary symbol instead of a variable, @boundary is the address of that symbol; else 0.
+ * @name is NULL until one is found. If the kernel resolved the lock's address to a symbol that
+ * takes no room instead of a variable, @alias is the address of that symbol; else 0.
  */
 struct lock {
 	UT_hash_handle hh;
 	struct lock_id id;
 	struct lockcon_place place;
-	__u64 boundary;
+	__u64 alias;
 	char *name;
 };
 
@@ -71,7 +71,7 @@ void catalog_free(struct catalog *catalog);
 
 #define UNKNOWN_FRAME "[unknown]"
 
-bool is_section_boundary(const char *symbol);
+bool is_empty_symbol(const char *symbol);
 void drop_cache_copy(char *name);
 char *with_offset(const char *symbol, __u64 offset);
 char *frame_name(const struct catalog *catalog, __u64 address);
