@@ -9,23 +9,27 @@ lockcon-in = $(addprefix kernel/$(1)/,$(2))
 
 lockcon-y := kernel/main.o
 lockcon-y += $(call lockcon-in,sources,source.o tracepoints.o inner_calls.o contention.o \
-	sched.o throttle.o)
-lockcon-y += $(call lockcon-in,probe,guard.o probe.o acquire.o)
+	sched.o throttle.o wakers.o retries.o)
+lockcon-y += $(call lockcon-in,probe,guard.o probe.o acquire.o sched.o)
 lockcon-y += $(call lockcon-in,core,tracker.o task_slot.o waiter_hash.o held_locks.o ticks.o \
 	loss.o halt.o)
 lockcon-y += $(call lockcon-in,sinks/perf,counters.o sample.o)
 lockcon-y += $(call lockcon-in,sinks/stats,count.o contended_filter.o)
 lockcon-y += $(call lockcon-in,sinks/recording,recording.o running.o filter.o waits.o holds.o \
 	holders.o journal.o in_flight.o)
+lockcon-y += $(call lockcon-in,sinks/stalls,history.o rival.o switches.o census.o blocked.o \
+	releases.o ticks.o retries.o)
 lockcon-y += $(call lockcon-in,interfaces/perf,pmu.o)
 lockcon-y += $(call lockcon-in,interfaces/stats,collect.o totals.o params.o file.o)
 lockcon-y += $(call lockcon-in,interfaces/dev,dev.o session.o config.o fetch.o output.o \
-	waiters.o lookup.o handles.o release1.o)
+	lookup.o handles.o release1.o)
+lockcon-y += $(call lockcon-in,interfaces/waiters,snapshot.o stalled.o)
+lockcon-y += $(call lockcon-in,lib/owner,owner.o taker.o)
 lockcon-y += $(call lockcon-in,lib/store,table.o depot.o)
 lockcon-y += $(call lockcon-in,lib/naming,symbol.o role.o slab_object.o percpu_area.o place.o \
 	lock_name.o)
 lockcon-y += $(call lockcon-in,lib/unwind,frame_class.o caller.o tail_call.o stack_id.o \
-	task_stack.o $(if $(CONFIG_X86),unwind_x86.o,unwind_generic.o))
+	task_stack.o stack_search.o $(if $(CONFIG_X86),unwind_x86.o,unwind_generic.o))
 
 # LOCKCON_HOOKS=ftrace passes over the patch, to test the other hooks on a debug kernel.
 LOCKCON_HOOKS ?= $(if $(CONFIG_LOCK_HOOKS),patch,ftrace)

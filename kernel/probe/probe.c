@@ -11,6 +11,7 @@
 #include "core/backend.h"
 #include "core/held_locks.h"
 #include "core/tracker.h"
+#include "lib/owner/taker.h"
 #include "lib/unwind/caller.h"
 #include "probe/guard.h"
 #include "probe/probe.h"
@@ -77,6 +78,17 @@ bool lockcon_probe_begin(const struct lockcon_frame *from, unsigned long lock,
 	return begun;
 }
 
+/* The first wait for a lock needs its caller, and so does a percpu-rwsem's new writer. */
+static noinline void end_rare_wait(struct lockcon_wait *wait, const struct lockcon_frame *from)
+{
+	bool takes_over = wait->type == LOCKCON_TYPE_PCPU_SEM_W;
+
+	if (!wait->caller && (takes_over || wait->flags & LOCKCON_FIRST))
+		wait->caller = lockcon_caller(from).ip;
+	if (takes_over)
+		lockcon_taker_note(wait);
+}
+
 static __always_inline void end(enum lockcon_context context, const struct lockcon_frame *from,
 				unsigned long lock, unsigned int flags, struct lockcon_wait *wait)
 {
@@ -88,8 +100,8 @@ static __always_inline void end(enum lockcon_context context, const struct lockc
 		lockcon_count(LOCKCON_COUNTER_WAIT_TIME, irq, wait->type, wait->time);
 		if (!irq && !lockcon_is_grace(wait->type))
 			charge_current(wait->time);
-		if (unlikely(wait->flags & LOCKCON_FIRST) && !wait->caller)
-			wait->caller = lockcon_caller(from).ip;
+		if (unlikely(wait->flags & (LOCKCON_FIRST | LOCKCON_MAYBE_FREE)))
+			end_rare_wait(wait, from);
 		lockcon_stats_add_wait(context, wait, now);
 		if (lockcon_recording_any())
 			lockcon_recordings_add_wait(wait, now, from);
@@ -100,6 +112,8 @@ static __always_inline void end(enum lockcon_context context, const struct lockc
 		}
 	} else if (unlikely(!now && wait->flags & LOCKCON_MAYBE_FREE) && lockcon_rcu_watching()) {
 		lockcon_journals_cancel(wait);
+		if (wait->type == LOCKCON_TYPE_PCPU_SEM_W)
+			end_rare_wait(wait, from);
 	} else {
 		return;
 	}
@@ -187,17 +201,5 @@ void lockcon_probe_release(const struct lockcon_frame *from, unsigned long lock,
 		lockcon_lose(LOCKCON_LOSS_UNKNOWN_TYPE);
 	else if (lockcon_rcu_usable())
 		lockcon_journals_release(context, lock, type, from);
-	lockcon_leave(context);
-}
-
-/* For a scheduler event. @queue stands for a CPU and a scheduling group. */
-void lockcon_probe_sched(enum lockcon_what what, pid_t pid, u64 queue, u16 flags)
-{
-	enum lockcon_context context;
-
-	if (!lockcon_enter(&context))
-		return;
-	if (lockcon_rcu_usable())
-		lockcon_journals_sched(what, pid, queue, flags);
 	lockcon_leave(context);
 }

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * What the sources call for waits, releases and scheduler events. Safe in any context.
+ * What the sources call for waits and releases. Safe in any context.
  * @from is the frame of the hooked code, where a search for the lock's caller starts.
  */
 #ifndef LOCKCON_PROBE_PROBE_H
@@ -19,6 +19,5 @@ void lockcon_probe_call(const struct lockcon_frame *from, unsigned long lock,
 void lockcon_probe_exit(const struct lockcon_frame *from, u32 hooks);
 void lockcon_probe_release(const struct lockcon_frame *from, unsigned long lock,
 			   enum lockcon_type type);
-void lockcon_probe_sched(enum lockcon_what what, pid_t pid, u64 queue, u16 flags);
 
 #endif /* LOCKCON_PROBE_PROBE_H */

@@ -6,7 +6,7 @@
 #include <linux/sched.h>
 
 #include "compat.h"
-#include "probe/probe.h"
+#include "probe/sched.h"
 #include "sources/queue_id.h"
 #include "sources/source.h"
 #include "sources/tracepoints.h"
@@ -20,36 +20,31 @@ static u64 queue_of(const struct task_struct *task)
 #endif
 }
 
-/* An idle task holds a lock only while it runs. */
-static void note_task(enum lockcon_what what, const struct task_struct *task, u16 flags)
-{
-	if (task->pid)
-		lockcon_probe_sched(what, task->pid, queue_of(task), flags);
-}
-
 static void on_switch(void *unused, bool preempt, struct task_struct *prev,
 		      struct task_struct *next, unsigned int prev_state)
 {
-	u16 flags = 0;
+	struct lockcon_switch event = {
+		.prev = prev, .next = next,
+		.prev_queue = queue_of(prev), .next_queue = queue_of(next),
+	};
 
 	if (prev_state == TASK_DEAD)
-		flags = LOCKCON_ENTRY_DEAD;
+		event.flags = LOCKCON_ENTRY_DEAD;
 	/* A signal keeps a task running, whatever state it asked for. */
 	else if (preempt || task_is_running(prev))
-		flags = LOCKCON_ENTRY_RUNNABLE;
+		event.flags = LOCKCON_ENTRY_RUNNABLE;
+	else
+		event.blocks = lockcon_is_blocked(prev_state);
 	if (lockcon_task_throttled(prev))
-		flags |= LOCKCON_ENTRY_THROTTLED;
+		event.flags |= LOCKCON_ENTRY_THROTTLED;
 
-	note_task(LOCKCON_ENTRY_OFF_CPU, prev, flags);
-	note_task(LOCKCON_ENTRY_ON_CPU, next, 0);
+	lockcon_probe_switch(&LOCKCON_CALLING_FRAME, &event);
 }
 
 static void on_wakeup(void *unused, struct task_struct *task)
 {
-	/* A task that has really slept cannot run yet to change this. */
-	bool io = data_race(!!task->in_iowait);
-
-	note_task(LOCKCON_ENTRY_WAKEUP, task, io ? LOCKCON_ENTRY_IO : 0);
+	if (task->pid)
+		lockcon_probe_wakeup(task, queue_of(task));
 }
 
 static struct lockcon_tracepoint tracepoints[] = {

@@ -7,6 +7,7 @@
 #include <linux/workqueue.h>
 
 #include "core/halt.h"
+#include "lib/owner/taker.h"
 #include "sources/source.h"
 
 /* A source is attached after those above it, and detached before them. */
@@ -22,6 +23,8 @@ static const struct lockcon_source_ops * const sources[] = {
 	[LOCKCON_SOURCE_SCHED]		= &lockcon_sched_source,
 	[LOCKCON_SOURCE_THROTTLE]	= &lockcon_throttle_source,
 	[LOCKCON_SOURCE_HOLDS]		= &lockcon_holds_source,
+	[LOCKCON_SOURCE_WAKERS]		= &lockcon_wakers_source,
+	[LOCKCON_SOURCE_RETRIES]	= &lockcon_retries_source,
 };
 
 static_assert(ARRAY_SIZE(sources) == LOCKCON_NR_SOURCES);
@@ -55,11 +58,15 @@ static int attach(enum lockcon_source source)
 	err = sources[source]->attach(source);
 	if (!err)
 		attached |= BIT(source);
+	if (!err && source == LOCKCON_SOURCE_PCPU_SEM)
+		lockcon_takers_trust(true);
 	return err == -ENETDOWN && BIT(source) & OPTIONAL_SOURCES ? 0 : err;
 }
 
 static void detach(enum lockcon_source source)
 {
+	if (source == LOCKCON_SOURCE_PCPU_SEM)
+		lockcon_takers_trust(false);
 	if (attached & BIT(source))
 		sources[source]->detach(source);
 	attached &= ~BIT(source);

@@ -16,6 +16,7 @@
 #define LOCKCON_HOLDER_SOURCES	(BIT(LOCKCON_SOURCE_RELEASES) | BIT(LOCKCON_SOURCE_SCHED) | \
 				 BIT(LOCKCON_SOURCE_THROTTLE))
 #define LOCKCON_HOLD_SOURCES	BIT(LOCKCON_SOURCE_HOLDS)
+#define LOCKCON_STALL_SOURCES	(BIT(LOCKCON_SOURCE_WAKERS) | BIT(LOCKCON_SOURCE_RETRIES))
 
 enum lockcon_support {
 	LOCKCON_UNAVAILABLE,
@@ -46,6 +47,8 @@ extern const struct lockcon_source_ops lockcon_releases_source;
 extern const struct lockcon_source_ops lockcon_sched_source;
 extern const struct lockcon_source_ops lockcon_throttle_source;
 extern const struct lockcon_source_ops lockcon_holds_source;
+extern const struct lockcon_source_ops lockcon_wakers_source;
+extern const struct lockcon_source_ops lockcon_retries_source;
 
 /* Whether the tracepoints report all the waits that @source would. */
 static inline bool lockcon_hides_nothing(enum lockcon_source source)

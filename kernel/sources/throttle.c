@@ -4,7 +4,7 @@
 
 #include "compat.h"
 #include "lib/naming/percpu_area.h"
-#include "probe/probe.h"
+#include "probe/sched.h"
 #include "sources/queue_id.h"
 #include "sources/source.h"
 
@@ -16,7 +16,7 @@ static int note_queue(enum lockcon_what what, struct pt_regs *regs)
 	const void *group = (void *)regs_get_kernel_argument(regs, 0);
 	int cpu = lockcon_cpu_of(regs_get_kernel_argument(regs, 1));
 
-	lockcon_probe_sched(what, 0, lockcon_queue_id(group, cpu), 0);
+	lockcon_probe_queue(what, lockcon_queue_id(group, cpu));
 	return 0;
 }
 

@@ -115,7 +115,9 @@ enum lockcon_kind {
 	X(RELEASES,	"releases")		\
 	X(SCHED,	"sched")		\
 	X(THROTTLE,	"throttle")		\
-	X(HOLDS,	"holds")
+	X(HOLDS,	"holds")		\
+	X(WAKERS,	"wakers")		\
+	X(RETRIES,	"retries")
 
 /*
  * Every way to drop an event. Documentation/stats.rst says what to do about each.
@@ -191,6 +193,18 @@ enum lockcon_event {
 #define LOCKCON_RECORD_HOLDERS	0x1
 /* Time every hold. Their keys have no stack and no length. */
 #define LOCKCON_RECORD_HOLDS	0x2
+/*
+ * With LOCKCON_RECORD_HOLDERS and START2: a brief journal. It has a task's scheduler events
+ * only while the task waits. The rest come later, as ABSENCE entries, and only if the task
+ * goes on to wait, to release a lock that has waiters, or to wake a blocked task.
+ */
+#define LOCKCON_RECORD_BRIEF	0x4
+/*
+ * With LOCKCON_RECORD_BRIEF: also journal what it takes to follow a stall to its root. That is
+ * every task's blocked waits and their wakers, and the releases of every sleeping lock that has
+ * a waiter. The process that starts the recording is left out of the target.
+ */
+#define LOCKCON_RECORD_STALLS	0x8
 
 /* Whose waits are recorded. Only the first includes those of interrupts. */
 enum lockcon_target {
@@ -445,6 +459,14 @@ enum lockcon_what {
 	LOCKCON_ENTRY_UNTHROTTLE,	/* and fell by 1: queue */
 	LOCKCON_ENTRY_GAP,		/* entries were lost from now on: until */
 	LOCKCON_ENTRY_PASS,		/* the journal has been read up to this time */
+	/* Only in a brief journal. Documentation/uapi.rst gives their fields. */
+	LOCKCON_ENTRY_TASK,		/* has this name, and has run for this long */
+	LOCKCON_ENTRY_ABSENCE,		/* was off its CPU at an earlier time */
+	/* Only with LOCKCON_RECORD_STALLS. Likewise. */
+	LOCKCON_ENTRY_BLOCK,		/* is about to sleep, in a wait or uninterruptibly */
+	LOCKCON_ENTRY_WAKE,		/* ends another task's uninterruptible sleep */
+	LOCKCON_ENTRY_SAMPLE,		/* was running in this kernel function */
+	LOCKCON_ENTRY_RETRY,		/* called rtnl_trylock(), in a series that has failed */
 };
 
 #define LOCKCON_ENTRY_WANTED	0x1	/* the wait passes the recording's filters */
@@ -453,6 +475,13 @@ enum lockcon_what {
 #define LOCKCON_ENTRY_THROTTLED	0x8	/* because it is itself throttled */
 #define LOCKCON_ENTRY_DEAD	0x10	/* it left for good */
 #define LOCKCON_ENTRY_IO	0x20	/* it slept for I/O */
+#define LOCKCON_ENTRY_UNSURE	0x40	/* TASK: WANTED is unknown. WAKE: the device is a guess */
+#define LOCKCON_ENTRY_MERGED	0x80	/* ABSENCE: the sum of several, with runs between them */
+#define LOCKCON_ENTRY_PROXY	0x100	/* RELEASE: another task took the lock */
+#define LOCKCON_ENTRY_IN_WAIT	0x200	/* BLOCK: the sleep is part of a wait that has a BEGIN */
+#define LOCKCON_ENTRY_IN_LOCK	0x400	/* BLOCK: it is in the locking code, but has no BEGIN */
+#define LOCKCON_ENTRY_RECLAIM	0x800	/* the task is reclaiming memory */
+#define LOCKCON_ENTRY_COMPACT	0x1000	/* the task is compacting memory */
 
 /**
  * struct lockcon_entry2 - one entry of a journal; fields that it lacks are zero
@@ -464,6 +493,7 @@ enum lockcon_what {
  * @lock: the lock's address
  * @queue: stands for the task's CPU and its scheduling group
  * @until: when the gap ended
+ * @task: stands for the task, as a lock's owner field does
  * @start: when the wait began. A BEGIN may come twice, and this tells.
  * @key: of the waiter or the holder
  * @wait_total: as in struct lockcon_counts
@@ -482,6 +512,7 @@ struct lockcon_entry2 {
 		__u64 lock;
 		__u64 queue;
 		__u64 until;
+		__u64 task;
 	};
 	__u64 start;
 	struct lockcon_key2 key;
@@ -496,10 +527,30 @@ struct lockcon_entry2 {
 /* Readers hold it, and leave no names. */
 #define LOCKCON_WAITER_READERS	0x4
 
+/* The flags below come only from LOCKCON_FETCH_STALLED. */
+
+/* It sleeps uninterruptibly, and for no lock. The key's lock is the folio that it waits on. */
+#define LOCKCON_WAITER_BLOCKED	0x8
+/* It has been waiting for a CPU for long. The holder is the task that has the CPU. */
+#define LOCKCON_WAITER_STARVED	0x10
+/* This is no wait: the holder is likely to be one of the readers that hold the key's lock. */
+#define LOCKCON_WAITER_LIKELY	0x20
+/* It sleeps for I/O. */
+#define LOCKCON_WAITER_IO	0x40
+/* The wait ended while the list was being made. */
+#define LOCKCON_WAITER_ENDED	0x80
+/* The holder is on a CPU, is waiting for one, or has exited. Otherwise the holder is asleep. */
+#define LOCKCON_WAITER_RUNNING	0x100
+#define LOCKCON_WAITER_RUNNABLE	0x200
+#define LOCKCON_WAITER_EXITED	0x400
+/* The folio has not been read yet, so it is likely to be locked by the I/O that reads it. */
+#define LOCKCON_WAITER_UNREAD	0x800
+
 /**
  * struct lockcon_waiter2 - a wait in flight
  * @flags: LOCKCON_WAITER_* flags
- * @time: its length so far
+ * @time: its length so far. From LOCKCON_FETCH_STALLED, a waiter that is UNTIMED or BLOCKED
+ *	has the time since it last got a CPU, which is a little more.
  * @key: with all that is known
  * @holder: likewise. Its caller and stack say where it is now, if it is off its CPU.
  */
@@ -518,6 +569,10 @@ enum lockcon_records {
 	LOCKCON_FETCH_JOURNAL,	/* struct lockcon_entry2; a call ends early with a PASS */
 	/* struct lockcon_waiter2. Needs no START2, and attaches nothing. ENOSPC: there are more. */
 	LOCKCON_FETCH_WAITERS,
+	/* The same, and what it takes to follow each wait to its root; see the flags. */
+	LOCKCON_FETCH_STALLED,
+	/* struct lockcon_entry2: a pass over all tasks, as with ROWS. Needs a brief journal. */
+	LOCKCON_FETCH_TASKS,
 };
 
 /**

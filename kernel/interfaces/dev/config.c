@@ -8,13 +8,17 @@
 #include "interfaces/dev/handles.h"
 #include "lib/store/key_fields.h"
 
-#define ALL_FLAGS	(LOCKCON_RECORD_HOLDERS | LOCKCON_RECORD_HOLDS)
+#define ALL_FLAGS	(LOCKCON_RECORD_HOLDERS | LOCKCON_RECORD_HOLDS | LOCKCON_RECORD_BRIEF | \
+			 LOCKCON_RECORD_STALLS)
 
 bool lockcon_config_is_valid(const struct lockcon_config *config)
 {
 	u32 keys = config->keys | config->holder_keys;
 
-	if (config->holder_keys && !(config->flags & LOCKCON_RECORD_HOLDERS))
+	if ((config->holder_keys || config->flags & LOCKCON_RECORD_BRIEF) &&
+	    !(config->flags & LOCKCON_RECORD_HOLDERS))
+		return false;
+	if (config->flags & LOCKCON_RECORD_STALLS && !(config->flags & LOCKCON_RECORD_BRIEF))
 		return false;
 	return !(keys & ~LOCKCON_ALL_KEYS) && !(config->flags & ~ALL_FLAGS) && !config->pad &&
 	       config->rows <= LOCKCON_MAX_ROWS && !(config->types >> LOCKCON_NR_TYPES) &&

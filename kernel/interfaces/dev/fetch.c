@@ -1,13 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0
-/* LOCKCON_IOC_FETCH: a session's rows and journal, and the waits in flight. */
+/* LOCKCON_IOC_FETCH: a session's rows, journal and tasks, and the waits in flight. */
 #include <linux/nospec.h>
 
 #include "interfaces/dev/fetch.h"
 #include "interfaces/dev/handles.h"
 #include "interfaces/dev/output.h"
-#include "interfaces/dev/waiters.h"
+#include "interfaces/waiters/snapshot.h"
 #include "sinks/recording/in_flight.h"
 #include "sinks/recording/journal.h"
+#include "sinks/stalls/census.h"
 
 static bool next_row(struct lockcon_session *session, struct lockcon_row2 *row)
 {
@@ -40,6 +41,14 @@ static int fetch_rows(struct lockcon_session *session, struct lockcon_output *ou
 	return 0;
 }
 
+static int put_entry(struct lockcon_output *out, struct lockcon_entry2 *entry)
+{
+	/* The same field holds a queue or a task, which are made from addresses too. */
+	if (entry->what != LOCKCON_ENTRY_GAP)
+		entry->lock = lockcon_to_handle(out->hidden, entry->lock);
+	return lockcon_output_put(out, entry);
+}
+
 static int fetch_journal(struct lockcon_session *session, struct lockcon_output *out)
 {
 	struct lockcon_entry2 entry;
@@ -51,20 +60,46 @@ static int fetch_journal(struct lockcon_session *session, struct lockcon_output 
 		if (lockcon_output_reserve(out))
 			return out->nr ? 0 : -EFAULT;
 		lockcon_journal_next(session->rec.journal, &entry);
-		/* The same field holds a queue, which is made from an address too. */
-		if (entry.what != LOCKCON_ENTRY_GAP)
-			entry.lock = lockcon_to_handle(out->hidden, entry.lock);
-		if (lockcon_output_put(out, &entry))
+		if (put_entry(out, &entry))
 			return -EFAULT;
 	} while (out->nr < out->max && entry.what != LOCKCON_ENTRY_PASS);
 	return 0;
 }
 
-static int fetch_waiters(struct lockcon_session *session, struct lockcon_output *out)
+static int fetch_tasks(struct lockcon_session *session, struct lockcon_output *out)
+{
+	struct lockcon_entry2 entries[LOCKCON_ENTRIES_PER_TASK];
+	unsigned int nr, i;
+
+	if (!session->rec.histories || out->max < ARRAY_SIZE(entries))
+		return -EINVAL;
+
+	while (out->nr + ARRAY_SIZE(entries) <= out->max &&
+	       (nr = lockcon_census_next(&session->rec, &session->next_pid, entries))) {
+		for (i = 0; i < nr; i++)
+			if (lockcon_output_reserve(out) || put_entry(out, &entries[i]))
+				return -EFAULT;
+	}
+	if (!out->nr)
+		session->next_pid = 0;
+	return 0;
+}
+
+static int list_waiters(struct lockcon_session *session, struct lockcon_output *out, bool stalled)
 {
 	if (out->max > LOCKCON_MAX_WAITERS)
 		return -EINVAL;
-	return lockcon_session_need_depot(session) ?: lockcon_waiters_list(out);
+	return lockcon_session_need_depot(session) ?: lockcon_waiters_list(out, stalled);
+}
+
+static int fetch_waiters(struct lockcon_session *session, struct lockcon_output *out)
+{
+	return list_waiters(session, out, false);
+}
+
+static int fetch_stalled(struct lockcon_session *session, struct lockcon_output *out)
+{
+	return list_waiters(session, out, true);
 }
 
 /* For struct @record, which has @keys keys in a row, and its successor. */
@@ -84,6 +119,8 @@ static const struct {
 	[LOCKCON_FETCH_ROWS]	= { SHAPE(lockcon_row, 1), fetch_rows },
 	[LOCKCON_FETCH_JOURNAL]	= { SHAPE(lockcon_entry, 1), fetch_journal },
 	[LOCKCON_FETCH_WAITERS]	= { SHAPE(lockcon_waiter, 2), fetch_waiters },
+	[LOCKCON_FETCH_STALLED]	= { SHAPE(lockcon_waiter, 2), fetch_stalled },
+	[LOCKCON_FETCH_TASKS]	= { SHAPE(lockcon_entry, 1), fetch_tasks },
 };
 
 /* Returns how many records it has fetched. */

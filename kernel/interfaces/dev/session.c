@@ -30,7 +30,9 @@ int lockcon_session_need_depot(struct lockcon_session *session)
 
 static int fill_recording(struct lockcon_session *session, const struct lockcon_config *config)
 {
-	if ((config->keys & LOCKCON_KEY_LOCK || config->max_stack) &&
+	bool stalls = config->flags & LOCKCON_RECORD_STALLS;
+
+	if ((config->keys & LOCKCON_KEY_LOCK || config->max_stack || stalls) &&
 	    lockcon_session_need_depot(session))
 		return -ENOMEM;
 
@@ -39,6 +41,8 @@ static int fill_recording(struct lockcon_session *session, const struct lockcon_
 		session->sources |= LOCKCON_HOLDER_SOURCES;
 	if (config->flags & LOCKCON_RECORD_HOLDS)
 		session->sources |= LOCKCON_HOLD_SOURCES;
+	if (stalls)
+		session->sources |= LOCKCON_STALL_SOURCES;
 	return lockcon_recording_init(&session->rec, config);
 }
 

@@ -20,6 +20,7 @@
  * @losses_at_stop: and when it stopped
  * @at_holds: the pass over the rows has reached the table of holds
  * @pass_ended: the pass has ended, but no fetch has returned 0 to say so
+ * @next_pid: where the pass over the tasks has got to; 0 between passes
  */
 struct lockcon_session {
 	struct mutex mutex;	/* see above */
@@ -33,6 +34,7 @@ struct lockcon_session {
 	struct lockcon_losses losses_at_stop;
 	bool at_holds;
 	bool pass_ended;
+	pid_t next_pid;
 };
 
 struct lockcon_session *lockcon_session_new(void);

@@ -23,6 +23,7 @@ bool lockcon_symbol_find(unsigned long address, struct lockcon_ksym *sym)
 		return false;
 
 	sym->in_module = strchr(plus, '[');
+	sym->in_lockcon = strstr(plus, "[" KBUILD_MODNAME "]");
 	*plus = '\0';
 	/*
 	 * In a module, older kernels give the nearest symbol below @address however far away

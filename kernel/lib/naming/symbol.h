@@ -9,6 +9,7 @@ struct lockcon_ksym {
 	unsigned long offset;
 	unsigned long size;
 	bool in_module;
+	bool in_lockcon;
 };
 
 bool lockcon_symbol_find(unsigned long address, struct lockcon_ksym *sym);

@@ -67,6 +67,15 @@ static __always_inline void lockcon_make_key(struct lockcon_key2 *key, u32 keys,
 		memcpy(key->comm, regs.comm, sizeof(key->comm));
 }
 
+/* A key that only names @task. */
+static inline void lockcon_make_task_key(struct lockcon_key2 *key, struct pid_namespace *ns,
+					 struct task_struct *task)
+{
+	const struct lockcon_wait nothing = {};
+
+	lockcon_make_key(key, LOCKCON_KEYS_OF_TASK, ns, &nothing, task);
+}
+
 /* A call or a hold, to be keyed and filtered like a wait. */
 static __always_inline struct lockcon_wait lockcon_here(enum lockcon_context context,
 							unsigned long lock, enum lockcon_type type)

@@ -36,6 +36,7 @@ static const char * const trampoline_names[] = {
 static const char * const thunk_names[] = { "x86_indirect", "SCT" };
 
 #define EVICTED_BITS	9
+#define SLEEP_FRAMES	7	/* at most, from the scheduler to the first of the locking code */
 
 unsigned long lockcon_frame_classes[1 << LOCKCON_CLASS_BITS];
 
@@ -97,4 +98,19 @@ unsigned long lockcon_class_miss(unsigned long old, unsigned long ip)
 	WRITE_ONCE(*evicted_at(old), old);
 	WRITE_ONCE(*lockcon_class_entry(ip), entry);
 	return entry;
+}
+
+/*
+ * For the stack of a task that sleeps: how many frames there are up to the end of the locking
+ * code, or 0 if the task is not in that. A tracer's trampoline may be among those frames, but
+ * is no sign of a lock by itself.
+ */
+unsigned int lockcon_locking_frames(const unsigned long *ips, unsigned int nr)
+{
+	unsigned int end = 0, i;
+
+	for (i = 0; i < nr && (end ? i == end : i < SLEEP_FRAMES); i++)
+		if (end ? !lockcon_is_caller(ips[i]) : lockcon_is_locking_code(ips[i]))
+			end = i + 1;
+	return end;
 }

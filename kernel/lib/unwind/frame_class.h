@@ -35,6 +35,7 @@ enum lockcon_frame_class {
 extern unsigned long lockcon_frame_classes[1 << LOCKCON_CLASS_BITS];
 
 unsigned long lockcon_class_miss(unsigned long old, unsigned long ip);
+unsigned int lockcon_locking_frames(const unsigned long *ips, unsigned int nr);
 
 static __always_inline unsigned long *lockcon_class_entry(unsigned long ip)
 {

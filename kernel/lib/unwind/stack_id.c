@@ -5,8 +5,12 @@
 #include <linux/mutex.h>
 #include <linux/percpu.h>
 #include <linux/preempt.h>
+#include <linux/stacktrace.h>
+#include <linux/string.h>
 
+#include "lib/naming/symbol.h"
 #include "lib/store/depot.h"
+#include "lib/unwind/frame_class.h"
 #include "lib/unwind/stack_id.h"
 #include "lib/unwind/tail_call.h"
 #include "lib/unwind/unwind.h"
@@ -44,6 +48,49 @@ u32 lockcon_unlock_stack_id(const struct lockcon_frame *from, unsigned int depth
 		ips++;
 	*caller = nr ? ips[0] : 0;
 	return lockcon_depot_save(LOCKCON_DEPOT_STACK, ips, nr);
+}
+
+/*
+ * The same for a task that is going to sleep, where @from is in the scheduler. If the task is
+ * in the locking code, the stack starts with the lock's caller, and *@in_lock is set.
+ */
+u32 lockcon_sleep_stack_id(const struct lockcon_frame *from, unsigned int depth,
+			   unsigned long *caller, bool *in_lock)
+{
+	unsigned long *ips = this_cpu_ptr(scratch)->ips[interrupt_context_level()];
+	unsigned int nr = lockcon_callers(from, ips, depth);
+	unsigned int first = lockcon_locking_frames(ips, nr);
+
+	*in_lock = first;
+	*caller = first < nr ? ips[first] : 0;
+	return lockcon_depot_save(LOCKCON_DEPOT_STACK, ips + first, nr - first);
+}
+
+static bool is_kernel_function(unsigned long ip, struct lockcon_ksym *sym)
+{
+	return lockcon_symbol_find(ip, sym) && !sym->in_lockcon &&
+	       !str_has_prefix(sym->name, "ftrace_") && !strstr(sym->name, "_thunk");
+}
+
+/*
+ * For an interrupt: the function that was running at @ip, or else its caller if that function
+ * is locking code or lockcon's own. Returns an address one byte into the function, or 0.
+ */
+unsigned long lockcon_interrupted_function(unsigned long ip)
+{
+	unsigned long *ips = this_cpu_ptr(scratch)->ips[interrupt_context_level()];
+	unsigned int nr = 1, i = 0;
+	struct lockcon_ksym sym;
+
+	ips[0] = ip;
+	if (!lockcon_is_caller(ip) || !is_kernel_function(ip, &sym))
+		nr = stack_trace_save(ips, LOCKCON_STACK_SLACK, 0);
+	while (i < nr && ips[i] != ip)
+		i++;
+	for (; i < nr; i++)
+		if (lockcon_is_caller(ips[i]) && is_kernel_function(ips[i], &sym))
+			return ips[i] - sym.offset + 1;
+	return 0;
 }
 
 /* Takes a reference to the depot too. */

@@ -25,7 +25,6 @@
 #include "lib/unwind/frame_class.h"
 #include "lib/unwind/task_stack.h"
 
-#define SLEEP_FRAMES	7	/* at most, from the scheduler to the first of the locking code */
 #define LOCK_TRIES	1000	/* on a stuck machine, a pi_lock may never come free */
 
 #ifdef CONFIG_X86
@@ -86,11 +85,9 @@ static bool may_walk(struct task_struct *task)
 	       (state != TASK_RUNNING && state != TASK_WAKING && !READ_ONCE(task->on_rq));
 }
 
-typedef unsigned int walk_fn(struct task_struct *task, unsigned long *ips, unsigned int max);
-
 /* Calls @fn while @task is sure to have a stack. Returns 0 if it cannot be sure. */
-static unsigned int pinned(walk_fn *fn, struct task_struct *task, unsigned long *ips,
-			   unsigned int max)
+unsigned int lockcon_with_stack_pinned(lockcon_stack_fn *fn, struct task_struct *task,
+				       unsigned long *words, unsigned int nr_words)
 {
 	unsigned int tries, nr = 0;
 	unsigned long flags;
@@ -99,7 +96,7 @@ static unsigned int pinned(walk_fn *fn, struct task_struct *task, unsigned long 
 	for (tries = 0; tries < LOCK_TRIES; tries++) {
 		if (raw_spin_trylock(&task->pi_lock)) {
 			if (may_walk(task))
-				nr = fn(task, ips, max);
+				nr = fn(task, words, nr_words);
 			raw_spin_unlock(&task->pi_lock);
 			break;
 		}
@@ -107,20 +104,6 @@ static unsigned int pinned(walk_fn *fn, struct task_struct *task, unsigned long 
 	}
 	local_irq_restore(flags);
 	return nr;
-}
-
-/*
- * How many frames there are up to the end of the locking code; 0 if the task is not in that.
- * A tracer's trampoline may be among those frames, but is no sign of a lock by itself.
- */
-static unsigned int locking_frames(const unsigned long *ips, unsigned int nr)
-{
-	unsigned int end = 0, i;
-
-	for (i = 0; i < nr && (end ? i == end : i < SLEEP_FRAMES); i++)
-		if (end ? !lockcon_is_caller(ips[i]) : lockcon_is_locking_code(ips[i]))
-			end = i + 1;
-	return end;
 }
 
 /* A PI futex is an rt_mutex, but the lock is the user program's and not the kernel's. */
@@ -156,16 +139,16 @@ unsigned int lockcon_task_stack(struct task_struct *task, unsigned long *ips, un
 
 	/* A task that has run is either still on its CPU, or has counted a switch. */
 	smp_rmb();
-	nr = pinned(walk, task, ips, max);
-	first = locking_frames(ips, nr);
+	nr = lockcon_with_stack_pinned(walk, task, ips, max);
+	first = lockcon_locking_frames(ips, nr);
 	*in_lock = first && !waits_for_futex(ips, first);
 
 	if (IS_ENABLED(CONFIG_X86)) {
 		/* Outside the locking code, only the scheduler's own frame is of no interest. */
 		first = min(first ?: 1, nr);
 	} else {
-		nr = pinned(lockcon_stack_trace_save_tsk, task, ips, max);
-		first = locking_frames(ips, nr);
+		nr = lockcon_with_stack_pinned(lockcon_stack_trace_save_tsk, task, ips, max);
+		first = lockcon_locking_frames(ips, nr);
 		/* That walk omits .sched.text, but keeps a trampoline that called into it. */
 		while (*in_lock && first < nr && !lockcon_is_caller(ips[first]))
 			first++;

@@ -6,6 +6,11 @@
 
 struct task_struct;
 
+typedef unsigned int lockcon_stack_fn(struct task_struct *task, unsigned long *words,
+				      unsigned int nr_words);
+
+unsigned int lockcon_with_stack_pinned(lockcon_stack_fn *fn, struct task_struct *task,
+				       unsigned long *words, unsigned int nr_words);
 unsigned int lockcon_task_stack(struct task_struct *task, unsigned long *ips, unsigned int max,
 				bool *in_lock);
 

@@ -43,8 +43,15 @@ int lockcon_filter_add_cpu(struct lockcon_filter *filter, u64 cpu)
 	return 0;
 }
 
+void lockcon_filter_leave_out_current(struct lockcon_filter *filter)
+{
+	filter->reader = get_task_pid(current, PIDTYPE_TGID);
+	filter->filtered = true;
+}
+
 void lockcon_filter_free(struct lockcon_filter *filter)
 {
+	put_pid(filter->reader);
 	while (filter->nr_pids)
 		put_pid(filter->pids[--filter->nr_pids]);
 	kfree(filter->cpus);
@@ -65,14 +72,30 @@ static bool in_cgroups(const struct lockcon_set *set, struct task_struct *task)
 	return false;
 }
 
+/* The task's signal_struct lasts as long as its task_struct. */
+static bool passes_any_lock(const struct lockcon_filter *filter, enum lockcon_context context,
+			    unsigned int cpu, struct task_struct *task)
+{
+	if (filter->cpus && !cpumask_test_cpu(cpu, filter->cpus))
+		return false;
+	if (context != LOCKCON_CONTEXT_TASK)
+		return !filter->cgroups.nr;
+	if (filter->reader && data_race(task_tgid(task)) == filter->reader)
+		return false;
+	return !filter->cgroups.nr || in_cgroups(&filter->cgroups, task);
+}
+
 /* Applies the filters besides the pids. */
 bool lockcon_filter_passes(const struct lockcon_filter *filter, enum lockcon_context context,
 			   unsigned long lock, unsigned int cpu, struct task_struct *task)
 {
-	if (filter->cpus && !cpumask_test_cpu(cpu, filter->cpus))
-		return false;
-	if (filter->locks.nr && !in_set(&filter->locks, lock))
-		return false;
-	return !filter->cgroups.nr ||
-	       (context == LOCKCON_CONTEXT_TASK && in_cgroups(&filter->cgroups, task));
+	return (!filter->locks.nr || in_set(&filter->locks, lock)) &&
+	       passes_any_lock(filter, context, cpu, task);
+}
+
+/* Whether @task passes all the filters that are not about a lock. Needs RCU. */
+bool lockcon_filter_watches(const struct lockcon_filter *filter, struct task_struct *task)
+{
+	return passes_any_lock(filter, LOCKCON_CONTEXT_TASK, task_cpu(task), task) &&
+	       (filter->target == LOCKCON_TARGET_ALL || lockcon_filter_has_task(filter, task));
 }

@@ -22,6 +22,7 @@ struct lockcon_set {
  * @nr_pids: how many of those there are
  * @pids: held
  * @filtered: one of the below is set
+ * @reader: a process whose waits are left out, or NULL; held
  * @cpus: or NULL
  * @locks: by address
  * @cgroups: by id
@@ -31,6 +32,7 @@ struct lockcon_filter {
 	unsigned int nr_pids;
 	struct pid *pids[LOCKCON_MAX_FILTER];
 	bool filtered;
+	struct pid *reader;
 	struct cpumask *cpus;
 	struct lockcon_set locks;
 	struct lockcon_set cgroups;
@@ -38,6 +40,8 @@ struct lockcon_filter {
 
 int lockcon_filter_add_pid(struct lockcon_filter *filter, u64 nr);
 int lockcon_filter_add_cpu(struct lockcon_filter *filter, u64 cpu);
+void lockcon_filter_leave_out_current(struct lockcon_filter *filter);
+bool lockcon_filter_watches(const struct lockcon_filter *filter, struct task_struct *task);
 void lockcon_filter_free(struct lockcon_filter *filter);
 bool lockcon_filter_passes(const struct lockcon_filter *filter, enum lockcon_context context,
 			   unsigned long lock, unsigned int cpu, struct task_struct *task);

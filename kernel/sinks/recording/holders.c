@@ -3,6 +3,7 @@
 #include "sinks/recording/holders.h"
 #include "sinks/recording/journal.h"
 #include "sinks/recording/running.h"
+#include "sinks/stalls/releases.h"
 
 void lockcon_journals_cancel(const struct lockcon_wait *wait)
 {
@@ -20,17 +21,24 @@ void lockcon_journals_release(enum lockcon_context context, unsigned long lock,
 		.lock = lock, .pid = current->pid, .type = type, .context = context,
 	};
 	struct lockcon_recording *rec;
+	struct lockcon_entry2 entry;
 
-	lockcon_for_each_running(rec)
-		if (rec->journal)
-			lockcon_journal_release(rec->journal, rec->pid_ns, &holder, from);
+	lockcon_for_each_running(rec) {
+		if (!rec->journal)
+			continue;
+		lockcon_journal_describe_release(rec->journal, rec->pid_ns, &holder, from, &entry);
+		if (rec->histories)
+			lockcon_brief_release(rec, &entry, from);
+		lockcon_journal_release(rec->journal, &entry);
+	}
 }
 
-void lockcon_journals_sched(enum lockcon_what what, pid_t pid, u64 queue, u16 flags)
+/* For an event that belongs to no task. */
+void lockcon_journals_queue(enum lockcon_what what, u64 queue)
 {
 	struct lockcon_recording *rec;
 
 	lockcon_for_each_running(rec)
 		if (rec->journal)
-			lockcon_journal_sched(rec->journal, what, pid, queue, flags);
+			lockcon_journal_sched(rec->journal, what, 0, queue, 0);
 }

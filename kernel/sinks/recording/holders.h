@@ -9,6 +9,6 @@
 void lockcon_journals_cancel(const struct lockcon_wait *wait);
 void lockcon_journals_release(enum lockcon_context context, unsigned long lock,
 			      enum lockcon_type type, const struct lockcon_frame *from);
-void lockcon_journals_sched(enum lockcon_what what, pid_t pid, u64 queue, u16 flags);
+void lockcon_journals_queue(enum lockcon_what what, u64 queue);
 
 #endif /* LOCKCON_SINKS_RECORDING_HOLDERS_H */

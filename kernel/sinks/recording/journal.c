@@ -26,8 +26,6 @@
 #define CPU_BYTES	SZ_4M
 #define MAX_BYTES	SZ_256M
 
-#define UP_TO(field)	offsetofend(struct lockcon_entry2, field)
-
 /* Keeps a wait that began before the journal did in the waiter hash, until that wait ends. */
 struct pin {
 	struct list_head node;
@@ -49,7 +47,9 @@ struct lockcon_journal {
 	bool caught_up;			/* with that CPU */
 };
 
-static bool write_entry(struct lockcon_journal *journal, struct lockcon_entry2 *entry, size_t size)
+/* Writes the first @size bytes of @entry. False if there was no room. */
+bool lockcon_journal_write(struct lockcon_journal *journal, struct lockcon_entry2 *entry,
+			   size_t size)
 {
 	if (likely(!ring_buffer_write(journal->buffer, size, entry)))
 		return true;
@@ -72,17 +72,21 @@ static __always_inline void describe(struct lockcon_entry2 *entry, enum lockcon_
 	entry->start = wait->start;
 }
 
-/* Even a wait that is not @wanted tells what its task, which may be a holder, is doing. */
-void lockcon_journal_begin(struct lockcon_journal *journal, struct lockcon_wait *wait, bool wanted)
+/*
+ * Even a wait that is not @wanted tells what its task, which may be a holder, is doing.
+ * With @releases, the lock's releases are journalled for as long as the wait lasts.
+ */
+void lockcon_journal_begin(struct lockcon_journal *journal, struct lockcon_wait *wait, bool wanted,
+			   bool releases)
 {
 	struct lockcon_entry2 entry;
 
-	if (wanted && !(wait->flags & LOCKCON_IN_HASH) && !lockcon_is_grace(wait->type)) {
+	if (releases && !(wait->flags & LOCKCON_IN_HASH) && !lockcon_is_grace(wait->type)) {
 		lockcon_waiter_hash_add(wait->lock, wait->type, 1);
 		wait->flags |= LOCKCON_IN_HASH;
 	}
 	describe(&entry, LOCKCON_ENTRY_BEGIN, wait, wait->start, wanted);
-	write_entry(journal, &entry, UP_TO(start));
+	lockcon_journal_write(journal, &entry, LOCKCON_UP_TO(start));
 }
 
 /* @key and @counts are NULL unless the wait is wanted. False if there was no room. */
@@ -93,14 +97,14 @@ bool lockcon_journal_end(struct lockcon_journal *journal, const struct lockcon_w
 
 	describe(&entry, LOCKCON_ENTRY_END, wait, now, key);
 	if (!key)
-		return write_entry(journal, &entry, UP_TO(start));
+		return lockcon_journal_write(journal, &entry, LOCKCON_UP_TO(start));
 
 	entry.key = *key;
 	if (key->lock)
 		entry.key.place = lockcon_place_of(key->lock, current);
 	entry.wait_total = counts->wait_total;
 	entry.wait_spin = counts->wait_spin;
-	return write_entry(journal, &entry, sizeof(entry));
+	return lockcon_journal_write(journal, &entry, sizeof(entry));
 }
 
 /* For a LOCKCON_MAYBE_FREE wait whose lock proved to be free. */
@@ -109,15 +113,15 @@ void lockcon_journal_cancel(struct lockcon_journal *journal, const struct lockco
 	struct lockcon_entry2 entry;
 
 	describe(&entry, LOCKCON_ENTRY_CANCEL, wait, lockcon_now(), false);
-	write_entry(journal, &entry, UP_TO(start));
+	lockcon_journal_write(journal, &entry, LOCKCON_UP_TO(start));
 }
 
 /* @holder describes the release as if it were a wait. The key has the holder's pid in @pid_ns. */
-void lockcon_journal_release(struct lockcon_journal *journal, struct pid_namespace *pid_ns,
-			     struct lockcon_wait *holder, const struct lockcon_frame *from)
+void lockcon_journal_describe_release(const struct lockcon_journal *journal,
+				      struct pid_namespace *pid_ns, struct lockcon_wait *holder,
+				      const struct lockcon_frame *from,
+				      struct lockcon_entry2 *entry)
 {
-	struct lockcon_entry2 entry;
-
 	if (journal->holder_keys & LOCKCON_KEY_STACK) {
 		holder->stack = lockcon_unlock_stack_id(from, journal->max_stack,
 							&holder->caller);
@@ -126,15 +130,19 @@ void lockcon_journal_release(struct lockcon_journal *journal, struct pid_namespa
 		holder->caller = lockcon_tail_caller(holder->caller) ?: holder->caller;
 	}
 
-	describe(&entry, LOCKCON_ENTRY_RELEASE, holder, lockcon_now(), false);
-	lockcon_make_key(&entry.key, journal->holder_keys & ~LOCKCON_KEY_LOCK, pid_ns, holder,
+	describe(entry, LOCKCON_ENTRY_RELEASE, holder, lockcon_now(), false);
+	lockcon_make_key(&entry->key, journal->holder_keys & ~LOCKCON_KEY_LOCK, pid_ns, holder,
 			 current);
-	write_entry(journal, &entry, UP_TO(key));
+}
 
-	if (holder->type == LOCKCON_TYPE_RWLOCK_RT_W) {
-		entry.lock += LOCKCON_RT_MUTEX_OFFSET;
-		entry.type = LOCKCON_TYPE_RT_MUTEX;
-		write_entry(journal, &entry, UP_TO(key));
+/* Writes an @entry that lockcon_journal_describe_release() has filled in. */
+void lockcon_journal_release(struct lockcon_journal *journal, struct lockcon_entry2 *entry)
+{
+	lockcon_journal_write(journal, entry, LOCKCON_UP_TO(key));
+	if (entry->type == LOCKCON_TYPE_RWLOCK_RT_W) {
+		entry->lock += LOCKCON_RT_MUTEX_OFFSET;
+		entry->type = LOCKCON_TYPE_RT_MUTEX;
+		lockcon_journal_write(journal, entry, LOCKCON_UP_TO(key));
 	}
 }
 
@@ -149,7 +157,7 @@ void lockcon_journal_sched(struct lockcon_journal *journal, enum lockcon_what wh
 	entry.type = 0;
 	entry.flags = flags;
 	entry.queue = queue;
-	write_entry(journal, &entry, UP_TO(queue));
+	lockcon_journal_write(journal, &entry, LOCKCON_UP_TO(queue));
 }
 
 /* Without a pin, the wait goes to an unknown holder, as it would for want of room. */
@@ -167,7 +175,7 @@ static void pin_wait(const struct lockcon_wait *wait, const struct lockcon_wait 
 	lockcon_waiter_hash_add(wait->lock, wait->type, 1);
 
 	describe(&entry, LOCKCON_ENTRY_BEGIN, wait, max(wait->start, journal->start), true);
-	write_entry(journal, &entry, UP_TO(start));
+	lockcon_journal_write(journal, &entry, LOCKCON_UP_TO(start));
 }
 
 static void unpin(struct lockcon_journal *journal, bool all)

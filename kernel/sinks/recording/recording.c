@@ -9,6 +9,8 @@
 #include "sinks/recording/journal.h"
 #include "sinks/recording/recording.h"
 #include "sinks/recording/waits.h"
+#include "sinks/stalls/blocked.h"
+#include "sinks/stalls/history.h"
 
 /* The default size of a table. */
 #define BASE_ROWS	32768
@@ -38,6 +40,15 @@ int lockcon_recording_init(struct lockcon_recording *rec, const struct lockcon_c
 		if (!rec->journal)
 			return -ENOMEM;
 	}
+	if (config->flags & LOCKCON_RECORD_BRIEF) {
+		rec->histories = lockcon_histories_new();
+		if (!rec->histories)
+			return -ENOMEM;
+	}
+	if (config->flags & LOCKCON_RECORD_STALLS) {
+		rec->stalls = true;
+		lockcon_filter_leave_out_current(&rec->filter);
+	}
 	if (config->flags & LOCKCON_RECORD_HOLDS) {
 		rec->holds = new_table(config);
 		if (!rec->holds || lockcon_hold_cache_init(&rec->cache, config->keys))
@@ -51,6 +62,7 @@ int lockcon_recording_init(struct lockcon_recording *rec, const struct lockcon_c
 void lockcon_recording_free(struct lockcon_recording *rec)
 {
 	kvfree(rec->in_flight);
+	lockcon_histories_free(rec->histories);
 	lockcon_journal_free(rec->journal);
 	free_percpu(rec->cache.known);
 	lockcon_table_free(rec->holds);
@@ -70,6 +82,8 @@ void lockcon_recording_start(struct lockcon_recording *rec)
 	lockcon_running_add(rec);
 	if (rec->journal)
 		lockcon_journal_start(rec->journal, rec->start);
+	if (rec->stalls)
+		lockcon_note_sleeping_waiters(rec);
 }
 
 /*

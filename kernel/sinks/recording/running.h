@@ -18,6 +18,8 @@
  * @types: the types of wait, a bit for each
  * @max_stack: how many frames of the waiter's stack, if any
  * @journal: if set, waits go there, and into the table only when it is full
+ * @histories: if set, the journal is brief, and these keep the tasks' scheduler events
+ * @stalls: LOCKCON_RECORD_STALLS was asked for
  * @holds: if set, holds go there, under the same keys
  * @cache: the cells of that table that were used last
  * @in_flight: from the stop on, the waits that had not ended by then
@@ -36,6 +38,8 @@ struct lockcon_recording {
 	u32 types;
 	u32 max_stack;
 	struct lockcon_journal *journal;
+	struct lockcon_histories *histories;
+	bool stalls;
 	struct lockcon_table *holds;
 	struct lockcon_hold_cache cache;
 	struct lockcon_in_flight *in_flight;

@@ -9,6 +9,7 @@
 #include "sinks/recording/in_flight.h"
 #include "sinks/recording/journal.h"
 #include "sinks/recording/waits.h"
+#include "sinks/stalls/history.h"
 
 /* A wait that began before @rec did counts only from then. */
 static __always_inline struct lockcon_counts counts_of(const struct lockcon_recording *rec,
@@ -40,6 +41,25 @@ static bool has_stack(const struct lockcon_wait *wait)
 	return lockcon_depot_fetch(LOCKCON_DEPOT_STACK, wait->stack, &nr);
 }
 
+/* A recording of stalls takes the stack of a waiter that sleeps, even if its keys have none. */
+static void add_sleepers_stack(const struct lockcon_recording *rec, struct lockcon_key2 *key,
+			       const struct lockcon_wait *wait)
+{
+	if (rec->stalls && has_stack(wait))
+		key->stack = wait->stack;
+}
+
+static noinline void journal_begin(const struct lockcon_recording *rec, struct lockcon_wait *wait)
+{
+	bool wanted = lockcon_wants(rec, wait, current);
+
+	if (rec->histories && wait->context == LOCKCON_CONTEXT_TASK)
+		lockcon_history_hand_over(rec, wait->start);
+	/* A chain may lead through any task's wait. */
+	lockcon_journal_begin(rec->journal, wait, wanted,
+			      wanted || (rec->stalls && lockcon_may_sleep(wait->type)));
+}
+
 /* Does the costly work at a wait's start, while the waiter does not yet hold the lock. */
 void lockcon_recordings_prepare(struct lockcon_wait *wait, const struct lockcon_frame *from)
 {
@@ -49,8 +69,7 @@ void lockcon_recordings_prepare(struct lockcon_wait *wait, const struct lockcon_
 
 	lockcon_for_each_running(rec) {
 		if (rec->journal)
-			lockcon_journal_begin(rec->journal, wait,
-					      lockcon_wants(rec, wait, current));
+			journal_begin(rec, wait);
 		if (rec->keys & (LOCKCON_KEY_CALLER | LOCKCON_KEY_STACK) &&
 		    lockcon_wants(rec, wait, current)) {
 			caller = true;
@@ -78,6 +97,7 @@ static noinline void add_wait(const struct lockcon_recording *rec, struct lockco
 		need_caller(wait, from);
 
 	lockcon_make_key(&key, rec->keys, rec->pid_ns, wait, current);
+	add_sleepers_stack(rec, &key, wait);
 	if (rec->keys & LOCKCON_KEY_LENGTH)
 		key.length = lockcon_length_class(counts.wait_total);
 	if (!rec->journal || !lockcon_journal_end(rec->journal, wait, now, &key, &counts))
@@ -132,6 +152,7 @@ static noinline void keep_in_flight(const struct lockcon_recording *rec,
 		so_far.stack = 0;
 	row.counts = counts_of(rec, &so_far, rec->stop);
 	lockcon_make_key(&row.key, rec->keys, rec->pid_ns, &so_far, task);
+	add_sleepers_stack(rec, &row.key, wait);
 	if (row.key.lock)
 		row.key.place = live ? lockcon_place_of_other(wait, live, task) :
 					lockcon_place_of(wait->lock, task);

@@ -163,8 +163,7 @@ unsigned long lockcon_hook_address(struct kprobe *entry)
 {
 	struct lockcon_ksym sym;
 
-	/* x86 handles a breakpoint as an NMI, which would hide the waiter's context. */
-	if ((IS_ENABLED(CONFIG_X86) && !kprobe_ftrace(entry)) ||
+	if (!lockcon_kprobe_keeps_context(entry) ||
 	    !lockcon_symbol_find((unsigned long)entry->addr, &sym))
 		return 0;
 	return (unsigned long)entry->addr - sym.offset;

@@ -5,7 +5,7 @@
 
 #include <linux/kprobes.h>
 
-#include "lib/unwind/frame.h"
+#include "sources/kprobe_frame.h"
 #include "sources/slowpath_rules.h"
 #include "sources/source.h"
 
@@ -56,20 +56,6 @@ extern const struct lockcon_hook_method lockcon_return_probes;
 
 int lockcon_hooks_register(enum lockcon_source source, int (*fn)(const struct lockcon_hook *hook));
 unsigned long lockcon_hook_address(struct kprobe *entry);
-
-/* The caller of the function whose first instruction @regs are at. */
-static inline struct lockcon_frame lockcon_caller_at_entry(struct pt_regs *regs)
-{
-#ifdef CONFIG_X86
-	return (struct lockcon_frame){
-		.ip = *(unsigned long *)regs->sp,
-		.sp = regs->sp + sizeof(long),
-		.bp = regs->bp,
-	};
-#else
-	return (struct lockcon_frame){ .ip = procedure_link_pointer(regs) };
-#endif
-}
 
 static inline unsigned int lockcon_hook_flags(const struct lockcon_hook *hook)
 {

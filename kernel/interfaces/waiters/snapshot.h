@@ -1,0 +1,9 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef LOCKCON_INTERFACES_WAITERS_SNAPSHOT_H
+#define LOCKCON_INTERFACES_WAITERS_SNAPSHOT_H
+
+#include "interfaces/dev/output.h"
+
+int lockcon_waiters_list(struct lockcon_output *out, bool stalled);
+
+#endif /* LOCKCON_INTERFACES_WAITERS_SNAPSHOT_H */

@@ -1,0 +1,207 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * What LOCKCON_FETCH_STALLED adds to the list of waiters, so that each wait can be followed to
+ * its root: blocked and starved tasks, the takers of percpu-rwsems, and likely readers.
+ */
+#include <linux/mm.h>
+#include <linux/uaccess.h>
+
+#include "core/task_slot.h"
+#include "core/task_state.h"
+#include "interfaces/waiters/stalled.h"
+#include "lib/owner/owner.h"
+#include "lib/owner/taker.h"
+#include "lib/unwind/stack_search.h"
+
+/* A task that has waited for a CPU for this long is listed. */
+#define STARVED_NS	(100 * NSEC_PER_MSEC)
+
+/* The LOCKCON_WAITER_* flags that say what @task, a holder, is doing. */
+u64 lockcon_holder_state(const struct task_struct *task)
+{
+	if (READ_ONCE(task->exit_state))
+		return LOCKCON_WAITER_EXITED;
+	if (READ_ONCE(task->on_cpu))
+		return LOCKCON_WAITER_RUNNING;
+	return task_is_running(task) ? LOCKCON_WAITER_RUNNABLE : 0;
+}
+
+static void name_taker(struct lockcon_snapshot *snapshot, struct lockcon_waiter2 *waiter)
+{
+	struct task_struct *taker;
+
+	if (!lockcon_taker_find(waiter->key.lock, task_active_pid_ns(current), &waiter->holder,
+				&taker))
+		return;
+	waiter->flags |= LOCKCON_WAITER_HOLDER |
+			 (taker ? lockcon_holder_state(taker) : LOCKCON_WAITER_EXITED);
+	if (taker)
+		lockcon_locate_task(snapshot, &waiter->holder, taker);
+}
+
+static void add_read_lock(struct lockcon_snapshot *snapshot, const struct lockcon_key2 *key)
+{
+	unsigned int i;
+
+	for (i = 0; i < snapshot->nr_read_locks; i++)
+		if (snapshot->read_locks[i] == key->lock)
+			return;
+	if (i == LOCKCON_MAX_READ_LOCKS)
+		return;
+	snapshot->read_locks[i] = key->lock;
+	snapshot->last_readers[i] = lockcon_last_reader_of(key->lock, key->type);
+	snapshot->nr_read_locks++;
+}
+
+static bool is_innermost(const struct lockcon_wait *live, const struct task_struct *task)
+{
+	const struct lockcon_slot *slot = lockcon_slot_of(task);
+
+	return slot && live - slot->nest.waits + 1 == READ_ONCE(slot->nest.depth);
+}
+
+/* Completes @item, which is for a wait of @task's. The wait may have ended meanwhile. */
+void lockcon_stalled_add_wait(struct lockcon_snapshot *snapshot, struct lockcon_item *item,
+			      const struct task_struct *task)
+{
+	const struct lockcon_key2 *key = &item->waiter.key;
+
+	if (key->type == LOCKCON_TYPE_PCPU_SEM_R || key->type == LOCKCON_TYPE_PCPU_SEM_W) {
+		item->owner = lockcon_pending_writer_of(key->lock);
+		if (item->owner == (unsigned long)task)
+			item->owner = LOCKCON_READERS;
+		/* A writer that waits for a grace period first has not closed the lock yet. */
+		else if (!item->owner && is_innermost(item->live, task))
+			name_taker(snapshot, &item->waiter);
+	}
+	if (item->owner == LOCKCON_READERS)
+		add_read_lock(snapshot, key);
+}
+
+/*
+ * A lock does not name its readers. A likely one is the task that took it last, or a blocked
+ * task that has the lock's address on its stack. For an mmap_lock, the mm's address will do.
+ */
+static unsigned int likely_read_lock(struct lockcon_snapshot *snapshot, struct task_struct *task)
+{
+	unsigned long mm = (unsigned long)READ_ONCE(task->mm);
+	unsigned int state = READ_ONCE(task->__state), i, found;
+
+	/* A task that sleeps by choice has most likely released the lock. */
+	if (state != TASK_RUNNING && !lockcon_is_blocked(state))
+		return 0;
+	for (i = 0; i < snapshot->nr_read_locks; i++)
+		if (snapshot->last_readers[i] == (unsigned long)task)
+			return i + 1;
+	if (state == TASK_RUNNING)
+		return 0;
+
+	found = lockcon_stack_mentions(task, snapshot->read_locks, snapshot->nr_read_locks);
+	for (i = 0; !found && i < snapshot->nr_read_locks; i++)
+		if (snapshot->read_locks[i] == mm + offsetof(struct mm_struct, mmap_lock) &&
+		    lockcon_stack_mentions(task, &mm, 1))
+			found = i + 1;
+	return found;
+}
+
+static bool waits_for(const struct task_struct *task, unsigned long lock)
+{
+	const struct lockcon_slot *slot = lockcon_slot_of(task);
+
+	return slot && data_race(slot->nest.waits[0].lock) == lock;
+}
+
+static void add_if_reader(struct lockcon_snapshot *snapshot, struct task_struct *task)
+{
+	unsigned int found = snapshot->nr_read_locks ? likely_read_lock(snapshot, task) : 0;
+	struct lockcon_item *item;
+
+	if (!found || waits_for(task, snapshot->read_locks[found - 1]))
+		return;
+	item = lockcon_item_new(snapshot);
+	if (!item)
+		return;
+	item->waiter.flags = LOCKCON_WAITER_LIKELY | lockcon_holder_state(task);
+	item->waiter.key.lock = snapshot->read_locks[found - 1];
+	lockcon_locate_task(snapshot, &item->waiter.holder, task);
+}
+
+/* Nothing keeps the folio alive, but a struct page is never freed while its memory is online. */
+static bool is_unread(unsigned long folio)
+{
+	unsigned long flags;
+
+	return folio && !copy_from_kernel_nofault(&flags, &((struct page *)folio)->flags,
+						  sizeof(flags)) && !(flags & BIT(PG_uptodate));
+}
+
+static void add_blocked(struct lockcon_snapshot *snapshot, struct task_struct *task)
+{
+	struct lockcon_waiter2 waiter = {
+		.flags = LOCKCON_WAITER_BLOCKED,
+		.time = lockcon_time_since_run(task),
+	};
+	struct lockcon_item *item;
+
+	lockcon_locate_task(snapshot, &waiter.key, task);
+	if (lockcon_in_iowait(task)) {
+		waiter.flags |= LOCKCON_WAITER_IO;
+		waiter.key.lock = lockcon_awaited_folio(task);
+	}
+	if (is_unread(waiter.key.lock))
+		waiter.flags |= LOCKCON_WAITER_UNREAD;
+	if (READ_ONCE(task->on_cpu) || !lockcon_is_blocked(READ_ONCE(task->__state)))
+		return;
+	item = lockcon_item_new(snapshot);
+	if (item)
+		item->waiter = waiter;
+}
+
+static void add_starved(struct lockcon_snapshot *snapshot, struct task_struct *task, u64 time)
+{
+	struct lockcon_item *item = lockcon_item_new(snapshot);
+
+	if (!item)
+		return;
+	item->waiter.flags = LOCKCON_WAITER_STARVED;
+	item->waiter.time = time;
+	item->cpu = task_cpu(task);
+	lockcon_make_task_key(&item->waiter.key, task_active_pid_ns(current), task);
+}
+
+/* @listed: the list has a wait of @task's already. */
+void lockcon_stalled_visit(struct lockcon_snapshot *snapshot, struct task_struct *task, bool listed)
+{
+	u64 queued = lockcon_time_queued(task);
+
+	if (task == current)
+		return;
+	if (READ_ONCE(task->on_cpu))
+		lockcon_make_task_key(&snapshot->on_cpus[task_cpu(task)],
+				      task_active_pid_ns(current), task);
+	else if (queued >= STARVED_NS)
+		add_starved(snapshot, task, queued);
+	else if (!listed && lockcon_is_blocked(READ_ONCE(task->__state)))
+		add_blocked(snapshot, task);
+	add_if_reader(snapshot, task);
+}
+
+/* Every task has been visited, and every item has found room. */
+void lockcon_stalled_finish(struct lockcon_snapshot *snapshot)
+{
+	struct lockcon_item *item;
+
+	for (item = snapshot->items; item < snapshot->items + snapshot->nr; item++) {
+		struct lockcon_waiter2 *waiter = &item->waiter;
+
+		if (waiter->flags & LOCKCON_WAITER_STARVED && *snapshot->on_cpus[item->cpu].comm) {
+			waiter->holder = snapshot->on_cpus[item->cpu];
+			waiter->flags |= LOCKCON_WAITER_HOLDER | LOCKCON_WAITER_RUNNING;
+		}
+		if (item->live && !lockcon_still_waiting(item->live, item->start))
+			waiter->flags |= LOCKCON_WAITER_ENDED;
+		/* No task has the owner's address, though the wait has gone on all along. */
+		else if (item->owner > LOCKCON_READERS && !(waiter->flags & LOCKCON_WAITER_HOLDER))
+			waiter->flags |= LOCKCON_WAITER_EXITED;
+	}
+}

@@ -1,0 +1,176 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Sends each scheduler event to the journals, or for a brief journal to the task's history.
+ * Idle tasks are left out, since an idle task holds a lock only while it runs.
+ */
+#include "core/task_slot.h"
+#include "core/task_state.h"
+#include "sinks/recording/journal.h"
+#include "sinks/stalls/blocked.h"
+#include "sinks/stalls/census.h"
+#include "sinks/stalls/history.h"
+#include "sinks/stalls/switches.h"
+
+static noinline void journal_leaving(const struct lockcon_recording *rec,
+				     const struct lockcon_switch *event,
+				     const struct lockcon_frame *from, u64 now)
+{
+	struct lockcon_entry2 entry = {
+		.time = now, .pid = event->prev->pid, .what = LOCKCON_ENTRY_OFF_CPU,
+		.flags = event->flags, .queue = event->prev_queue,
+	};
+
+	if (!(event->flags & LOCKCON_ENTRY_DEAD))
+		lockcon_history_hand_over(rec, now);
+	if (rec->stalls && !(event->flags & (LOCKCON_ENTRY_DEAD | LOCKCON_ENTRY_RUNNABLE)))
+		lockcon_note_sleep(rec, event->blocks, from, now);
+	lockcon_journal_write(rec->journal, &entry, LOCKCON_UP_TO(queue));
+}
+
+static __always_inline void leave(const struct lockcon_recording *rec,
+				  const struct lockcon_switch *event,
+				  const struct lockcon_frame *from, u64 now)
+{
+	struct lockcon_history *history = lockcon_history_of(rec->histories, event->prev);
+	bool live = !history || (event->blocks && rec->stalls) || lockcon_slot_of(event->prev);
+
+	if (unlikely(event->flags & LOCKCON_ENTRY_DEAD)) {
+		lockcon_census_exit(rec, now);
+		journal_leaving(rec, event, from, now);
+		if (history)
+			lockcon_history_release(rec->histories, history);
+		return;
+	}
+
+	history = history ?: lockcon_history_claim(rec->histories, event->prev);
+	if (likely(history)) {
+		lockcon_census_update(rec, history, event->prev, now);
+		history->flags = event->flags;
+		history->live = live;
+		history->cpu = smp_processor_id();
+		history->queue = event->prev_queue;
+		history->left = now;
+		history->woken = event->flags ? now : 0;
+	}
+	if (unlikely(live))
+		journal_leaving(rec, event, from, now);
+}
+
+static noinline void journal_arrival(const struct lockcon_recording *rec,
+				     const struct lockcon_switch *event, pid_t rival, u64 now)
+{
+	struct lockcon_entry2 entry = {
+		.time = now, .pid = event->next->pid, .what = LOCKCON_ENTRY_ON_CPU,
+		.queue = event->next_queue, .key.pid = rival,
+	};
+
+	lockcon_journal_write(rec->journal, &entry, LOCKCON_UP_TO(key.pid));
+}
+
+/* This is the first that the recording sees of the task, or else the task has no history. */
+static noinline void first_arrival(const struct lockcon_recording *rec,
+				   const struct lockcon_switch *event, u64 now)
+{
+	struct lockcon_history *history = lockcon_history_claim(rec->histories, event->next);
+	u64 queued = lockcon_time_queued(event->next);
+
+	if (history)
+		lockcon_census_update(rec, history, event->next, now);
+	journal_arrival(rec, event,
+			lockcon_rival(this_cpu_ptr(rec->histories->runs), now - queued, now), now);
+}
+
+static __always_inline void arrive(const struct lockcon_recording *rec,
+				   const struct lockcon_switch *event, u64 now)
+{
+	struct lockcon_history *history = lockcon_history_of(rec->histories, event->next);
+	struct lockcon_absence absence;
+
+	if (unlikely(!history)) {
+		first_arrival(rec, event, now);
+		return;
+	}
+
+	absence = (struct lockcon_absence){
+		.end	= now,
+		.asleep	= lockcon_elapsed(history->left, history->woken ?: now),
+		.queued	= lockcon_elapsed(history->woken ?: now, now),
+		.queue	= history->queue,
+		.flags	= history->flags,
+	};
+	/* The task may have been moved here from the run queue on which it waited. */
+	if (unlikely(absence.queued >= LOCKCON_LEAST_RUN_NS))
+		absence.rival = lockcon_rival(per_cpu_ptr(rec->histories->runs, history->cpu),
+					      history->woken, now);
+	history->woken = now;
+	if (unlikely(history->live))
+		journal_arrival(rec, event, absence.rival, now);
+	else
+		lockcon_history_add(rec, history, &absence);
+}
+
+static void switch_briefly(const struct lockcon_recording *rec, const struct lockcon_switch *event,
+			   const struct lockcon_frame *from)
+{
+	u64 now = lockcon_now();
+
+	lockcon_runs_switch(this_cpu_ptr(rec->histories->runs), event->prev->pid, event->next->pid,
+			    now);
+	if (event->prev->pid)
+		leave(rec, event, from, now);
+	if (event->next->pid)
+		arrive(rec, event, now);
+}
+
+static noinline void switch_in_full(struct lockcon_journal *journal,
+				    const struct lockcon_switch *event)
+{
+	if (event->prev->pid)
+		lockcon_journal_sched(journal, LOCKCON_ENTRY_OFF_CPU, event->prev->pid,
+				      event->prev_queue, event->flags);
+	if (event->next->pid)
+		lockcon_journal_sched(journal, LOCKCON_ENTRY_ON_CPU, event->next->pid,
+				      event->next_queue, 0);
+}
+
+/* @from is in the scheduler. */
+void lockcon_journals_switch(const struct lockcon_switch *event, const struct lockcon_frame *from)
+{
+	struct lockcon_recording *rec;
+
+	lockcon_for_each_running(rec) {
+		if (rec->histories)
+			switch_briefly(rec, event, from);
+		else if (rec->journal)
+			switch_in_full(rec->journal, event);
+	}
+}
+
+/* Returns whether the journal needs no entry for this wakeup. */
+static bool wake_briefly(struct lockcon_histories *histories, struct task_struct *task, u64 queue,
+			 u16 flags)
+{
+	struct lockcon_history *history = lockcon_history_of(histories, task);
+
+	/* A task that is running or is queued already can be woken too, to no effect. */
+	if (!history || history->woken)
+		return history;
+	history->woken = lockcon_now();
+	history->flags |= flags;
+	history->cpu = task_cpu(task);
+	history->queue = queue;
+	return !history->live;
+}
+
+void lockcon_journals_wakeup(struct task_struct *task, u64 queue)
+{
+	u16 flags = lockcon_in_iowait(task) ? LOCKCON_ENTRY_IO : 0;
+	struct lockcon_recording *rec;
+
+	lockcon_for_each_running(rec) {
+		if (rec->histories ? !wake_briefly(rec->histories, task, queue, flags) :
+				     !!rec->journal)
+			lockcon_journal_sched(rec->journal, LOCKCON_ENTRY_WAKEUP, task->pid, queue,
+					      flags);
+	}
+}
