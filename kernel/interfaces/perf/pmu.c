@@ -138,6 +138,26 @@ static int make_task_context(struct task_struct *task)
 	return perf_event_release_kernel(dummy);
 }
 
+static bool needs_details(struct perf_event *event)
+{
+	return is_sampling_event(event) && counts_acquires(event);
+}
+
+static int get_sources(struct perf_event *event)
+{
+	int err = lockcon_sources_get(sources_of(event));
+
+	if (err)
+		return err;
+	/* With ftrace or kprobes switched off, grace periods could only read 0. */
+	if (event->hw.config & LOCKCON_GRACE_TYPES &&
+	    lockcon_sources_recheck() & BIT(LOCKCON_SOURCE_RCU)) {
+		lockcon_sources_put(sources_of(event));
+		return -ENETDOWN;
+	}
+	return 0;
+}
+
 static void event_destroy(struct perf_event *event)
 {
 	/*
@@ -147,7 +167,7 @@ static void event_destroy(struct perf_event *event)
 	if (event->ctx && lockcon_context_pmu(event->ctx) == &lockcon_pmu)
 		__module_get(THIS_MODULE);
 
-	if (is_sampling_event(event) && counts_acquires(event))
+	if (needs_details(event))
 		lockcon_acquire_details_put();
 	lockcon_sources_put(sources_of(event));
 }
@@ -189,17 +209,15 @@ static int event_init(struct perf_event *event)
 			return err;
 	}
 
-	err = lockcon_sources_get(sources_of(event));
-	if (err)
-		return err;
-	/* With ftrace or kprobes switched off, grace periods could only read 0. */
-	if (event->hw.config & LOCKCON_GRACE_TYPES &&
-	    lockcon_sources_recheck() & BIT(LOCKCON_SOURCE_RCU)) {
-		lockcon_sources_put(sources_of(event));
-		return -ENETDOWN;
-	}
-	if (is_sampling_event(event) && counts_acquires(event))
+	/* As in collect.c, the hooks' static keys are switched before the hooks run. */
+	if (needs_details(event))
 		lockcon_acquire_details_get();
+	err = get_sources(event);
+	if (err) {
+		if (needs_details(event))
+			lockcon_acquire_details_put();
+		return err;
+	}
 	event->destroy = event_destroy;
 	return 0;
 }

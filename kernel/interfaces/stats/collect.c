@@ -54,7 +54,7 @@ static void clear_totals(void)
 /* A source gets no events while ftrace or kprobes are switched off. */
 static void note_measured(void)
 {
-	if (stats.sources & ~stats.measured)
+	if (stats.sources & ~stats.measured && !lockcon_sources_halted())
 		stats.measured |= stats.sources & ~lockcon_sources_recheck();
 }
 
@@ -145,6 +145,12 @@ int lockcon_stats_configure(bool on, unsigned long sources, bool with_acquires)
 	int err;
 
 	mutex_lock(&stats_mutex);
+	/*
+	 * The keys are switched before the hook that tests them can run. QEMU can miss a change
+	 * to code that another CPU is running for the first time, and the guest then oopses.
+	 */
+	if (on && with_acquires)
+		lockcon_acquire_details_get();
 	err = lockcon_sources_get(sources);
 	if (!err) {
 		set_acquires(on && with_acquires);
@@ -154,6 +160,8 @@ int lockcon_stats_configure(bool on, unsigned long sources, bool with_acquires)
 		note_measured();
 		stats.acquires = with_acquires;
 	}
+	if (on && with_acquires)
+		lockcon_acquire_details_put();
 	mutex_unlock(&stats_mutex);
 	return err;
 }
