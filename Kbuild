@@ -29,7 +29,7 @@ lockcon-y += $(call lockcon-in,lib/store,table.o depot.o)
 lockcon-y += $(call lockcon-in,lib/naming,symbol.o role.o slab_object.o percpu_area.o place.o \
 	lock_name.o)
 lockcon-y += $(call lockcon-in,lib/unwind,frame_class.o caller.o tail_call.o stack_id.o \
-	task_stack.o stack_search.o $(if $(CONFIG_X86),unwind_x86.o,unwind_generic.o))
+	task_stack.o stack_search.o interrupted.o $(if $(CONFIG_X86),unwind_x86.o,unwind_generic.o))
 
 # LOCKCON_HOOKS=ftrace passes over the patch, to test the other hooks on a debug kernel.
 LOCKCON_HOOKS ?= $(if $(CONFIG_LOCK_HOOKS),patch,ftrace)

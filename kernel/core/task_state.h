@@ -15,9 +15,9 @@ static inline bool lockcon_is_blocked(unsigned int state)
 	return (state & (TASK_UNINTERRUPTIBLE | TASK_NOLOAD)) == TASK_UNINTERRUPTIBLE;
 }
 
-/* A task that has really slept cannot run to change this. */
 static inline bool lockcon_in_iowait(const struct task_struct *task)
 {
+	/* A task that has really slept cannot run to change this. */
 	return data_race(!!task->in_iowait);
 }
 
@@ -25,6 +25,7 @@ static inline bool lockcon_in_iowait(const struct task_struct *task)
 static inline u16 lockcon_memory_work(void)
 {
 #ifdef CONFIG_COMPACTION
+	/* The task sets this itself, so only an interrupt can see it change. */
 	if (data_race(current->capture_control))
 		return LOCKCON_ENTRY_COMPACT;
 #endif
@@ -36,21 +37,24 @@ static inline u16 lockcon_memory_work(void)
 /* Nanoseconds for which @task has now been waiting for a CPU; 0 if it is not. */
 static inline u64 lockcon_time_queued(const struct task_struct *task)
 {
+	/* Without the run queue's lock, the answer may be one task switch out of date. */
 	u64 since = data_race(task->sched_info.last_queued);
 
 	return since && task_is_running(task) && !READ_ONCE(task->on_cpu) ?
 	       lockcon_elapsed(since, local_clock()) : 0;
 }
 
-/* Nanoseconds for which @task has waited for a CPU in all its life; U64_MAX if not known. */
-static inline u64 lockcon_run_delay(const struct task_struct *task)
+/* Nanoseconds in all of @task's finished waits for a CPU; U64_MAX if not known. */
+static inline u64 lockcon_past_run_delay(const struct task_struct *task)
 {
-	return data_race(task->sched_info.run_delay) + lockcon_time_queued(task);
+	/* The scheduler may be adding to this on another CPU. */
+	return data_race(task->sched_info.run_delay);
 }
 
 /* Nanoseconds since @task last got a CPU; 0 if not known. */
 static inline u64 lockcon_time_since_run(const struct task_struct *task)
 {
+	/* This too may be one task switch out of date. */
 	u64 since = data_race(task->sched_info.last_arrival);
 
 	return since ? lockcon_elapsed(since, local_clock()) : 0;
@@ -59,10 +63,18 @@ static inline u64 lockcon_time_since_run(const struct task_struct *task)
 #else
 
 static inline u64 lockcon_time_queued(const struct task_struct *task) { return 0; }
-static inline u64 lockcon_run_delay(const struct task_struct *task) { return U64_MAX; }
+static inline u64 lockcon_past_run_delay(const struct task_struct *task) { return U64_MAX; }
 static inline u64 lockcon_time_since_run(const struct task_struct *task) { return 0; }
 
 #endif
+
+/* Adds the wait for a CPU that is going on. A task switch between the two reads hides that wait. */
+static inline u64 lockcon_run_delay(const struct task_struct *task)
+{
+	u64 past = lockcon_past_run_delay(task);
+
+	return past + lockcon_time_queued(task);
+}
 
 /*
  * The task with the least pid above *@pid, which is then set to that pid; NULL if there is

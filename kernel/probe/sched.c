@@ -10,12 +10,14 @@
 /* A wakeup that comes this soon after an I/O completion is taken to be part of it. */
 #define COMPLETION_NS	(2 * NSEC_PER_MSEC)
 
-/* The block I/O that each context of a CPU completed last, and the task that was running. */
-static DEFINE_PER_CPU(struct completed {
+/* The block I/O that a context of a CPU completed last, and the task that was running. */
+struct completed {
 	u64 time;
 	dev_t device;
 	pid_t pid;
-} [LOCKCON_NR_CONTEXTS], completions);
+};
+
+static DEFINE_PER_CPU(struct completed, completions[LOCKCON_NR_CONTEXTS]);
 
 static __always_inline bool enter(enum lockcon_context *context)
 {

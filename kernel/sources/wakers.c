@@ -14,8 +14,10 @@
 
 static void on_waking(void *unused, struct task_struct *task)
 {
-	if (unlikely(lockcon_is_blocked(READ_ONCE(task->__state)) ||
-		     data_race(task->flags) & PF_KTHREAD))
+	/* The task may be changing its other flags. */
+	bool kthread = data_race(task->flags) & PF_KTHREAD;
+
+	if (unlikely(kthread || lockcon_is_blocked(READ_ONCE(task->__state))))
 		lockcon_probe_waking(&LOCKCON_CALLING_FRAME, task);
 }
 

@@ -24,6 +24,7 @@
 #define U32_MAX	UINT32_MAX
 #define U64_MAX	UINT64_MAX
 
+#define GENMASK(high, low)	((2UL << (high)) - (1UL << (low)))
 #define BIT(n)	(1UL << (n))
 #define BITS_PER_LONG	64
 #define PAGE_SIZE	4096

@@ -41,6 +41,7 @@ struct lockcon_item {
  * @read_locks: locks that readers hold, and that have waiters
  * @last_readers: what lockcon_last_reader_of() said of each
  * @nr_read_locks: how many there are
+ * @handed_over: a percpu-rwsem whose next writer has been woken and has not run yet, or 0
  * @on_cpus: the task that was seen on each CPU
  * @nr: how many items there are, which may exceed @max
  * @max: how many fit
@@ -54,6 +55,7 @@ struct lockcon_snapshot {
 	unsigned long read_locks[LOCKCON_MAX_READ_LOCKS];
 	unsigned long last_readers[LOCKCON_MAX_READ_LOCKS];
 	unsigned int nr_read_locks;
+	unsigned long handed_over;
 	struct lockcon_key2 *on_cpus;
 	unsigned int nr;
 	unsigned int max;

@@ -128,12 +128,12 @@ static bool add_if_stuck(struct lockcon_snapshot *snapshot, struct task_struct *
 
 static void visit_task(struct lockcon_snapshot *snapshot, struct task_struct *task)
 {
-	bool listed;
+	bool untimed;
 
 	name_as_holder(snapshot, task);
-	listed = add_if_stuck(snapshot, task) || is_tracked(task);
+	untimed = add_if_stuck(snapshot, task);
 	if (snapshot->stalled)
-		lockcon_stalled_visit(snapshot, task, listed);
+		lockcon_stalled_visit(snapshot, task, is_tracked(task), untimed);
 }
 
 /* Each task has an RCU read-side section of its own, however many there are. */

@@ -53,13 +53,6 @@ static void add_read_lock(struct lockcon_snapshot *snapshot, const struct lockco
 	snapshot->nr_read_locks++;
 }
 
-static bool is_innermost(const struct lockcon_wait *live, const struct task_struct *task)
-{
-	const struct lockcon_slot *slot = lockcon_slot_of(task);
-
-	return slot && live - slot->nest.waits + 1 == READ_ONCE(slot->nest.depth);
-}
-
 /* Completes @item, which is for a wait of @task's. The wait may have ended meanwhile. */
 void lockcon_stalled_add_wait(struct lockcon_snapshot *snapshot, struct lockcon_item *item,
 			      const struct task_struct *task)
@@ -70,9 +63,10 @@ void lockcon_stalled_add_wait(struct lockcon_snapshot *snapshot, struct lockcon_
 		item->owner = lockcon_pending_writer_of(key->lock);
 		if (item->owner == (unsigned long)task)
 			item->owner = LOCKCON_READERS;
-		/* A writer that waits for a grace period first has not closed the lock yet. */
-		else if (!item->owner && is_innermost(item->live, task))
+		else if (!item->owner && lockcon_is_closed(key->lock))
 			name_taker(snapshot, &item->waiter);
+		if (!item->owner && key->type == LOCKCON_TYPE_PCPU_SEM_W && task_is_running(task))
+			snapshot->handed_over = key->lock;
 	}
 	if (item->owner == LOCKCON_READERS)
 		add_read_lock(snapshot, key);
@@ -108,6 +102,7 @@ static bool waits_for(const struct task_struct *task, unsigned long lock)
 {
 	const struct lockcon_slot *slot = lockcon_slot_of(task);
 
+	/* The task may be ending its wait, and then either answer is right. */
 	return slot && data_race(slot->nest.waits[0].lock) == lock;
 }
 
@@ -169,8 +164,9 @@ static void add_starved(struct lockcon_snapshot *snapshot, struct task_struct *t
 	lockcon_make_task_key(&item->waiter.key, task_active_pid_ns(current), task);
 }
 
-/* @listed: the list has a wait of @task's already. */
-void lockcon_stalled_visit(struct lockcon_snapshot *snapshot, struct task_struct *task, bool listed)
+/* The list may have a wait of @task's already, which is @tracked or else @untimed. */
+void lockcon_stalled_visit(struct lockcon_snapshot *snapshot, struct task_struct *task,
+			   bool tracked, bool untimed)
 {
 	u64 queued = lockcon_time_queued(task);
 
@@ -181,9 +177,27 @@ void lockcon_stalled_visit(struct lockcon_snapshot *snapshot, struct task_struct
 				      task_active_pid_ns(current), task);
 	else if (queued >= STARVED_NS)
 		add_starved(snapshot, task, queued);
-	else if (!listed && lockcon_is_blocked(READ_ONCE(task->__state)))
+	else if (!tracked && !untimed && lockcon_is_blocked(READ_ONCE(task->__state)))
 		add_blocked(snapshot, task);
-	add_if_reader(snapshot, task);
+	/* An untimed waiter may be waiting for the very lock that it seems to hold. */
+	if (!untimed)
+		add_if_reader(snapshot, task);
+}
+
+static void forget_holder(struct lockcon_waiter2 *waiter)
+{
+	waiter->flags &= ~(LOCKCON_WAITER_HOLDER | LOCKCON_WAITER_EXITED | LOCKCON_WAITER_RUNNING |
+			   LOCKCON_WAITER_RUNNABLE);
+	memset(&waiter->holder, 0, sizeof(waiter->holder));
+}
+
+/* No task had the owner's address, though the lock has had that owner all along. */
+static bool has_lost_owner(const struct lockcon_item *item)
+{
+	const struct lockcon_waiter2 *waiter = &item->waiter;
+
+	return item->owner > LOCKCON_READERS && !(waiter->flags & LOCKCON_WAITER_HOLDER) &&
+	       lockcon_owner_of(waiter->key.lock, waiter->key.type) == item->owner;
 }
 
 /* Every task has been visited, and every item has found room. */
@@ -198,10 +212,13 @@ void lockcon_stalled_finish(struct lockcon_snapshot *snapshot)
 			waiter->holder = snapshot->on_cpus[item->cpu];
 			waiter->flags |= LOCKCON_WAITER_HOLDER | LOCKCON_WAITER_RUNNING;
 		}
+		/* The lock is closed for its next writer, so the last taker has released it. */
+		if (snapshot->handed_over && waiter->key.lock == snapshot->handed_over &&
+		    !item->owner && !(waiter->flags & LOCKCON_WAITER_LIKELY))
+			forget_holder(waiter);
 		if (item->live && !lockcon_still_waiting(item->live, item->start))
 			waiter->flags |= LOCKCON_WAITER_ENDED;
-		/* No task has the owner's address, though the wait has gone on all along. */
-		else if (item->owner > LOCKCON_READERS && !(waiter->flags & LOCKCON_WAITER_HOLDER))
+		else if (has_lost_owner(item))
 			waiter->flags |= LOCKCON_WAITER_EXITED;
 	}
 }

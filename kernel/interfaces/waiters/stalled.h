@@ -9,7 +9,7 @@ void lockcon_stalled_add_wait(struct lockcon_snapshot *snapshot, struct lockcon_
 			      const struct task_struct *task);
 u64 lockcon_holder_state(const struct task_struct *task);
 void lockcon_stalled_visit(struct lockcon_snapshot *snapshot, struct task_struct *task,
-			   bool listed);
+			   bool tracked, bool untimed);
 void lockcon_stalled_finish(struct lockcon_snapshot *snapshot);
 
 #endif /* LOCKCON_INTERFACES_WAITERS_STALLED_H */

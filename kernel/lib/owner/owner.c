@@ -63,6 +63,15 @@ unsigned long lockcon_last_reader_of(unsigned long lock, enum lockcon_type type)
 	return 0;
 }
 
+/* Whether a writer has closed the percpu-rwsem @lock to new readers. */
+bool lockcon_is_closed(unsigned long lock)
+{
+	int block;
+
+	return !copy_from_kernel_nofault(&block, &((struct percpu_rw_semaphore *)lock)->block,
+					 sizeof(block)) && block;
+}
+
 /* The writer that has closed the percpu-rwsem @lock, and waits for its readers to leave; or 0. */
 unsigned long lockcon_pending_writer_of(unsigned long lock)
 {

@@ -9,6 +9,7 @@
 
 unsigned long lockcon_owner_of(unsigned long lock, enum lockcon_type type);
 unsigned long lockcon_last_reader_of(unsigned long lock, enum lockcon_type type);
+bool lockcon_is_closed(unsigned long lock);
 unsigned long lockcon_pending_writer_of(unsigned long lock);
 
 #endif /* LOCKCON_OWNER_OWNER_H */

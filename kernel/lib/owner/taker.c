@@ -43,6 +43,7 @@ static struct taker *item_for(unsigned long lock)
 	struct taker *set = takers[hash_long(lock, SET_BITS)], *oldest = set, *item;
 
 	for (item = set; item < set + WAYS; item++) {
+		/* Callers check the item again under its sequence count. */
 		if (data_race(item->key.lock) == lock)
 			return item;
 		if (READ_ONCE(item->time) < READ_ONCE(oldest->time))
@@ -82,9 +83,10 @@ bool lockcon_taker_find(unsigned long lock, struct pid_namespace *ns, struct loc
 	const struct taker *item = item_for(lock);
 	/* Pairs with lockcon_taker_note(). */
 	u32 sequence = smp_load_acquire(&item->sequence);
+	/* The copy is whole if the sequence count does not change meanwhile. */
 	struct taker copy = data_race(*item);
 
-	/* The copy is whole if the sequence count has not changed meanwhile. */
+	/* Finish the copy before reading the count again. */
 	smp_rmb();
 	if (sequence & 1 || READ_ONCE(item->sequence) != sequence || copy.key.lock != lock ||
 	    copy.time < max(READ_ONCE(trusted_from), READ_ONCE(lockcon_calls_doubted_at)))

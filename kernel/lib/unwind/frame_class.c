@@ -36,7 +36,8 @@ static const char * const trampoline_names[] = {
 static const char * const thunk_names[] = { "x86_indirect", "SCT" };
 
 #define EVICTED_BITS	9
-#define SLEEP_FRAMES	7	/* at most, from the scheduler to the first of the locking code */
+/* The most frames from a sched_switch probe to the first frame of the locking code. */
+#define SLEEP_FRAMES	8
 
 unsigned long lockcon_frame_classes[1 << LOCKCON_CLASS_BITS];
 
@@ -56,6 +57,20 @@ static bool is_among(const char *name, const char * const *names, unsigned int n
 	return false;
 }
 
+bool lockcon_is_locking_function(const struct lockcon_ksym *sym)
+{
+	return str_has_prefix(sym->name, "lock_hook_") ||
+	       (!sym->in_module && is_among(sym->name, locking_names, ARRAY_SIZE(locking_names)));
+}
+
+bool lockcon_is_trampoline(const struct lockcon_ksym *sym)
+{
+	/* With a program on a function's exit, a trampoline is what calls that function. */
+	return str_has_prefix(sym->name, "bpf_trampoline_") ||
+	       (!sym->in_module &&
+		is_among(sym->name, trampoline_names, ARRAY_SIZE(trampoline_names)));
+}
+
 static noinline enum lockcon_frame_class classify(unsigned long ip)
 {
 	struct lockcon_ksym sym;
@@ -64,13 +79,10 @@ static noinline enum lockcon_frame_class classify(unsigned long ip)
 		return LOCKCON_CLASS_CALLER;
 	if (str_has_prefix(sym.name, "lock_hook_"))
 		return LOCKCON_CLASS_LOCKING;
-	/* With a program on a function's exit, a trampoline is what calls that function. */
-	if (str_has_prefix(sym.name, "bpf_trampoline_"))
+	if (lockcon_is_trampoline(&sym))
 		return LOCKCON_CLASS_TRAMPOLINE;
 	if (sym.in_module)
 		return sym.offset == 1 ? LOCKCON_CLASS_ENTRY : LOCKCON_CLASS_CALLER;
-	if (is_among(sym.name, trampoline_names, ARRAY_SIZE(trampoline_names)))
-		return LOCKCON_CLASS_TRAMPOLINE;
 	/* The call may have been the last instruction of the function before. */
 	if (!sym.offset && !lockcon_symbol_find(ip - 1, &sym))
 		return LOCKCON_CLASS_CALLER;

@@ -34,6 +34,10 @@ enum lockcon_frame_class {
 
 extern unsigned long lockcon_frame_classes[1 << LOCKCON_CLASS_BITS];
 
+struct lockcon_ksym;
+
+bool lockcon_is_locking_function(const struct lockcon_ksym *sym);
+bool lockcon_is_trampoline(const struct lockcon_ksym *sym);
 unsigned long lockcon_class_miss(unsigned long old, unsigned long ip);
 unsigned int lockcon_locking_frames(const unsigned long *ips, unsigned int nr);
 

@@ -5,10 +5,7 @@
 #include <linux/mutex.h>
 #include <linux/percpu.h>
 #include <linux/preempt.h>
-#include <linux/stacktrace.h>
-#include <linux/string.h>
 
-#include "lib/naming/symbol.h"
 #include "lib/store/depot.h"
 #include "lib/unwind/frame_class.h"
 #include "lib/unwind/stack_id.h"
@@ -64,33 +61,6 @@ u32 lockcon_sleep_stack_id(const struct lockcon_frame *from, unsigned int depth,
 	*in_lock = first;
 	*caller = first < nr ? ips[first] : 0;
 	return lockcon_depot_save(LOCKCON_DEPOT_STACK, ips + first, nr - first);
-}
-
-static bool is_kernel_function(unsigned long ip, struct lockcon_ksym *sym)
-{
-	return lockcon_symbol_find(ip, sym) && !sym->in_lockcon &&
-	       !str_has_prefix(sym->name, "ftrace_") && !strstr(sym->name, "_thunk");
-}
-
-/*
- * For an interrupt: the function that was running at @ip, or else its caller if that function
- * is locking code or lockcon's own. Returns an address one byte into the function, or 0.
- */
-unsigned long lockcon_interrupted_function(unsigned long ip)
-{
-	unsigned long *ips = this_cpu_ptr(scratch)->ips[interrupt_context_level()];
-	unsigned int nr = 1, i = 0;
-	struct lockcon_ksym sym;
-
-	ips[0] = ip;
-	if (!lockcon_is_caller(ip) || !is_kernel_function(ip, &sym))
-		nr = stack_trace_save(ips, LOCKCON_STACK_SLACK, 0);
-	while (i < nr && ips[i] != ip)
-		i++;
-	for (; i < nr; i++)
-		if (lockcon_is_caller(ips[i]) && is_kernel_function(ips[i], &sym))
-			return ips[i] - sym.offset + 1;
-	return 0;
 }
 
 /* Takes a reference to the depot too. */

@@ -15,6 +15,5 @@ u32 lockcon_unlock_stack_id(const struct lockcon_frame *from, unsigned int depth
 			    unsigned long *caller);
 u32 lockcon_sleep_stack_id(const struct lockcon_frame *from, unsigned int depth,
 			   unsigned long *caller, bool *in_lock);
-unsigned long lockcon_interrupted_function(unsigned long ip);
 
 #endif /* LOCKCON_UNWIND_STACK_ID_H */

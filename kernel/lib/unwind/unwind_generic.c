@@ -16,6 +16,11 @@ unsigned int lockcon_callers(const struct lockcon_frame *from, unsigned long *ip
 		i++;
 	while (i < nr && !lockcon_is_caller(ips[i]))
 		i++;
+	/* At a kprobe on a function's entry, the return address is in no frame record yet. */
+	if (i == nr && lockcon_is_caller(from->ip)) {
+		ips[0] = from->ip;
+		return 1;
+	}
 
 	nr = min(nr - i, depth);
 	memmove(ips, ips + i, nr * sizeof(*ips));

@@ -80,6 +80,7 @@ static bool passes_any_lock(const struct lockcon_filter *filter, enum lockcon_co
 		return false;
 	if (context != LOCKCON_CONTEXT_TASK)
 		return !filter->cgroups.nr;
+	/* The pointer is only compared, so it does not matter if an exit is clearing it. */
 	if (filter->reader && data_race(task_tgid(task)) == filter->reader)
 		return false;
 	return !filter->cgroups.nr || in_cgroups(&filter->cgroups, task);

@@ -59,7 +59,10 @@ static struct lockcon_wait *current_wait(void)
 	return NULL;
 }
 
-/* The current task is going to sleep. If it is in a wait, that wait keeps its lock alive. */
+/*
+ * The current task is going to sleep. A wait in its slot may have ended unseen, if kprobes were
+ * switched off. So nothing keeps the lock alive, and it is read as another task's would be.
+ */
 void lockcon_note_sleep(const struct lockcon_recording *rec, bool blocks,
 			const struct lockcon_frame *from, u64 now)
 {
@@ -74,13 +77,14 @@ void lockcon_note_sleep(const struct lockcon_recording *rec, bool blocks,
 		return;
 	if (!lockcon_depot_fetch(LOCKCON_DEPOT_STACK, wait->stack, &nr)) {
 		wait->stack = lockcon_sleep_stack_id(from, depth, &caller, &in_lock);
-		wait->caller = wait->caller ?: caller;
+		if (!wait->caller && (in_lock || !wait->lock))
+			wait->caller = caller;
 	}
 
 	describe_sleep(rec, current, wait, now, &entry);
 	entry.flags |= lockcon_memory_work();
 	if (wait->lock)
-		entry.key.place = lockcon_place_of(wait->lock, current);
+		entry.key.place = lockcon_place_of_other(wait, wait, current);
 	else if (in_lock)
 		entry.flags |= LOCKCON_ENTRY_IN_LOCK;
 	lockcon_journal_write(rec->journal, &entry, LOCKCON_UP_TO(key));
@@ -175,6 +179,7 @@ static noinline void journal_wake(const struct lockcon_recording *rec, enum lock
 		.start	= task->pid,
 	};
 
+	/* The sleeper may still be leaving its CPU. An older time only costs an unwind. */
 	if (!history || lockcon_elapsed(data_race(history->left), entry.time) >= LONG_SLEEP_NS)
 		waker.stack = lockcon_stack_id(from, WAKER_FRAMES, &waker.caller);
 	lockcon_make_key(&entry.key, KEYS, rec->pid_ns, &waker, current);

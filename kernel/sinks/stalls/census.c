@@ -10,17 +10,32 @@
 #include "sinks/stalls/blocked.h"
 #include "sinks/stalls/census.h"
 
+/* The scheduler's count of @task's waits for a CPU, less what switches.c has found to be false. */
+static u64 true_run_delay(const struct lockcon_history *history, const struct task_struct *task)
+{
+	if (!history)
+		return lockcon_run_delay(task);
+	/* Pairs with leave() and wake_briefly(). A sleeping task's count may be false as yet. */
+	if (!smp_load_acquire(&history->woken) && data_race(history->left))
+		return data_race(history->true_delay); /* at worst that of a later sleep */
+	/* The acquire has ordered this read after the task's latest wakeup. */
+	return lockcon_elapsed(data_race(history->false_delay), lockcon_run_delay(task));
+}
+
 /* Needs RCU, or preemption off. */
 static void describe(const struct lockcon_recording *rec, struct task_struct *task, u64 now,
 		     struct lockcon_entry2 *entry)
 {
+	const struct lockcon_history *history = lockcon_history_of(rec->histories, task);
+
 	*entry = (struct lockcon_entry2){
 		.time		= now,
 		.pid		= task->pid,
 		.what		= LOCKCON_ENTRY_TASK,
 		.task		= (unsigned long)task,
+		/* The scheduler may be adding to this on another CPU. */
 		.wait_total	= data_race(task->se.sum_exec_runtime),
-		.wait_spin	= lockcon_run_delay(task),
+		.wait_spin	= true_run_delay(history, task),
 	};
 	lockcon_make_task_key(&entry->key, rec->pid_ns, task);
 

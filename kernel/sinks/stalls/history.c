@@ -7,7 +7,9 @@
  *
  * Absences that drop out of the ring are added up, and each sum goes to the journal by itself.
  * The sums over a long hold thus stay exact, and a task that never waits costs one entry for
- * LEAST_MERGED switches, or for LEAST_MERGED_NS if that is less often.
+ * LEAST_MERGED switches, or for LEAST_MERGED_NS if that is less often. A sum does not say when
+ * its parts happened, so it is of no use to a wait that begins in the middle of it. That is why
+ * no sum of several absences spans more than LONGEST_MERGED_NS.
  */
 #include <linux/percpu.h>
 #include <linux/vmalloc.h>
@@ -15,10 +17,11 @@
 #include "sinks/recording/journal.h"
 #include "sinks/stalls/history.h"
 
-#define LEAST_MERGED	16
-#define LEAST_MERGED_NS	(4 * NSEC_PER_MSEC)
+#define LEAST_MERGED		16
+#define LEAST_MERGED_NS		(4 * NSEC_PER_MSEC)
+#define LONGEST_MERGED_NS	(16 * NSEC_PER_MSEC)
 
-/* Only the CPU that is switching to or from @task may call this, and only if it has no history. */
+/* For a @task that has no history, is not running kernel code, and has its run queue locked. */
 struct lockcon_history *lockcon_history_claim(struct lockcon_histories *histories,
 					      const struct task_struct *task)
 {
@@ -73,9 +76,12 @@ static noinline void journal_merged(const struct lockcon_recording *rec,
 }
 
 /* One sum has one kind of sleep and one kind of wait for a CPU. */
-static bool may_merge(const struct lockcon_absence *sum, const struct lockcon_absence *absence)
+static bool may_merge(const struct lockcon_history *history, const struct lockcon_absence *absence)
 {
-	return !((sum->flags ^ absence->flags) & (LOCKCON_ENTRY_IO | LOCKCON_ENTRY_THROTTLED));
+	u16 differences = history->merged.flags ^ absence->flags;
+
+	return !(differences & (LOCKCON_ENTRY_IO | LOCKCON_ENTRY_THROTTLED)) &&
+	       absence->end - history->merged_from <= LONGEST_MERGED_NS;
 }
 
 static void merge(const struct lockcon_recording *rec, struct lockcon_history *history,
@@ -83,10 +89,10 @@ static void merge(const struct lockcon_recording *rec, struct lockcon_history *h
 {
 	struct lockcon_absence *sum = &history->merged;
 
-	if (history->nr_merged && unlikely(!may_merge(sum, oldest)))
+	if (history->nr_merged && unlikely(!may_merge(history, oldest)))
 		journal_merged(rec, history, now);
 	if (unlikely(!history->nr_merged++)) {
-		history->merged_from = oldest->end - oldest->queued - oldest->asleep;
+		history->merged_from = sum->end;
 		*sum = *oldest;
 		return;
 	}
@@ -130,7 +136,8 @@ void lockcon_history_hand_over(const struct lockcon_recording *rec, u64 time)
 		journal_merged(rec, history, time);
 	for (i = history->next - min_t(u64, history->next, LOCKCON_NR_ABSENCES);
 	     i < history->next; i++)
-		journal_absence(rec, history->pid, time, &history->ring[i % LOCKCON_NR_ABSENCES], 0);
+		journal_absence(rec, history->pid, time, &history->ring[i % LOCKCON_NR_ABSENCES],
+				0);
 	history->next = 0;
 }
 

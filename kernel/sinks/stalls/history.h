@@ -41,19 +41,21 @@ struct lockcon_absence {
  * @queue: and that queue's id
  * @left: when the task last left its CPU
  * @woken: when the task was woken since, or 0
+ * @true_delay: nanoseconds for which the task had waited for a CPU in all, as of @left
+ * @false_delay: nanoseconds of sleep that the scheduler has counted as waits for a CPU
  * @device: whose I/O completion woke the task last, or 0; written under the task's pi_lock
  * @comm: the name that the journal has been told
  * @cgroups: likewise; compared, and never followed
  * @next: how many absences have been put in @ring since the last hand-over
  * @nr_merged: how many are in @merged
- * @merged_from: when the first of those began
+ * @merged_from: when the sum before them ended, or 0
  * @merged: the sum of the absences that have dropped out of @ring
  * @unwound: when the task's stack was last taken for a release
  * @retries: the task's latest series of failed rtnl_trylock() calls; see retries.c
  * @ring: the latest absences
  *
- * The fields down to @woken are written with the task's run queue locked. The others are written
- * only by the CPU that runs the task or is switching to it, with preemption off.
+ * The fields down to @false_delay are written with the task's run queue locked. The others
+ * are written only by the CPU that runs the task or is switching to it, with preemption off.
  */
 struct lockcon_history {
 	pid_t pid;
@@ -63,6 +65,8 @@ struct lockcon_history {
 	u64 queue;
 	u64 left;
 	u64 woken;
+	u64 true_delay;
+	u64 false_delay;
 	dev_t device;
 	char comm[LOCKCON_COMM_LEN];
 	const void *cgroups;
@@ -72,7 +76,7 @@ struct lockcon_history {
 	struct lockcon_absence merged;
 	u64 unwound;
 	struct {
-		u64 first, last, journalled;
+		u64 first, runtime, journalled;
 		unsigned long sleeps;
 	} retries;
 	struct lockcon_absence ring[LOCKCON_NR_ABSENCES];

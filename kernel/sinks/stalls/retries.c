@@ -16,7 +16,8 @@
 #include "sinks/stalls/releases.h"
 #include "sinks/stalls/retries.h"
 
-#define LONGEST_PAUSE_NS	(10 * NSEC_PER_MSEC)
+/* Of the task's running time, which the scheduler adds up at each tick. */
+#define LONGEST_PAUSE_NS	(20 * NSEC_PER_MSEC)
 #define JOURNAL_EVERY_NS	NSEC_PER_MSEC
 #define TRIER_FRAMES		8
 /* Releases are journalled for this long after a failed try. */
@@ -24,12 +25,16 @@
 
 static unsigned long last_failure = INITIAL_JIFFIES - WATCH_JIFFIES;
 
-/* While a task runs, its history's @woken is when the task got the CPU. */
-static bool continues(const struct lockcon_history *history, u64 now)
+static u64 own_runtime(void)
+{
+	/* A tick may add to this at any moment, and either value will do. */
+	return data_race(current->se.sum_exec_runtime);
+}
+
+static bool continues(const struct lockcon_history *history)
 {
 	return history->retries.first && history->retries.sleeps == current->nvcsw &&
-	       lockcon_elapsed(max(history->retries.last, data_race(history->woken)), now) <
-	       LONGEST_PAUSE_NS;
+	       own_runtime() - history->retries.runtime < LONGEST_PAUSE_NS;
 }
 
 static void journal_try(const struct lockcon_recording *rec, u64 first, bool fails,
@@ -40,11 +45,12 @@ static void journal_try(const struct lockcon_recording *rec, u64 first, bool fai
 		.time	= now,
 		.pid	= current->pid,
 		.what	= LOCKCON_ENTRY_RETRY,
-		.flags	= (fails ? LOCKCON_ENTRY_FAILED : 0) |
-			  (lockcon_filter_watches(&rec->filter, current) ? LOCKCON_ENTRY_WANTED : 0),
+		.flags	= fails ? LOCKCON_ENTRY_FAILED : 0,
 		.start	= first,
 	};
 
+	if (lockcon_filter_watches(&rec->filter, current))
+		entry.flags |= LOCKCON_ENTRY_WANTED;
 	if (first == now)
 		trier.stack = lockcon_stack_id(from, rec->max_stack ?: TRIER_FRAMES, &trier.caller);
 	lockcon_make_key(&entry.key, LOCKCON_KEY_CALLER | LOCKCON_KEY_STACK | LOCKCON_KEYS_OF_TASK,
@@ -64,12 +70,12 @@ static void note_try(const struct lockcon_recording *rec, bool fails,
 			lockcon_lose(LOCKCON_LOSS_NO_SLOT);
 		return;
 	}
-	if (!continues(history, now)) {
+	if (!continues(history)) {
 		history->retries.first = fails ? now : 0;
 		history->retries.journalled = 0;
 		history->retries.sleeps = current->nvcsw;
 	}
-	history->retries.last = now;
+	history->retries.runtime = own_runtime();
 
 	if (history->retries.first &&
 	    (!fails || now - history->retries.journalled >= JOURNAL_EVERY_NS)) {
@@ -83,9 +89,10 @@ static void note_try(const struct lockcon_recording *rec, bool fails,
 void lockcon_journals_try(bool fails, const struct lockcon_frame *from)
 {
 	struct lockcon_recording *rec;
+	unsigned long now = jiffies;
 
-	if (fails && READ_ONCE(last_failure) != jiffies)
-		WRITE_ONCE(last_failure, jiffies);
+	if (fails && READ_ONCE(last_failure) != now)
+		WRITE_ONCE(last_failure, now);
 	lockcon_for_each_running(rec)
 		if (rec->stalls)
 			note_try(rec, fails, from);

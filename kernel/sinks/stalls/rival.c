@@ -13,6 +13,7 @@ pid_t lockcon_rival(const struct lockcon_runs *runs, u64 from, u64 to)
 	unsigned int i;
 
 	for (i = 0; i < LOCKCON_NR_RUNS; i++) {
+		/* The run's CPU may be overwriting it, which at worst names the wrong rival. */
 		const struct lockcon_run run = data_race(runs->ring[i]);
 		u64 overlap = lockcon_elapsed(max(run.start, from), min(run.end, to));
 

@@ -11,6 +11,8 @@
 #include "sinks/stalls/history.h"
 #include "sinks/stalls/switches.h"
 
+#define LEAST_FALSE_DELAY_NS	NSEC_PER_MSEC
+
 static noinline void journal_leaving(const struct lockcon_recording *rec,
 				     const struct lockcon_switch *event,
 				     const struct lockcon_frame *from, u64 now)
@@ -50,7 +52,9 @@ static __always_inline void leave(const struct lockcon_recording *rec,
 		history->cpu = smp_processor_id();
 		history->queue = event->prev_queue;
 		history->left = now;
-		history->woken = event->flags ? now : 0;
+		history->true_delay = lockcon_past_run_delay(event->prev) - history->false_delay;
+		/* Pairs with true_run_delay(). */
+		smp_store_release(&history->woken, event->flags ? now : 0);
 	}
 	if (unlikely(live))
 		journal_leaving(rec, event, from, now);
@@ -74,8 +78,10 @@ static noinline void first_arrival(const struct lockcon_recording *rec,
 	struct lockcon_history *history = lockcon_history_claim(rec->histories, event->next);
 	u64 queued = lockcon_time_queued(event->next);
 
-	if (history)
+	if (history) {
+		history->woken = now;
 		lockcon_census_update(rec, history, event->next, now);
+	}
 	journal_arrival(rec, event,
 			lockcon_rival(this_cpu_ptr(rec->histories->runs), now - queued, now), now);
 }
@@ -146,16 +152,58 @@ void lockcon_journals_switch(const struct lockcon_switch *event, const struct lo
 	}
 }
 
+/*
+ * From 6.12, a task can stay on its run queue for a while after it has gone to sleep. If it is
+ * moved to another CPU meanwhile, the scheduler counts all of that sleep as a wait for a CPU.
+ * So what its count gains between the task's last switch and its wakeup is false.
+ */
+static noinline void note_false_delay(struct lockcon_history *history,
+				      const struct task_struct *task)
+{
+	u64 counted = lockcon_run_delay(task) - history->false_delay;
+	u64 gain = lockcon_elapsed(history->true_delay, counted);
+
+	if (gain >= LEAST_FALSE_DELAY_NS)
+		history->false_delay += gain;
+}
+
+/* The recording has not seen @task fall asleep. It may only seem to have been queued for long. */
+static noinline void first_wakeup(struct lockcon_histories *histories, struct task_struct *task)
+{
+	u64 false_delay = lockcon_time_queued(task);
+	struct lockcon_history *history;
+
+	if (false_delay < LEAST_FALSE_DELAY_NS)
+		return;
+	history = lockcon_history_claim(histories, task);
+	if (!history)
+		return;
+	history->live = true;
+	history->cpu = task_cpu(task);
+	history->woken = lockcon_now();
+	history->left = history->woken;
+	history->false_delay = false_delay;
+}
+
 /* Returns whether the journal needs no entry for this wakeup. */
 static bool wake_briefly(struct lockcon_histories *histories, struct task_struct *task, u64 queue,
 			 u16 flags)
 {
 	struct lockcon_history *history = lockcon_history_of(histories, task);
+	u64 now;
 
+	if (unlikely(!history)) {
+		first_wakeup(histories, task);
+		return false;
+	}
 	/* A task that is running or is queued already can be woken too, to no effect. */
-	if (!history || history->woken)
-		return history;
-	history->woken = lockcon_now();
+	if (history->woken)
+		return true;
+	now = lockcon_now();
+	if (unlikely(now - history->left >= LEAST_FALSE_DELAY_NS))
+		note_false_delay(history, task);
+	/* Pairs with true_run_delay(). */
+	smp_store_release(&history->woken, now);
 	history->flags |= flags;
 	history->cpu = task_cpu(task);
 	history->queue = queue;

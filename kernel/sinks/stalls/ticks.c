@@ -4,7 +4,7 @@
  * stands for the time since the CPU's previous one.
  */
 #include "core/task_state.h"
-#include "lib/unwind/stack_id.h"
+#include "lib/unwind/interrupted.h"
 #include "sinks/recording/journal.h"
 #include "sinks/stalls/census.h"
 #include "sinks/stalls/ticks.h"

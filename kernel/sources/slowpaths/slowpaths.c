@@ -96,7 +96,7 @@ static bool spoils_stacks(enum lockcon_source source)
 
 static bool uses_kprobes(enum lockcon_source source)
 {
-	return chosen[source] && chosen[source]->uses_kprobes;
+	return source == LOCKCON_SOURCE_RETRIES || (chosen[source] && chosen[source]->uses_kprobes);
 }
 
 static unsigned long sources_that(bool (*test)(enum lockcon_source source))

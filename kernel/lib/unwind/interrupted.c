@@ -1,0 +1,39 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Finds the kernel function that a timer interrupt has landed in. */
+#include <linux/stacktrace.h>
+#include <linux/string.h>
+
+#include "lib/naming/symbol.h"
+#include "lib/unwind/frame.h"
+#include "lib/unwind/frame_class.h"
+#include "lib/unwind/interrupted.h"
+
+/* Samples fall anywhere, so they must not crowd the class cache. */
+static bool is_kernel_function(unsigned long ip, struct lockcon_ksym *sym)
+{
+	return lockcon_symbol_find(ip, sym) && !sym->in_lockcon &&
+	       !lockcon_is_locking_function(sym) && !lockcon_is_trampoline(sym) &&
+	       !str_has_prefix(sym->name, "ftrace_") && !strstr(sym->name, "_thunk");
+}
+
+/*
+ * For an interrupt: the function that was running at @ip, or else its caller if that function
+ * is locking code or lockcon's own. Returns an address one byte into the function, or 0.
+ */
+unsigned long lockcon_interrupted_function(unsigned long ip)
+{
+	unsigned long ips[LOCKCON_STACK_SLACK];
+	unsigned int nr, i = 0;
+	struct lockcon_ksym sym;
+
+	if (is_kernel_function(ip, &sym))
+		return ip - sym.offset + 1;
+
+	nr = stack_trace_save(ips, ARRAY_SIZE(ips), 0);
+	while (i < nr && ips[i] != ip)
+		i++;
+	while (++i < nr)
+		if (is_kernel_function(ips[i], &sym))
+			return ips[i] - sym.offset + 1;
+	return 0;
+}
