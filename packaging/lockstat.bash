@@ -34,7 +34,8 @@ _lockstat()
 	case $prev in
 	-Y | --type-filter)
 		_lockstat_list "spinlock rwlock mutex rwsem semaphore pcpu-sem rt-mutex rwlock-rt
-			rcu srcu" ;;
+			rcu srcu blocked folio-lock writeback buffer journal work completion socket-lock
+			vma-lock io delay rtnl-retry untracked-lock other" ;;
 	-F | --field | -k | --key)
 		_lockstat_list "contended wait_total wait_max wait_min avg_wait wait_spin wait_sleep
 			failed p50 p90 p99 acquired hold_total hold_max hold_min avg_hold running

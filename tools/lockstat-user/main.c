@@ -6,6 +6,7 @@
  *	verbs/	which one of these takes through the rest
  *	live/	a recording in the kernel becomes rows, with help from
  *	blame/	which works out the holders from a journal
+ *	chain/	which follows each wait to its root
  *	files/	or a capture or the stats file does
  *	model/	a profile holds the rows, and the names that they refer to
  *	query/	the pivot groups, sorts and names them into a report

@@ -79,7 +79,8 @@ static void throttle(struct activity *activity, const struct lockcon_entry *entr
 		queue->depth--;
 }
 
-static __u64 time_throttled(const struct activity *activity, __u64 id, __u64 from, __u64 now)
+/* For how long the queue @id was throttled from @from until @now, which may be in the past. */
+__u64 activity_time_throttled(const struct activity *activity, __u64 id, __u64 from, __u64 now)
 {
 	const struct queue *queue = find_queue(activity, id);
 	__u64 spent[NR_HOLDER_STATES];
@@ -87,7 +88,7 @@ static __u64 time_throttled(const struct activity *activity, __u64 id, __u64 fro
 	if (!queue)
 		return 0;
 	timeline_between(&queue->timeline, from, now, spent);
-	if (queue->depth)
+	if (queue->depth && now > timeline_end(&queue->timeline))
 		spent[STATE_THROTTLED] += now - MAX(from, timeline_end(&queue->timeline));
 	return MIN(spent[STATE_THROTTLED], now - from);
 }
@@ -122,7 +123,7 @@ static void settle(struct activity *activity, struct task *task, __u64 now, enum
 
 	task->first_seen = task->first_seen ?: now;
 	if (state == STATE_PREEMPTED) {
-		spent[STATE_THROTTLED] = time_throttled(activity, task->queue, from, now);
+		spent[STATE_THROTTLED] = activity_time_throttled(activity, task->queue, from, now);
 		from += spent[STATE_THROTTLED];
 	} else if (state != STATE_THROTTLED) {
 		state = task->grace_waits ? STATE_GRACE : task->lock_waits ? STATE_LOCK : state;
@@ -181,6 +182,48 @@ static void on_cpu(struct activity *activity, const struct lockcon_entry *entry)
 	task->where = ON_CPU;
 }
 
+/* Several absences, with the runs between them, which make one segment that ends at @end. */
+static void add_merged(struct activity *activity, struct task *task,
+		       const struct lockcon_entry *entry, __u64 end)
+{
+	__u64 from = timeline_end(&task->timeline), spent[NR_HOLDER_STATES] = {};
+	__u64 throttled = activity_time_throttled(activity, entry->queue, from, end);
+
+	if (entry->flags & LOCKCON_ENTRY_THROTTLED || throttled > entry->wait_spin)
+		throttled = entry->wait_spin;
+	spent[STATE_RUNNING] = entry->start - MIN(from, entry->start);
+	spent[entry->flags & LOCKCON_ENTRY_IO ? STATE_IO : STATE_ASLEEP] = entry->wait_total;
+	spent[STATE_THROTTLED] = throttled;
+	spent[STATE_PREEMPTED] = entry->wait_spin - throttled;
+	apportion(spent, NR_HOLDER_STATES, end - from);
+	timeline_extend(&task->timeline, end, spent, activity->horizon);
+	timeline_mix(&task->timeline);
+	task->first_seen = task->first_seen ?: from;
+	task->on_cpu_since = end;
+	task->where = ON_CPU;
+}
+
+/* An ABSENCE comes late, but before any later event of its task. It stands for three events. */
+static void absence(struct activity *activity, const struct lockcon_entry *entry)
+{
+	struct task *task = task_of(activity, entry->pid);
+	__u64 known = timeline_end(&task->timeline), woken = entry->start + entry->wait_total;
+	struct lockcon_entry event = *entry;
+
+	if (woken + entry->wait_spin <= known)
+		return;
+	if (entry->flags & LOCKCON_ENTRY_MERGED) {
+		add_merged(activity, task, entry, woken + entry->wait_spin);
+		return;
+	}
+	event.time = MAX(entry->start, known);
+	off_cpu(activity, &event);
+	event.time = MAX(woken, known);
+	wakeup(activity, &event);
+	event.time = woken + entry->wait_spin;
+	on_cpu(activity, &event);
+}
+
 /* Ignores entries that are not scheduler events. */
 void activity_schedule(struct activity *activity, const struct lockcon_entry *entry)
 {
@@ -193,6 +236,9 @@ void activity_schedule(struct activity *activity, const struct lockcon_entry *en
 		break;
 	case LOCKCON_ENTRY_ON_CPU:
 		on_cpu(activity, entry);
+		break;
+	case LOCKCON_ENTRY_ABSENCE:
+		absence(activity, entry);
 		break;
 	case LOCKCON_ENTRY_THROTTLE:
 	case LOCKCON_ENTRY_UNTHROTTLE:
@@ -325,7 +371,8 @@ void activity_of_holder(struct activity *activity, const struct lockcon_entry *r
 	if (task && timeline_end(&task->timeline) < now)
 		seen_running(activity, release->pid, now);
 	if (task)
-		held = held_by(activity, task, release, held);
+		held = timeline_known_from(&task->timeline,
+					   MAX(held_by(activity, task, release, held), from));
 
 	memset(states, 0, NR_STATES * sizeof(*states));
 	if (MAX(held, from) < now)

@@ -28,6 +28,7 @@ void activity_took_over(struct activity *activity, __u32 pid, __u64 lock, struct
 bool activity_let_go(struct activity *activity, __u32 pid, __u64 lock, struct tenure *tenure);
 void activity_of_holder(struct activity *activity, const struct lockcon_entry *release,
 			struct tenure tenure, __u64 from, __u64 *states);
+__u64 activity_time_throttled(const struct activity *activity, __u64 id, __u64 from, __u64 now);
 void activity_forget_idle_queues(struct activity *activity);
 void activity_free(struct activity *activity);
 

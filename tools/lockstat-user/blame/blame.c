@@ -34,7 +34,8 @@
  * @most_waiters: the peak of @nr_waiters
  * @history: the holds that @waiters have lasted through from release to release
  * @released: the time of the last release since it has had @waiters, or 0
- * @last_holder: who made that release
+ * @last_holder: who held the lock until that release
+ * @taker_unknown: except that this is not known
  */
 struct contended {
 	UT_hash_handle hh;
@@ -50,6 +51,7 @@ struct contended {
 	struct history history;
 	__u64 released;
 	struct lockcon_key last_holder;
+	bool taker_unknown;
 };
 
 /**
@@ -253,6 +255,35 @@ static void begin(struct blame *blame, const struct lockcon_entry *entry)
 		add_waiter(wait->lock, wait);
 }
 
+/* Gives the release by another task, @entry, the key of the task that the owner field names. */
+static void name_taker(const struct blame *blame, struct lockcon_entry *entry)
+{
+	const struct contended *lock = find_lock(blame, entry);
+	const struct wait *first = lock ? lock->waiters : NULL;
+	const struct roster_member *taker;
+	bool unsure = false;
+
+	taker = roster_owner(&blame->roster, entry->key.lock,
+			     first && !first->saw_release ? first->began : entry->time,
+			     first ? first->id.pid : 0, &unsure);
+	entry->key = taker ? taker->key : (struct lockcon_key){};
+	entry->key.type = entry->type;
+	entry->flags |= (unsure ? LOCKCON_ENTRY_UNSURE : 0) |
+			(taker && taker->exited ? LOCKCON_ENTRY_DEAD : 0);
+}
+
+/* Nothing is known of what a taker did, if another task has released its lock. */
+static void states_of_holder(struct blame *blame, const struct lockcon_entry *release,
+			     struct tenure tenure, __u64 from, __u64 *states)
+{
+	if (!(release->flags & LOCKCON_ENTRY_PROXY)) {
+		activity_of_holder(&blame->activity, release, tenure, from, states);
+		return;
+	}
+	memset(states, 0, NR_STATES * sizeof(*states));
+	states[*release->key.comm ? STATE_UNKNOWN : STATE_NO_TAKER] = MAX(release->time - from, 1);
+}
+
 static void release(struct blame *blame, const struct lockcon_entry *entry)
 {
 	struct contended *lock = find_lock(blame, entry);
@@ -264,16 +295,17 @@ static void release(struct blame *blame, const struct lockcon_entry *entry)
 		return;
 	tenure = evidence_release(&lock->evidence, entry, waited ? &tenure : NULL);
 	lock->last_holder = entry->key;
+	lock->taker_unknown = entry->flags & LOCKCON_ENTRY_PROXY && !*entry->key.comm;
 	if (blame->hide_holder_tasks)
 		key_forget_task(&lock->last_holder);
 
 	if (lock->waiters->saw_release) {
-		activity_of_holder(&blame->activity, entry, tenure, lock->released, states);
+		states_of_holder(blame, entry, tenure, lock->released, states);
 		history_add(&lock->history, &lock->last_holder, states);
 	}
 	/* Waiters that arrived since the previous release waited for only part of this hold. */
 	for (struct wait *wait = lock->waiters->prev; !wait->saw_release; wait = wait->prev) {
-		activity_of_holder(&blame->activity, entry, tenure, wait->began, states);
+		states_of_holder(blame, entry, tenure, wait->began, states);
 		shares_add(&wait->shares, &lock->last_holder, states);
 		wait->first_hold = history_nr_holds(&lock->history);
 		wait->saw_release = true;
@@ -306,6 +338,8 @@ static void charge_tail(struct wait *wait, const struct lockcon_entry *end)
 		add_share(&wait->shares, NULL, STATE_GAVE_UP, length);
 	else if (wait->shares.nr)
 		shares_lengthen_last(&wait->shares, STATE_HANDOVER, length);
+	else if (lock->released && lock->taker_unknown)
+		add_share(&wait->shares, NULL, STATE_NO_TAKER, length);
 	else if (lock->released)
 		add_share(&wait->shares, &lock->last_holder, STATE_HANDOVER, length);
 	else
@@ -334,12 +368,22 @@ static struct row row_of_wait(const struct lockcon_entry *end)
 	return row;
 }
 
+static const struct share *chief_of(const struct shares *shares)
+{
+	const struct share *chief = shares->at;
+
+	for (const struct share *share = shares->at; share < shares->at + shares->nr; share++) {
+		if (share->counts.wait_total > chief->counts.wait_total)
+			chief = share;
+	}
+	return chief;
+}
+
 /* Charges the wait that ends with @end to @shares, less the part in @deferred. */
 static void add_rows(struct blame *blame, const struct lockcon_entry *end, struct shares *shares,
 		     struct lockcon_counts deferred)
 {
 	struct row wait = row_of_wait(end), row = wait;
-	const struct share *chief = shares->at;
 
 	profile_add(blame->profile, &wait);
 	row.counts.wait_total -= deferred.wait_total;
@@ -348,13 +392,15 @@ static void add_rows(struct blame *blame, const struct lockcon_entry *end, struc
 	if (!blame->worst.depth)
 		return;
 
-	for (const struct share *share = shares->at; share < shares->at + shares->nr; share++) {
-		if (share->counts.wait_total > chief->counts.wait_total)
-			chief = share;
-	}
-	row = share_as_row(chief, ROW_WORST, &wait);
+	row = share_as_row(chief_of(shares), ROW_WORST, &wait);
 	row.began = end->start + blame->realtime_offset;
 	worst_offer(&blame->worst, &row);
+}
+
+/* Adds the rows of a wait that the journal has no END for. There must be a share at least. */
+void blame_add_wait(struct blame *blame, const struct lockcon_entry *end, struct shares *shares)
+{
+	add_rows(blame, end, shares, (struct lockcon_counts){});
 }
 
 /* Charges @wait's longest and last holds now. Defers the other holds, and returns their sums. */
@@ -438,16 +484,18 @@ static void forget_wait(struct blame *blame, struct wait *wait, const struct loc
 	free_wait(wait);
 }
 
-static void end(struct blame *blame, const struct lockcon_entry *entry)
+/* Puts the largest share of the wait in @chief, if the wait is charged to its holders. */
+static void end(struct blame *blame, const struct lockcon_entry *entry, struct share *chief)
 {
 	struct wait *wait = find_wait(blame, entry);
 	struct shares lost = {};
 
 	if (entry->flags & LOCKCON_ENTRY_WANTED && wait && wait->wanted) {
 		charge(blame, wait, entry);
+		*chief = *chief_of(&wait->shares);
 	} else if (entry->flags & LOCKCON_ENTRY_WANTED) {
 		add_share(&lost, NULL, STATE_LOST, entry->wait_total);
-		add_rows(blame, entry, &lost, (struct lockcon_counts){});
+		blame_add_wait(blame, entry, &lost);
 		shares_free(&lost);
 	}
 	if (wait)
@@ -479,7 +527,7 @@ static void forget_all(struct blame *blame)
 /* Advances the horizon to the oldest uncharged time, so that timelines can drop what is older. */
 static void move_horizon(struct blame *blame)
 {
-	blame->activity.horizon = blame->now;
+	blame->activity.horizon = blame->observe ? blame->observed_from : blame->now;
 	for_each_in_hash(lock, blame->locks) {
 		if (lock->waiters && uncharged_from(lock->waiters) < blame->activity.horizon)
 			blame->activity.horizon = uncharged_from(lock->waiters);
@@ -487,11 +535,42 @@ static void move_horizon(struct blame *blame)
 	activity_forget_idle_queues(&blame->activity);
 }
 
+static void take_in(struct blame *blame, struct lockcon_entry *entry, struct share *chief)
+{
+	struct activity *activity = &blame->activity;
+
+	if (entry->what == LOCKCON_ENTRY_GAP) {
+		/*
+		 * Releases may be missing from the gap, so the open waits could be charged
+		 * to the wrong holders.
+		 */
+		forget_all(blame);
+		activity->origin = MAX(activity->origin, entry->until);
+	} else if (entry->what == LOCKCON_ENTRY_END || entry->what == LOCKCON_ENTRY_CANCEL) {
+		end(blame, entry, chief);
+	} else if (entry->what == LOCKCON_ENTRY_TASK) {
+		roster_note(&blame->roster, entry);
+	} else if (entry->time < activity->origin) {
+		return;
+	} else if (entry->what == LOCKCON_ENTRY_BEGIN) {
+		begin(blame, entry);
+	} else if (entry->what == LOCKCON_ENTRY_RELEASE) {
+		if (entry->flags & LOCKCON_ENTRY_PROXY && entry->key.lock)
+			name_taker(blame, entry);
+		release(blame, entry);
+	} else if (entry->what == LOCKCON_ENTRY_PASS) {
+		move_horizon(blame);
+	} else {
+		schedule(blame, entry);
+	}
+}
+
 /* Entries must be sorted by time. A late entry is given the time of the previous entry. */
 void blame_feed(struct blame *blame, const struct lockcon_entry *late)
 {
 	struct activity *activity = &blame->activity;
 	struct lockcon_entry entry = *late;
+	struct share chief;
 
 	entry.time = MAX(entry.time, blame->now);
 	blame->now = entry.time;
@@ -507,26 +586,10 @@ void blame_feed(struct blame *blame, const struct lockcon_entry *late)
 		activity->origin = MAX(activity->origin, entry.time);
 	}
 
-	if (entry.what == LOCKCON_ENTRY_GAP) {
-		/*
-		 * Releases may be missing from the gap, so the open waits could be charged
-		 * to the wrong holders.
-		 */
-		forget_all(blame);
-		activity->origin = MAX(activity->origin, entry.until);
-	} else if (entry.what == LOCKCON_ENTRY_END || entry.what == LOCKCON_ENTRY_CANCEL) {
-		end(blame, &entry);
-	} else if (entry.time < activity->origin) {
-		return;
-	} else if (entry.what == LOCKCON_ENTRY_BEGIN) {
-		begin(blame, &entry);
-	} else if (entry.what == LOCKCON_ENTRY_RELEASE) {
-		release(blame, &entry);
-	} else if (entry.what == LOCKCON_ENTRY_PASS) {
-		move_horizon(blame);
-	} else {
-		schedule(blame, &entry);
-	}
+	chief.known = false;
+	take_in(blame, &entry, &chief);
+	if (blame->observe)
+		blame->observe(blame->observer, &entry, chief.known ? &chief.holder : NULL);
 }
 
 /* Moves the worst waits into the profile, and then frees @blame's state. */
@@ -534,4 +597,5 @@ void blame_free(struct blame *blame)
 {
 	worst_move(&blame->worst, blame->profile);
 	forget_all(blame);
+	roster_free(&blame->roster);
 }

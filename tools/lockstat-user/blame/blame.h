@@ -3,6 +3,8 @@
 #define LOCKSTAT_BLAME_H
 
 #include "blame/activity.h"
+#include "blame/roster.h"
+#include "blame/shares.h"
 #include "blame/worst.h"
 
 #define MAX_WAITS_IN_FLIGHT	(2 * LOCKCON_MAX_WAITERS)
@@ -18,6 +20,11 @@
  * @sleepers: the innermost of those that can sleep, by pid
  * @locks: those that they wait for
  * @now: the time of the latest entry
+ * @roster: the tasks that a brief journal has named
+ * @observe: if set, gets each entry afterwards. A release by another task has the taker's key by
+ *	then. With the END of a wait comes the holder that has its largest share, or NULL.
+ * @observer: for @observe
+ * @observed_from: the observer may still ask @activity about throttling from this time on
  *
  * Set the first four, and zero the rest.
  */
@@ -31,9 +38,15 @@ struct blame {
 	struct wait *sleepers;
 	struct contended *locks;
 	__u64 now;
+	struct roster roster;
+	void (*observe)(void *observer, const struct lockcon_entry *entry,
+			const struct lockcon_key *chief);
+	void *observer;
+	__u64 observed_from;
 };
 
 void blame_feed(struct blame *blame, const struct lockcon_entry *entry);
+void blame_add_wait(struct blame *blame, const struct lockcon_entry *end, struct shares *shares);
 void blame_nobody(struct profile *profile, const struct row *waits);
 void blame_flush(struct blame *blame);
 void blame_free(struct blame *blame);

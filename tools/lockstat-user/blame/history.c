@@ -94,7 +94,9 @@ static int by_waiter(const void *left, const void *right)
 
 static struct share share_of_hold(const struct hold *hold, __u64 nr_waits)
 {
-	struct share share = { hold->holder, true, counts_of_one(hold->length, 0) };
+	struct share share = {
+		hold->holder, !hold->states[STATE_NO_TAKER], counts_of_one(hold->length, 0),
+	};
 
 	share.counts.contended = nr_waits;
 	share.counts.wait_total *= nr_waits;

@@ -89,11 +89,11 @@ void shares_add_share(struct shares *shares, struct share share)
 void shares_add(struct shares *shares, const struct lockcon_key *holder, const __u64 *states)
 {
 	struct share share = {
-		.known = holder,
+		.known = holder && !states[STATE_NO_TAKER],
 		.counts = counts_of_one(sum_of(states, NR_STATES), 0),
 	};
 
-	if (holder)
+	if (share.known)
 		share.holder = *holder;
 	states_add(share.states, states);
 	shares_add_share(shares, share);
@@ -103,7 +103,7 @@ void shares_lengthen_last(struct shares *shares, enum state state, __u64 length)
 {
 	struct share *share = &shares->at[shares->nr - 1];
 
-	share->states[state] += length;
+	share->states[share->states[STATE_NO_TAKER] ? STATE_NO_TAKER : state] += length;
 	share->counts = counts_of_one(share->counts.wait_total + length, 0);
 }
 

@@ -86,6 +86,7 @@ void timeline_extend(struct timeline *timeline, __u64 time, const __u64 *spent, 
 
 	point = &timeline->points[timeline->nr++];
 	point->time = time;
+	point->mixed = false;
 	for (enum state state = 0; state < NR_HOLDER_STATES; state++)
 		point->sums[state] = point[-1].sums[state] + spent[state];
 }
@@ -114,6 +115,15 @@ void timeline_between(const struct timeline *timeline, __u64 from, __u64 to, __u
 
 	for (enum state state = 0; state < NR_HOLDER_STATES; state++)
 		spent[state] = last.sums[state] - first.sums[state];
+}
+
+/* Returns @time, or the end of the mixed segment that @time lies inside. */
+__u64 timeline_known_from(const struct timeline *timeline, __u64 time)
+{
+	unsigned int i = point_at(timeline, time);
+	const struct point *point = &timeline->points[i];
+
+	return i + 1 < timeline->nr && point[1].mixed && time > point->time ? point[1].time : time;
 }
 
 void timeline_free(struct timeline *timeline)

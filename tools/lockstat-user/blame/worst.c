@@ -4,6 +4,7 @@
  * key that a filter could select needs a bucket of its own.
  */
 #include "blame/worst.h"
+#include "model/blocked.h"
 #include "util/array.h"
 
 struct bucket {
@@ -22,6 +23,9 @@ static struct bucket *bucket_of(struct worst *worst, const struct lockcon_key *o
 	if (worst->keys & LOCKCON_KEY_LOCK) {
 		key.lock = of->lock;
 		key.place = of->place;
+		/* A blocked wait has no lock, and goes by the name of a function on its stack. */
+		if (is_blocked(of->type))
+			key.stack = of->stack;
 	}
 	if (worst->keys & LOCKCON_KEY_STACK)
 		key.stack = of->stack;

@@ -20,6 +20,7 @@
 	X(LOCKS,	"lock-filter",		'L',	required,	FILTERS | STATS) \
 	X(FUNCTIONS,	"callstack-filter",	'S',	required,	FILTERS)	\
 	X(CGROUPS,	"cgroup-filter",	'G',	required,	FILTERS)	\
+	X(BLOCKED,	"blocked",		0,	no,		FILTERS)	\
 	X(BY_LOCK,	"lock-addr",		'l',	no,		TABLES | EXPLAIN | TOP) \
 	X(COMBINE,	"combine-locks",	'c',	no,		TABLES | EXPLAIN | TOP) \
 	X(BY_TASK,	"threads",		't',	no,		TABLES)		\

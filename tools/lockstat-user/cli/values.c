@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "cli/values.h"
+#include "model/blocked.h"
 #include "model/names.h"
 #include "util/clock.h"
 
@@ -147,31 +148,36 @@ int parse_fields(struct column_list *list, const char *option, char *const *argv
 	return parse_list(&(struct list){ "field", add_field, print_fields }, list, option, argv);
 }
 
+static unsigned int type_after(unsigned int type)
+{
+	return type + 1 == LOCKCON_NR_TYPES ? BLOCKED_OTHER : type + 1;
+}
+
 static bool add_type(void *types, const char *name)
 {
-	__u32 named = 0;
+	__u64 named = strcasecmp(name, class_name(CLASS_BLOCKED)) ? 0 : ALL_BLOCKED_TYPES;
 
-	for (unsigned int type = 0; type < LOCKCON_NR_TYPES; type++) {
+	for (unsigned int type = 0; type < END_OF_TYPES; type = type_after(type)) {
 		if (!strcasecmp(name, type_name(type).text) ||
 		    !strcasecmp(name, kind_name(type).text))
-			named |= 1U << type;
+			named |= 1ULL << type;
 	}
-	*(__u32 *)types |= named;
+	*(__u64 *)types |= named;
 	return named;
 }
 
 static void print_types(void)
 {
 	fputs("choose from", stderr);
-	for (unsigned int type = 0; type < LOCKCON_NR_TYPES; type++) {
+	for (unsigned int type = 0; type < END_OF_TYPES; type = type_after(type)) {
 		if (!type || kind_of(type) != kind_of(type - 1))
 			fprintf(stderr, " %s%s,", kind_name(type).text,
 				strchr(type_name(type).text, ':') ? "[:R|:W]" : "");
 	}
-	fputs(" in any case\n", stderr);
+	fputs(" or blocked, in any case\n", stderr);
 }
 
-int parse_types(__u32 *types, const char *option, char *const *argv)
+int parse_types(__u64 *types, const char *option, char *const *argv)
 {
 	return parse_list(&(struct list){ "type", add_type, print_types }, types, option, argv);
 }

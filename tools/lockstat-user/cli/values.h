@@ -12,7 +12,7 @@ int parse_interval(__u64 *interval, const char *text);
 
 /* These parse the argument of the option that getopt has just returned. */
 int parse_fields(struct column_list *list, const char *option, char *const *argv);
-int parse_types(__u32 *types, const char *option, char *const *argv);
+int parse_types(__u64 *types, const char *option, char *const *argv);
 int parse_names(char **argz, size_t *size, const char *option, char *const *argv);
 int parse_pids(UT_array **pids, const char *option, char *const *argv);
 int parse_cpus(UT_array **cpus, char *const *argv);

@@ -162,6 +162,7 @@ int view_apply(struct options *options)
 
 	query->rows = rows_of(options->verb, given);
 	query->dimensions = is_single(query->rows) ? ALL_DIMENSIONS : dimensions_for(given);
+	query->filter.blocked = given & GIVEN(BLOCKED);
 	query->merge_locks = given & GIVEN(COMBINE);
 	query->histograms = given & GIVEN(HISTOGRAM);
 	query->lengths = query->histograms;

@@ -6,10 +6,11 @@
 #include <assert.h>
 #include <endian.h>
 
+#include "model/blocked.h"
 #include "model/profile.h"
 
 #define CAPTURE_MAGIC	"LOCKSTAT"
-#define CAPTURE_VERSION	1
+#define CAPTURE_VERSION	2
 #define MAX_RECORD	8192
 
 struct file_header {
@@ -27,6 +28,9 @@ enum record_tag {
 	RECORD_LOCK,	/* struct named: the address, the kind << 32 | the place, and the name */
 	RECORD_CGROUP,	/* struct named: the id, 0 and the path */
 	RECORD_ROW,	/* struct row */
+	/* From format 2 on. */
+	RECORD_LINK,	/* struct link; the first has the id 1, and so on */
+	RECORD_BUDGET,	/* struct budget */
 };
 
 /* Trailing zero bytes of a record are not written, and @size does not count them. */
@@ -44,5 +48,7 @@ struct named {
 static_assert(BYTE_ORDER == LITTLE_ENDIAN, "captures are little-endian");
 static_assert(offsetof(struct row, began) == 136 && offsetof(struct row, states) == 208 &&
 	      STATE_LOST == 10 && offsetof(struct about, kernel) == 48, "format 1 is frozen");
+static_assert(offsetof(struct link, device_name) == 96 && LINK_READERS == 18 && ROW_CHAIN == 6 &&
+	      BLOCKED_UNTRACKED == 44 && BUDGET_ASLEEP == 5, "format 2 is frozen");
 
 #endif /* LOCKSTAT_CAPTURE_FORMAT_H */

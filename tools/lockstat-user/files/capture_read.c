@@ -18,6 +18,8 @@ union record {
 	struct lockcon_stack stack;
 	struct named named;
 	struct row row;
+	struct link link;
+	struct budget budget;
 };
 
 struct reader {
@@ -98,6 +100,11 @@ static bool add_record(struct profile *profile, enum record_tag tag, union recor
 		    HASH_COUNT(profile->entries) > MAX_ROWS_READ)
 			return false;
 		profile_add_as_is(profile, &record->row);
+		return true;
+	case RECORD_LINK:
+		return links_load(&profile->catalog.links, &record->link);
+	case RECORD_BUDGET:
+		profile->budget = record->budget;
 		return true;
 	default:
 		return false;

@@ -97,15 +97,18 @@ static __u64 size_without_catalog(const struct profile *profile)
 {
 	__u64 size = sizeof(struct file_header) + sizeof(struct record_header) + sizeof(__u32) +
 		     record_size(&profile->about, sizeof(profile->about)) +
-		     record_size(&profile->status, sizeof(profile->status));
+		     record_size(&profile->status, sizeof(profile->status)) +
+		     record_size(&profile->budget, sizeof(profile->budget));
 
+	for (__u32 id = 1; id <= links_nr(&profile->catalog.links); id++)
+		size += record_size(links_at(&profile->catalog.links, id), sizeof(struct link));
 	for_each_in_hash(entry, profile->entries)
 		size += record_size(&entry->row, sizeof(entry->row));
 	return size;
 }
 
 /*
- * Writes every row, and as many names and stacks as fit in @max_size bytes. Returns how
+ * Writes every row and link, and as many names and stacks as fit in @max_size bytes. Returns how
  * many of those it has left out. A failure shows in ferror().
  */
 size_t capture_write(FILE *out, const struct profile *profile, __u64 max_size)
@@ -119,7 +122,11 @@ size_t capture_write(FILE *out, const struct profile *profile, __u64 max_size)
 	put(&writer, &header, sizeof(header));
 	put_record(&writer, RECORD_ABOUT, &profile->about, sizeof(profile->about));
 	put_record(&writer, RECORD_STATUS, &profile->status, sizeof(profile->status));
+	put_record(&writer, RECORD_BUDGET, &profile->budget, sizeof(profile->budget));
 	put_catalog(&writer, &profile->catalog);
+	for (__u32 id = 1; id <= links_nr(&profile->catalog.links); id++)
+		put_record(&writer, RECORD_LINK, links_at(&profile->catalog.links, id),
+			   sizeof(struct link));
 	for_each_in_hash(entry, profile->entries)
 		put_record(&writer, RECORD_ROW, &entry->row, sizeof(entry->row));
 

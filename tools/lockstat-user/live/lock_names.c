@@ -249,26 +249,36 @@ static int by_function(const void *left, const void *right)
 	       strcmp(a->caller ? a->caller->function : "", b->caller ? b->caller->function : "");
 }
 
+static void add_use(UT_array *uses, const struct catalog *catalog, const struct lockcon_key *key,
+		    __u64 time)
+{
+	const struct frame *caller = catalog_frame(catalog, key->caller);
+	struct use use = {
+		.lock = catalog_lock(catalog, key),
+		.caller = caller && *caller->function ? caller : NULL,
+		.time = time,
+	};
+
+	if (use.lock && !use.lock->name)
+		utarray_push_back(uses, &use);
+}
+
 /* Returns the uses of the locks that have no name yet, sorted by object, lock and function. */
 static UT_array *uses_of_nameless(const struct profile *profile)
 {
+	const struct catalog *catalog = &profile->catalog;
 	UT_array *uses = array_of(sizeof(struct use));
 
 	for_each_in_hash(entry, profile->entries) {
-		const struct lockcon_key *key = &entry->row.key;
-		const struct frame *caller = catalog_frame(&profile->catalog, key->caller);
-		struct use use = {
-			.lock = catalog_lock(&profile->catalog, key),
-			.caller = caller && *caller->function ? caller : NULL,
-			.time = entry->row.counts.wait_total,
-		};
+		enum row_sort sort = entry->row.sort;
 
 		/* These rows repeat time that the ROW_WAITS rows already count. */
-		if (entry->row.sort == ROW_BLAME || entry->row.sort == ROW_WORST)
-			continue;
-		if (use.lock && !use.lock->name)
-			utarray_push_back(uses, &use);
+		if (sort != ROW_BLAME && sort != ROW_WORST && sort != ROW_CHAIN)
+			add_use(uses, catalog, &entry->row.key, entry->row.counts.wait_total);
 	}
+	/* A chain may lead through a lock that no watched task has waited for. */
+	for (__u32 id = 1; id <= links_nr(&catalog->links); id++)
+		add_use(uses, catalog, &links_at(&catalog->links, id)->key, 0);
 	if (utarray_len(uses))
 		utarray_sort(uses, by_function);
 	return uses;

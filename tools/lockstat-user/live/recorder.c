@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Reads the module's table and journal into the rows of a profile. */
+#include "live/link_names.h"
 #include "live/recorder.h"
 #include "util/array.h"
 #include "util/clock.h"
@@ -7,6 +8,22 @@
 #define TABLE_PERIOD_MS		100
 #define JOURNAL_PERIOD_MS	20
 #define BATCH			256
+/* Looking at every task is worth its cost only for a wait that is this old. */
+#define LONG_WAIT_NS		(50 * NS_PER_MS)
+
+/* Makes one whole pass over the machine's tasks, whose entries join those of the journal. */
+static int count_tasks(struct recorder *recorder)
+{
+	struct lockcon_entry entries[BATCH];
+	int nr;
+
+	while ((nr = session_tasks(recorder->session, &recorder->profile->catalog, entries,
+				   ARRAY_SIZE(entries))) > 0) {
+		for (int i = 0; i < nr; i++)
+			sorter_add(&recorder->sorter, &entries[i], &recorder->blame);
+	}
+	return nr;
+}
 
 int recorder_start(struct recorder *recorder, struct session *session, struct profile *profile,
 		   const struct lockcon_config *config, struct worst worst)
@@ -17,6 +34,7 @@ int recorder_start(struct recorder *recorder, struct session *session, struct pr
 		.session = session,
 		.profile = profile,
 		.holders = config->flags & LOCKCON_RECORD_HOLDERS,
+		.stalls = config->flags & LOCKCON_RECORD_STALLS,
 		.blame.profile = profile,
 		.blame.worst = worst,
 		.blame.realtime_offset = read_clock(CLOCK_REALTIME) - read_clock(CLOCK_MONOTONIC),
@@ -25,7 +43,11 @@ int recorder_start(struct recorder *recorder, struct session *session, struct pr
 	/* held_by() needs the holder's start time, which comes with LOCKCON_KEY_TASK. */
 	if (recorder->holders)
 		wanted.holder_keys |= LOCKCON_KEY_TASK;
-	return session_start(session, &wanted);
+	if (session_start(session, &wanted))
+		return -1;
+	if (recorder->stalls)
+		chains_init(&recorder->chains, &recorder->blame, read_clock(CLOCK_MONOTONIC));
+	return config->flags & LOCKCON_RECORD_BRIEF ? count_tasks(recorder) : 0;
 }
 
 /* How often recorder_poll() must be called. */
@@ -98,6 +120,7 @@ int recorder_poll(struct recorder *recorder)
 		return -1;
 	if (++recorder->nr_polls * recorder_period_ms(recorder) % TABLE_PERIOD_MS)
 		return 0;
+	name_links(&recorder->profile->catalog, &recorder->nr_links_named);
 	return drain_table(recorder);
 }
 
@@ -110,47 +133,81 @@ int recorder_drain(struct recorder *recorder)
 	return error;
 }
 
+static int take_snapshot(struct session *session, struct catalog *catalog,
+			 struct snapshot *snapshot)
+{
+	struct lockcon_waiter *waiters;
+	int nr = session_waiters(session, catalog, &waiters);
+
+	snapshot_init(snapshot, catalog, waiters, nr < 0 ? 0 : nr);
+	return nr < 0 ? -1 : 0;
+}
+
+/* If this fails, the waits in flight only lack their chains. */
+static void look_at_long_waits(struct recorder *recorder, struct snapshot *snapshot)
+{
+	if (recorder->blame.now - chains_oldest_wait(&recorder->chains) >= LONG_WAIT_NS)
+		take_snapshot(recorder->session, &recorder->profile->catalog, snapshot);
+}
+
+/* Adds rows for the waits that are in flight now, to a recording of stalls that goes on. */
+void recorder_add_in_flight(struct recorder *recorder)
+{
+	struct snapshot snapshot = {};
+
+	look_at_long_waits(recorder, &snapshot);
+	chains_add_in_flight(&recorder->chains, &snapshot, recorder->blame.now, true);
+	snapshot_free(&snapshot);
+	name_links(&recorder->profile->catalog, &recorder->nr_links_named);
+}
+
+/* Starts the profile's links afresh. The caller must have copied them, and frees that copy. */
+void recorder_forget_links(struct recorder *recorder)
+{
+	recorder->profile->catalog.links = (struct links){};
+	recorder->nr_links_named = 0;
+	chains_forget_links(&recorder->chains);
+}
+
 /* Ends the recording. The profile is complete after recorder_free(). */
 int recorder_stop(struct recorder *recorder)
 {
-	return session_stop(recorder->session, &recorder->profile->status) ?:
-	       recorder_drain(recorder);
+	struct profile *profile = recorder->profile;
+
+	if (recorder->stalls) {
+		if (drain_journal(recorder))
+			return -1;
+		look_at_long_waits(recorder, &recorder->last_look);
+		if (count_tasks(recorder))
+			return -1;
+	}
+	recorder->stopped = read_clock(CLOCK_MONOTONIC);
+	return session_stop(recorder->session, &profile->status) ?: recorder_drain(recorder);
 }
 
 void recorder_free(struct recorder *recorder)
 {
+	struct profile *profile = recorder->profile;
+
 	sorter_finish(&recorder->sorter, &recorder->blame);
+	if (recorder->blame.observe) {
+		chains_add_in_flight(&recorder->chains, &recorder->last_look, recorder->stopped,
+				     false);
+		chains_free(&recorder->chains);
+		name_links(&profile->catalog, &recorder->nr_links_named);
+		profile->about.links_lost = profile->catalog.links.nr_lost;
+	}
+	snapshot_free(&recorder->last_look);
 	blame_free(&recorder->blame);
 }
 
-/* Adds a row for each wait in flight. No recording needs to be running. */
+/* Adds rows for each wait in flight. No recording needs to be running. */
 int list_waiters(struct session *session, struct profile *profile)
 {
-	struct lockcon_waiter *waiters;
-	int nr = session_waiters(session, &profile->catalog, &waiters);
-	__u64 now = read_clock(CLOCK_REALTIME);
+	struct snapshot snapshot;
+	int status = take_snapshot(session, &profile->catalog, &snapshot);
 
-	for (int i = 0; i < nr; i++) {
-		const struct lockcon_waiter *waiter = &waiters[i];
-		struct row row = {
-			.sort = ROW_NOW,
-			.key = waiter->key,
-			.holder = waiter->holder,
-			.began = now - waiter->time,
-			.counts = counts_of_one(waiter->time, 0),
-		};
-
-		row.holder.type = row.key.type;
-		if (waiter->flags & LOCKCON_WAITER_HOLDER)
-			row.flags |= ROW_HAS_HOLDER;
-		if (waiter->flags & LOCKCON_WAITER_READERS)
-			row.flags |= ROW_READERS;
-		if (waiter->flags & LOCKCON_WAITER_UNTIMED) {
-			row.flags |= ROW_UNTIMED;
-			row.began = 0;
-		}
-		profile_add(profile, &row);
-	}
-	free(waiters);
-	return nr < 0 ? -1 : 0;
+	snapshot_add_rows(&snapshot, profile);
+	snapshot_free(&snapshot);
+	return status;
 }

@@ -3,6 +3,7 @@
 #define LOCKSTAT_RECORDER_H
 
 #include "blame/sorter.h"
+#include "chain/chains.h"
 #include "live/session.h"
 
 /**
@@ -12,6 +13,11 @@
  * @holders: it has a journal
  * @sorter: for that journal
  * @blame: likewise
+ * @stalls: it is a recording of stalls
+ * @chains: for such a recording
+ * @last_look: the waits that were in flight just before it stopped
+ * @stopped: when it did, on the journal's clock
+ * @nr_links_named: how many links name_links() has seen
  * @nr_polls: so far
  *
  * A call that fails says why and returns -1.
@@ -22,6 +28,11 @@ struct recorder {
 	bool holders;
 	struct sorter sorter;
 	struct blame blame;
+	bool stalls;
+	struct chains chains;
+	struct snapshot last_look;
+	__u64 stopped;
+	__u32 nr_links_named;
 	unsigned int nr_polls;
 };
 
@@ -30,6 +41,8 @@ int recorder_start(struct recorder *recorder, struct session *session, struct pr
 int recorder_period_ms(const struct recorder *recorder);
 int recorder_poll(struct recorder *recorder);
 int recorder_drain(struct recorder *recorder);
+void recorder_add_in_flight(struct recorder *recorder);
+void recorder_forget_links(struct recorder *recorder);
 int recorder_stop(struct recorder *recorder);
 void recorder_free(struct recorder *recorder);
 

@@ -16,6 +16,7 @@
 
 #define FIRST_WAITERS	256
 #define ROOT_CGROUP_ID	1
+#define MODULE_IS_OLD	"the loaded module is older than lockstat; run 'rmmod lockcon', and try again"
 #define LOCKDOWN_FILE	"/sys/kernel/security/lockdown"
 
 static int check_version(int fd, const char *device)
@@ -92,10 +93,14 @@ void session_use_cgroup_namespace(struct session *session)
 
 int session_start(struct session *session, const struct lockcon_config *config)
 {
-	if (!ioctl(session->fd, LOCKCON_IOC_START, config))
+	const struct lockcon_start start = { sizeof(start), .config = *config };
+
+	if (!ioctl(session->fd, LOCKCON_IOC_START2, &start))
 		return 0;
 
-	if (errno == EBUSY)
+	if (errno == ENOTTY || (errno == EINVAL && config->flags & LOCKCON_RECORD_BRIEF))
+		warnx(MODULE_IS_OLD);
+	else if (errno == EBUSY)
 		warnx("too many recordings are running; end another lockstat first");
 	else if (errno == ESRCH)
 		warnx("a task to be watched has ended; give -p or --tid running ones");
@@ -247,11 +252,29 @@ int session_rows(struct session *session, struct catalog *catalog, struct lockco
 	return unless_failed(nr);
 }
 
-int session_journal(struct session *session, struct catalog *catalog,
-		    struct lockcon_entry *entries, size_t max)
+static int fetch(struct session *session, enum lockcon_records what, void *records, size_t size,
+		 size_t max)
 {
-	const struct lockcon_array array = { (uintptr_t)entries, max };
-	int nr = ioctl(session->fd, LOCKCON_IOC_JOURNAL, &array);
+	const struct lockcon_fetch request = {
+		sizeof(request), what, size, sizeof(struct lockcon_key),
+		{ (uintptr_t)records, max },
+	};
+
+	return ioctl(session->fd, LOCKCON_IOC_FETCH, &request);
+}
+
+/* For a key whose lock is no lock, but a task or a folio. */
+static int learn_all_but_lock(struct session *session, struct catalog *catalog,
+			      struct lockcon_key key)
+{
+	key.lock = 0;
+	return learn_key(session, catalog, &key);
+}
+
+static int fetch_entries(struct session *session, struct catalog *catalog,
+			 enum lockcon_records what, struct lockcon_entry *entries, size_t max)
+{
+	int nr = fetch(session, what, entries, sizeof(*entries), max);
 
 	for (int i = 0; i < nr; i++) {
 		struct lockcon_key *key = &entries[i].key;
@@ -262,35 +285,58 @@ int session_journal(struct session *session, struct catalog *catalog,
 		 */
 		if (!has_room(session, catalog, key))
 			forget_names(key);
-		if (learn_key(session, catalog, key))
+		if (entries[i].flags & LOCKCON_ENTRY_PROXY ?
+		    learn_all_but_lock(session, catalog, *key) : learn_key(session, catalog, key))
 			nr = -1;
 	}
 	return unless_failed(nr);
+}
+
+int session_journal(struct session *session, struct catalog *catalog,
+		    struct lockcon_entry *entries, size_t max)
+{
+	return fetch_entries(session, catalog, LOCKCON_FETCH_JOURNAL, entries, max);
+}
+
+/* Returns 0 at the end of each pass over the tasks. */
+int session_tasks(struct session *session, struct catalog *catalog, struct lockcon_entry *entries,
+		  size_t max)
+{
+	return fetch_entries(session, catalog, LOCKCON_FETCH_TASKS, entries, max);
+}
+
+static int learn_waiter(struct session *session, struct catalog *catalog,
+			const struct lockcon_waiter *waiter)
+{
+	return (waiter->flags & (LOCKCON_WAITER_BLOCKED | LOCKCON_WAITER_LIKELY) ?
+		learn_all_but_lock(session, catalog, waiter->key) :
+		learn_key(session, catalog, &waiter->key)) ?:
+	       learn_key(session, catalog, &waiter->holder);
 }
 
 /* The caller frees *@waiters, even after a failure. */
 int session_waiters(struct session *session, struct catalog *catalog,
 		    struct lockcon_waiter **waiters)
 {
-	struct lockcon_array array = { .nr = FIRST_WAITERS };
+	size_t max = FIRST_WAITERS;
 	int nr;
 
 	*waiters = NULL;
 	do {
-		*waiters = must(reallocarray(*waiters, array.nr, sizeof(**waiters)));
-		array.address = (uintptr_t)*waiters;
-		nr = ioctl(session->fd, LOCKCON_IOC_WAITERS, &array);
-		array.nr *= 4;
-	} while (nr < 0 && errno == ENOSPC && array.nr <= LOCKCON_MAX_WAITERS);
+		*waiters = must(reallocarray(*waiters, max, sizeof(**waiters)));
+		nr = fetch(session, LOCKCON_FETCH_STALLED, *waiters, sizeof(**waiters), max);
+		max *= 4;
+	} while (nr < 0 && errno == ENOSPC && max <= LOCKCON_MAX_WAITERS);
 
 	for (int i = 0; i < nr; i++) {
-		if (learn_key(session, catalog, &(*waiters)[i].key) ||
-		    learn_key(session, catalog, &(*waiters)[i].holder))
+		if (learn_waiter(session, catalog, &(*waiters)[i]))
 			nr = -1;
 	}
 	if (nr < 0 && errno == ENOSPC)
 		warnx("over %d tasks are waiting; read /proc/lockcon/stats instead",
 		      LOCKCON_MAX_WAITERS);
+	else if (nr < 0 && (errno == ENOTTY || errno == EINVAL))
+		warnx(MODULE_IS_OLD);
 	else if (nr < 0)
 		warn("cannot list the waits");
 	return nr;

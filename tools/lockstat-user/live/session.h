@@ -28,6 +28,8 @@ int session_rows(struct session *session, struct catalog *catalog, struct lockco
 		 size_t max);
 int session_journal(struct session *session, struct catalog *catalog,
 		    struct lockcon_entry *entries, size_t max);
+int session_tasks(struct session *session, struct catalog *catalog, struct lockcon_entry *entries,
+		  size_t max);
 int session_waiters(struct session *session, struct catalog *catalog,
 		    struct lockcon_waiter **waiters);
 

@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <poll.h>
+#include <string.h>
 #include <sys/prctl.h>
 #include <sys/signalfd.h>
 #include <sys/syscall.h>
@@ -102,6 +103,8 @@ static void exec_command(char *const *argv, const sigset_t *mask, int error_fd)
 {
 	int error;
 
+	/* The waits of the search for the program are the command's, and not lockstat's. */
+	prctl(PR_SET_NAME, basename(argv[0]));
 	sigprocmask(SIG_SETMASK, mask, NULL);
 	execvp(argv[0], argv);
 	error = errno;

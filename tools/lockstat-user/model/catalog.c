@@ -2,6 +2,7 @@
 #include <fnmatch.h>
 #include <string.h>
 
+#include "model/blocked.h"
 #include "model/catalog.h"
 #include "model/names.h"
 
@@ -12,6 +13,7 @@ void catalog_add_frame(struct catalog *catalog, __u64 address, const char *funct
 
 	frame->address = address;
 	frame->offset = offset;
+	frame->role = function_role(function);
 	memcpy(frame->function, function, size);
 	HASH_ADD(hh, catalog->frames, address, sizeof(address), frame);
 }
@@ -102,6 +104,7 @@ void catalog_free(struct catalog *catalog)
 	hash_free(catalog->stacks, free);
 	hash_free(catalog->locks, free_lock);
 	hash_free(catalog->cgroups, free);
+	links_free(&catalog->links);
 }
 
 /*

@@ -6,13 +6,14 @@
 #include <stdbool.h>
 #include <linux/lockcon.h>
 
-#include "util/memory.h"
+#include "model/links.h"
 
-/* A return address. @function is empty if it has no symbol. */
+/* A return address. @function is empty if it has no symbol. @role is from function_role(). */
 struct frame {
 	UT_hash_handle hh;
 	__u64 address;
 	__u64 offset;
+	__u8 role;
 	char function[];
 };
 
@@ -54,6 +55,7 @@ struct catalog {
 	struct stack *stacks;
 	struct lock *locks;
 	struct cgroup *cgroups;
+	struct links links;
 };
 
 /* An item must not be added twice. The lookups return NULL for an unknown item. */

@@ -3,6 +3,7 @@
 #include <string.h>
 #include <linux/lockcon.h>
 
+#include "model/blocked.h"
 #include "model/names.h"
 #include "util/array.h"
 
@@ -24,7 +25,10 @@ static struct name look_up(const char *const *names, unsigned int nr_names,
 struct name type_name(unsigned int type)
 {
 	static const char *const names[] = { LOCKCON_TYPES(NAME) };
+	static const char *const blocked[] = { BLOCKED_TYPES(NAME) };
 
+	if (is_blocked(type) && type < END_OF_TYPES)
+		return look_up(blocked, ARRAY_SIZE(blocked), type - BLOCKED_OTHER, "");
 	return look_up(names, LOCKCON_NR_TYPES, type, "type");
 }
 
@@ -80,6 +84,8 @@ const char *missed_without(unsigned int source)
 		[LOCKCON_SOURCE_SCHED] = "a holder's time off its CPU",
 		[LOCKCON_SOURCE_THROTTLE] = "a holder's throttling",
 		[LOCKCON_SOURCE_HOLDS] = "a hold",
+		[LOCKCON_SOURCE_WAKERS] = "a blocked wait's waker",
+		[LOCKCON_SOURCE_RETRIES] = "a retry of rtnl_trylock()",
 	};
 
 	return source < ARRAY_SIZE(missed) && missed[source] ? missed[source] : "what it reports";
@@ -122,4 +128,16 @@ bool is_granted_asleep(unsigned int type)
 bool is_grace(unsigned int type)
 {
 	return is_one_of(type, LOCKCON_GRACE_TYPES);
+}
+
+enum wait_class class_of(unsigned int type)
+{
+	return is_blocked(type) ? CLASS_BLOCKED : is_grace(type) ? CLASS_GRACE : CLASS_LOCK;
+}
+
+const char *class_name(enum wait_class class)
+{
+	static const char *const names[] = { "lock", "grace", "blocked" };
+
+	return names[class];
 }

@@ -30,4 +30,10 @@ bool is_reader(unsigned int type);
 bool is_granted_asleep(unsigned int type);
 bool is_grace(unsigned int type);
 
+/* The time of one class is never added to that of another. */
+enum wait_class { CLASS_LOCK, CLASS_GRACE, CLASS_BLOCKED, NR_CLASSES };
+
+enum wait_class class_of(unsigned int type);
+const char *class_name(enum wait_class class);
+
 #endif /* LOCKSTAT_NAMES_H */

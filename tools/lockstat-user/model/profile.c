@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+#include "model/blocked.h"
 #include "model/profile.h"
 
 /* False if @profile has no such row yet. */
@@ -77,13 +78,15 @@ void profile_merge_intervals(struct profile *profile)
 	}
 }
 
-/* How many waits had not ended when the recording did. */
+/* How many of the waits that take a slot in the module had not ended when the recording did. */
 __u64 profile_nr_in_flight(const struct profile *profile)
 {
 	__u64 nr = 0;
 
-	for_each_in_hash(entry, profile->entries)
-		nr += entry->row.sort == ROW_WAITING ? entry->row.counts.contended : 0;
+	for_each_in_hash(entry, profile->entries) {
+		if (entry->row.sort == ROW_WAITING && !is_blocked(entry->row.key.type))
+			nr += entry->row.counts.contended;
+	}
 	return nr;
 }
 

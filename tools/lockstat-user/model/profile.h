@@ -2,6 +2,7 @@
 #ifndef LOCKSTAT_PROFILE_H
 #define LOCKSTAT_PROFILE_H
 
+#include "model/budget.h"
 #include "model/catalog.h"
 #include "model/row.h"
 
@@ -30,6 +31,7 @@ struct profile_entry {
  * @nr_cpus: online
  * @kernel: its release
  * @worst_floor: to stay within MAX_WORST_ROWS, no worst wait shorter than this was kept
+ * @links_lost: how often a chain was cut short because there were MAX_LINKS links
  */
 struct about {
 	__u64 began;
@@ -43,6 +45,7 @@ struct about {
 	__u32 nr_cpus;
 	char kernel[72];
 	__u64 worst_floor;
+	__u64 links_lost;
 };
 
 /**
@@ -51,6 +54,7 @@ struct about {
  * @catalog: what their keys refer to
  * @about: the recording
  * @status: its duration, sources and losses
+ * @budget: of its tasks
  * @stamp: the start of the interval that new rows belong to, or 0
  * @max_rows: if it is not 0, it takes the place of MAX_ROWS and of MAX_OVERFLOW_ROWS
  *
@@ -61,6 +65,7 @@ struct profile {
 	struct catalog catalog;
 	struct about about;
 	struct lockcon_status status;
+	struct budget budget;
 	__u64 stamp;
 	unsigned int max_rows;
 };

@@ -42,6 +42,14 @@ struct lockcon_counts counts_of_one(__u64 length, __u64 end)
 	};
 }
 
+/* The length of a key, as the module gives it: four classes to each doubling. */
+__u8 length_class(__u64 length)
+{
+	unsigned int shift = 61 - __builtin_clzll(length | 4);
+
+	return 4 * shift + (length >> shift);
+}
+
 void states_add(__u64 *sum, const __u64 *states)
 {
 	for (enum state state = 0; state < NR_STATES; state++)

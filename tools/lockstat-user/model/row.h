@@ -26,8 +26,12 @@
 /* The task released the lock in the end, but is not known to have held it at that time. */
 #define UNPROVEN_STATE(X)	X(UNKNOWN, "unknown", "in an unknown state")
 
+/* One task took the lock and another released it, and the first is not known. */
+#define NO_TAKER_STATE(X)	X(NO_TAKER, "taker_unknown", "the lock's taker is unknown")
+
 /* Captures keep the states in this order, so a new one goes last. */
-#define STATES(X)		HOLDER_STATES(X) UNKNOWN_STATES(X) UNPROVEN_STATE(X)
+#define STATES(X) \
+	HOLDER_STATES(X) UNKNOWN_STATES(X) UNPROVEN_STATE(X) NO_TAKER_STATE(X)
 #define STATE_ID(id, ...)	STATE_##id,
 
 enum state { STATES(STATE_ID) NR_STATES };
@@ -48,6 +52,7 @@ enum row_sort {
 	ROW_BLAME,	/* the parts of waits that one holder caused */
 	ROW_WORST,	/* one long wait, with its chief holder */
 	ROW_NOW,	/* one wait that is going on, with its present holder */
+	ROW_CHAIN,	/* the parts of waits that one chain explains */
 	NR_ROW_SORTS,
 	ROW_DIFF,	/* only for the lines of a diff; never in a profile */
 };
@@ -65,6 +70,7 @@ enum row_sort {
  * @flags: the flags above
  * @key: the lock and the waiter
  * @holder: with ROW_HAS_HOLDER; otherwise only the wait's type, in a sort that has holders
+ * @chain: of a ROW_CHAIN: the id of its first link, which is for the wait itself
  * @began: of a single wait, or else of the row's interval or 0; in nanoseconds since 1970
  * @counts: as in the kernel's rows
  * @states: how the holder's part of the time divides
@@ -73,7 +79,10 @@ struct row {
 	__u32 sort;
 	__u32 flags;
 	struct lockcon_key key;
-	struct lockcon_key holder;
+	union {
+		struct lockcon_key holder;
+		__u32 chain;
+	};
 	__u64 began;
 	struct lockcon_counts counts;
 	__u64 states[NR_STATES];
@@ -91,6 +100,7 @@ void key_forget_task(struct lockcon_key *key);
 void key_set_many_tasks(struct lockcon_key *key);
 void counts_add(struct lockcon_counts *sum, const struct lockcon_counts *counts);
 struct lockcon_counts counts_of_one(__u64 length, __u64 end);
+__u8 length_class(__u64 length);
 void states_add(__u64 *sum, const __u64 *states);
 __u64 sum_of(const __u64 *values, size_t nr);
 __u64 scaled(__u64 value, __u64 to, __u64 from);

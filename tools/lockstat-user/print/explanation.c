@@ -1,20 +1,35 @@
 // SPDX-License-Identifier: GPL-2.0
-/* A few lines for each lock that say who waited, who held it, and why. */
+/* A few lines for each stall that say who waited, who held the lock, and why. */
 #include <string.h>
 
 #include "print/print.h"
 #include "print/words.h"
 
 #define DEFAULT_WIDTH	100
-#define TOPIC		"   %-8s "
-#define TOPIC_WIDTH	12
+
+/* What to call the tasks that ended the waits of @line. */
+static const struct ending {
+	const char *topic;
+	const char *worst;
+} *ended_by(const struct line *line)
+{
+	static const struct ending holders = { "holders", " behind " };
+	static const struct ending wakers = { "wakers", ", woken by " };
+	/* Any task may release a semaphore, and nothing records which task took it. */
+	static const struct ending releasers = { "up() by", ", released by " };
+
+	if (line->class == CLASS_BLOCKED && line->kind != BLOCKED_RTNL_RETRY &&
+	    line->kind != BLOCKED_UNTRACKED)
+		return &wakers;
+	return line->kind == LOCKCON_KIND_SEMAPHORE ? &releasers : &holders;
+}
 
 static char *who(const struct line *line, enum party party)
 {
 	const struct label *labels = line->labels + party * HOLDER_SHIFT;
 	char *task = label_text(&labels[BY_TASK]), *function = label_text(&labels[BY_CALLER]);
-	char *text = strcmp(task, function) ? formatted("%s in %s", task, function) :
-					      formatted("%s", task);
+	char *text = strcmp(task, function) && strcmp(function, UNKNOWN_FRAME) ?
+		     formatted("%s in %s", task, function) : formatted("%s", task);
 
 	free(function);
 	free(task);
@@ -63,12 +78,16 @@ static void print_worst(FILE *out, const struct line *lock, const struct table *
 {
 	fprintf(out, TOPIC, "worst");
 	print_duration(out, "", lock->figures.waits.wait_max, "");
-	if (worst->nr) {
+	if (!worst->nr ||
+	    worst->lines->figures.waits.wait_total < lock->figures.waits.wait_max) {
+		fputs(lock->figures.in_flight ? " so far" : "", out);
+	} else {
 		fputs(" from ", out);
 		print_time_of_day(out, worst->lines->figures.began);
 		print_task(out, ": ", &worst->lines->labels[BY_TASK]);
-		if (!lock->grace)
-			print_task(out, " behind ", &worst->lines->labels[BY_HOLDER_TASK]);
+		if (lock->class != CLASS_GRACE)
+			print_task(out, ended_by(lock)->worst,
+				   &worst->lines->labels[BY_HOLDER_TASK]);
 	}
 	fputc('\n', out);
 }
@@ -89,34 +108,45 @@ void print_explanation(FILE *out, const struct report *report, size_t i,
 	fprintf(out, "%s%zu. %s%s", bold(layout), i + 1, name, plain(layout));
 	if (has_address(lock))
 		fprintf(out, " at %s", lock->lead.text);
-	fprintf(out, ": %.0f%% of %s\n", 100 * share_of(report, line),
-		line->grace ? "the time in grace periods" : "wait time");
+	fprintf(out, ": %llu%% of %s time\n", percent_of(waits->wait_total, active_time(report)),
+		report->budget.nr_tasks ? "active" : "wait");
 	free(name);
 
 	fprintf(out, TOPIC "%llu", "waits", waits->contended);
 	print_duration(out, " in ", waits->wait_total, "");
+	if (line->figures.in_flight)
+		fprintf(out, ", %llu not ended", line->figures.in_flight);
 	fprintf(out, "; %.2f waiting on average; %llu%% spinning, %llu%% asleep\n",
 		average_waiting(report, line), spin, 100 - spin);
 	print_top(out, "waiters", &explanation->reports[ASPECT_WAITERS].main, WAITER,
 		  waits->wait_total, width, nr_lines);
+	if (line->class != CLASS_GRACE)
+		print_top(out, ended_by(line)->topic, &holders->main, HOLDER, waits->wait_total,
+			  width, nr_lines);
 	if (sum_of(holders->states, NR_STATES)) {
-		print_top(out, "holders", &holders->main, HOLDER, waits->wait_total, width,
-			  nr_lines);
 		fprintf(out, TOPIC, "doing");
 		print_first_states(out, holders->states, width - TOPIC_WIDTH);
 		fputc('\n', out);
 	}
 	print_worst(out, line, &explanation->reports[ASPECT_WORST].main);
+	print_causes(out, &explanation->causes);
 }
 
-void print_explanations_text(FILE *out, const struct report *report,
-			     const struct explanation *explanations, const struct layout *layout)
+void print_explanations_text(FILE *out, const struct profile *profile, const struct query *by_lock,
+			     const struct stalls *stalls, const struct layout *layout)
 {
-	print_about(out, report);
-	for (size_t i = 0; i < report->main.nr; i++) {
+	/* Only JSON has the whole table by lock. */
+	(void)profile;
+	(void)by_lock;
+	fputs(bold(layout), out);
+	print_verdict(out, stalls);
+	fprintf(out, "%s\n", plain(layout));
+	print_about(out, &stalls->report);
+	print_budget(out, stalls);
+	if (!stalls->nr_shown && stalls->report.main.nr)
+		fputs("\n-E N lists the N largest waits all the same.\n", out);
+	for (size_t i = 0; i < stalls->nr_shown; i++) {
 		fputc('\n', out);
-		print_explanation(out, report, i, &explanations[i], layout, 1);
+		print_explanation(out, &stalls->report, i, &stalls->explanations[i], layout, 1);
 	}
-	if (!report->main.nr)
-		fputs("no wait ended in that time\n", out);
 }

@@ -49,14 +49,17 @@ void print_about(FILE *out, const struct report *report)
 /* Prints the totals of all the lines and the sources of events, for the text format. */
 void print_summary(FILE *out, const struct report *report)
 {
-	const struct lockcon_counts *locks = &report->locks, *grace = &report->grace;
+	const struct lockcon_counts *locks = &report->sums[CLASS_LOCK];
+	const struct lockcon_counts *grace = &report->sums[CLASS_GRACE];
+	const struct lockcon_counts *blocked = &report->sums[CLASS_BLOCKED];
 
 	if (report->query->rows == ROW_NOW) {
-		if (!report->main.nr)
+		if (!report->hangs)
 			fputs("nothing is waiting\n", out);
 		if (report->nr_untimed)
-			fprintf(out, "waiters whose lock and time are not known: %llu\n",
-				report->nr_untimed);
+			fprintf(out, "\nuntracked waiters: %llu; %s\n",
+				report->nr_untimed,
+				"they began before lockcon was counting, or found no free slot");
 		return;
 	}
 
@@ -68,6 +71,10 @@ void print_summary(FILE *out, const struct report *report)
 	if (grace->contended) {
 		fprintf(out, "waits for grace periods: %llu", grace->contended);
 		print_duration(out, " in ", grace->wait_total, "\n");
+	}
+	if (blocked->contended) {
+		fprintf(out, "blocked waits: %llu", blocked->contended);
+		print_duration(out, " in ", blocked->wait_total, "\n");
 	}
 
 	fputs("sources:", out);
@@ -128,7 +135,7 @@ void print_slotless(FILE *out, const struct lockcon_status *status, __u64 nr_in_
 
 void print_footer(FILE *out, const struct report *report)
 {
-	for (size_t i = 0; i < report->waiting.nr; i++)
+	for (size_t i = 0; i < report->waiting.nr && !report->query->in_flight; i++)
 		print_waiting(out, &report->waiting.lines[i], report->waiting.dimensions);
 	if (report->unmatched_lock)
 		fprintf(out, "nothing waited for a lock called '%s'; -l lists the names\n",
@@ -141,6 +148,10 @@ void print_footer(FILE *out, const struct report *report)
 	    report->main.nr < report->query->max_lines)
 		print_duration(out, "there were too many worst waits to keep those under ",
 			       report->about.worst_floor, "\n");
+	if (report->about.links_lost && report->query->in_flight)
+		fprintf(out,
+			"some roots are not known: chains have room for %d links; record less\n",
+			MAX_LINKS);
 	if (report->about.nr_foreign)
 		fprintf(out, "rows of an unknown sort left out: %llu; upgrade lockstat\n",
 			report->about.nr_foreign);

@@ -11,7 +11,7 @@
 #include <stdio.h>
 
 #include "files/stats.h"
-#include "query/explain.h"
+#include "query/stalls.h"
 
 /*
  * X(id, long option, short option, its argument, the fields of struct format)
@@ -54,9 +54,9 @@ typedef void metrics_printer(FILE *out, const struct stats *stats, const struct 
 /* @table compares the two reports at @sides. */
 typedef void diff_printer(FILE *out, const struct report *sides, const struct table *table,
 			  const struct layout *layout);
-/* @explanations has an element for each line of @report. */
-typedef void explain_printer(FILE *out, const struct report *report,
-			     const struct explanation *explanations, const struct layout *layout);
+/* @stalls is of @profile. @by_lock is the user's query, which selects no blocked waits unasked. */
+typedef void explain_printer(FILE *out, const struct profile *profile, const struct query *by_lock,
+			     const struct stalls *stalls, const struct layout *layout);
 /* @hooks names the module's backend: "patch" or "ftrace". */
 typedef void check_printer(FILE *out, const struct finding *findings, size_t nr, const char *hooks);
 
@@ -104,7 +104,7 @@ struct format {
 
 extern const struct format formats[NR_FORMATS];
 
-report_printer print_report_text, print_csv, print_json, print_folded;
+report_printer print_report_text, print_hangs, print_csv, print_json, print_folded;
 metrics_printer print_prometheus;
 diff_printer print_diff_text, print_diff_csv, print_diff_json;
 explain_printer print_explanations_text, print_explanations_json;

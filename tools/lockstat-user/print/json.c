@@ -1,58 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0
 /* One object a line. Its rows are written one by one, so that no tree of them all is built. */
-#include <json-c/json.h>
-
-#include "print/escape.h"
+#include "print/json_chains.h"
 #include "print/print.h"
 #include "print/words.h"
 #include "query/lengths.h"
 #include "util/array.h"
 
 #define STATE_NAME(id, name, words) name,
-
-static json_object *new_object(void)
-{
-	return must(json_object_new_object());
-}
-
-static json_object *new_array(void)
-{
-	return must(json_object_new_array());
-}
-
-static json_object *text_of(const char *name)
-{
-	char *text = escaped(name, "");
-	json_object *string = must(json_object_new_string(text));
-
-	free(text);
-	return string;
-}
-
-/* Returns @value. Every key is a constant. */
-static json_object *set(json_object *object, const char *key, json_object *value)
-{
-	if (json_object_object_add_ex(object, key, value, JSON_C_OBJECT_KEY_IS_CONSTANT))
-		out_of_memory();
-	return value;
-}
-
-static void set_number(json_object *object, const char *key, __u64 value)
-{
-	set(object, key, must(json_object_new_uint64(value)));
-}
-
-/* An empty text is null. */
-static void set_text(json_object *object, const char *key, const char *text)
-{
-	set(object, key, *text ? text_of(text) : NULL);
-}
-
-static void append(json_object *array, json_object *value)
-{
-	if (json_object_array_add(array, value))
-		out_of_memory();
-}
 
 static json_object *figure_of(const struct column *column, const struct line *line)
 {
@@ -198,8 +152,10 @@ static json_object *run_of(const struct report *report)
 					       json_object_new_uint64(report->status.losses[i]));
 	}
 	set_number(run, "overflowed", report->nr_overflowed);
-	set(run, "locks", sums_of(&report->locks));
-	set(run, "grace", sums_of(&report->grace));
+	set(run, "locks", sums_of(&report->sums[CLASS_LOCK]));
+	set(run, "grace", sums_of(&report->sums[CLASS_GRACE]));
+	if (wants_blocked(&report->query->filter))
+		set(run, "blocked", sums_of(&report->sums[CLASS_BLOCKED]));
 	set(run, "blame", sum_of(report->states, NR_STATES) ? states_of(report->states) : NULL);
 	set(run, "waiting", waiting_of(report));
 	return run;
@@ -236,6 +192,8 @@ void print_json(FILE *out, const struct report *report, const struct layout *lay
 	emit_start(out, views[report->query->rows]);
 	fprintf(out, ",\"interval\":%s", report->query->until ? "true" : "false");
 	emit(out, ",\"run\":", run_of(report));
+	if (report->query->rows == ROW_NOW)
+		emit(out, ",\"roots\":", hangs_as_json(report->hangs));
 	emit_rows(out, &report->main, report->query, layout);
 }
 
@@ -259,27 +217,68 @@ static json_object *aspect_of(const struct report *report)
 	return array;
 }
 
-void print_explanations_json(FILE *out, const struct report *report,
-			     const struct explanation *explanations, const struct layout *layout)
+static json_object *explained(const struct report *report, const struct line *line,
+			      const struct explanation *explanation, const struct layout *layout)
 {
 	static const char *const aspects[NR_ASPECTS] = { "waiters", "holders", "worst" };
+	json_object *row = line_of(line, report->query, &layout->columns);
+
+	set(row, "average_waiting", json_object_new_double(average_waiting(report, line)));
+	set(row, "blame", states_of(explanation->reports[ASPECT_HOLDERS].states));
+	for (enum aspect aspect = 0; aspect < NR_ASPECTS; aspect++)
+		set(row, aspects[aspect], aspect_of(&explanation->reports[aspect]));
+	return row;
+}
+
+/* The finished waits that @report selects, each with its share of its own class. */
+static json_object *rows_of(const struct profile *profile, const struct report *report,
+			    const struct layout *layout)
+{
+	struct explanation *explanations = explain_all(profile, report);
 	json_object *rows = new_array();
 
 	for (size_t i = 0; i < report->main.nr; i++) {
 		const struct line *line = &report->main.lines[i];
-		json_object *row = line_of(line, report->query, &layout->columns);
+		json_object *row = explained(report, line, &explanations[i], layout);
 
 		set(row, "share", json_object_new_double(share_of(report, line)));
-		set(row, "average_waiting", json_object_new_double(average_waiting(report, line)));
-		set(row, "blame", states_of(explanations[i].reports[ASPECT_HOLDERS].states));
-		for (enum aspect aspect = 0; aspect < NR_ASPECTS; aspect++)
-			set(row, aspects[aspect], aspect_of(&explanations[i].reports[aspect]));
 		append(rows, row);
 	}
+	explanations_free(explanations, report->main.nr);
+	return rows;
+}
+
+static json_object *stalls_of(const struct stalls *stalls, const struct layout *layout)
+{
+	const struct report *report = &stalls->report;
+	json_object *rows = new_array();
+
+	for (size_t i = 0; i < report->main.nr; i++) {
+		const struct line *line = &report->main.lines[i];
+		json_object *row = explained(report, line, &stalls->explanations[i], layout);
+
+		set_text(row, "class", class_name(line->class));
+		set_number(row, "in_flight", line->figures.in_flight);
+		set(row, "chains", chains_as_json(&stalls->explanations[i].causes));
+		append(rows, row);
+	}
+	return rows;
+}
+
+void print_explanations_json(FILE *out, const struct profile *profile, const struct query *by_lock,
+			     const struct stalls *stalls, const struct layout *layout)
+{
+	struct report report;
+
+	pivot(profile, by_lock, &report);
 	emit_start(out, "explain");
-	emit(out, ",\"run\":", run_of(report));
-	emit(out, ",\"rows\":", rows);
+	emit(out, ",\"run\":", run_of(&report));
+	emit(out, ",\"verdict\":", verdict_as_json(stalls));
+	emit(out, ",\"budget\":", budget_as_json(&report.budget));
+	emit(out, ",\"stalls\":", stalls_of(stalls, layout));
+	emit(out, ",\"rows\":", rows_of(profile, &report, layout));
 	fputs("}\n", out);
+	report_free(&report);
 }
 
 void print_findings_json(FILE *out, const struct finding *findings, size_t nr, const char *hooks)

@@ -27,7 +27,7 @@ static void end_report(FILE *out, FILE *aside, const struct report *report,
 	if (report->query->until)
 		return;
 	if (!for_scripts(layout)) {
-		if (report->main.nr)
+		if (report->main.nr && !report->hangs)
 			fputc('\n', out);
 		print_summary(out, report);
 	}

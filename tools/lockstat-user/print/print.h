@@ -9,6 +9,10 @@
 
 #define JSON_VERSION 1
 
+/* The first column of an explanation. */
+#define TOPIC		"   %-8s "
+#define TOPIC_WIDTH	12
+
 /**
  * struct layout - how a report looks
  * @format: a row of formats[]
@@ -60,6 +64,9 @@ void print_single_waits(FILE *out, const struct report *report, const struct lay
 void print_explanation(FILE *out, const struct report *report, size_t i,
 		       const struct explanation *explanation, const struct layout *layout,
 		       size_t nr_lines);
+void print_verdict(FILE *out, const struct stalls *stalls);
+void print_budget(FILE *out, const struct stalls *stalls);
+void print_causes(FILE *out, const struct cause *top);
 void print_summary(FILE *out, const struct report *report);
 void print_about(FILE *out, const struct report *report);
 void print_slotless(FILE *out, const struct lockcon_status *status, __u64 nr_in_flight);

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The text of --worst and of waiting, where each wait takes several lines. */
+/* The text of --worst, where each wait takes several lines. */
 #include <string.h>
 
 #include "print/print.h"
@@ -25,10 +25,6 @@ static void print_party(FILE *out, const struct line *line, enum party party)
 	if (party == WAITER || line->flags & ROW_HAS_HOLDER) {
 		fprintf(out, ", pid %s", labels[BY_TASK].lead.text);
 		print_label(out, ", cgroup ", &labels[BY_CGROUP]);
-		/*
-		 * The function is unknown if the task is running, since its stack cannot be
-		 * read then.
-		 */
 		if (strcmp(labels[BY_CALLER].name, UNKNOWN_FRAME))
 			print_label(out, ", in ", &labels[BY_CALLER]);
 	}
@@ -42,23 +38,17 @@ static void print_party(FILE *out, const struct line *line, enum party party)
 	print_frames(out, INDENT "  ", line->frames[party]);
 }
 
-static void print_wait(FILE *out, const struct line *line, enum row_sort rows)
+static void print_wait(FILE *out, const struct line *line)
 {
 	struct label lock = line->labels[BY_LOCK];
 
 	lock.kind = line->labels[BY_CALLER].lead;
-	if (line->flags & ROW_UNTIMED) {
-		fputs("waiting since before lockcon was counting, or while it had no free slot\n",
-		      out);
-		print_party(out, line, WAITER);
-		return;
-	}
-
-	fputs(rows == ROW_NOW ? "waiting" : "waited", out);
-	print_duration(out, " ", line->figures.waits.wait_total, " from ");
+	print_duration(out, "waited ", line->figures.waits.wait_total, " from ");
 	print_time_of_day(out, line->figures.began);
 	print_label(out, " for ", &lock);
-	fprintf(out, " at %s%s\n", lock.lead.text, line->figures.waits.failed ? ", in vain" : "");
+	if (has_address(&lock))
+		fprintf(out, " at %s", lock.lead.text);
+	fputs(line->figures.waits.failed ? ", in vain\n" : "\n", out);
 	print_party(out, line, WAITER);
 	if (strcmp(line->labels[BY_HOLDER_TASK].name, NO_HOLDER))
 		print_party(out, line, HOLDER);
@@ -69,6 +59,6 @@ void print_single_waits(FILE *out, const struct report *report, const struct lay
 	for (size_t i = 0; i < report->main.nr; i++) {
 		if (i && !layout->quiet)
 			fputc('\n', out);
-		print_wait(out, &report->main.lines[i], report->query->rows);
+		print_wait(out, &report->main.lines[i]);
 	}
 }

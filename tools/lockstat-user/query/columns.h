@@ -10,6 +10,7 @@ struct figures {
 	struct lockcon_counts holds;
 	__u64 states[NR_STATES];
 	__u64 began;
+	__u64 in_flight;	/* how many of the waits have not ended */
 	__u64 p50, p90, p99;
 	__u64 wait_rates[2], count_rates[2], change;
 };

@@ -1,12 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "query/explain.h"
 
+#define EXPLAINED_PARTIES 5
+
 /* What must be recorded to explain the lines of @by_lock. */
 struct lockcon_config explain_config(const struct query *by_lock)
 {
 	struct lockcon_config config = query_config(by_lock);
 
-	config.flags |= LOCKCON_RECORD_HOLDERS;
+	config.flags |= RECORD_OF_STALLS;
 	config.holder_keys |= LOCKCON_KEY_CALLER | LOCKCON_KEY_TASK | LOCKCON_KEY_CGROUP;
 	config.keys |= config.holder_keys;
 	return config;
@@ -23,6 +25,8 @@ void explain(const struct profile *profile, const struct query *by_lock, const s
 		queries[aspect] = (struct query){
 			.merge_locks = by_lock->merge_locks,
 			.merge_tasks = aspect != ASPECT_WORST,
+			.in_flight = by_lock->in_flight,
+			.past_wrappers = by_lock->past_wrappers,
 			.filter = by_lock->filter,
 			.same_lock_as = line,
 			.sort = &columns[COLUMN_WAIT_TOTAL],
@@ -37,10 +41,30 @@ void explain(const struct profile *profile, const struct query *by_lock, const s
 
 	for (enum aspect aspect = 0; aspect < NR_ASPECTS; aspect++)
 		pivot(profile, &queries[aspect], &explanation->reports[aspect]);
+	causes_of(profile, &queries[ASPECT_WAITERS], &explanation->causes);
 }
 
 void explanation_free(struct explanation *explanation)
 {
 	for (enum aspect aspect = 0; aspect < NR_ASPECTS; aspect++)
 		report_free(&explanation->reports[aspect]);
+	cause_free(&explanation->causes);
+}
+
+/* Returns an explanation for each line of @by_lock. */
+struct explanation *explain_all(const struct profile *profile, const struct report *by_lock)
+{
+	const struct table *locks = &by_lock->main;
+	struct explanation *all = zalloc((locks->nr + 1) * sizeof(*all));
+
+	for (size_t i = 0; i < locks->nr; i++)
+		explain(profile, by_lock->query, &locks->lines[i], EXPLAINED_PARTIES, &all[i]);
+	return all;
+}
+
+void explanations_free(struct explanation *explanations, size_t nr)
+{
+	for (size_t i = 0; i < nr; i++)
+		explanation_free(&explanations[i]);
+	free(explanations);
 }

@@ -2,7 +2,7 @@
 #ifndef LOCKSTAT_EXPLAIN_H
 #define LOCKSTAT_EXPLAIN_H
 
-#include "query/pivot.h"
+#include "query/causes.h"
 
 enum aspect {
 	ASPECT_WAITERS,
@@ -15,11 +15,14 @@ enum aspect {
 struct explanation {
 	struct query queries[NR_ASPECTS];
 	struct report reports[NR_ASPECTS];
+	struct cause causes;
 };
 
 struct lockcon_config explain_config(const struct query *by_lock);
 void explain(const struct profile *profile, const struct query *by_lock, const struct line *line,
 	     size_t max_lines, struct explanation *explanation);
 void explanation_free(struct explanation *explanation);
+struct explanation *explain_all(const struct profile *profile, const struct report *by_lock);
+void explanations_free(struct explanation *explanations, size_t nr);
 
 #endif /* LOCKSTAT_EXPLAIN_H */

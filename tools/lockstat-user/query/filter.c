@@ -22,13 +22,24 @@ static bool is_called(const struct lock *lock, const char *word)
 	return strtoull(word, &end, 16) == lock->id.address && !*end;
 }
 
-static bool has_lock(const struct filter *filter, const struct lock *lock)
+static bool has_lock(const struct filter *filter, const struct catalog *catalog,
+		     const struct lockcon_key *key)
 {
+	const struct lock *lock = catalog_lock(catalog, key);
+
 	for_each_word(word, filter->locks, filter->locks_size) {
-		if (lock && is_called(lock, word))
+		if (is_blocked(key->type) ? !strcmp(blocked_name(catalog, key), word) :
+					    lock && is_called(lock, word))
 			return true;
 	}
 	return false;
+}
+
+static bool has_type(const struct filter *filter, unsigned int type)
+{
+	if (type < END_OF_TYPES && filter->types >> type & 1)
+		return true;
+	return is_blocked(type) ? filter->blocked : !filter->types;
 }
 
 static bool is_function(const struct filter *filter, const struct catalog *catalog, __u64 ip)
@@ -98,11 +109,11 @@ bool filter_passes(const struct filter *filter, const struct catalog *catalog,
 	/* Such a row has no lock or type to filter by, so it always passes. */
 	if (row->flags & ROW_TYPELESS)
 		return true;
-	if (filter->types && (key->type >= LOCKCON_NR_TYPES || !(filter->types & 1U << key->type)))
+	if (!has_type(filter, key->type))
 		return false;
 	if (row->flags & ROW_OVERFLOW)
 		return true;
-	return (!filter->locks || has_lock(filter, catalog_lock(catalog, key))) &&
+	return (!filter->locks || has_lock(filter, catalog, key)) &&
 	       (!filter->functions || has_function(filter, catalog, key)) &&
 	       (!filter->cgroups || has_cgroup(filter, catalog_cgroup(catalog, key->cgroup)));
 }

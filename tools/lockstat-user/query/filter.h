@@ -5,12 +5,13 @@
 #include <argz.h>
 #include <stdbool.h>
 
-#include "model/catalog.h"
+#include "model/blocked.h"
 #include "model/row.h"
 
 /**
  * struct filter - which waits a report is about; each part is unset if 0 or NULL
- * @types: a bit for each
+ * @types: a bit for each. A blocked wait passes only if its type is named, or with @blocked.
+ * @blocked: blocked waits of every type pass too
  * @locks: names and addresses; an argz vector
  * @locks_size: its size
  * @functions: parts of a name in the waiter's stack; likewise
@@ -19,7 +20,8 @@
  * @cgroups_size: its size
  */
 struct filter {
-	__u32 types;
+	__u64 types;
+	bool blocked;
 	char *locks;
 	size_t locks_size;
 	char *functions;
@@ -30,6 +32,23 @@ struct filter {
 
 #define for_each_word(word, list, size) \
 	for (const char *(word) = NULL; ((word) = argz_next(list, size, word));)
+
+/* For the verbs that show blocked waits unasked, as long as the user names no types. */
+static inline struct filter with_blocked(struct filter filter)
+{
+	filter.blocked |= !filter.types;
+	return filter;
+}
+
+static inline bool wants_blocked(const struct filter *filter)
+{
+	return filter->blocked || filter->types & ALL_BLOCKED_TYPES;
+}
+
+static inline bool filter_is_set(const struct filter *filter)
+{
+	return filter->types || filter->locks || filter->functions || filter->cgroups;
+}
 
 __u32 filter_keys(const struct filter *filter);
 bool filter_passes(const struct filter *filter, const struct catalog *catalog,

@@ -4,6 +4,7 @@
 #include <stdint.h>
 #include <sys/param.h>
 
+#include "query/hangs.h"
 #include "query/lengths.h"
 #include "query/subject.h"
 #include "util/array.h"
@@ -84,6 +85,7 @@ static struct figures figures_of(const struct group *group, bool lengths, __u64 
 		counts_add(row->sort == ROW_HOLDS ? &figures.holds : &figures.waits, &row->counts);
 		states_add(figures.states, row->states);
 		figures.began = row->began;
+		figures.in_flight += row->sort == ROW_WAITING ? row->counts.contended : 0;
 	}
 	if (lengths)
 		add_lengths(group, &figures, histogram);
@@ -101,7 +103,7 @@ static const struct row *latest_of(const struct group *group)
 	return latest;
 }
 
-static bool passes(const struct row *row, const struct query *query, const struct catalog *catalog)
+bool row_passes(const struct row *row, const struct query *query, const struct catalog *catalog)
 {
 	if (query->until &&
 	    (row->sort == ROW_WAITING || row->began < query->from || row->began >= query->until))
@@ -113,8 +115,9 @@ static bool passes(const struct row *row, const struct query *query, const struc
 
 static bool answers(const struct row *row, const struct query *query, const struct catalog *catalog)
 {
-	return (row->sort == query->rows || (row->sort == ROW_WAITS && query->rows == ROW_HOLDS)) &&
-	       passes(row, query, catalog);
+	return (row->sort == query->rows || (row->sort == ROW_WAITS && query->rows == ROW_HOLDS) ||
+		(row->sort == ROW_WAITING && query->rows == ROW_WAITS && query->in_flight)) &&
+	       row_passes(row, query, catalog);
 }
 
 /* Fills @groups from the sorted @members, and returns the number of groups. */
@@ -188,12 +191,13 @@ static void add_up(struct report *report, const struct profile *profile)
 
 		if (row->flags & ROW_UNTIMED)
 			count_untimed(report, row, &profile->catalog);
-		if (!passes(row, report->query, &profile->catalog))
+		if (!row_passes(row, report->query, &profile->catalog))
 			continue;
 		if (row->sort == ROW_WAITS)
-			counts_add(is_grace(row->key.type) ? &report->grace : &report->locks,
-				   &row->counts);
-		if (row->sort == ROW_BLAME)
+			counts_add(&report->sums[class_of(row->key.type)], &row->counts);
+		if (row->sort == ROW_WAITING)
+			counts_add(&report->in_flight, &row->counts);
+		if (row->sort == ROW_BLAME && !is_blocked(row->key.type))
 			states_add(report->states, row->states);
 		if (row->flags & ROW_OVERFLOW && (row->sort == ROW_WAITS || row->sort == ROW_HOLDS))
 			report->nr_overflowed += row->counts.contended;
@@ -223,8 +227,13 @@ void pivot(const struct profile *profile, const struct query *query, struct repo
 		.nr_in_flight = profile_nr_in_flight(profile),
 		.about = profile->about,
 		.status = profile->status,
+		.budget = profile->budget,
+		.hangs = query->rows == ROW_NOW ? hangs_of(profile, query) : NULL,
 	};
 	add_up(report, profile);
+	/* A blocked wait's name is in no catalog. */
+	if (report->sums[CLASS_BLOCKED].contended)
+		report->unmatched_lock = NULL;
 
 	if (query->max_stack[HOLDER] && !query->max_stack[WAITER]) {
 		struct query without_stacks = *query;
@@ -239,10 +248,10 @@ void pivot(const struct profile *profile, const struct query *query, struct repo
 	}
 }
 
-/* Returns @line's fraction of all lock wait time, or of all grace-period time if it is of those. */
+/* Returns @line's fraction of the time of all the finished waits of its class. */
 double share_of(const struct report *report, const struct line *line)
 {
-	__u64 total = (line->grace ? report->grace : report->locks).wait_total;
+	__u64 total = report->sums[line->class].wait_total;
 
 	return total ? (double)line->figures.waits.wait_total / total : 0;
 }
@@ -266,4 +275,5 @@ void report_free(struct report *report)
 	table_free(&report->main);
 	table_free(&report->overview);
 	table_free(&report->waiting);
+	hangs_free(report->hangs);
 }

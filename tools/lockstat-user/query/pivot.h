@@ -24,7 +24,7 @@ struct label {
 /**
  * struct line - one row of a report
  * @flags: those of the profile's rows
- * @grace: it is about grace periods
+ * @class: of its waits
  * @kind: of its lock, if it has one
  * @lock: and its address
  * @labels: for the dimensions of its table
@@ -34,7 +34,7 @@ struct label {
  */
 struct line {
 	__u32 flags;
-	bool grace;
+	enum wait_class class;
 	__u32 kind;
 	__u64 lock;
 	struct label labels[NR_DIMENSIONS];
@@ -55,9 +55,10 @@ struct table {
  * @main: its answer, sorted and cut as it asks
  * @overview: if that has only holders' stacks, the same without them
  * @waiting: all the waits still in flight, longest first
- * @locks: the sum of the finished waits for locks, before the cut
- * @grace: and of those for grace periods
- * @states: how the former divide, if holders were recorded
+ * @sums: of the finished waits of each class, before the cut
+ * @in_flight: the sum of the waits of all classes that had not ended
+ * @hangs: of a report on the present: the first of its trees
+ * @states: how the waits for locks divide, if holders were recorded
  * @unmatched_lock: one that the query asks for, and that nobody waited for
  * @nr_overflowed: finished waits and holds that found the kernel's table full
  * @nr_untimed: waiters whose lock is not known, before the cut
@@ -65,14 +66,16 @@ struct table {
  * @nr_in_flight: the waits that had not ended, whatever the filter
  * @about: as in the profile, or as for the interval
  * @status: likewise
+ * @budget: as in the profile
  */
 struct report {
 	const struct query *query;
 	struct table main;
 	struct table overview;
 	struct table waiting;
-	struct lockcon_counts locks;
-	struct lockcon_counts grace;
+	struct lockcon_counts sums[NR_CLASSES];
+	struct lockcon_counts in_flight;
+	struct hang *hangs;
 	__u64 states[NR_STATES];
 	const char *unmatched_lock;
 	__u64 nr_overflowed;
@@ -81,8 +84,10 @@ struct report {
 	__u64 nr_in_flight;
 	struct about about;
 	struct lockcon_status status;
+	struct budget budget;
 };
 
+bool row_passes(const struct row *row, const struct query *query, const struct catalog *catalog);
 void pivot(const struct profile *profile, const struct query *query, struct report *report);
 double share_of(const struct report *report, const struct line *line);
 double average_waiting(const struct report *report, const struct line *line);

@@ -19,7 +19,7 @@ struct lockcon_config query_config(const struct query *query)
 	struct lockcon_config config = {
 		.keys = keys_of(query, WAITER) | filter_keys(&query->filter),
 		.holder_keys = keys_of(query, HOLDER),
-		.types = query->filter.types,
+		.types = (__u32)query->filter.types,
 		.max_stack = MAX(query->max_stack[WAITER], query->max_stack[HOLDER]),
 	};
 
@@ -37,6 +37,8 @@ struct lockcon_config query_config(const struct query *query)
 	if (query->rows == ROW_HOLDS)
 		config.flags = LOCKCON_RECORD_HOLDS;
 	else if (query->rows != ROW_WAITS)
-		config.flags = LOCKCON_RECORD_HOLDERS;
+		config.flags = LOCKCON_RECORD_HOLDERS | LOCKCON_RECORD_BRIEF;
+	if (wants_blocked(&query->filter))
+		config.flags |= RECORD_OF_STALLS;
 	return config;
 }

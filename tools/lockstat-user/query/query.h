@@ -43,6 +43,8 @@ enum party {
  * @merge_tasks: and so are tasks
  * @lengths: percentiles are wanted
  * @histograms: and those too
+ * @in_flight: waits that have not ended count too, with their lengths so far
+ * @past_wrappers: a caller is the first function on its stack that means something
  * @max_stack: lines are also told apart by this many frames of each party's stack
  * @filter: which waits
  * @same_lock_as: only those for the lock of this line of another report, unless NULL
@@ -58,6 +60,8 @@ struct query {
 	bool merge_tasks;
 	bool lengths;
 	bool histograms;
+	bool in_flight;
+	bool past_wrappers;
 	unsigned int max_stack[NR_PARTIES];
 	struct filter filter;
 	const struct line *same_lock_as;
@@ -72,6 +76,8 @@ static inline unsigned int dimensions_of(const struct query *query, enum party p
 {
 	return query->dimensions >> party * HOLDER_SHIFT & WAITER_DIMENSIONS;
 }
+
+#define RECORD_OF_STALLS (LOCKCON_RECORD_HOLDERS | LOCKCON_RECORD_BRIEF | LOCKCON_RECORD_STALLS)
 
 struct lockcon_config query_config(const struct query *query);
 

@@ -11,6 +11,12 @@ static const struct lockcon_key *key_of(const struct row *row, enum party party)
 	return party == WAITER ? &row->key : &row->holder;
 }
 
+static __u64 caller_of(const struct lockcon_key *key, const struct query *query,
+		       const struct catalog *catalog)
+{
+	return query->past_wrappers ? telling_caller(catalog, key) : key->caller;
+}
+
 static struct actor actor_of(const struct row *row, enum party party, const struct query *query,
 			     const struct catalog *catalog)
 {
@@ -22,7 +28,7 @@ static struct actor actor_of(const struct row *row, enum party party, const stru
 
 	if (dimensions & DIMENSION(CALLER)) {
 		actor.type = key->type;
-		actor.caller = key->caller;
+		actor.caller = caller_of(key, query, catalog);
 	}
 	if (dimensions & DIMENSION(TASK)) {
 		actor.context = row->flags & ROW_OVERFLOW ? LOCKCON_CONTEXT_TASK : key->context;
@@ -49,6 +55,8 @@ static void add_lock(struct subject *subject, const struct lockcon_key *key, boo
 
 	subject->kind = kind_of(key->type);
 	subject->lock_name = lock && lock->name ? lock->name : "";
+	if (is_blocked(key->type))
+		subject->lock_name = blocked_name(catalog, key);
 	subject->lock = merge && *subject->lock_name ? 0 : key->lock;
 }
 
@@ -73,7 +81,7 @@ struct subject subject_of(const struct row *row, const struct query *query,
 	const struct lockcon_key *key = &row->key;
 	struct subject subject = {
 		.flags = row->flags,
-		.grace = is_grace(key->type),
+		.class = class_of(key->type),
 		.lock_name = "",
 		.began = is_single(row->sort) ? row->began : 0,
 	};
@@ -101,7 +109,7 @@ static int compare_actors(const struct actor *a, const struct actor *b)
 int compare_subjects(const struct subject *a, const struct subject *b)
 {
 	return compare(a->flags, b->flags) ?:
-	       compare(a->grace, b->grace) ?:
+	       compare(a->class, b->class) ?:
 	       compare(a->began, b->began) ?:
 	       compare(a->lock, b->lock) ?:
 	       strcmp(a->lock_name, b->lock_name) ?:
@@ -149,7 +157,8 @@ static struct label label_of(enum dimension dimension, const struct subject *sub
 	case BY_CALLER:
 		if (typed)
 			label.lead = type_name(key->type);
-		label.name = name ? formatted("%s", name) : frame_name(catalog, key->caller);
+		label.name = name ? formatted("%s", name) :
+				    frame_name(catalog, subject->actors[party].caller);
 		break;
 	case BY_TASK:
 		snprintf(label.lead.text, sizeof(label.lead.text), "%d",
@@ -178,7 +187,7 @@ void label_line(struct line *line, const struct subject *subject, const struct r
 	struct label *last = NULL;
 
 	line->flags = subject->flags;
-	line->grace = subject->grace;
+	line->class = subject->class;
 	line->kind = subject->kind;
 	line->lock = subject->lock;
 	for_each_dimension(dimension, query->dimensions) {
@@ -187,15 +196,12 @@ void label_line(struct line *line, const struct subject *subject, const struct r
 		if (query->merge_tasks && (dimension == BY_TASK || dimension == BY_HOLDER_TASK))
 			last->lead = (struct name){ "0" };
 	}
-	/*
-	 * Lines by task or cgroup alone have no column that shows a grace period, so tag the
-	 * name.
-	 */
-	if (subject->grace && last &&
+	/* Lines by task or cgroup alone have no column that shows the class, so tag the name. */
+	if (subject->class != CLASS_LOCK && last &&
 	    !(query->dimensions & ~(DIMENSION(TASK) | DIMENSION(CGROUP)))) {
 		char *name = last->name;
 
-		last->name = formatted("%s [grace]", name);
+		last->name = formatted("%s [%s]", name, class_name(subject->class));
 		free(name);
 	}
 	for_each_party(party)

@@ -20,7 +20,7 @@ struct actor {
 /* What tells one line from another. Fields that the query ignores are zero. */
 struct subject {
 	__u16 flags;
-	bool grace;
+	__u8 class;
 	__u32 kind;
 	__u64 lock;
 	const char *lock_name;

@@ -58,12 +58,12 @@ static struct lockcon_key party(__u64 shift, __u32 id)
 static void add(__u64 shift, __u32 id, __u64 length)
 {
 	struct row row = { ROW_WAITS, 0, party(shift, id), .counts = counts_of_one(length, 1) };
-	unsigned int bits = 64 - __builtin_clzll(length | 4) - 3;
 
-	row.key.length = 4 * bits + (length >> bits);
+	row.key.length = length_class(length);
 	profile_add(&profile, &row);
 
-	row = (struct row){ ROW_BLAME, ROW_HAS_HOLDER, party(shift, id), party(shift, 3 - id),
+	row = (struct row){ ROW_BLAME, ROW_HAS_HOLDER, party(shift, id),
+			    .holder = party(shift, 3 - id),
 			    .counts = row.counts, .states[STATE_THROTTLED] = length };
 	profile_add(&profile, &row);
 }
@@ -76,7 +76,7 @@ static void add_sample(void)
 	add(0, 1, 2 * SECOND);
 	add(0, 2, SECOND);
 	profile_add(&profile, &(struct row){
-		ROW_WORST, ROW_HAS_HOLDER, party(0, 1), party(0, 2), 1001 * SECOND,
+		ROW_WORST, ROW_HAS_HOLDER, party(0, 1), { party(0, 2) }, 1001 * SECOND,
 		counts_of_one(2 * SECOND, 1), .states[STATE_THROTTLED] = 2 * SECOND
 	});
 	save("a");
@@ -154,8 +154,8 @@ TEST(no_part_of_a_capture_passes_for_the_whole)
 		refused(whole, size, "copy or record it again");
 		whole[i] ^= 0x10;
 	}
-	whole[8] = 2;
-	refused(whole, size, "newer format, 2; upgrade");
+	whole[8] = 3;
+	refused(whole, size, "newer format, 3; upgrade");
 	free(whole);
 }
 
@@ -334,13 +334,15 @@ TEST(explain_is_one_plain_answer)
 {
 	add_sample();
 	CHECK_TEXT(lockstat("explain -i a -G web"),
+		   "cat waited 3.00 s for big_lock (mutex).\n\n"
 		   "2.00 s from 1970-01-01 00:16:40, on Linux 6.12 with 2 CPUs\n\n"
 		   "1. big_lock (mutex) at a0: 100% of wait time\n"
 		   "   waits    2 in 3.00 s; 1.50 waiting on average; 0% spinning, 100% asleep\n"
 		   "   waiters  cat in reader+0x10 100%\n"
 		   "   holders  " ESCAPED " in writer+0x20 100%\n"
 		   "   doing    throttled by its cgroup 100%\n"
-		   "   worst    2.00 s from 00:16:41.000: cat (1) behind " ESCAPED " (2)\n");
+		   "   worst    2.00 s from 00:16:41.000: cat (1) behind " ESCAPED " (2)\n"
+		   "this capture has no blocked waits, chains or budget\n");
 }
 
 TEST(explain_leaves_out_a_share_that_rounds_to_nothing)
@@ -416,5 +418,24 @@ TEST(format_1_with_the_unknown_state_still_opens)
 	expected = read_file("samples/format-1-unknown.csv", &size);
 	CHECK_TEXT(lockstat("report samples/format-1-unknown.data -tox, -F " STATES_SHOWN),
 		   expected);
+	free(expected);
+}
+
+/* Likewise, around three tasks of "traffic chain" that wait for one another, and for a timer. */
+TEST(format_2_still_opens)
+{
+	const char *explain = "explain -i samples/format-2.data -L traffic_chain_a --json";
+	size_t size;
+	char *expected;
+
+	enter_scratch();
+	expected = read_file("samples/format-2.csv", &size);
+	CHECK_TEXT(lockstat("report samples/format-2.data --blocked --pairs -l -v -x,"), expected);
+	CHECK_TEXT(json_at(explain, "/stalls/0/chains/0/0/comm"), "second");
+	CHECK_TEXT(json_at(explain, "/stalls/0/chains/0/1/lock"), "traffic_chain_b");
+	CHECK_TEXT(json_at(explain, "/stalls/0/chains/0/2/comm"), "first");
+	CHECK_TEXT(json_at(explain, "/stalls/0/chains/0/3/type"), "completion");
+	CHECK_TEXT(json_at(explain, "/stalls/0/chains/0/4/link"), "interrupt");
+	CHECK_TEXT(json_at(explain, "/budget/tasks"), "6");
 	free(expected);
 }

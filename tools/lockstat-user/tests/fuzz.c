@@ -86,6 +86,16 @@ TEST(mutated_captures_do_no_harm)
 	fuzz("samples/format-1.data", false, reports, ARRAY_SIZE(reports));
 }
 
+TEST(mutated_chains_do_no_harm)
+{
+	static const char *const reports[] = {
+		"explain -i f", "explain -i f -E 9 --json", "report f --blocked -l -o",
+	};
+
+	setenv("FUZZ_ROUNDS", "150", 0);
+	fuzz("samples/format-2.data", false, reports, ARRAY_SIZE(reports));
+}
+
 TEST(mutated_stats_do_no_harm)
 {
 	static const char *const reports[] = {

@@ -169,7 +169,7 @@ TEST(holders_are_recorded_only_when_asked_for)
 
 	PARSE("-a", "-t", "-o");
 	config = query_config(&options.query);
-	CHECK(config.flags == LOCKCON_RECORD_HOLDERS && !config.max_stack);
+	CHECK(config.flags == (LOCKCON_RECORD_HOLDERS | LOCKCON_RECORD_BRIEF) && !config.max_stack);
 	CHECK(!config.keys && config.holder_keys == LOCKCON_KEY_TASK);
 }
 

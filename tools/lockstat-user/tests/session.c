@@ -44,8 +44,9 @@ static int look_up(struct lockcon_symbol *symbol)
 	return 0;
 }
 
-static int list_untimed(const struct lockcon_array *array)
+static int list_untimed(const struct lockcon_fetch *fetch)
 {
+	const struct lockcon_array *array = &fetch->records;
 	struct lockcon_waiter *waiters = (void *)array->address;
 
 	if ((__u64)module.nr_waiters > array->nr)
@@ -61,7 +62,7 @@ static int answer(unsigned long request, void *argument)
 	case LOCKCON_IOC_VERSION:
 		*(__u32 *)argument = module.version;
 		return 0;
-	case LOCKCON_IOC_START:
+	case LOCKCON_IOC_START2:
 		return -module.start_error;
 	case LOCKCON_IOC_STOP:
 		emit(&module.row_at_stop);
@@ -71,7 +72,7 @@ static int answer(unsigned long request, void *argument)
 			.duration = 42, .losses[LOCKCON_LOSS_NO_SLOT] = module.nr_without_slot,
 		};
 		return 0;
-	case LOCKCON_IOC_WAITERS:
+	case LOCKCON_IOC_FETCH:
 		return list_untimed(argument);
 	case LOCKCON_IOC_SYMBOL:
 		return look_up(argument);
@@ -148,6 +149,9 @@ TEST(a_refused_start_gets_a_remedy)
 	module.start_error = ENETDOWN;
 	CHECK(session_start(&session, &config) == -1);
 	CHECK_COMPLAINT("'sysctl kernel.ftrace_enabled=1'");
+	module.start_error = ENOTTY;
+	CHECK(session_start(&session, &config) == -1);
+	CHECK_COMPLAINT("older than lockstat; run 'rmmod lockcon'");
 	module.start_error = ENOMEM;
 	CHECK(session_start(&session, &config) == -1);
 	CHECK_COMPLAINT("smaller -M");

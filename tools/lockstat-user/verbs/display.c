@@ -16,7 +16,7 @@
 
 int display_open(struct display *display, const struct query *query, const struct layout *layout)
 {
-	*display = (struct display){ .query = *query, .layout = *layout };
+	*display = (struct display){ .query = stalls_query(query), .layout = *layout };
 	if (!isatty(STDIN_FILENO) || !isatty(STDOUT_FILENO)) {
 		warnx("top needs a terminal; for a script, use 'lockstat -a -l -I 1'");
 		return -1;
@@ -51,7 +51,7 @@ static void open_lock(struct display *display)
 
 	if (is_open(display) || !display->report.main.nr)
 		return;
-	display->opened = (struct line){ line->flags, line->grace, line->kind, line->lock };
+	display->opened = (struct line){ line->flags, line->class, line->kind, line->lock };
 	display->opened.labels[BY_LOCK].name = formatted("%s", line->labels[BY_LOCK].name);
 }
 
@@ -59,7 +59,8 @@ static void write_lock(FILE *out, const struct display *display, size_t height)
 {
 	const struct table *table = &display->report.main;
 	const struct line *opened = &display->opened;
-	size_t nr_lines = MAX(height, FIXED_LINES + 2) - FIXED_LINES;
+	/* Half of the room is left for the chains. */
+	size_t nr_lines = (MAX(height, FIXED_LINES + 4) - FIXED_LINES) / 2;
 	struct explanation explanation;
 
 	for (size_t i = 0; i < table->nr; i++) {
@@ -74,7 +75,7 @@ static void write_lock(FILE *out, const struct display *display, size_t height)
 		explanation_free(&explanation);
 		return;
 	}
-	fputs("no wait for that lock ended in this time\n", out);
+	fputs("nothing waited for that lock in this time\n", out);
 }
 
 /* Returns the line of the screen that the cursor is on. */

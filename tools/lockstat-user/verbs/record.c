@@ -17,10 +17,10 @@ static struct lockcon_config everything(const struct options *options)
 	return (struct lockcon_config){
 		.keys = who | LOCKCON_KEY_LOCK | LOCKCON_KEY_LENGTH,
 		.holder_keys = holders ? who : 0,
-		.flags = (holders ? LOCKCON_RECORD_HOLDERS : 0) |
+		.flags = (holders ? RECORD_OF_STALLS : 0) |
 			 (options->given & GIVEN(HOLD) ? LOCKCON_RECORD_HOLDS : 0),
 		.max_stack = options->max_stack ?: LOCKCON_MAX_STACK,
-		.types = options->query.filter.types,
+		.types = (__u32)options->query.filter.types,
 	};
 }
 
@@ -67,6 +67,10 @@ int verb_record(struct options *options)
 		warnx("a capture is not for a terminal; give -o a file, or use a pipe");
 		return STATUS_FAILED;
 	}
+	if (options->given & GIVEN(NO_HOLDERS) && wants_blocked(&options->query.filter)) {
+		warnx("blocked waits come with the holders' journal; drop --no-holders");
+		return STATUS_FAILED;
+	}
 	if (live_open(&live, options, &profile))
 		return STATUS_FAILED;
 	if (output_open(&output, options->output, OUTPUT_CAPTURE)) {
@@ -80,7 +84,7 @@ int verb_record(struct options *options)
 		output_abandon(&output);
 	} else {
 		nr_in_flight = profile_nr_in_flight(&profile);
-		waits = apply_filter(&profile, options->query.filter);
+		waits = apply_filter(&profile, with_blocked(options->query.filter));
 		nr_left_out = capture_write(output.file, &profile, MAX_CAPTURE);
 		status = output_commit(&output) ? STATUS_FAILED : 0;
 		if (!status && options->output && !options->layout.quiet)

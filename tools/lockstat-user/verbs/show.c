@@ -1,11 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
 /* From a profile to its report, wherever the profile came from. */
+#include "cli/rules.h"
 #include "files/capture.h"
 #include "util/array.h"
 #include "util/clock.h"
 #include "verbs/show.h"
-
-#define EXPLAINED_PARTIES 5
 
 int open_report(struct output *output, struct options *options)
 {
@@ -17,22 +16,20 @@ int open_report(struct output *output, struct options *options)
 	return 0;
 }
 
-static void show_explanations(FILE *out, const struct profile *profile, const struct report *report,
-			      const struct layout *layout)
+static void show_stalls(FILE *out, const struct profile *profile, const struct query *query,
+			const struct options *options)
 {
-	const struct table *locks = &report->main;
-	struct explanation *all = zalloc((locks->nr + 1) * sizeof(*all));
+	const __u64 choices = GIVEN(ENTRIES) | GIVEN(TYPES) | GIVEN(LOCKS) | GIVEN(FUNCTIONS);
+	const struct layout *layout = &options->layout;
+	struct stalls stalls;
 
-	for (size_t i = 0; i < locks->nr; i++)
-		explain(profile, report->query, &locks->lines[i], EXPLAINED_PARTIES, &all[i]);
-
-	layout->format->explain(out, report, all, layout);
+	stalls_find(profile, query, options->given & choices, &stalls);
+	layout->format->explain(out, profile, query, &stalls, layout);
 	fflush(out);
-	print_footer(for_scripts(layout) ? stderr : out, report);
-
-	for (size_t i = 0; i < locks->nr; i++)
-		explanation_free(&all[i]);
-	free(all);
+	print_footer(for_scripts(layout) ? stderr : out, &stalls.report);
+	if (!(profile->about.flags & LOCKCON_RECORD_STALLS) && !for_scripts(layout))
+		fputs("this capture has no blocked waits, chains or budget\n", out);
+	stalls_free(&stalls);
 }
 
 void show(FILE *out, const struct profile *profile, const struct query *query,
@@ -40,11 +37,12 @@ void show(FILE *out, const struct profile *profile, const struct query *query,
 {
 	struct report report;
 
+	if (options->verb == VERB_EXPLAIN) {
+		show_stalls(out, profile, query, options);
+		return;
+	}
 	pivot(profile, query, &report);
-	if (options->verb == VERB_EXPLAIN)
-		show_explanations(out, profile, &report, &options->layout);
-	else
-		print_report(out, stderr, &report, &options->layout);
+	print_report(out, stderr, &report, &options->layout);
 	options->layout.continued = true;
 	report_free(&report);
 }
@@ -65,7 +63,9 @@ static int check_capture(const char *path, const struct options *options, const 
 
 	if (missing & LOCKCON_RECORD_HOLDERS)
 		warnx("%s has no holders; record without --no-holders", path);
-	else if (missing)
+	else if (missing & LOCKCON_RECORD_STALLS)
+		warnx("%s is from before lockcon saw blocked waits; record again", path);
+	else if (missing & LOCKCON_RECORD_HOLDS)
 		warnx("%s has no acquisitions or hold times; record with --hold", path);
 	else if (query->rows == ROW_WORST && query->max_lines > about->worst)
 		warnx("%s keeps the %u worst waits; give a smaller -E", path, about->worst);

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The locks of the latest interval, on a screen that follows them. */
+/* The stalls of the latest interval, on a screen that follows them. */
 #include "verbs/display.h"
 #include "verbs/live.h"
 #include "verbs/show.h"
@@ -7,12 +7,28 @@
 
 #define KEY_PERIOD_MS 20
 
-/* Moves the rows of the interval in @window to @shown, which borrows the names. */
-static void take_interval(struct profile *shown, struct profile *recorded, struct query window)
+/* Drops the rows of @shown, and its links if those are its own. */
+static void drop_shown(struct profile *shown, const struct profile *recorded)
 {
 	profile_drop_rows(shown);
+	if (shown->catalog.links.by_id != recorded->catalog.links.by_id)
+		links_free(&shown->catalog.links);
+}
+
+/* Moves the rows of the interval in @window to @shown, which borrows the names. */
+static void take_interval(struct profile *shown, struct recorder *recorder, struct query window)
+{
+	struct profile *recorded = recorder->profile;
+
+	recorder_add_in_flight(recorder);
+	drop_shown(shown, recorded);
 	*shown = *recorded;
 	recorded->entries = NULL;
+	/* Or else the chains of past intervals would leave no room for new ones. */
+	if (links_nr(&recorded->catalog.links) > MAX_LINKS / 2)
+		recorder_forget_links(recorder);
+	/* The budget is settled only when a run ends. */
+	shown->budget = (struct budget){};
 	shown->about.began = window.from;
 	shown->status.duration = window.until - window.from;
 }
@@ -33,7 +49,7 @@ static int follow(struct live *live, struct display *display, struct profile *sh
 		if (display->paused) {
 			profile_drop_rows(live->profile);
 		} else {
-			take_interval(shown, live->profile, window);
+			take_interval(shown, &live->recorder, window);
 			display_show(display, shown);
 		}
 	}
@@ -67,7 +83,7 @@ static int top_live(struct options *options)
 	 */
 	live_stop(&live, STATUS_FAILED);
 	live_close(&live, STATUS_FAILED);
-	profile_drop_rows(&shown);
+	drop_shown(&shown, &recorded);
 	profile_free(&recorded);
 	return status;
 }

@@ -1,0 +1,9 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef LOCKSTAT_LINK_NAMES_H
+#define LOCKSTAT_LINK_NAMES_H
+
+#include "model/catalog.h"
+
+void name_links(struct catalog *catalog, __u32 *nr_named);
+
+#endif /* LOCKSTAT_LINK_NAMES_H */

@@ -1,0 +1,96 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Keeps each distinct link once (hash consing), so that a whole chain is one 32-bit id. */
+#include <stddef.h>
+
+#include "model/links.h"
+
+#define IDENTITY_SIZE offsetof(struct link, pid)
+
+struct link_entry {
+	UT_hash_handle hh;
+	__u32 id;
+	struct link link;
+};
+
+const char *link_kind_name(enum link_kind kind)
+{
+#define NAME(id, name) name,
+	static const char *const names[] = { LINK_KINDS(NAME) };
+
+	return names[kind];
+}
+
+/* An id that @links does not have gives the unknown root. */
+struct link *links_at(const struct links *links, __u32 id)
+{
+	static struct link unknown;
+
+	if (!id || id > links_nr(links))
+		return &unknown;
+	return &(*(struct link_entry **)_utarray_eltptr(links->by_id, id - 1))->link;
+}
+
+static __u32 append(struct links *links, const struct link *link)
+{
+	struct link_entry *entry = zalloc(sizeof(*entry));
+
+	links->by_id = links->by_id ?: array_of(sizeof(entry));
+	utarray_push_back(links->by_id, &entry);
+	entry->id = links_nr(links);
+	entry->link = *link;
+	entry->link.length = links_at(links, link->next)->length + 1;
+	HASH_ADD(hh, links->by_content, link, IDENTITY_SIZE, entry);
+	return entry->id;
+}
+
+/* Drops the links from after @wait up to and including the next wait. */
+static void shorten(const struct links *links, struct link *wait)
+{
+	const struct link *link = links_at(links, wait->next);
+
+	while (!is_root(link->kind) && link->kind != LINK_WAIT)
+		link = links_at(links, link->next);
+	if (link->kind == LINK_WAIT) {
+		wait->next = link->next;
+		wait->flags |= LINK_CUT;
+	}
+}
+
+/* Returns the id of @link, or that of the unknown root if there is no room for @link. */
+__u32 links_add(struct links *links, struct link link)
+{
+	struct link_entry *entry;
+
+	if (link.kind == LINK_WAIT && links_at(links, link.next)->length + 3 >= MAX_CHAIN)
+		shorten(links, &link);
+
+	HASH_FIND(hh, links->by_content, &link, IDENTITY_SIZE, entry);
+	if (entry) {
+		if (entry->link.pid != link.pid)
+			entry->link.pid = 0;
+		return entry->id;
+	}
+	if (links_nr(links) < MAX_LINKS && links_at(links, link.next)->length < MAX_CHAIN)
+		return append(links, &link);
+	links->nr_lost++;
+	return 0;
+}
+
+/* Adds a link from a capture, under the next id. False if @link cannot be one. */
+bool links_load(struct links *links, const struct link *link)
+{
+	if (link->kind >= NR_LINK_KINDS || link->next > links_nr(links) ||
+	    links_nr(links) >= MAX_LINKS || links_at(links, link->next)->length >= MAX_CHAIN ||
+	    link->device_name[sizeof(link->device_name) - 1])
+		return false;
+	append(links, link);
+	return true;
+}
+
+void links_free(struct links *links)
+{
+	hash_free(links->by_content, free);
+	if (links->by_id)
+		utarray_free(links->by_id);
+	*links = (struct links){};
+}

@@ -1,0 +1,105 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * A chain says why a task waited. It is a list of links: the wait, who ended that wait, what
+ * that task was waiting for in turn, and so on to a root. Chains with the same end share it.
+ */
+#ifndef LOCKSTAT_LINKS_H
+#define LOCKSTAT_LINKS_H
+
+#include <stdbool.h>
+#include <linux/lockcon.h>
+
+#include "util/memory.h"
+
+#define MAX_LINKS	200000
+/* A longer chain loses links from its middle. */
+#define MAX_CHAIN	24
+
+/* Captures keep these by number, so a new one goes last. X(kind, name) */
+#define LINK_KINDS(X)								\
+	X(UNKNOWN,	"unknown")						\
+	X(WAIT,		"wait")		/* key: the lock, type and caller */	\
+	X(WRITER,	"queued_writer") /* key: the writer ahead of a reader */	\
+	X(HOLDER,	"holder")	/* key: the task, and its function */	\
+	X(WAKER,	"waker")	/* likewise */				\
+	X(RUNNING,	"running")	/* key: the function, if sampled */	\
+	X(PREEMPTED,	"preempted")	/* key: the task that had the CPU */	\
+	X(THROTTLED,	"throttled")	/* key: the cgroup */			\
+	X(ASLEEP,	"asleep")						\
+	X(IO,		"io")							\
+	X(INTERRUPT,	"interrupt")	/* key: its context and function */	\
+	X(DELAY,	"delay")						\
+	X(GRACE,	"grace")						\
+	X(KEPT,		"left_held")						\
+	X(EXITED,	"exited")						\
+	X(HANDOVER,	"handover")						\
+	X(DEADLOCK,	"deadlock")						\
+	X(NO_TAKER,	"unknown_taker")					\
+	X(READERS,	"unknown_readers")
+
+#define LINK_ID(id, name) LINK_##id,
+
+enum link_kind { LINK_KINDS(LINK_ID) NR_LINK_KINDS };
+
+#define LINK_GUESS	0x1
+#define LINK_RECLAIM	0x2	/* the task was reclaiming memory */
+#define LINK_COMPACT	0x4	/* or compacting memory */
+#define LINK_READER	0x8	/* the holder had the lock to read */
+#define LINK_TAKER	0x10	/* it took the lock, and did not release it */
+#define LINK_RELEASER	0x20	/* it released a lock that records no taker */
+#define LINK_NEXT	0x40	/* it had been woken to take the lock */
+#define LINK_CUT	0x80	/* links after this one have been left out */
+
+/**
+ * struct link - one step of a chain; the fields before @pid tell it from all others
+ * @next: the id of the next link. That of a root is 0, which is also the id of an unknown root.
+ * @kind: an enum link_kind
+ * @flags: the flags above
+ * @key: see LINK_KINDS(). A task that is named without its pid may be any task of that name.
+ * @device: of I/O, as new_encode_dev() gives it, or 0
+ * @pid: of the task in @key, as long as there has been only one such task; else 0
+ * @length: how many links the chain has from here on
+ * @quota: the cgroup, at or above that of @key, whose quota did the throttling; 0 if not known
+ * @device_name: that of @device, or empty
+ */
+struct link {
+	__u32 next;
+	__u16 kind;
+	__u16 flags;
+	struct lockcon_key key;
+	__u64 device;
+	__u32 pid;
+	__u32 length;
+	__u64 quota;
+	char device_name[32];
+};
+
+/* All the links of a profile. All zeroes when empty. Ids count from 1, in order of making. */
+struct links {
+	struct link_entry *by_content;
+	UT_array *by_id;
+	__u64 nr_lost;	/* how often a link has found the table full */
+};
+
+static inline bool is_root(enum link_kind kind)
+{
+	return kind < LINK_WAIT || kind > LINK_WAKER;
+}
+
+static inline __u32 links_nr(const struct links *links)
+{
+	return links->by_id ? utarray_len(links->by_id) : 0;
+}
+
+const char *link_kind_name(enum link_kind kind);
+__u32 links_add(struct links *links, struct link link);
+bool links_load(struct links *links, const struct link *link);
+struct link *links_at(const struct links *links, __u32 id);
+void links_free(struct links *links);
+
+static inline __u32 links_root(struct links *links, enum link_kind kind)
+{
+	return links_add(links, (struct link){ .kind = kind });
+}
+
+#endif /* LOCKSTAT_LINKS_H */

@@ -1,0 +1,162 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The JSON of a verdict, a budget, chains and trees of waits. Documentation/formats.rst has it. */
+#include <string.h>
+
+#include "print/json_chains.h"
+#include "print/print.h"
+
+static void set_flag(json_object *object, const char *key, bool value)
+{
+	set(object, key, must(json_object_new_boolean(value)));
+}
+
+static void set_if_known(json_object *object, const char *key, const char *text)
+{
+	if (text)
+		set_text(object, key, text);
+}
+
+json_object *verdict_as_json(const struct stalls *stalls)
+{
+	json_object *object = new_object();
+	size_t size;
+	char *text;
+	FILE *out = must(open_memstream(&text, &size));
+
+	print_verdict(out, stalls);
+	fclose(out);
+	text[size - 1] = '\0';
+	*strchrnul(text, '\n') = strchr(text, '\n') ? ' ' : '\0';
+
+	set_flag(object, "matters", stalls->matter);
+	set(object, "text", must(json_object_new_string(text)));
+	set_number(object, "wait_total", stalls->waits.wait_total);
+	set_number(object, "wait_max", stalls->waits.wait_max);
+	free(text);
+	return object;
+}
+
+/* NULL, which is JSON's null, if the recording has no budget. */
+json_object *budget_as_json(const struct budget *budget)
+{
+#define NAME(id, name, words) name,
+	static const char *const names[] = { BUDGET_LINES(NAME) };
+	json_object *object = budget->nr_tasks ? new_object() : NULL;
+
+	if (!object)
+		return NULL;
+	set_number(object, "tasks", budget->nr_tasks);
+	set_number(object, "tasks_unsure", budget->nr_unsure);
+	for (enum budget_line line = 0; line < NR_BUDGET_LINES; line++)
+		set_number(object, names[line], budget->lines[line]);
+	if (budget->cpu_wait_unknown)
+		set(object, names[BUDGET_CPU_WAIT], NULL);
+	return object;
+}
+
+static const char *role_of(const struct step *holder)
+{
+	return holder->flags & LINK_RELEASER ? "releaser" : holder->flags & LINK_NEXT ? "next" :
+	       holder->flags & LINK_TAKER ? "taker" : holder->flags & LINK_READER ? "reader" : NULL;
+}
+
+static json_object *step_as_json(const struct step *step)
+{
+	json_object *object = new_object(), *stack;
+	char address[sizeof(step->address) * 2 + 1];
+
+	set_text(object, "link", link_kind_name(step->kind));
+	set_flag(object, "guess", step->flags & LINK_GUESS);
+	set_if_known(object, "role", role_of(step));
+	if (step->kind == LINK_WAIT)
+		set_text(object, "type", type_name(step->type).text);
+	if (step->context != LOCKCON_CONTEXT_TASK)
+		set_text(object, "context", context_name(step->context).text);
+	set_if_known(object, "comm", step->task);
+	if (step->pid)
+		set_number(object, "pid", step->pid);
+	set_if_known(object, "function", step->function);
+	set_if_known(object, "cgroup", step->cgroup);
+	set_if_known(object, step->kind == LINK_IO ? "device" :
+			     step->kind == LINK_THROTTLED ? "quota" : "lock", step->object);
+	snprintf(address, sizeof(address), "%llx", step->address);
+	set_if_known(object, "address", step->address ? address : NULL);
+	if (step->flags & LINK_CUT)
+		set_flag(object, "cut", true);
+
+	stack = *step->frames ? set(object, "stack", new_array()) : NULL;
+	for (char **frame = step->frames; *frame; frame++)
+		append(stack, text_of(*frame));
+	return object;
+}
+
+static json_object *cause_as_json(const struct cause *cause)
+{
+	json_object *object = step_as_json(&cause->step), *functions, *function;
+
+	set_number(object, "time", cause->time);
+	if (cause->step.kind == LINK_RUNNING || cause->step.kind == LINK_WAIT) {
+		set_number(object, "reclaim", cause->reclaim);
+		set_number(object, "compaction", cause->compaction);
+	}
+	if (cause->step.kind != LINK_RUNNING)
+		return object;
+
+	functions = set(object, "functions", new_array());
+	for (size_t i = 0; i < MAX_FUNCTIONS && cause->functions[i].name; i++) {
+		function = new_object();
+		set_text(function, "function", cause->functions[i].name);
+		set_number(function, "time", cause->functions[i].time);
+		append(functions, function);
+	}
+	return object;
+}
+
+/* Adds to @chains a list for each root under @parent. The first @depth of @path lead to @parent. */
+static void add_chains(json_object *chains, const struct cause *parent, const struct cause **path,
+		       size_t depth)
+{
+	json_object *chain;
+
+	for (size_t i = 0; i < parent->nr_causes; i++) {
+		path[depth] = &parent->causes[i];
+		add_chains(chains, path[depth], path, depth + 1);
+	}
+	if (parent->nr_causes || !depth)
+		return;
+	chain = new_array();
+	for (size_t i = 0; i < depth; i++)
+		append(chain, cause_as_json(path[i]));
+	append(chains, chain);
+}
+
+/* The first chain is the one that follows the largest share at each link. */
+json_object *chains_as_json(const struct cause *top)
+{
+	const struct cause *path[MAX_CHAIN + 1];
+	json_object *chains = new_array();
+
+	add_chains(chains, top, path, 0);
+	return chains;
+}
+
+json_object *hangs_as_json(const struct hang *first)
+{
+	json_object *array = new_array();
+
+	for (const struct hang *hang = first; hang; hang = hang->next) {
+		json_object *object = step_as_json(&hang->step);
+
+		if (hang->step.kind == LINK_WAIT) {
+			set_number(object, "contended", hang->waits.contended);
+			set_number(object, "wait_max", hang->waits.wait_max);
+		}
+		if (hang->writer.kind)
+			set(object, "queued_writer", step_as_json(&hang->writer));
+		if (hang->holder.kind)
+			set(object, "holder", step_as_json(&hang->holder));
+		set(object, "waits", hangs_as_json(hang->below));
+		append(array, object);
+	}
+	return array;
+}

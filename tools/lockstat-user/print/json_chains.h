@@ -1,0 +1,15 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef LOCKSTAT_JSON_CHAINS_H
+#define LOCKSTAT_JSON_CHAINS_H
+
+#include "print/json_values.h"
+#include "query/hangs.h"
+#include "query/stalls.h"
+
+/* Each returns a new JSON value, which the caller owns. */
+struct json_object *verdict_as_json(const struct stalls *stalls);
+struct json_object *budget_as_json(const struct budget *budget);
+struct json_object *chains_as_json(const struct cause *top);
+struct json_object *hangs_as_json(const struct hang *first);
+
+#endif /* LOCKSTAT_JSON_CHAINS_H */

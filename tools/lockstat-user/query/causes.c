@@ -1,0 +1,221 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Merges the chains of one stall into a tree, and keeps its large branches. */
+#include <string.h>
+
+#include "query/causes.h"
+#include "util/array.h"
+
+/* Besides the largest, a branch is kept if it has this much of the whole stall. */
+#define LEAST_PERCENT 12
+
+/* The rest of one chain, from @link on. */
+struct branch {
+	const struct link *link;
+	const char *function;
+	const char *lock;
+	__u64 time;
+};
+
+/* Branches that are next to each other in an array. */
+struct group {
+	struct branch *first;
+	size_t nr;
+	__u64 time;
+};
+
+static int by_function(const void *left, const void *right)
+{
+	const struct branch *a = left, *b = right;
+
+	return strcmp(a->function, b->function);
+}
+
+/* Links that a reader would call the same are equal. A task is the same in any function. */
+static int by_meaning(const void *left, const void *right)
+{
+	const struct link *a = ((const struct branch *)left)->link;
+	const struct link *b = ((const struct branch *)right)->link;
+	const __u16 roles = LINK_READER | LINK_TAKER | LINK_RELEASER | LINK_NEXT;
+	bool by_caller = a->kind == LINK_WAIT && !a->key.lock;
+
+	return compare(a->kind, b->kind) ?: compare(a->flags & roles, b->flags & roles) ?:
+	       compare(a->key.type, b->key.type) ?: compare(a->key.context, b->key.context) ?:
+	       compare(!a->key.lock, !b->key.lock) ?: compare(a->device, b->device) ?:
+	       (a->kind == LINK_THROTTLED ?
+		compare(a->quota ?: a->key.cgroup, b->quota ?: b->key.cgroup) : 0) ?:
+	       (a->kind == LINK_WAIT ? 0 : strncmp(a->key.comm, b->key.comm, LOCKCON_COMM_LEN)) ?:
+	       strcmp(((const struct branch *)left)->lock, ((const struct branch *)right)->lock) ?:
+	       (by_caller ? by_function(left, right) : 0);
+}
+
+static int by_time(const void *left, const void *right)
+{
+	const struct group *a = left, *b = right;
+
+	return compare(b->time, a->time) ?: (a->first > b->first) - (a->first < b->first);
+}
+
+/* Sorts @all, and returns its groups that are equal in @order: largest first, and one of zeroes. */
+static struct group *groups_of(struct group all, int (*order)(const void *, const void *))
+{
+	struct group *groups = zalloc((all.nr + 1) * sizeof(*groups));
+	size_t nr = 0;
+
+	qsort(all.first, all.nr, sizeof(*all.first), order);
+	for (struct branch *branch = all.first; branch < all.first + all.nr; branch++) {
+		if (!nr || order(branch - 1, branch))
+			groups[nr++].first = branch;
+		groups[nr - 1].nr++;
+		groups[nr - 1].time += branch->time;
+	}
+	qsort(groups, nr, sizeof(*groups), by_time);
+	return groups;
+}
+
+static __u64 time_with(struct group group, __u16 flag)
+{
+	__u64 time = 0;
+
+	for (size_t i = 0; i < group.nr; i++)
+		time += group.first[i].link->flags & flag ? group.first[i].time : 0;
+	return time;
+}
+
+/* The links of @group have one meaning. The step is that of the function with the most time. */
+static void describe(const struct catalog *catalog, struct group group, struct cause *cause)
+{
+	struct group *functions = groups_of(group, by_function), *chief = functions;
+	size_t nr = 0;
+
+	/* The functions of short holds are not always known. */
+	if (!*chief->first->function && chief[1].nr)
+		chief++;
+	cause->step = step_of(catalog, chief->first->link, 0);
+	cause->time = group.time;
+	cause->reclaim = time_with(group, LINK_RECLAIM);
+	cause->compaction = time_with(group, LINK_COMPACT);
+	cause->step.flags &= ~LINK_GUESS;
+	if (2 * time_with(group, LINK_GUESS) >= group.time)
+		cause->step.flags |= LINK_GUESS;
+	for (size_t i = 0; i < group.nr; i++) {
+		if (group.first[i].link->pid != cause->step.pid)
+			cause->step.pid = 0;
+		if (group.first[i].link->key.lock != cause->step.address)
+			cause->step.address = 0;
+	}
+
+	for (const struct group *each = functions; each->nr && nr < MAX_FUNCTIONS; each++) {
+		if (cause->step.kind != LINK_RUNNING || !*each->first->function)
+			continue;
+		cause->functions[nr].name = each->first->function;
+		cause->functions[nr++].time = each->time;
+	}
+	free(functions);
+}
+
+/* Moves the branches of @group on by one link, and makes those links the causes of @parent. */
+static void grow(const struct catalog *catalog, struct group group, __u64 total,
+		 struct cause *parent)
+{
+	struct group *groups;
+
+	for (struct branch *branch = group.first; branch < group.first + group.nr; branch++) {
+		branch->link = links_at(&catalog->links, branch->link->next);
+		branch->function = function_of(catalog, branch->link);
+		branch->lock = lock_name_of(catalog, branch->link);
+	}
+	groups = groups_of(group, by_meaning);
+	parent->causes = zalloc(MAX_CAUSES * sizeof(*parent->causes));
+	for (size_t i = 0; i < MAX_CAUSES && groups[i].nr; i++) {
+		struct cause *cause = &parent->causes[i];
+
+		if (i && groups[i].time < scaled(total, LEAST_PERCENT, 100))
+			break;
+		parent->nr_causes++;
+		describe(catalog, groups[i], cause);
+		if (!is_root(cause->step.kind))
+			grow(catalog, groups[i], total, cause);
+	}
+	free(groups);
+}
+
+/* Fills @top, which stands for the waits that @query selects. The names are @profile's. */
+void causes_of(const struct profile *profile, const struct query *query, struct cause *top)
+{
+	const struct catalog *catalog = &profile->catalog;
+	UT_array *branches = array_of(sizeof(struct branch));
+
+	*top = (struct cause){ .step.kind = LINK_WAIT };
+	for_each_in_hash(entry, profile->entries) {
+		const struct row *row = &entry->row;
+		struct branch branch = { .time = row->counts.wait_total };
+
+		if (row->sort != ROW_CHAIN || !row_passes(row, query, catalog))
+			continue;
+		branch.link = links_at(&catalog->links, row->chain);
+		utarray_push_back(branches, &branch);
+		top->time += branch.time;
+	}
+	if (top->time)
+		grow(catalog, (struct group){ utarray_front(branches), utarray_len(branches) },
+		     top->time, top);
+	utarray_free(branches);
+}
+
+static bool is_same_name(const char *a, const char *b)
+{
+	return !strcmp(a ?: "", b ?: "");
+}
+
+/* The time of the roots under @parent that would be described in the same words as @like. */
+static __u64 time_of_root(const struct cause *parent, const struct chief_root *like)
+{
+	const struct step *want = &like->root->step;
+	bool about_task = want->kind != LINK_IO && want->kind != LINK_GRACE &&
+			  want->kind != LINK_DEADLOCK && want->kind != LINK_DELAY;
+	__u64 time = 0;
+
+	for (const struct cause *at = parent->causes; at < parent->causes + parent->nr_causes;
+	     at++) {
+		if (at->nr_causes)
+			time += time_of_root(at, like);
+		else if (at->step.kind == want->kind && is_same_name(at->step.task, want->task) &&
+			 is_same_name(at->step.object, want->object) &&
+			 (!about_task || is_same_name(parent->step.task, like->before->step.task)))
+			time += at->time;
+	}
+	return time;
+}
+
+static void find_chief(const struct cause *top, const struct cause *parent, bool guess,
+		       struct chief_root *chief)
+{
+	for (const struct cause *at = parent->causes; at < parent->causes + parent->nr_causes;
+	     at++) {
+		struct chief_root each = { at, parent, 0, guess || at->step.flags & LINK_GUESS };
+
+		if (at->nr_causes)
+			find_chief(top, at, each.guess, chief);
+		else
+			each.time = time_of_root(top, &each);
+		if (each.time > chief->time)
+			*chief = each;
+	}
+}
+
+/* Its root is NULL if @top has no chains. */
+struct chief_root chief_root_of(const struct cause *top)
+{
+	struct chief_root chief = {};
+
+	find_chief(top, top, false, &chief);
+	return chief;
+}
+
+void cause_free(struct cause *cause)
+{
+	for (size_t i = 0; i < cause->nr_causes; i++)
+		cause_free(&cause->causes[i]);
+	free(cause->causes);
+	step_free(&cause->step);
+}

@@ -1,0 +1,71 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Names the links of chains. */
+#include <sys/param.h>
+#include <sys/sysmacros.h>
+
+#include "query/step.h"
+
+/* Empty if it is not known. */
+const char *function_of(const struct catalog *catalog, const struct link *link)
+{
+	const struct frame *frame = catalog_frame(catalog, link->key.caller);
+
+	return frame ? frame->function : "";
+}
+
+/* Likewise. */
+const char *lock_name_of(const struct catalog *catalog, const struct link *link)
+{
+	const struct lock *lock = catalog_lock(catalog, &link->key);
+
+	return lock && lock->name ? lock->name : "";
+}
+
+static char *unless_empty(const char *name, int max)
+{
+	return *name ? formatted("%.*s", max, name) : NULL;
+}
+
+static char *object_of(const struct catalog *catalog, const struct link *link)
+{
+	if (link->quota)
+		return cgroup_name(catalog, link->quota);
+	if (link->device && !*link->device_name)
+		return formatted("%u:%u", major(link->device), minor(link->device));
+	return unless_empty(link->device ? link->device_name : lock_name_of(catalog, link), -1);
+}
+
+struct step step_of(const struct catalog *catalog, const struct link *link, unsigned int max_stack)
+{
+	const struct stack *stack = catalog_stack(catalog, link->key.stack);
+	unsigned int nr_frames = stack ? MIN(stack->nr, max_stack) : 0;
+	struct step step = {
+		.kind = link->kind,
+		.flags = link->flags,
+		.type = link->key.type,
+		.context = link->key.context,
+		.pid = link->pid,
+		.address = link->key.lock,
+		.task = unless_empty(link->key.comm, LOCKCON_COMM_LEN),
+		.function = unless_empty(function_of(catalog, link), -1),
+		.object = object_of(catalog, link),
+		.cgroup = link->key.cgroup ? cgroup_name(catalog, link->key.cgroup) : NULL,
+		.frames = zalloc((nr_frames + 1) * sizeof(*step.frames)),
+	};
+
+	for (unsigned int i = 0; i < nr_frames; i++)
+		step.frames[i] = frame_name(catalog, stack->ips[i]);
+	return step;
+}
+
+/* A step of all zeroes may be freed too. */
+void step_free(struct step *step)
+{
+	for (char **frame = step->frames; frame && *frame; frame++)
+		free(*frame);
+	free(step->frames);
+	free(step->task);
+	free(step->function);
+	free(step->object);
+	free(step->cgroup);
+}

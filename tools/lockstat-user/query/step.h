@@ -1,0 +1,40 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef LOCKSTAT_STEP_H
+#define LOCKSTAT_STEP_H
+
+#include "model/catalog.h"
+
+/**
+ * struct step - a link of a chain, with names; a name is NULL if the link has none
+ * @kind: an enum link_kind
+ * @flags: LINK_* flags
+ * @type: of a wait
+ * @context: of a holder, a waiter or an interrupt
+ * @pid: of the task, or 0 if the step stands for several
+ * @address: of a wait's lock
+ * @task: the task's name, which may hold any bytes
+ * @function: where the task waited, released the lock, or ran
+ * @object: the lock, the device or the cgroup with the quota
+ * @cgroup: the task's, if it is known
+ * @frames: the task's stack, as a list that ends in NULL
+ */
+struct step {
+	enum link_kind kind;
+	unsigned int flags;
+	unsigned int type;
+	unsigned int context;
+	__u32 pid;
+	__u64 address;
+	char *task;
+	char *function;
+	char *object;
+	char *cgroup;
+	char **frames;
+};
+
+const char *function_of(const struct catalog *catalog, const struct link *link);
+const char *lock_name_of(const struct catalog *catalog, const struct link *link);
+struct step step_of(const struct catalog *catalog, const struct link *link, unsigned int max_stack);
+void step_free(struct step *step);
+
+#endif /* LOCKSTAT_STEP_H */
