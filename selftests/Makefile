@@ -11,12 +11,12 @@ CFLAGS += -O2 -Wall -Wextra -Wno-unused-parameter -Wno-missing-field-initializer
 CFLAGS += -I$(UAPI) -isystem $(KSELFTEST)
 LOCAL_HDRS := $(wildcard *.h) $(UAPI)/linux/lockcon.h
 
-TEST_FILES := lib.sh reader.sh
+TEST_FILES := lib.sh reader.sh explain.sh
 # These need a boot of their own.
 TEST_PROGS_EXTENDED := faults.sh irreversible.sh races.sh
 TEST_PROGS := $(filter-out $(TEST_FILES) $(TEST_PROGS_EXTENDED),$(sort $(wildcard *.sh)))
 TEST_GEN_FILES := traffic variants contend fuzz inject bpf_peer mess has_recording
-TEST_GEN_FILES += client_release1 client_future
+TEST_GEN_FILES += client_release1 client_future stall
 TEST_GEN_MODS_DIR := module
 
 ifneq ($(GRAFT),)
@@ -33,6 +33,9 @@ $(OUTPUT)/bpf_peer: LDLIBS += -lbpf
 $(OUTPUT)/client_release1: OLD_HEADER := -Irelease1
 $(OUTPUT)/client_release1 $(OUTPUT)/client_future: client.c $(LOCAL_HDRS)
 	$(CC) $(OLD_HEADER) $(CFLAGS) $(LDFLAGS) -o $@ $<
+
+$(OUTPUT)/stall: $(wildcard stalls/*)
+	$(CC) $(CFLAGS) -D_GNU_SOURCE= $(LDFLAGS) -static -pthread -o $@ $(filter %.c,$^)
 
 $(OUTPUT)/lockstat: FORCE
 	$(MAKE) -C $(GRAFT)/tools/lockstat-user CC="$(CC)" CFLAGS=-O2

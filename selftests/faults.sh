@@ -59,7 +59,7 @@ while_waiting()
 holders()
 {
 	set_cpus 0
-	STRIDE=200 ENDS=40 while_waiting record 3
+	STRIDE=200 ENDS=40 while_waiting record 15
 	set_cpus 1
 }
 
@@ -78,7 +78,7 @@ no_leaks()
 add_case "loading" loading
 add_case "switching on" faults enable
 add_case "a recording" while_waiting record 0
-add_case "a recording of holders and holds" holders
+add_case "a recording of holders, stalls and holds" holders
 add_case "listing the waiters" while_waiting waiters
 add_case "reading stats" while_waiting stats
 add_case "a perf event" event

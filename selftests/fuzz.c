@@ -74,10 +74,12 @@ static void *argument(const void *data, size_t size)
 
 static long start(int fd)
 {
+	/* All the valid sets of LOCKCON_RECORD_* flags. */
+	static const __u32 flags[] = { 0x0, 0x1, 0x2, 0x3, 0x5, 0x7, 0xd, 0xf };
 	__u64 pid = below(4) ? (__u64)getpid() : odd_number(), item = odd_number();
 	const struct lockcon_array one = { (uintptr_t)&item, 1 }, none = {};
 	struct lockcon_config config = {
-		.keys = below(64), .flags = below(4), .rows = below(2) * below(100),
+		.keys = below(64), .flags = PICK(flags), .rows = below(2) * below(100),
 		.target = below(2) * below(4),
 		.cpus = below(6) ? none : one, .locks = below(6) ? none : one,
 		.cgroups = below(6) ? none : one,
@@ -122,7 +124,7 @@ static long list(int fd)
 {
 	struct lockcon_array array = { (uintptr_t)room + below(2) * below(ROOM), below(300) };
 	struct lockcon_fetch fetch = {
-		.size = sizeof(fetch), .what = below(4), .record_size = 8 * (16 + below(16)),
+		.size = sizeof(fetch), .what = below(6), .record_size = 8 * (14 + below(18)),
 		.key_size = 8 * (7 + below(4)), .records = array,
 	};
 

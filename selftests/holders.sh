@@ -264,7 +264,7 @@ waiting()
 	find_row ", traffic_wait_$1\+[^,]*, ${truth[pid]}, traffic, "
 	expect_range "the time so far" "${row[1]}" 500000000 $(((SECONDS - before + 1) * 10 ** 9))
 	expect_match "the holder" "${row[12]} ${row[13]}" "${2/PID/${truth[holder]}}"
-	grep -E "^waiting [0-9.]+ m?s from [0-9:.]+ for $(way_lock "$1") " screen
+	grep -E "^ +traffic \(pid ${truth[pid]}\) has waited [0-9.]+ m?s for $(way_lock "$1") " screen
 	[[ $2 != PID* ]] || grep -E '^ +hold_once\+' screen
 }
 
@@ -275,7 +275,8 @@ stuck_before_loading()
 	load
 	lockstat waiting >screen
 	unpark
-	grep -A1 'since before' screen | grep "traffic, pid ${truth[pid]}, .* in traffic_wait_mutex"
+	grep "traffic (pid ${truth[pid]}) .* could not track in traffic_wait_mutex" screen
+	grep 'began before lockcon was counting' screen
 	lockstat waiting -Y semaphore | grep -x 'nothing is waiting'
 }
 

@@ -51,14 +51,14 @@ static int record(void)
 {
 	const __u64 pid = getpid(), zero = 0;
 	const struct lockcon_array list = { (uintptr_t)&zero, 1 };
-	const struct lockcon_config config = {
+	const struct lockcon_start start = { sizeof(start), .config = {
 		.keys = LOCKCON_KEY_LOCK | LOCKCON_KEY_STACK, .max_stack = 8, .rows = 64,
 		.flags = atoi(argument), .target = LOCKCON_TARGET_PROCESSES,
 		.pids = { (uintptr_t)&pid, 1 }, .cpus = list, .locks = list, .cgroups = list,
-	};
+	} };
 
 	fd = open(LOCKCON_DEVICE, O_RDONLY);
-	return fd < 0 || ioctl(fd, LOCKCON_IOC_START, &config) || ioctl(fd, LOCKCON_IOC_STOP);
+	return fd < 0 || ioctl(fd, LOCKCON_IOC_START2, &start) || ioctl(fd, LOCKCON_IOC_STOP);
 }
 
 static int waiters(void)

@@ -56,7 +56,8 @@ sample()
 {
 	run_traffic overlap "$(</sys/bus/event_source/devices/lockcon/type)" count=200
 	expect_range "the page faults" "${truth[count]}" 200 210
-	expect_eq "the loss" "$(lost sample)" "${truth[count]}"
+	# A lock that the kernel itself takes during the handler is lost in the same way.
+	expect_range "the loss" "$(lost sample)" "${truth[count]}" $((truth[count] + 5))
 }
 
 # An interrupt that waits for a spinlock during the other kprobe's handler is missed too.

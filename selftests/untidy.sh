@@ -321,7 +321,7 @@ see_top()
 		'lockstat top -L traffic_semaphore; echo status $?; read -r _'
 	await screen_has 'traffic_semaphore \('
 	tmux -S socket send-keys Enter
-	await screen_has 'holders +traffic_holder in traffic_release_semaphore'
+	await screen_has 'released by traffic_holder'
 	tmux -S socket send-keys q
 	await screen_has '^status 0'
 	kill -KILL $!
@@ -346,7 +346,7 @@ see_runs()
 	expect_waits ', traffic_hold_semaphore\+' 10
 	expect_range "the time held" "${row[1]}" "${truth[total_lo]}"
 	grep -E 'waits +10 in ' explained
-	grep -F "traffic (${truth[pid]}) behind traffic_holder (${truth[holder]})" explained
+	grep -F "traffic (${truth[pid]}), released by traffic_holder (${truth[holder]})" explained
 	grep '^10,' counted
 }
 

@@ -98,6 +98,8 @@ static int run_command(char *line, struct seq_buf *reply)
 		return traffic_hold(&req, reply);
 	if (!strcmp(verb, "relay"))
 		return traffic_relay(&req, reply);
+	if (!strcmp(verb, "chain"))
+		return traffic_chain(&req, reply);
 	if (!strcmp(verb, "flood"))
 		return traffic_flood(&req, reply);
 	if (!strcmp(verb, "nest"))
@@ -152,6 +154,11 @@ static int __init traffic_init(void)
 
 	if (err)
 		return err;
+	err = traffic_chain_init();
+	if (err) {
+		traffic_locks_exit();
+		return err;
+	}
 	traffic_acquire_init();
 	traffic_dir = debugfs_create_dir("lock_traffic", NULL);
 	debugfs_create_file("run", 0600, traffic_dir, NULL, &run_fops);
@@ -163,6 +170,7 @@ module_init(traffic_init);
 static void __exit traffic_exit(void)
 {
 	debugfs_remove(traffic_dir);
+	traffic_chain_exit();
 	traffic_locks_exit();
 }
 module_exit(traffic_exit);

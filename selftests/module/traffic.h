@@ -99,6 +99,9 @@ int traffic_overlap(const struct traffic_request *req, struct seq_buf *reply);
 int traffic_exceed(const struct traffic_request *req);
 int traffic_pretend(const struct traffic_request *req);
 int traffic_probed(const struct traffic_request *req);
+int traffic_chain(const struct traffic_request *req, struct seq_buf *reply);
+int traffic_chain_init(void);
+void traffic_chain_exit(void);
 int traffic_cost(const struct traffic_request *req, struct seq_buf *reply);
 int traffic_corrupt(const struct traffic_request *req);
 

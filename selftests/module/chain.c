@@ -1,0 +1,122 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Runs a little script of locks and waits in the caller's task, so that a test can build a chain
+ * of them from several tasks. Each letter is a step, and every lock is released at the end:
+ *
+ *	a b c	take that mutex		r w	take the rwsem to read, or to write
+ *	s	take a socket's lock	.	sleep for 200 ms, interruptibly
+ *	t	spend hold= as doing= says
+ *	i	wait for a completion, which a timer interrupt completes after hold=
+ *	k	flush a work item, which runs for hold=
+ *	p	set "parked", and sleep uninterruptibly until that is cleared
+ */
+#include <linux/completion.h>
+#include <linux/delay.h>
+#include <linux/timer.h>
+#include <linux/workqueue.h>
+#include <net/sock.h>
+
+#include "traffic.h"
+
+static DEFINE_MUTEX(traffic_chain_a);
+static DEFINE_MUTEX(traffic_chain_b);
+static DEFINE_MUTEX(traffic_chain_c);
+static struct mutex *const mutexes[] = { &traffic_chain_a, &traffic_chain_b, &traffic_chain_c };
+static struct socket *socket;
+
+static DECLARE_COMPLETION(rung);
+static u64 work_ns;
+
+static void traffic_ring(struct timer_list *timer)
+{
+	complete(&rung);
+}
+
+static void traffic_work(struct work_struct *work)
+{
+	traffic_pass_time(TRAFFIC_RUNNING, work_ns);
+}
+
+static DEFINE_TIMER(bell, traffic_ring);
+static DECLARE_WORK(work, traffic_work);
+
+static noinline int traffic_chain_step(char step, const struct traffic_request *req)
+{
+	switch (step) {
+	case 'a' ... 'c':
+		return mutex_lock_killable(mutexes[step - 'a']);
+	case 'r':
+		return down_read_killable(&traffic_rwsem);
+	case 'w':
+		return down_write_killable(&traffic_rwsem);
+	case 's':
+		lock_sock(socket->sk);
+		return 0;
+	case '.':
+		return msleep_interruptible(200) ? -EINTR : 0;
+	case 't':
+		traffic_pass_time(req->doing, (u64)req->hold_us * NSEC_PER_USEC);
+		return 0;
+	case 'i':
+		mod_timer(&bell, jiffies + usecs_to_jiffies(req->hold_us));
+		wait_for_completion(&rung);
+		return 0;
+	case 'k':
+		work_ns = (u64)req->hold_us * NSEC_PER_USEC;
+		queue_work(system_long_wq, &work);
+		flush_work(&work);
+		return 0;
+	case 'p':
+		WRITE_ONCE(traffic_parked, true);
+		while (READ_ONCE(traffic_parked) && !fatal_signal_pending(current))
+			msleep(500);
+		return 0;
+	}
+	return -EINVAL;
+}
+
+static noinline void traffic_chain_undo(char step)
+{
+	if (step >= 'a' && step <= 'c')
+		mutex_unlock(mutexes[step - 'a']);
+	else if (step == 'r')
+		up_read(&traffic_rwsem);
+	else if (step == 'w')
+		up_write(&traffic_rwsem);
+	else if (step == 's')
+		release_sock(socket->sk);
+}
+
+/* The reply has the nanoseconds that the last step took. */
+int traffic_chain(const struct traffic_request *req, struct seq_buf *reply)
+{
+	const char *step;
+	u64 start = 0;
+	int err = 0;
+
+	for (step = req->name; *step && !err; step += !err) {
+		start = ktime_get_ns();
+		err = traffic_chain_step(*step, req);
+	}
+	seq_buf_printf(reply, "last=%llu", ktime_get_ns() - start);
+	while (step-- > req->name)
+		traffic_chain_undo(*step);
+	return err;
+}
+
+int traffic_chain_init(void)
+{
+	int i;
+
+	/* One test makes them deadlock. */
+	for (i = 0; i < ARRAY_SIZE(mutexes); i++)
+		lockdep_set_novalidate_class(mutexes[i]);
+	return sock_create_kern(&init_net, AF_INET, SOCK_DGRAM, 0, &socket);
+}
+
+void traffic_chain_exit(void)
+{
+	/* The timer's function may still be returning. */
+	synchronize_rcu();
+	sock_release(socket);
+}

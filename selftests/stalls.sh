@@ -1,0 +1,203 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0
+# Real stalls, each with a known root. stalls/ has the programs, whose tasks time their own calls.
+# shellcheck source=selftests/explain.sh
+. "$(dirname "$0")/explain.sh"
+
+has_slow_disk() { has_ext4 && modprobe -q dm-delay; }
+
+# delay READ_MS WRITE_MS
+delay() { stall disk delay lockcon "$loop" "$1" "$2"; }
+
+# Makes $disk, with no delay yet, over an empty ext4.
+make_disk()
+{
+	truncate -s 64M image
+	mkfs.ext4 -q -b 4096 -O ^metadata_csum -E lazy_itable_init=0,lazy_journal_init=0 image
+	loop=$(losetup -f --show image)
+	afterwards losetup -d "$loop"
+	disk=$(stall disk add lockcon)
+	afterwards stall disk remove lockcon
+	delay 0 0
+}
+
+# Mounts it at slow/, with two pages in slow/file.
+mount_disk()
+{
+	mkdir slow
+	mount -t ext4 -o noinit_itable,commit=60 "/dev/$disk" slow
+	afterwards umount slow
+	afterwards delay 0 0
+	head -c 8192 /dev/zero >slow/file
+	sync -f slow
+}
+
+# record_stall NAME [ARGUMENT]: runs it in slow/, if there is one. Its tasks' times go to "truth".
+record_stall()
+{
+	mkdir -p slow
+	lockstat record -q env -C slow stall "$@" >truth
+	explain_capture
+}
+
+# expect_accounted TASK: its waits have 80% of the time of its slow calls.
+expect_accounted()
+{
+	local slow waited
+
+	slow=$(awk -v task="$1" '$1 == task { sum += $3 } END { printf "%.0f", sum }' truth)
+	lockstat report --blocked -t "${CSV[@]}"
+	waited=$(total_wait ", $1( \[[a-z]+\])?\$")
+	note "$1: waits of $((waited / 1000000)) ms, and slow calls of $((slow / 1000000)) ms"
+	expect_range "the time in slow calls" "$slow" 10000000
+	expect_range "the time of the waits" "$waited" $((slow * 80 / 100))
+}
+
+descriptor_table()
+{
+	record_stall descriptor_table
+	expect_accounted opener
+	expect_chain '.lock.type == "other"' 'waker:opener wait:rcu grace'
+	expect_chain '.class == "grace"' 'grace'
+}
+
+stable_page()
+{
+	make_disk
+	echo 1 >"/sys/block/$disk/queue/stable_writes"
+	mount_disk
+	delay 0 2000
+	look_at '(rwsem:W|rwlock-rt:W|rt-mutex)'
+	record_stall stable_page
+	expect_accounted appender
+	expect_chain '.waiters[0].waiter.comm == "appender"' \
+		"holder:writer wait:folio-lock waker:storer wait:writeback io:$disk"
+	expect_tree 'io storer:writeback writer:folio-lock appender:r.*'
+}
+
+frozen_filesystem()
+{
+	make_disk
+	mount_disk
+	look_at pcpu-sem:R
+	record_stall frozen_filesystem
+	expect_accounted writer
+	expect_chain '.lock.type == "pcpu-sem"' 'holder:freezer exited'
+	expect_tree 'exited:freezer writer:pcpu-sem:R'
+	! grep thawer screen || fail "the rescuer is named"
+}
+
+frozen_before_loading()
+{
+	make_disk
+	mount_disk
+	unload
+	fsfreeze -f slow
+	load
+	look_at pcpu-sem:R
+	record_stall frozen_filesystem already
+	expect_chain '.lock.type == "pcpu-sem"' 'unknown_taker'
+	expect_tree 'unknown_taker writer:pcpu-sem:R'
+	lockstat report -o -t -Y pcpu-sem >>screen
+	! grep thawer screen || fail "the rescuer is named"
+}
+
+busy_journal()
+{
+	make_disk
+	mount_disk
+	delay 0 100
+	record_stall busy_journal
+	expect_accounted logger
+	expect_chain '.waiters[0].waiter.comm == "logger" and .lock.type == "journal"' \
+		"(waker:jbd2/.* )?io:$disk"
+}
+
+starved_worker()
+{
+	make_disk
+	mount_disk
+	record_stall starved_worker
+	expect_accounted adviser
+	expect_chain '.class == "lock"' 'holder:adviser wait:work waker:kworker/1:\S+ preempted:hog'
+}
+
+slow_reader()
+{
+	make_disk
+	delay 2000 0
+	look_at '(rwsem|rwlock-rt):R'
+	record_stall slow_reader "/dev/$disk"
+	expect_accounted ps
+	expect_chain '.lock.name == "mmap_lock"' "(queued_writer:mapper )?holder:pager wait:folio-lock io:$disk"
+	is_rt || grep 'queued behind the writer mapper' screen
+	is_rt || expect_tree 'io pager:folio-lock ps:rwsem:R'
+}
+
+big_remap()
+{
+	record_stall big_remap
+	expect_accounted query
+	expect_chain '.lock.name == "mmap_lock"' 'holder:indexer running'
+	jq -r '.stalls[].chains[0][-1].functions[]?.function' explained | grep -E '^move_(ptes|page)'
+}
+
+LIMITED=/sys/fs/cgroup/lockcon-memory
+
+# in_reclaim LIMIT: sets $share to the percentage of the holder's running time that is in reclaim.
+in_reclaim()
+{
+	echo "$1" >$LIMITED/memory.max
+	record_stall reclaiming_holder $LIMITED/cgroup.procs
+	expect_chain '.lock.name == "mmap_lock"' '(queued_writer:mapper )?holder:grower running'
+	share=$(jq '[.stalls[] | select(.lock.name == "mmap_lock")][0].chains[0][-1] |
+		100 * .reclaim / .time | floor' explained)
+	note "at the limit $1: $share% in reclaim; $(grep ^pgscan_direct $LIMITED/memory.stat)"
+}
+
+reclaiming_holder()
+{
+	local share
+
+	make_disk
+	mount_disk
+	truncate -s 1G slow/holes
+	echo +memory >/sys/fs/cgroup/cgroup.subtree_control
+	mkdir $LIMITED
+	in_reclaim 32M
+	expect_accounted mapper
+	expect_range "the share of reclaim" "$share" 5
+	in_reclaim max
+	expect_eq "that share with no limit" "$share" 0
+}
+
+# An idle guest's expedited grace periods are over at once, so use normal ones.
+rtnl_retries()
+{
+	afterwards sh -c "echo $(</sys/kernel/rcu_normal) >/sys/kernel/rcu_normal"
+	echo 1 >/sys/kernel/rcu_normal
+	record_stall rtnl_retries
+	expect_accounted scraper
+	expect_chain '.lock.name == "rtnl_mutex" and any(.waiters[]; .waiter.comm == "scraper")' \
+		'holder:(kworker/u\S+|churner) .*'
+}
+
+# stall_case KERNEL DESCRIPTION FUNCTION: "make test" runs the case only on that kernel.
+stall_case()
+{
+	local add=(add_case_if has_slow_disk "loop devices, ext4 and dm-delay" "${@:2}")
+
+	if [[ $(uname -r) == "$1".* ]]; then "${add[@]}"; else long "${add[@]}"; fi
+}
+
+stall_case 6.1 "a descriptor table doubles" descriptor_table
+stall_case 6.1 "a scraper retries rtnl_trylock()" rtnl_retries
+stall_case 6.1 "a log's write waits for the journal" busy_journal
+stall_case 6.12 "an inode's lock, a folio's lock, and writeback" stable_page
+stall_case 6.12 "the freezer is blamed, and not the thawer" frozen_filesystem
+stall_case 6.12 "nobody is blamed for a freeze from before the load" frozen_before_loading
+stall_case 6.12 "a holder is in reclaim" reclaiming_holder
+stall_case 7 "a real-time task starves a worker" starved_worker
+stall_case 7 "ps is behind a writer, which is behind a slow reader" slow_reader
+stall_case 7 "a long mremap()" big_remap
+run_cases "$@"
