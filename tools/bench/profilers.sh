@@ -6,7 +6,7 @@ PERF=${PERF:-perf}
 
 # These are the defaults. lockcon's always-on counters are on under lockstat too.
 ours=(lockcon 'lockcon silent_waits=0' 'lockcon acquires=1' 'perf stat -e lock-acquires'
-	'lockstat -t' lockstat 'lockstat -v' 'lockstat -o' 'lockstat --hold')
+	'lockstat -t' lockstat 'lockstat -v' 'lockstat -o' 'lockstat --hold' 'lockstat explain')
 peers=('perf lock -b -t' 'perf lock -b' 'perf lock record' klockstat 'bpftrace waits'
 	'bpftrace acquires')
 
@@ -43,6 +43,8 @@ under_lockcon()
 	read -ra words <<<"$1"
 	case $1 in
 	lockcon*)	load "${words[@]:1}"; "${@:2}"; cp "$STATS" report ;;
+	'lockstat explain' | 'lockstat record')
+			load; "${words[@]}" -a --output report "${@:2}" ;;
 	lockstat*)	load; "${words[@]}" -a -qx, --output report "${@:2}" ;;
 	*)		load; "${words[@]}" -a -o report "${@:2}" ;;
 	esac
@@ -74,7 +76,7 @@ under()
 }
 
 # These report acquisitions or holders, if anything.
-reports_waits() { [[ $1 != @(none|'perf stat'*|'bpftrace acquires'|*-o|*--hold) ]]; }
+reports_waits() { [[ $1 != @(none|'perf stat'*|'bpftrace acquires'|*-o|*--hold|*explain|'lockstat record') ]]; }
 
 # reported PROFILER WAY: how many waits its report has under the true caller, or the true task.
 reported()

@@ -7,6 +7,7 @@ BEGIN {
 	title["uncontended"] = "added to an uncontended lock and unlock"
 	title["wait"] = "added to a wait"
 	title["held"] = "added to a wait with the lock held"
+	title["switches"] = "added to a round of pipe ping-pong"
 	title["locks"] = "added to a wait, by the number of locks"
 	title["tasks"] = "added to a wait, by the number of tasks"
 	title["speed"] = "throughput, in % of that with none: median (least-most)"
@@ -134,5 +135,11 @@ END {
 	target("6.12", "lockstat -t", WAIT, share("perf lock -b -t", 1 / 3))
 	target("6.12", "lockstat", WAIT, share("perf lock -b", 1 / 5))
 	target("6.12", "lockstat -v", WAIT, share("perf lock -b", 2 / 3))
+	for (n = split("alone|beside a wait", cases, "|"); n; n--) {
+		round = "switches|" cases[n]
+		most = median("6.12" FS "none" FS round) / 4
+		target("6.12", "lockstat explain", round, most)
+		target("6.12", "lockstat record", round, most)
+	}
 	exit missed > 0
 }
