@@ -50,7 +50,7 @@ struct lockcon_absence {
  * @nr_merged: how many are in @merged
  * @merged_from: when the sum before them ended, or 0
  * @merged: the sum of the absences that have dropped out of @ring
- * @unwound: when the task's stack was last taken for a release
+ * @unwound: the time up to which the task has used its allowance of stacks; see releases.c
  * @retries: the task's latest series of failed rtnl_trylock() calls; see retries.c
  * @ring: the latest absences
  *

@@ -7,8 +7,12 @@
 #include "sinks/stalls/releases.h"
 
 #define HOLDER_FRAMES	8
-/* A task that holds a lock for longer than this always gets its stack taken. */
+/*
+ * A task's stack is taken this often on average, at most. After a long hold, the task may release
+ * several nested locks at once, so a quiet task saves up for a burst.
+ */
 #define UNWIND_EVERY_NS	NSEC_PER_MSEC
+#define UNWIND_BURST_NS	(4 * UNWIND_EVERY_NS)
 
 /* The stack lets the reader look past a wrapper such as rtnl_unlock(). */
 static void add_stack(const struct lockcon_recording *rec, struct lockcon_entry2 *entry,
@@ -20,7 +24,8 @@ static void add_stack(const struct lockcon_recording *rec, struct lockcon_entry2
 	if (history && entry->time - history->unwound < UNWIND_EVERY_NS)
 		return;
 	if (history)
-		history->unwound = entry->time;
+		history->unwound = max(history->unwound + UNWIND_EVERY_NS,
+				       entry->time - UNWIND_BURST_NS);
 	entry->key.stack = lockcon_unlock_stack_id(from, HOLDER_FRAMES, &caller);
 }
 
