@@ -142,6 +142,14 @@ big_remap()
 	jq -r '.stalls[].chains[0][-1].functions[]?.function' explained | grep -E '^move_(ptes|page)'
 }
 
+# From 6.17, MADV_DONTNEED takes only the VMA's lock.
+busy_vma()
+{
+	record_stall busy_vma
+	expect_accounted adviser
+	expect_chain '.lock.type == "vma-lock"' 'waker:zapper running'
+}
+
 LIMITED=/sys/fs/cgroup/lockcon-memory
 
 # in_reclaim LIMIT: sets $share to the percentage of the holder's running time that is in reclaim.
@@ -180,6 +188,9 @@ rtnl_retries()
 	expect_accounted scraper
 	expect_chain '.lock.name == "rtnl_mutex" and any(.waiters[]; .waiter.comm == "scraper")' \
 		'holder:(kworker/u\S+|churner) .*'
+	expect_eq "the chief holders that are named after a wrapper" "$(jq '[.stalls[] |
+		select(.lock.name == "rtnl_mutex" and .wait_total > 1e8) | .chains[0][0].function |
+		select(test("rtnl_unlock"))] | length' explained)" 0
 }
 
 # stall_case KERNEL DESCRIPTION FUNCTION: "make test" runs the case only on that kernel.
@@ -200,4 +211,5 @@ stall_case 6.12 "a holder is in reclaim" reclaiming_holder
 stall_case 7 "a real-time task starves a worker" starved_worker
 stall_case 7 "ps is behind a writer, which is behind a slow reader" slow_reader
 stall_case 7 "a long mremap()" big_remap
+add_case_if '! kernel_before 6 17' "Linux 6.17" "a VMA's writer waits for its reader" busy_vma
 run_cases "$@"

@@ -80,6 +80,31 @@ void big_remap(void)
 	start_thread("indexer", move_table);
 }
 
+static void zap(void)
+{
+	while (time_is_left()) {
+		checked(madvise(memory, TABLE_SIZE, MADV_POPULATE_WRITE));
+		pause_ms(10);
+		checked(madvise(memory, TABLE_SIZE, MADV_DONTNEED));
+	}
+}
+
+static void change_advice(void)
+{
+	for (int round = 0; time_is_left(); round++) {
+		timed(checked(madvise(memory, TABLE_SIZE, round % 2 ? MADV_RANDOM : MADV_NORMAL)));
+		pause_ms(2);
+	}
+}
+
+/* "zapper" empties a large VMA with its read lock held, and "adviser" changes that VMA's flags. */
+void busy_vma(void)
+{
+	memory = map_anonymous(TABLE_SIZE);
+	start_thread("zapper", zap);
+	start_thread("adviser", change_advice);
+}
+
 static void grow(void)
 {
 	int holes = checked(open("holes", O_RDONLY));

@@ -56,6 +56,7 @@ void mixed_time(void);
 void stable_page(void);
 void frozen_filesystem(void);
 void busy_journal(void);
+void busy_vma(void);
 void slow_disk(char **argv);
 
 #endif /* STALL_H */
