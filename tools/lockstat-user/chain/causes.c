@@ -105,7 +105,7 @@ static __u32 root_of_wakeup(struct catalog *catalog, const struct open_wait *wai
 {
 	struct link root = { .kind = LINK_IO, .device = wake->wait_total };
 
-	if (wait->key.type == BLOCKED_DELAY)
+	if (wait->key.type == BLOCKED_DELAY || is_timeout(catalog, &wake->key))
 		return links_root(&catalog->links, LINK_DELAY);
 	if (!root.device && wake->pid)
 		return 0;
@@ -152,6 +152,9 @@ void explain_wakeup(struct chains *chains, struct open_wait *wait, const struct 
 	wait->waker = wake->key;
 	wait->has_waker = true;
 	if (!instants_between(wait->began, now, LEAST_GRAIN))
+		return;
+	/* A timed delay that a signal cuts short was a timed delay until then. */
+	if (wait->key.type != BLOCKED_DELAY && is_signal(threads->catalog, &wake->key))
 		return;
 	wait->otherwise = root_of_wakeup(threads->catalog, wait, wake);
 

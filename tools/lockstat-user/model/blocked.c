@@ -68,11 +68,16 @@ static const struct {
 		"complete", "complete_all", "default_wake_function", "autoremove_wake_function",
 		"woken_wake_function", "wake_bit_function", "var_wake_function",
 		"wake_page_function", "folio_wake_bit", "folio_unlock", "unlock_page",
-		"unlock_buffer", "rcuwait_wake_up", "call_timer_fn") },
+		"unlock_buffer", "rcuwait_wake_up", "call_timer_fn",
+		"madvise_lock", "madvise_unlock") },
 };
 
-static bool has_name(const char *const *names, const char *name, size_t length)
+static bool has_name(const char *const *names, const char *function)
 {
+	const char *name = function + strspn(function, "_");
+	/* The compiler's clones of a function have a suffix with a dot. */
+	size_t length = strcspn(name, ".");
+
 	for (; *names; names++) {
 		size_t size = strcspn(*names, "*");
 
@@ -85,11 +90,8 @@ static bool has_name(const char *const *names, const char *name, size_t length)
 /* A FUNCTION_* value, or a blocked type. */
 unsigned int function_role(const char *function)
 {
-	const char *name = function + strspn(function, "_");
-
-	/* The compiler's clones of a function have a suffix with a dot. */
 	for (size_t i = 0; i < ARRAY_SIZE(functions); i++) {
-		if (has_name(functions[i].names, name, strcspn(name, ".")))
+		if (has_name(functions[i].names, function))
 			return functions[i].role;
 	}
 	return FUNCTION_PLAIN;
@@ -161,6 +163,30 @@ __u64 telling_caller(const struct catalog *catalog, const struct lockcon_key *ke
 			return stack->ips[i];
 	}
 	return key->caller;
+}
+
+static bool caller_is_among(const struct catalog *catalog, const struct lockcon_key *key,
+			    const char *const *names)
+{
+	const struct frame *frame = catalog_frame(catalog, telling_caller(catalog, key));
+
+	return frame && has_name(names, frame->function);
+}
+
+/* Whether the wakeup by @waker is only the expiry of the timer that the sleeper has set. */
+bool is_timeout(const struct catalog *catalog, const struct lockcon_key *waker)
+{
+	return caller_is_among(catalog, waker,
+			       NAMES("process_timeout", "expire_timers", "run_timers",
+				     "run_timer_base", "hrtimer_wakeup", "hrtimer_run_queues"));
+}
+
+/* Whether @waker has sent the sleeper a fatal signal, and so is not what was waited for. */
+bool is_signal(const struct catalog *catalog, const struct lockcon_key *waker)
+{
+	return caller_is_among(catalog, waker,
+			       NAMES("signal_wake_up*", "complete_signal", "zap_other_threads",
+				     "zap_process", "coredump_wait"));
 }
 
 /* What stands for a lock's name: most blocked waits have only the function that waits. */

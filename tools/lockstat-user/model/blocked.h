@@ -41,6 +41,8 @@ unsigned int function_role(const char *function);
 const char *blocked_words(unsigned int type);
 void blocked_classify(struct catalog *catalog, struct lockcon_key *key, bool io);
 __u64 telling_caller(const struct catalog *catalog, const struct lockcon_key *key);
+bool is_timeout(const struct catalog *catalog, const struct lockcon_key *waker);
+bool is_signal(const struct catalog *catalog, const struct lockcon_key *waker);
 const char *blocked_name(const struct catalog *catalog, const struct lockcon_key *key);
 
 #endif /* LOCKSTAT_BLOCKED_H */

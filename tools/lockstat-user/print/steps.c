@@ -114,7 +114,7 @@ void print_root(FILE *out, const struct step *root, const struct step *before, b
 	static const char *const words[NR_LINK_KINDS] = {
 		[LINK_UNKNOWN] = "not known",
 		[LINK_IO] = "I/O",
-		[LINK_DELAY] = "a timed delay",
+		[LINK_DELAY] = "a timed delay, or a timeout",
 		[LINK_GRACE] = "an RCU grace period",
 		[LINK_EXITED] = "a task exited, and left the lock held",
 		[LINK_HANDOVER] = "the lock was passing to its next holder",
@@ -131,7 +131,9 @@ void print_root(FILE *out, const struct step *root, const struct step *before, b
 	if (root->kind == LINK_PREEMPTED) {
 		print_preempted(out, root, before, now);
 	} else if (root->kind == LINK_INTERRUPT) {
-		fprintf(out, "an interrupt (%s) ended the wait", context_name(root->context).text);
+		/* An idle task has the pid 0, as an interrupt does. */
+		print_task_of(out, root);
+		fputs(" ended the wait", out);
 		print_function_of(out, root);
 	} else {
 		fputs(words[root->kind], out);

@@ -80,7 +80,9 @@ static char text[4096];
 static const char *why(const char *lock)
 {
 	struct query query = {
-		.filter = { .locks = (char *)lock, .locks_size = strlen(lock) + 1 },
+		.filter.locks = (char *)lock,
+		.filter.locks_size = strlen(lock) + 1,
+		.filter.blocked = true,
 	};
 	FILE *out = fmemopen(text, sizeof(text), "w");
 	struct cause top;
@@ -250,6 +252,40 @@ TEST(the_waiting_code_gives_the_type_and_the_caller_comes_after_it)
 		CHECK_TEXT(blocked_name(&profile.catalog, &key), cases[i][1]);
 		free(functions);
 	}
+}
+
+/* A is blocked for 1 s, until the task B wakes it with the stack @waking. */
+static const char *why_blocked(const char *waking)
+{
+	struct lockcon_key sleeper = key_of(A, 0, 0), waker = key_of(B, 0, 0);
+
+	sleeper.stack = key_with_stack("schedule schedule_timeout throttle_writer outer").stack;
+	waker.stack = key_with_stack(waking).stack;
+	start();
+	NOTE(2000, A, BLOCK, .flags = WANTED, .start = MS(2000), .key = sleeper);
+	NOTE(2000, A, OFF_CPU);
+	NOTE(3000, B, WAKE, .start = A, .key = waker);
+	NOTE(3000, A, WAKEUP);
+	NOTE(3000, A, ON_CPU);
+	finish();
+	return why("throttle_writer");
+}
+
+TEST(a_blocked_wait_leads_to_its_waker)
+{
+	CHECK(strstr(why_blocked("try_to_wake_up make_room"), "woken by B (pid 2) in make_room\n"));
+}
+
+TEST(the_sender_of_a_fatal_signal_is_no_root)
+{
+	CHECK_TEXT(why_blocked("try_to_wake_up complete_signal kill_pid_info"),
+		   "   why      100% root: not known\n");
+}
+
+TEST(the_task_that_runs_an_expired_timer_is_no_root)
+{
+	CHECK_TEXT(why_blocked("try_to_wake_up call_timer_fn __run_timers.part.0 run_ksoftirqd"),
+		   "   why      100% root: a timed delay, or a timeout\n");
 }
 
 /* A and B each wait for a lock that the other holds, A for 1 s and B for @ms. */
