@@ -167,9 +167,9 @@ static void event_destroy(struct perf_event *event)
 	if (event->ctx && lockcon_context_pmu(event->ctx) == &lockcon_pmu)
 		__module_get(THIS_MODULE);
 
+	lockcon_sources_put(sources_of(event));
 	if (needs_details(event))
 		lockcon_acquire_details_put();
-	lockcon_sources_put(sources_of(event));
 }
 
 static int event_init(struct perf_event *event)

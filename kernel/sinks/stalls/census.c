@@ -18,8 +18,7 @@ static u64 true_run_delay(const struct lockcon_history *history, const struct ta
 	/* Pairs with leave() and wake_briefly(). A sleeping task's count may be false as yet. */
 	if (!smp_load_acquire(&history->woken) && data_race(history->left))
 		return data_race(history->true_delay); /* at worst that of a later sleep */
-	/* The acquire has ordered this read after the task's latest wakeup. */
-	return lockcon_elapsed(data_race(history->false_delay), lockcon_run_delay(task));
+	return lockcon_less_false_delay(history, lockcon_run_delay(task));
 }
 
 /* Needs RCU, or preemption off. */

@@ -6,10 +6,11 @@
  * that a waiter may care about.
  *
  * Absences that drop out of the ring are added up, and each sum goes to the journal by itself.
- * The sums over a long hold thus stay exact, and a task that never waits costs one entry for
- * LEAST_MERGED switches, or for LEAST_MERGED_NS if that is less often. A sum does not say when
- * its parts happened, so it is of no use to a wait that begins in the middle of it. That is why
- * no sum of several absences spans more than LONGEST_MERGED_NS.
+ * The sums over a long hold thus stay exact. A sum does not say when its parts happened, so it is
+ * of no use to a wait that begins in the middle of it. That is why no sum of several absences
+ * spans more than LONGEST_MERGED_NS. A task that switches seldom thus costs an entry for each
+ * absence, and no task that never waits costs more than one in LEAST_MERGED_NS, unless the kind
+ * of its absences keeps changing.
  */
 #include <linux/percpu.h>
 #include <linux/vmalloc.h>

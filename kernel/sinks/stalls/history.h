@@ -97,6 +97,15 @@ struct lockcon_histories {
 struct lockcon_histories *lockcon_histories_new(void);
 void lockcon_histories_free(struct lockcon_histories *histories);
 
+/* @delay is the scheduler's count. Its clock is not lockcon's, so the false part may exceed it. */
+static inline u64 lockcon_less_false_delay(const struct lockcon_history *history, u64 delay)
+{
+	/* A reader without the run queue's lock has ordered this after the latest wakeup. */
+	u64 false_delay = data_race(history->false_delay);
+
+	return delay - min(delay, false_delay);
+}
+
 /* The rest is for the probe path. */
 struct lockcon_history *lockcon_history_claim(struct lockcon_histories *histories,
 					      const struct task_struct *task);

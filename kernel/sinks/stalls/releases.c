@@ -21,7 +21,7 @@ static void add_stack(const struct lockcon_recording *rec, struct lockcon_entry2
 	struct lockcon_history *history = lockcon_history_of(rec->histories, current);
 	unsigned long caller;
 
-	if (history && entry->time - history->unwound < UNWIND_EVERY_NS)
+	if (history && lockcon_elapsed(history->unwound, entry->time) < UNWIND_EVERY_NS)
 		return;
 	if (history)
 		history->unwound = max(history->unwound + UNWIND_EVERY_NS,

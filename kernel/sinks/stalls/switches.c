@@ -52,7 +52,8 @@ static __always_inline void leave(const struct lockcon_recording *rec,
 		history->cpu = smp_processor_id();
 		history->queue = event->prev_queue;
 		history->left = now;
-		history->true_delay = lockcon_past_run_delay(event->prev) - history->false_delay;
+		history->true_delay = lockcon_less_false_delay(history,
+							       lockcon_past_run_delay(event->prev));
 		/* Pairs with true_run_delay(). */
 		smp_store_release(&history->woken, event->flags ? now : 0);
 	}
@@ -160,7 +161,7 @@ void lockcon_journals_switch(const struct lockcon_switch *event, const struct lo
 static noinline void note_false_delay(struct lockcon_history *history,
 				      const struct task_struct *task)
 {
-	u64 counted = lockcon_run_delay(task) - history->false_delay;
+	u64 counted = lockcon_less_false_delay(history, lockcon_run_delay(task));
 	u64 gain = lockcon_elapsed(history->true_delay, counted);
 
 	if (gain >= LEAST_FALSE_DELAY_NS)
