@@ -111,6 +111,8 @@ static void grow(void)
 	char *heap = map_anonymous(HEAP_SIZE);
 	static char buffer[MIB];
 
+	/* Read-ahead would make large folios, which take hardly any time to reclaim. */
+	posix_fadvise(holes, 0, 0, POSIX_FADV_RANDOM);
 	while (time_is_left()) {
 		for (long offset = 0; offset < 2 * HEAP_SIZE; offset += MIB)
 			checked(pread(holes, buffer, MIB, offset));
