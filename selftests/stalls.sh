@@ -193,23 +193,21 @@ rtnl_retries()
 		select(test("rtnl_unlock"))] | length' explained)" 0
 }
 
-# stall_case KERNEL DESCRIPTION FUNCTION: "make test" runs the case only on that kernel.
-stall_case()
-{
-	local add=(add_case_if has_slow_disk "loop devices, ext4 and dm-delay" "${@:2}")
+# on_kernel KERNEL COMMAND...: "make test" runs the case that COMMAND adds only on that kernel.
+on_kernel() { if [[ $(uname -r) == "$1".* ]]; then "${@:2}"; else long "${@:2}"; fi; }
 
-	if [[ $(uname -r) == "$1".* ]]; then "${add[@]}"; else long "${add[@]}"; fi
-}
+disk_case() { add_case_if has_slow_disk "loop devices, ext4 and dm-delay" "$@"; }
 
-stall_case 6.1 "a descriptor table doubles" descriptor_table
-stall_case 6.1 "a scraper retries rtnl_trylock()" rtnl_retries
-stall_case 6.1 "a log's write waits for the journal" busy_journal
-stall_case 6.12 "an inode's lock, a folio's lock, and writeback" stable_page
-stall_case 6.12 "the freezer is blamed, and not the thawer" frozen_filesystem
-stall_case 6.12 "nobody is blamed for a freeze from before the load" frozen_before_loading
-stall_case 6.12 "a holder is in reclaim" reclaiming_holder
-stall_case 7 "a real-time task starves a worker" starved_worker
-stall_case 7 "ps is behind a writer, which is behind a slow reader" slow_reader
-stall_case 7 "a long mremap()" big_remap
+on_kernel 6.1 add_case "a descriptor table doubles" descriptor_table
+on_kernel 6.1 add_case_if "[ -e $TRACING/kprobe_events ]" kprobes \
+	"a scraper retries rtnl_trylock()" rtnl_retries
+on_kernel 6.1 disk_case "a log's write waits for the journal" busy_journal
+on_kernel 6.12 disk_case "an inode's lock, a folio's lock, and writeback" stable_page
+on_kernel 6.12 disk_case "the freezer is blamed, and not the thawer" frozen_filesystem
+on_kernel 6.12 disk_case "nobody is blamed for a freeze from before the load" frozen_before_loading
+on_kernel 6.12 disk_case "a holder is in reclaim" reclaiming_holder
+on_kernel 7 add_case "a real-time task starves a worker" starved_worker
+on_kernel 7 disk_case "ps is behind a writer, which is behind a slow reader" slow_reader
+on_kernel 7 add_case "a long mremap()" big_remap
 add_case_if '! kernel_before 6 17' "Linux 6.17" "a VMA's writer waits for its reader" busy_vma
 run_cases "$@"
