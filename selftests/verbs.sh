@@ -275,13 +275,13 @@ installed()
 screen_has() { tmux -S socket capture-pane -p >screen && grep -qE -- "$1" screen; }
 press() { tmux -S socket send-keys "$@"; }
 
-# in_terminal WIDTH COMMAND
+# in_terminal WIDTH HEIGHT COMMAND
 in_terminal()
 {
 	# A server that outlived a failed case would keep the whole run waiting.
 	afterwards tmux -S socket kill-server
-	LC_ALL=C.UTF-8 tmux -S socket -f /dev/null new-session -d -x "$1" -y 24 \
-		"$2; echo status \$?; read -r _"
+	LC_ALL=C.UTF-8 tmux -S socket -f /dev/null new-session -d -x "$1" -y "$2" \
+		"$3; echo status \$?; read -r _"
 }
 
 top()
@@ -289,7 +289,7 @@ top()
 	traffic wait semaphore count=100000 hold=30000 &
 	traffic wait mutex count=1000 hold=300000 doing=in_io &
 	traffic wait rt_mutex count=1000 hold=100000 &
-	in_terminal 80 'lockstat top -L traffic_semaphore,traffic_mutex'
+	in_terminal 80 24 'lockstat top -L traffic_semaphore,traffic_mutex'
 	await screen_has 'traffic_mutex \('
 	press s s
 	await screen_has 'sorted by avg_wait'
@@ -310,7 +310,8 @@ top()
 narrow_terminal()
 {
 	lockstat record -q traffic wait semaphore
-	in_terminal 70 'lockstat report -Y semaphore; NO_COLOR=1 lockstat report -Y semaphore'
+	# Both reports must stay on the screen, however long their footers are.
+	in_terminal 70 60 'lockstat report -Y semaphore; NO_COLOR=1 lockstat report -Y semaphore'
 	await screen_has '^status 0'
 	expect_eq "whole rows" "$(grep -cE '^ +1 .* traffic_wait_semaphore\+0x[0-9a-f]+$' screen)" 2
 	expect_eq "bold headings" "$(tmux -S socket capture-pane -pe | grep -c $'\e\\[1m')" 1
