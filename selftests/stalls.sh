@@ -206,7 +206,7 @@ on_kernel 6.12 disk_case "an inode's lock, a folio's lock, and writeback" stable
 on_kernel 6.12 disk_case "the freezer is blamed, and not the thawer" frozen_filesystem
 on_kernel 6.12 disk_case "nobody is blamed for a freeze from before the load" frozen_before_loading
 on_kernel 6.12 disk_case "a holder is in reclaim" reclaiming_holder
-on_kernel 7 add_case "a real-time task starves a worker" starved_worker
+on_kernel 7 disk_case "a real-time task starves a worker" starved_worker
 on_kernel 7 disk_case "ps is behind a writer, which is behind a slow reader" slow_reader
 on_kernel 7 add_case "a long mremap()" big_remap
 add_case_if '! kernel_before 6 17' "Linux 6.17" "a VMA's writer waits for its reader" busy_vma
