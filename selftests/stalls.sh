@@ -208,6 +208,7 @@ on_kernel 6.12 disk_case "nobody is blamed for a freeze from before the load" fr
 on_kernel 6.12 disk_case "a holder is in reclaim" reclaiming_holder
 on_kernel 7 disk_case "a real-time task starves a worker" starved_worker
 on_kernel 7 disk_case "ps is behind a writer, which is behind a slow reader" slow_reader
-on_kernel 7 add_case "a long mremap()" big_remap
+# Under lockdep, most samples of the holder fall in lockdep's own functions.
+on_kernel 7 add_case_if '! has_lockdep' "a kernel without lockdep" "a long mremap()" big_remap
 add_case_if '! kernel_before 6 17' "Linux 6.17" "a VMA's writer waits for its reader" busy_vma
 run_cases "$@"
