@@ -198,7 +198,9 @@ on_kernel() { if [[ $(uname -r) == "$1".* ]]; then "${@:2}"; else long "${@:2}";
 
 disk_case() { add_case_if has_slow_disk "loop devices, ext4 and dm-delay" "$@"; }
 
-on_kernel 6.1 add_case "a descriptor table doubles" descriptor_table
+# Under lockdep, half of the slow calls' time goes to running and to waiting for a CPU.
+on_kernel 6.1 add_case_if '! has_lockdep' "a kernel without lockdep" \
+	"a descriptor table doubles" descriptor_table
 on_kernel 6.1 add_case_if "[ -e $TRACING/kprobe_events ]" kprobes \
 	"a scraper retries rtnl_trylock()" rtnl_retries
 on_kernel 6.1 disk_case "a log's write waits for the journal" busy_journal
