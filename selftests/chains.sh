@@ -332,8 +332,10 @@ add_case "the budget's line for locks" budget_line locks total_hi \
 add_case "the budget's line for blocked waits" budget_line blocked last traffic chain i hold=800000
 add_case "no wait matters in a busy loop" nothing_matters \
 	bash -c 'while ((SECONDS < 2)); do :; done'
-# Starting the command is not idle: its waits take up to 50 ms in an emulated guest.
-add_case "no wait matters on an idle machine" nothing_matters -a sleep 5
+# Starting the command is not idle: its waits take up to 50 ms in an emulated guest. On
+# PREEMPT_RT, an idle guest's CPUs also spin on run queue locks for more than the verdict allows.
+add_case_if '! is_rt' "a kernel without PREEMPT_RT" \
+	"no wait matters on an idle machine" nothing_matters -a sleep 5
 add_case "lockstat leaves out its own waits" own_waits
 add_case "a holder that switches hundreds of times" many_switches
 long add_case_if '! has_lockdep' "a kernel without lockdep" "10,000 blocked tasks take under 150 MB" \
