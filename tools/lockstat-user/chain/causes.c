@@ -6,12 +6,6 @@
 #include "model/blocked.h"
 #include "model/names.h"
 
-static __u32 before(struct links *links, struct link link, __u32 next)
-{
-	link.next = next;
-	return links_add(links, link);
-}
-
 /* One task took the lock, and another has released it. The releaser is never blamed. */
 static __u32 chain_of_taker(struct catalog *catalog, const struct lockcon_entry *release)
 {
@@ -21,9 +15,9 @@ static __u32 chain_of_taker(struct catalog *catalog, const struct lockcon_entry 
 	if (!*release->key.comm)
 		return links_root(links, LINK_NO_TAKER);
 	taker.flags = LINK_TAKER | (release->flags & LOCKCON_ENTRY_UNSURE ? LINK_GUESS : 0);
-	return before(links, taker,
-		      links_root(links, release->flags & LOCKCON_ENTRY_DEAD ? LINK_EXITED :
-									      LINK_KEPT));
+	return prepend(links, taker,
+		       links_root(links, release->flags & LOCKCON_ENTRY_DEAD ? LINK_EXITED :
+									       LINK_KEPT));
 }
 
 static bool is_wait_for(const struct link *link, const struct awaited *lock)
@@ -48,7 +42,7 @@ static __u32 chain_of_holder(struct threads *threads, const struct awaited *lock
 	if (release->type == LOCKCON_TYPE_SEMAPHORE)
 		holder.flags |= LINK_RELEASER | LINK_GUESS;
 	if (!release->pid)
-		return before(links, holder, 0);
+		return prepend(links, holder, 0);
 
 	doing = thread_doing(threads, thread_of(threads, release->pid), lock->released, instant,
 			     until);
@@ -58,7 +52,7 @@ static __u32 chain_of_holder(struct threads *threads, const struct awaited *lock
 
 		holder.flags = LINK_NEXT;
 		return why == LINK_PREEMPTED || why == LINK_THROTTLED ?
-		       before(links, holder, link->next) : links_root(links, LINK_HANDOVER);
+		       prepend(links, holder, link->next) : links_root(links, LINK_HANDOVER);
 	}
 
 	/* While a waiter that has been woken is on its way, the lock may be free. */
@@ -66,7 +60,7 @@ static __u32 chain_of_holder(struct threads *threads, const struct awaited *lock
 		holder.flags |= LINK_GUESS;
 	if (instant < lock->held_from)
 		*until = MIN(*until, lock->held_from);
-	return before(links, holder, doing);
+	return prepend(links, holder, doing);
 }
 
 /* Readers keep another reader out only because a writer is queued between them. */
@@ -75,8 +69,8 @@ static __u32 chain_for_reader(struct catalog *catalog, const struct awaited *loc
 {
 	if (!is_reader(release->type) || !lock->writers || lock->nr_writers == lock->nr_waits)
 		return chain;
-	return before(&catalog->links, link_of_task(catalog, LINK_WRITER, &lock->writers->key),
-		      chain);
+	return prepend(&catalog->links, link_of_task(catalog, LINK_WRITER, &lock->writers->key),
+		       chain);
 }
 
 /* Puts the time up to @release, from the release before, in the past of @lock. */
@@ -116,12 +110,6 @@ static __u32 root_of_wakeup(struct catalog *catalog, const struct open_wait *wai
 	return links_add(&catalog->links, root);
 }
 
-static bool is_for_io(const struct open_wait *wait)
-{
-	return wait->key.type == BLOCKED_IO || wait->key.type == BLOCKED_WRITEBACK ||
-	       wait->key.type == BLOCKED_BUFFER;
-}
-
 static __u32 chain_of_waker(struct threads *threads, const struct open_wait *wait,
 			    const struct lockcon_entry *wake, __u64 instant, __u64 *until)
 {
@@ -135,11 +123,11 @@ static __u32 chain_of_waker(struct threads *threads, const struct open_wait *wai
 	    link->key.caller == telling_caller(threads->catalog, &wait->key))
 		return link->next;
 	/* A waker that slept may have been idle, until the event that was really waited for. */
-	if (link->kind == LINK_ASLEEP && is_for_io(wait))
+	if (link->kind == LINK_ASLEEP && is_for_io(wait->key.type))
 		return links_add(links, (struct link){ .kind = LINK_IO, .flags = LINK_GUESS });
 	if (link->kind == LINK_ASLEEP)
 		doing = links_add(links, (struct link){ .kind = LINK_ASLEEP, .flags = LINK_GUESS });
-	return before(links, link_of_task(threads->catalog, LINK_WAKER, &wake->key), doing);
+	return prepend(links, link_of_task(threads->catalog, LINK_WAKER, &wake->key), doing);
 }
 
 /* @wake ends the sleep of the blocked @wait. */

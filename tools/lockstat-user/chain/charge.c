@@ -62,8 +62,7 @@ static __u32 link_of_wait(struct catalog *catalog, const struct open_wait *wait,
 	return links_add(&catalog->links, (struct link){
 		.next = cause,
 		.kind = LINK_WAIT,
-		.flags = wait->flags & LOCKCON_ENTRY_RECLAIM ? LINK_RECLAIM :
-			 wait->flags & LOCKCON_ENTRY_COMPACT ? LINK_COMPACT : 0,
+		.flags = memory_work_of(wait->flags),
 		.key = {
 			.lock = key->lock, .place = key->place, .type = key->type,
 			.caller = telling_caller(catalog, key),
@@ -85,8 +84,7 @@ static enum state state_of(const struct link *doing)
 									    STATE_UNKNOWN;
 	if (!is_blocked(type))
 		return is_grace(type) ? STATE_GRACE : STATE_LOCK;
-	return type == BLOCKED_IO || type == BLOCKED_WRITEBACK || type == BLOCKED_BUFFER ?
-	       STATE_IO : STATE_ASLEEP;
+	return is_for_io(type) ? STATE_IO : STATE_ASLEEP;
 }
 
 /* Charges @time of a blocked wait to its waker, or for a retry to the holder in @cause. */

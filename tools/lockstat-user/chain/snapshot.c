@@ -291,12 +291,6 @@ static size_t follow(struct snapshot *snapshot, const struct lockcon_waiter *wai
 	return nr;
 }
 
-static __u32 before(struct links *links, struct link link, __u32 next)
-{
-	link.next = next;
-	return link.kind ? links_add(links, link) : next;
-}
-
 /* Like waiters get the same link, whatever their pids. */
 static struct link link_of_wait(const struct snapshot *snapshot, const struct lockcon_key *key)
 {
@@ -316,11 +310,11 @@ static __u32 chain_of(struct snapshot *snapshot, const struct lockcon_waiter *wa
 	struct links *links = &snapshot->catalog->links;
 	struct hop hops[MAX_HOPS];
 	size_t nr = follow(snapshot, wait, choice, tree, hops);
-	__u32 chain = before(links, hops[nr - 1].root, 0);
+	__u32 chain = prepend(links, hops[nr - 1].root, 0);
 
 	while (nr--) {
-		chain = before(links, hops[nr].writer, before(links, hops[nr].holder, chain));
-		chain = before(links, link_of_wait(snapshot, &hops[nr].wait->key), chain);
+		chain = prepend(links, hops[nr].writer, prepend(links, hops[nr].holder, chain));
+		chain = prepend(links, link_of_wait(snapshot, &hops[nr].wait->key), chain);
 	}
 	return chain;
 }

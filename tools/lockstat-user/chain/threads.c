@@ -76,8 +76,7 @@ static void add_sample(struct threads *threads, struct thread *thread,
 		.from	= MAX(entry->start, entry->time - LONGEST_SAMPLE_NS),
 		.until	= entry->time,
 		.value	= entry->key.caller,
-		.detail	= (entry->flags & LOCKCON_ENTRY_RECLAIM ? LINK_RECLAIM : 0) |
-			  (entry->flags & LOCKCON_ENTRY_COMPACT ? LINK_COMPACT : 0),
+		.detail	= memory_work_of(entry->flags),
 	}, &threads->window);
 }
 

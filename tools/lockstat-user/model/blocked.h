@@ -34,6 +34,11 @@ static inline bool is_blocked(unsigned int type)
 	return type > LAST_MODULE_TYPE && type < 64;
 }
 
+static inline bool is_for_io(unsigned int type)
+{
+	return type == BLOCKED_IO || type == BLOCKED_WRITEBACK || type == BLOCKED_BUFFER;
+}
+
 /* What a function on a stack is. A blocked type stands for the waiting code of that type. */
 enum { FUNCTION_PLAIN, FUNCTION_SCHEDULER, FUNCTION_WRAPPER };
 

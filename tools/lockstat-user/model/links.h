@@ -102,4 +102,18 @@ static inline __u32 links_root(struct links *links, enum link_kind kind)
 	return links_add(links, (struct link){ .kind = kind });
 }
 
+/* The chain of @link and then @next. A @link of all zeroes stands for no link. */
+static inline __u32 prepend(struct links *links, struct link link, __u32 next)
+{
+	link.next = next;
+	return link.kind ? links_add(links, link) : next;
+}
+
+/* The LINK_* flag for the work on memory that an entry's @flags tell of, or 0. */
+static inline __u16 memory_work_of(__u16 flags)
+{
+	return flags & LOCKCON_ENTRY_RECLAIM ? LINK_RECLAIM :
+	       flags & LOCKCON_ENTRY_COMPACT ? LINK_COMPACT : 0;
+}
+
 #endif /* LOCKSTAT_LINKS_H */
