@@ -191,6 +191,17 @@ hang_comes_first()
 		.wait_total > 0.95 * $run' explained
 }
 
+# A subshell takes the semaphore, makes the file "kept", and holds on until "over" exists.
+# This has a task wait behind that subshell for 1.5 s, and ends the recording.
+wait_behind_shell()
+{
+	await test -e kept
+	traffic hold semaphore hold=1 &
+	sleep 1.5
+	touch over
+	finish $!
+}
+
 # The quota is that of the cgroup above the holder's.
 quota()
 {
@@ -208,11 +219,7 @@ quota()
 		until [ -e over ]; do :; done
 		echo hold give >$RUN
 	) &
-	await test -e kept
-	traffic hold semaphore hold=1 &
-	sleep 1.5
-	touch over
-	finish $!
+	wait_behind_shell
 	expect_chain '.lock.name == "traffic_semaphore"' 'holder:\S+ throttled:/lockcon-outer'
 	grep 'taker unknown; released by' screen
 }
@@ -280,11 +287,7 @@ many_switches()
 		until [ -e over ]; do read -rt 0.004 -u $never || true; done
 		echo hold give >$RUN
 	) &
-	await test -e kept
-	traffic hold semaphore hold=1 &
-	sleep 1.5
-	touch over
-	finish $!
+	wait_behind_shell
 	expect_chain '.lock.name == "traffic_semaphore"' 'holder:\S+ asleep'
 	jq -e '.stalls[] | select(.lock.name == "traffic_semaphore") |
 		.blame.unknown < 0.15 * .wait_total and .blame.asleep > 0.5 * .wait_total' explained
