@@ -66,6 +66,14 @@ static inline struct lockcon_slot *lockcon_slot_of(const struct task_struct *tas
 	return lockcon_slot_find(lockcon_slot_home(task), task);
 }
 
+/* False only if @task has no slot. It calls nothing, so its caller need save no registers. */
+static __always_inline bool lockcon_may_have_slot(const struct task_struct *task)
+{
+	const struct lockcon_slot *home = lockcon_slot_home(task);
+
+	return READ_ONCE(home->owner) == task || atomic_read(&home->displaced);
+}
+
 static __always_inline bool lockcon_slot_take(struct lockcon_slot *slot)
 {
 	/* The acquire pairs with lockcon_slot_release(). */

@@ -6,7 +6,6 @@
 #include "sinks/stalls/blocked.h"
 #include "sinks/stalls/retries.h"
 #include "sinks/stalls/ticks.h"
-#include "sinks/watch/sleepers.h"
 #include "sinks/watch/sleeps.h"
 
 /* A wakeup that comes this soon after an I/O completion is taken to be part of it. */
@@ -134,13 +133,13 @@ void lockcon_probe_watched_switch(struct task_struct *next, unsigned int prev_st
 {
 	enum lockcon_context context;
 
-	if (likely(prev_state == TASK_RUNNING && !lockcon_may_be_sleeper(next)) || !enter(&context))
+	if (!enter(&context))
 		return;
 	lockcon_watches_switch(next, prev_state);
 	lockcon_leave(context);
 }
 
-/* The current context is waking @task, which is in a wait. */
+/* The current context is waking @task, which may be in a wait. */
 void lockcon_probe_watched_waking(const struct lockcon_frame *from, struct task_struct *task)
 {
 	enum lockcon_context context;

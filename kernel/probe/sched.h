@@ -7,6 +7,7 @@
 
 #include "core/task_state.h"
 #include "sinks/stalls/switches.h"
+#include "sinks/watch/sleepers.h"
 
 /* A queue stands for a CPU and a scheduling group. @from is as in probe.h. */
 void lockcon_probe_switch(const struct lockcon_frame *from, const struct lockcon_switch *event);
@@ -17,6 +18,13 @@ void lockcon_probe_io_done(dev_t device);
 void lockcon_probe_tick(unsigned long ip);
 void lockcon_probe_rtnl_try(const struct lockcon_frame *from, bool fails);
 void lockcon_probe_rtnl_release(const struct lockcon_frame *from);
+
+/* If this is false, then no watch needs to hear that @task is woken, or is switched to. */
+static __always_inline bool lockcon_probe_watches(const struct task_struct *task)
+{
+	return unlikely(lockcon_may_be_sleeper(task));
+}
+
 void lockcon_probe_watched_switch(struct task_struct *next, unsigned int prev_state);
 void lockcon_probe_watched_waking(const struct lockcon_frame *from, struct task_struct *task);
 

@@ -53,23 +53,4 @@ static struct lockcon_tracepoint tracepoints[] = {
 	{}
 };
 
-static int sched_source_init(enum lockcon_source source)
-{
-	return lockcon_tracepoints_find(tracepoints) ? LOCKCON_AVAILABLE : LOCKCON_UNAVAILABLE;
-}
-
-static int sched_attach(enum lockcon_source source)
-{
-	return lockcon_tracepoints_attach(tracepoints);
-}
-
-static void sched_detach(enum lockcon_source source)
-{
-	lockcon_tracepoints_detach(tracepoints);
-}
-
-const struct lockcon_source_ops lockcon_sched_source = {
-	.init	= sched_source_init,
-	.attach	= sched_attach,
-	.detach	= sched_detach,
-};
+const struct lockcon_source_ops lockcon_sched_source = { .tracepoints = tracepoints };

@@ -9,19 +9,29 @@
 #include "sources/source.h"
 #include "sources/tracepoints.h"
 
-static void on_switch(void *unused, bool preempt, struct task_struct *prev,
-		      struct task_struct *next, unsigned int prev_state)
+static noinline void leave_asleep(struct task_struct *prev, struct task_struct *next,
+				  unsigned int prev_state)
 {
 	/* A signal keeps a task running, whatever state it asked for. */
-	bool waits = !preempt && !task_is_running(prev) && prev_state != TASK_DEAD &&
+	bool waits = !task_is_running(prev) && prev_state != TASK_DEAD &&
 		     (lockcon_is_blocked(prev_state) || lockcon_slot_of(prev));
 
 	lockcon_probe_watched_switch(next, waits ? prev_state : TASK_RUNNING);
 }
 
+/* Every task switch and every wakeup pays for these tests. */
+static void on_switch(void *unused, bool preempt, struct task_struct *prev,
+		      struct task_struct *next, unsigned int prev_state)
+{
+	if (unlikely(!preempt && (prev_state & TASK_UNINTERRUPTIBLE || lockcon_may_have_slot(prev))))
+		leave_asleep(prev, next, prev_state);
+	else if (lockcon_probe_watches(next))
+		lockcon_probe_watched_switch(next, TASK_RUNNING);
+}
+
 static void on_waking(void *unused, struct task_struct *task)
 {
-	if (lockcon_is_blocked(READ_ONCE(task->__state)) || lockcon_slot_of(task))
+	if (lockcon_probe_watches(task))
 		lockcon_probe_watched_waking(&LOCKCON_CALLING_FRAME, task);
 }
 
@@ -31,23 +41,4 @@ static struct lockcon_tracepoint tracepoints[] = {
 	{}
 };
 
-static int sleeps_init(enum lockcon_source source)
-{
-	return lockcon_tracepoints_find(tracepoints) ? LOCKCON_AVAILABLE : LOCKCON_UNAVAILABLE;
-}
-
-static int sleeps_attach(enum lockcon_source source)
-{
-	return lockcon_tracepoints_attach(tracepoints);
-}
-
-static void sleeps_detach(enum lockcon_source source)
-{
-	lockcon_tracepoints_detach(tracepoints);
-}
-
-const struct lockcon_source_ops lockcon_sleeps_source = {
-	.init	= sleeps_init,
-	.attach	= sleeps_attach,
-	.detach	= sleeps_detach,
-};
+const struct lockcon_source_ops lockcon_sleeps_source = { .tracepoints = tracepoints };

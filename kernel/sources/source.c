@@ -9,6 +9,7 @@
 #include "core/halt.h"
 #include "lib/owner/taker.h"
 #include "sources/source.h"
+#include "sources/tracepoints.h"
 
 /* A source is attached after those above it, and detached before them. */
 static const struct lockcon_source_ops * const sources[] = {
@@ -49,6 +50,7 @@ unsigned long lockcon_sources(enum lockcon_support support)
 
 static int attach(enum lockcon_source source)
 {
+	const struct lockcon_source_ops *ops = sources[source];
 	int err;
 
 	if (halted)
@@ -56,7 +58,7 @@ static int attach(enum lockcon_source source)
 	if (attached & BIT(source))
 		return 0;
 
-	err = sources[source]->attach(source);
+	err = ops->tracepoints ? lockcon_tracepoints_attach(ops->tracepoints) : ops->attach(source);
 	if (!err)
 		attached |= BIT(source);
 	if (!err && source == LOCKCON_SOURCE_PCPU_SEM)
@@ -66,10 +68,16 @@ static int attach(enum lockcon_source source)
 
 static void detach(enum lockcon_source source)
 {
+	const struct lockcon_source_ops *ops = sources[source];
+
 	if (source == LOCKCON_SOURCE_PCPU_SEM)
 		lockcon_takers_trust(false);
-	if (attached & BIT(source))
-		sources[source]->detach(source);
+	if (!(attached & BIT(source)))
+		return;
+	if (ops->tracepoints)
+		lockcon_tracepoints_detach(ops->tracepoints);
+	else
+		ops->detach(source);
 	attached &= ~BIT(source);
 }
 
@@ -192,6 +200,15 @@ static void exit_sources(unsigned int nr)
 			sources[nr]->exit(nr);
 }
 
+static int __init init_source(enum lockcon_source source)
+{
+	const struct lockcon_source_ops *ops = sources[source];
+
+	if (ops->tracepoints && lockcon_tracepoints_find(ops->tracepoints))
+		return LOCKCON_AVAILABLE;
+	return ops->init ? ops->init(source) : LOCKCON_UNAVAILABLE;
+}
+
 int __init lockcon_sources_init(void)
 {
 #define NAME(id, name) name,
@@ -200,7 +217,7 @@ int __init lockcon_sources_init(void)
 
 	lockcon_halt_init(detach_for_good);
 	for (i = 0; i < LOCKCON_NR_SOURCES; i++) {
-		int support = sources[i]->init ? sources[i]->init(i) : LOCKCON_UNAVAILABLE;
+		int support = init_source(i);
 
 		if (support < 0) {
 			pr_err("lockcon: no memory for the source \"%s\"; free some, and load again\n",

@@ -25,8 +25,11 @@ enum lockcon_support {
 	LOCKCON_NR_SUPPORTS
 };
 
+struct lockcon_tracepoint;
+
 /**
  * struct lockcon_source_ops - one kernel mechanism that feeds the probes
+ * @tracepoints: if set, the source is nothing but these, and has none of the functions below
  * @init: gets ready at load. Returns an enum lockcon_support, or -ENOMEM. NULL if no
  *	kernel of this configuration offers the mechanism.
  * @exit: undoes @init, whatever it returned; optional
@@ -34,6 +37,7 @@ enum lockcon_support {
  * @detach: stops
  */
 struct lockcon_source_ops {
+	struct lockcon_tracepoint *tracepoints;
 	int (*init)(enum lockcon_source source);
 	void (*exit)(enum lockcon_source source);
 	int (*attach)(enum lockcon_source source);

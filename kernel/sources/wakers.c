@@ -59,23 +59,4 @@ static struct lockcon_tracepoint tracepoints[] = {
 	{}
 };
 
-static int wakers_init(enum lockcon_source source)
-{
-	return lockcon_tracepoints_find(tracepoints) ? LOCKCON_AVAILABLE : LOCKCON_UNAVAILABLE;
-}
-
-static int wakers_attach(enum lockcon_source source)
-{
-	return lockcon_tracepoints_attach(tracepoints);
-}
-
-static void wakers_detach(enum lockcon_source source)
-{
-	lockcon_tracepoints_detach(tracepoints);
-}
-
-const struct lockcon_source_ops lockcon_wakers_source = {
-	.init	= wakers_init,
-	.attach	= wakers_attach,
-	.detach	= wakers_detach,
-};
+const struct lockcon_source_ops lockcon_wakers_source = { .tracepoints = tracepoints };

@@ -51,10 +51,10 @@ extern atomic_t lockcon_sleepers_in_set[LOCKCON_NR_SLEEPER_SETS];
 
 static __always_inline u32 lockcon_sleeper_set(const struct task_struct *task)
 {
-	return hash_ptr(task, LOCKCON_SLEEPER_SET_BITS);
+	return hash_32((unsigned long)task, LOCKCON_SLEEPER_SET_BITS);
 }
 
-/* For a task that is being switched to. The scheduler's locks order this after its claim. */
+/* For a task that is being switched to, the scheduler's locks order this after its claim. */
 static __always_inline bool lockcon_may_be_sleeper(const struct task_struct *task)
 {
 	return atomic_read(&lockcon_sleepers_in_set[lockcon_sleeper_set(task)]);

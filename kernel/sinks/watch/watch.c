@@ -82,11 +82,11 @@ static void check_set(const struct look *look, unsigned int set)
 
 static void check_blocked(const struct look *look)
 {
-	unsigned int set;
+	const atomic_t *count = lockcon_sleepers_in_set, *end = count + LOCKCON_NR_SLEEPER_SETS;
 
-	for (set = 0; set < LOCKCON_NR_SLEEPER_SETS; set++)
-		if (atomic_read(&lockcon_sleepers_in_set[set]))
-			check_set(look, set);
+	for (; count < end; count++)
+		if (unlikely(atomic_read(count)))
+			check_set(look, count - lockcon_sleepers_in_set);
 }
 
 /* @rec outlives the thread, which lockcon_watch_stop() waits for. */
