@@ -56,7 +56,9 @@ static struct lockcon_wait *innermost(struct lockcon_nest *nest)
 	return nest && nest->depth ? &nest->waits[nest->depth - 1] : NULL;
 }
 
-static void set_spinning(struct lockcon_nest *nest, struct lockcon_wait *wait, unsigned int flags)
+/* A mutex begins again each time it turns to spinning or sleeping, and a hooked wait does too. */
+void lockcon_tracker_begin_again(struct lockcon_nest *nest, struct lockcon_wait *wait,
+				 unsigned int flags)
 {
 	u64 clock, now;
 
@@ -100,8 +102,7 @@ struct lockcon_wait *lockcon_tracker_begin_nested(enum lockcon_context context, 
 
 	wait = innermost(nest);
 	if (wait && wait->lock == lock && wait->type == type) {
-		/* A mutex begins again each time it turns to spinning or sleeping. */
-		set_spinning(nest, wait, flags);
+		lockcon_tracker_begin_again(nest, wait, flags);
 		return NULL;
 	}
 	if (is_part_of(wait ?: innermost(outer), context, lock)) {
@@ -265,14 +266,26 @@ static void visit_nest(const struct lockcon_nest *nest, lockcon_waiting_fn *fn, 
 			fn(&wait, &nest->waits[i], arg);
 }
 
+/* A watch looks at all the slots many times a second, and nearly all are free. */
+static bool are_four_free(const struct lockcon_slot *slots)
+{
+	return !((uintptr_t)READ_ONCE(slots[0].owner) | (uintptr_t)READ_ONCE(slots[1].owner) |
+		 (uintptr_t)READ_ONCE(slots[2].owner) | (uintptr_t)READ_ONCE(slots[3].owner));
+}
+
 /* Calls @fn, which may sleep, with a copy of each wait in flight, and the tracker's original. */
 void lockcon_tracker_for_each(lockcon_waiting_fn *fn, void *arg)
 {
+	const struct lockcon_slot *slot = lockcon_slots, *end = slot + LOCKCON_NR_SLOTS;
 	unsigned int cpu, i;
 
-	for (i = 0; i < LOCKCON_NR_SLOTS; i++)
-		if (READ_ONCE(lockcon_slots[i].owner))
-			visit_nest(&lockcon_slots[i].nest, fn, arg);
+	for (; slot < end; slot += 4) {
+		if (likely(are_four_free(slot)))
+			continue;
+		for (i = 0; i < 4; i++)
+			if (READ_ONCE(slot[i].owner))
+				visit_nest(&slot[i].nest, fn, arg);
+	}
 	for_each_possible_cpu(cpu)
 		for (i = 0; i < LOCKCON_NR_CONTEXTS; i++)
 			visit_nest(per_cpu_ptr(&lockcon_nests[i], cpu), fn, arg);

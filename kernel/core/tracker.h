@@ -16,6 +16,8 @@ DECLARE_PER_CPU(struct lockcon_nest [LOCKCON_NR_CONTEXTS], lockcon_nests);
 struct lockcon_wait *lockcon_tracker_begin_nested(enum lockcon_context context, unsigned long lock,
 						  enum lockcon_type type, unsigned int flags,
 						  struct lockcon_slot *slot);
+void lockcon_tracker_begin_again(struct lockcon_nest *nest, struct lockcon_wait *wait,
+				 unsigned int flags);
 u64 lockcon_tracker_end_nested(enum lockcon_context context, unsigned long lock, unsigned int flags,
 			       struct lockcon_wait *ended);
 
@@ -80,6 +82,11 @@ lockcon_tracker_begin(enum lockcon_context context, unsigned long lock, enum loc
 
 	if (lockcon_uses_slot(context))
 		slot = lockcon_slot_find(home, current);
+	if (slot && slot->nest.depth == 1 && slot->nest.waits[0].lock == lock &&
+	    slot->nest.waits[0].type == type) {
+		lockcon_tracker_begin_again(&slot->nest, &slot->nest.waits[0], flags);
+		return NULL;
+	}
 	if (slot)
 		return lockcon_tracker_begin_nested(context, lock, type, flags, slot);
 

@@ -45,7 +45,7 @@ static __always_inline struct lockcon_wait *begin(enum lockcon_context context,
 	if (!wait || !lockcon_rcu_watching())
 		return wait;
 
-	if (lockcon_recording_any())
+	if (READ_ONCE(lockcon_nr_preparing))
 		lockcon_recordings_prepare(wait, from);
 	lockcon_stats_prepare(context, wait, from);
 	if (lockcon_holds_await_waits())

@@ -75,16 +75,18 @@ static __always_inline struct lockcon_key_regs lockcon_key_to_regs(const struct 
 	};
 }
 
-/* The task's name is left out, since it seldom tells keys apart. */
-static __always_inline u32 lockcon_key_hash(const struct lockcon_key_regs *regs)
-{
-#define __LOCKCON_TERM(flag, member, value, weight, ...)	(u64)regs->member * (weight) +
-	return hash_64(LOCKCON_KEY_FIELDS(__LOCKCON_TERM) regs->tag, 32);
-}
-
 struct lockcon_name {
 	u64 first, last;
 } __packed;
+
+/* A task keeps its pid across an exec, and its cell of before must not take the new one's home. */
+static __always_inline u32 lockcon_key_hash(const struct lockcon_key_regs *regs)
+{
+	u64 name = regs->keys & LOCKCON_KEY_TASK ? ((struct lockcon_name *)regs->comm)->first : 0;
+
+#define __LOCKCON_TERM(flag, member, value, weight, ...)	(u64)regs->member * (weight) +
+	return hash_64(LOCKCON_KEY_FIELDS(__LOCKCON_TERM) regs->tag + name, 32);
+}
 
 /* Compares two task names. memcmp() would be a function call. */
 static __always_inline bool lockcon_same_name(const char *a, const char *b)

@@ -60,6 +60,8 @@ struct lockcon_recording {
 
 /* An RCU list. The probes walk it with preemption off. */
 extern struct list_head lockcon_running;
+/* How many of those recordings have work to do as a wait begins. */
+extern unsigned int lockcon_nr_preparing;
 
 void lockcon_running_add(struct lockcon_recording *rec);
 void lockcon_running_remove(struct lockcon_recording *rec);

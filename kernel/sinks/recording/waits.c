@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Hands each wait to the recordings that want it, under the key that each has chosen. */
+#include "compat.h"
 #include "core/tracker.h"
 #include "lib/naming/place.h"
 #include "lib/store/depot.h"
@@ -115,7 +116,7 @@ static noinline void add_wait(const struct lockcon_recording *rec, struct lockco
 			      u64 now, const struct lockcon_frame *from)
 {
 	struct lockcon_counts counts = counts_of(rec, wait, now);
-	struct lockcon_key2 key;
+	struct lockcon_key2 key __uninitialized;
 
 	/* These are unknown so far only if @rec started in mid-wait. */
 	if (rec->max_stack && unlikely(wait->start < rec->start) && !has_stack(wait))

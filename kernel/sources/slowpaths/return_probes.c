@@ -29,22 +29,27 @@ struct call {
 	unsigned int generation;
 };
 
+static noinline bool begin(const struct return_probe *own, struct call *call, struct pt_regs *regs)
+{
+	struct lockcon_frame from = lockcon_caller_at_entry(regs);
+
+	call->generation = READ_ONCE(lockcon_tracker_generation);
+	return call->generation &&
+	       lockcon_probe_begin(&from, call->lock, own->hook->type, own->flags);
+}
+
 /* Returns 0 to be told of the function's return. */
 static int on_entry(struct kretprobe_instance *instance, struct pt_regs *regs)
 {
-	struct lockcon_frame from = lockcon_caller_at_entry(regs);
 	struct kretprobe *probe = get_kretprobe(instance);
 	struct call *call = (struct call *)instance->data;
 	const struct return_probe *own;
 
-	call->generation = READ_ONCE(lockcon_tracker_generation);
-	if (unlikely(!probe || !call->generation))
+	if (unlikely(!probe))
 		return 1;
-
 	own = container_of(probe, struct return_probe, probe);
 	call->lock = lockcon_hook_lock(own->hook, own->address, regs);
-	return !call->lock || !lockcon_probe_begin(&from, call->lock, own->hook->type,
-						   own->flags);
+	return !call->lock || !begin(own, call, regs);
 }
 
 static int on_return(struct kretprobe_instance *instance, struct pt_regs *regs)

@@ -26,6 +26,14 @@ static void on_slowpath(unsigned long ip, unsigned long parent_ip, struct ftrace
 			    lockcon_slowpath_flags(LOCKCON_TYPE_RWSEM_W));
 }
 
+static noinline void end_spin(unsigned long lock, unsigned long parent_ip,
+			      struct ftrace_regs *fregs)
+{
+	struct lockcon_frame from = lockcon_hooked_caller(parent_ip, fregs);
+
+	lockcon_probe_end(&from, lock, 0);
+}
+
 /* Mutexes call it too. The argument is known to be in an rwsem only if the task waits for that. */
 static void on_osq_unlock(unsigned long ip, unsigned long parent_ip, struct ftrace_ops *ops,
 			  struct ftrace_regs *fregs)
@@ -35,17 +43,13 @@ static void on_osq_unlock(unsigned long ip, unsigned long parent_ip, struct ftra
 	const struct lockcon_slot *slot = lockcon_slot_of(current);
 	unsigned int depth = slot ? slot->nest.depth : 0;
 	const struct lockcon_wait *wait;
-	struct lockcon_frame from;
 
 	if (!depth || depth > LOCKCON_MAX_NESTING)
 		return;
 	wait = &slot->nest.waits[depth - 1];
-	if (wait->lock != lock || wait->type != LOCKCON_TYPE_RWSEM_W ||
-	    atomic_long_read(&((struct rw_semaphore *)lock)->owner) != (long)current)
-		return;
-
-	from = lockcon_hooked_caller(parent_ip, fregs);
-	lockcon_probe_end(&from, lock, 0);
+	if (wait->lock == lock && wait->type == LOCKCON_TYPE_RWSEM_W &&
+	    atomic_long_read(&((struct rw_semaphore *)lock)->owner) == (long)current)
+		end_spin(lock, parent_ip, fregs);
 }
 
 static struct ftrace_ops begins, ends;

@@ -24,10 +24,12 @@
 
 /* No kernel has them all. */
 const struct lockcon_hook lockcon_hooks[] = {
-	/* The first waiter never queues, and nobody does under some hypervisors. */
+	/*
+	 * The first waiter never queues, and nobody does under some hypervisors. The paravirtual
+	 * slow path needs no hook, since all of its waiters come to the tracepoint.
+	 */
 	HOOK(queued_spin_lock_slowpath,		SPINLOCK, 0, EACH_CONTEXT),
 	HOOK(native_queued_spin_lock_slowpath,	SPINLOCK, 0, EACH_CONTEXT),
-	HOOK(__pv_queued_spin_lock_slowpath,	SPINLOCK, 0, EACH_CONTEXT),
 	/* Nor does a reader in an interrupt. */
 	HOOK(queued_read_lock_slowpath,		RWLOCK_R, 0, EACH_CONTEXT),
 	/* The tracepoint comes only once the writer gives up spinning. */

@@ -25,7 +25,7 @@ struct lockcon_hook {
 	unsigned int calls;
 };
 
-#define LOCKCON_NR_HOOKS	24
+#define LOCKCON_NR_HOOKS	23
 
 extern const struct lockcon_hook lockcon_hooks[LOCKCON_NR_HOOKS];
 
@@ -62,11 +62,27 @@ static inline unsigned int lockcon_hook_flags(const struct lockcon_hook *hook)
 	return hook->flags | lockcon_slowpath_flags(hook->type);
 }
 
+/*
+ * Whether a call to a spinlock's slow path is sure to queue, and so to come to the tracepoint.
+ * @value is its second argument, the lock word that the fast path has found. A word that has only
+ * the pending bit is read again. Under a hypervisor, x86 may use a lock that has no queue.
+ */
+static __always_inline bool lockcon_will_queue(u32 value)
+{
+#ifdef CONFIG_X86
+	if (boot_cpu_has(X86_FEATURE_HYPERVISOR))
+		return false;
+#endif
+	return value & ~_Q_LOCKED_MASK && value != _Q_PENDING_VAL;
+}
+
 /* What a call to @hook's function, which is at @address, waits for; 0 to pass the call over. */
 static inline unsigned long lockcon_hook_lock(const struct lockcon_hook *hook,
 					      unsigned long address, struct pt_regs *regs)
 {
-	if (lockcon_reaches_tracepoint(hook->type))
+	if (hook->type == LOCKCON_TYPE_SPINLOCK ?
+	    lockcon_will_queue(regs_get_kernel_argument(regs, 1)) :
+	    lockcon_reaches_tracepoint(hook->type))
 		return 0;
 	return hook->type == LOCKCON_TYPE_RCU ? address : regs_get_kernel_argument(regs, 0);
 }
