@@ -1,9 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Hands an acquisition to the sinks that want to know its lock or its task. */
 #include "probe/acquire.h"
-#include "probe/guard.h"
-#include "sinks/perf/sample.h"
-#include "sinks/stats/count.h"
 
 DEFINE_STATIC_KEY_FALSE(lockcon_acquire_details);
 DEFINE_STATIC_KEY_FALSE(lockcon_acquire_slow_path);

@@ -43,14 +43,19 @@ static __always_inline void lockcon_leave(enum lockcon_context context)
 	preempt_enable_notrace();
 }
 
+/* RCU can be ignoring this CPU only in the idle task, or with context tracking. */
+static __always_inline bool lockcon_rcu_surely_watching(void)
+{
+	return likely(!is_idle_task(current) && !context_tracking_enabled());
+}
+
 /*
- * RCU can be ignoring this CPU only in the idle task, or with context tracking, and those
- * tests are cheaper than asking RCU. A CPU that is coming online runs its idle task, and
- * takes locks before RCU knows of it; rcu_is_watching() is true then.
+ * The tests above are cheaper than asking RCU. A CPU that is coming online runs its idle task,
+ * and takes locks before RCU knows of it; rcu_is_watching() is true then.
  */
 static __always_inline bool lockcon_rcu_watching(void)
 {
-	return likely(!is_idle_task(current) && !context_tracking_enabled()) ||
+	return lockcon_rcu_surely_watching() ||
 	       (rcu_is_watching() && cpu_online(raw_smp_processor_id()));
 }
 

@@ -42,16 +42,31 @@ static __always_inline void lockcon_counts_add_hold(struct lockcon_counts *to, u
 	WRITE_ONCE(to->wait_total, to->wait_total + time);
 }
 
-/* And for one wait, which ended at @now. */
+static __always_inline void lockcon_counts_add_spin(struct lockcon_counts *to, u64 spin)
+{
+	WRITE_ONCE(to->wait_spin, to->wait_spin + spin);
+}
+
+static __always_inline void lockcon_counts_add_failure(struct lockcon_counts *to)
+{
+	WRITE_ONCE(to->failed, to->failed + 1);
+}
+
+/* For one wait, which ended at @now. */
 static __always_inline void lockcon_counts_add_wait(struct lockcon_counts *to, u64 time, u64 spin,
 						    bool failed, u64 now)
 {
 	WRITE_ONCE(to->last, now);
 	lockcon_counts_add_hold(to, time);
 	if (spin)
-		WRITE_ONCE(to->wait_spin, to->wait_spin + spin);
+		lockcon_counts_add_spin(to, spin);
 	if (failed)
-		WRITE_ONCE(to->failed, to->failed + 1);
+		lockcon_counts_add_failure(to);
+}
+
+static __always_inline void lockcon_counts_add_acquire(struct lockcon_counts *to)
+{
+	WRITE_ONCE(to->acquires, to->acquires + 1);
 }
 
 #endif /* LOCKCON_STORE_COUNTS_H */

@@ -2,6 +2,7 @@
 /* The tables behind the always-on counters, and the rarer part of what the probes do to them. */
 #include <linux/bitmap.h>
 
+#include "compat.h"
 #include "core/backend.h"
 #include "lib/naming/role.h"
 #include "sinks/stats/count.h"
@@ -14,17 +15,12 @@
 struct lockcon_stats_sink lockcon_stats_sink __read_mostly;
 DEFINE_PER_CPU(struct lockcon_cells [LOCKCON_NR_CONTEXTS], lockcon_spinners_cells);
 
-static __always_inline void count_acquire(struct lockcon_counts *counts)
-{
-	WRITE_ONCE(counts->acquires, counts->acquires + 1);
-}
-
 /* The cell for @wait, when lockcon_table_peek() will not do. */
 struct lockcon_counts *lockcon_stats_search(u32 keys, const struct lockcon_wait *wait)
 {
 	bool first = keys == LOCKCON_KEY_LOCK && wait->flags & LOCKCON_FIRST;
 	struct lockcon_counts *counts;
-	struct lockcon_key2 key;
+	struct lockcon_key2 key __uninitialized;
 
 	lockcon_make_key(&key, first ? keys | LOCKCON_KEY_CALLER : keys, NULL, wait, current);
 	if (first)
@@ -34,7 +30,7 @@ struct lockcon_counts *lockcon_stats_search(u32 keys, const struct lockcon_wait 
 		lockcon_contended_add(lockcon_contended, wait->lock, wait->type);
 		/* The lock was not yet in the filter when ftrace saw this acquisition. */
 		if (!LOCKCON_PATCHED && READ_ONCE(lockcon_stats_sink.acquires))
-			count_acquire(counts);
+			lockcon_counts_add_acquire(counts);
 	}
 	return counts;
 }
@@ -44,12 +40,12 @@ void lockcon_stats_add_acquire(enum lockcon_context context, unsigned long lock,
 {
 	const struct lockcon_wait call = lockcon_here(context, lock, type);
 
-	if (!lockcon_stats_since() || !READ_ONCE(lockcon_stats_sink.acquires))
+	if (!lockcon_stats_counts_acquires())
 		return;
 
-	count_acquire(lockcon_stats_cell(LOCKCON_KEY_TASK, context, &call));
+	lockcon_counts_add_acquire(lockcon_stats_cell(LOCKCON_KEY_TASK, context, &call));
 	if (lockcon_contended_has(lockcon_contended, lock, type))
-		count_acquire(lockcon_stats_cell(LOCKCON_KEY_LOCK, context, &call));
+		lockcon_counts_add_acquire(lockcon_stats_cell(LOCKCON_KEY_LOCK, context, &call));
 }
 
 void lockcon_stats_sink_start(void)

@@ -113,7 +113,6 @@ static __always_inline void lockcon_stats_add_wait(enum lockcon_context context,
 {
 	u64 since = lockcon_stats_since(), time = wait->time, spin = wait->spin;
 	struct lockcon_cells *found = this_cpu_ptr(&lockcon_spinners_cells[context]);
-	bool failed = wait->flags & LOCKCON_FAILED;
 	struct lockcon_cells cells;
 
 	if (!since)
@@ -130,9 +129,51 @@ static __always_inline void lockcon_stats_add_wait(enum lockcon_context context,
 	} else {
 		cells = lockcon_stats_cells(context, wait);
 	}
-	lockcon_counts_add_wait(cells.by_lock, time, spin, failed, now);
-	lockcon_counts_add_wait(cells.by_task, time, spin, failed, now);
+	lockcon_counts_add_wait(cells.by_lock, time, 0, false, now);
+	lockcon_counts_add_wait(cells.by_task, time, 0, false, now);
+	if (spin) {
+		lockcon_counts_add_spin(cells.by_lock, spin);
+		lockcon_counts_add_spin(cells.by_task, spin);
+	}
+	if (wait->flags & LOCKCON_FAILED) {
+		lockcon_counts_add_failure(cells.by_lock);
+		lockcon_counts_add_failure(cells.by_task);
+	}
 	lockcon_long_waits_add(wait->type, time);
+}
+
+static __always_inline bool lockcon_stats_counts_acquires(void)
+{
+	return lockcon_stats_since() && READ_ONCE(lockcon_stats_sink.acquires);
+}
+
+static __always_inline bool lockcon_stats_peek_acquire(u32 keys, unsigned long lock,
+						       enum lockcon_type type,
+						       struct lockcon_counts **counts)
+{
+	const struct lockcon_wait call = lockcon_here(LOCKCON_CONTEXT_TASK, lock, type);
+	const struct lockcon_key_regs regs =
+		lockcon_make_key_regs(keys, NULL, LOCKCON_CONTEXT_TASK, &call, current);
+
+	return lockcon_table_peek(lockcon_stats_table(keys), &regs, counts);
+}
+
+/* lockcon_stats_add_acquire() for a task, if its cells are at home. If not, it counts nothing. */
+static __always_inline bool lockcon_stats_add_usual_acquire(unsigned long lock,
+							    enum lockcon_type type)
+{
+	struct lockcon_counts *by_task, *by_lock;
+
+	if (!lockcon_stats_counts_acquires() ||
+	    !lockcon_stats_peek_acquire(LOCKCON_KEY_TASK, lock, type, &by_task))
+		return false;
+	if (lockcon_contended_has(lockcon_contended, lock, type)) {
+		if (!lockcon_stats_peek_acquire(LOCKCON_KEY_LOCK, lock, type, &by_lock))
+			return false;
+		lockcon_counts_add_acquire(by_lock);
+	}
+	lockcon_counts_add_acquire(by_task);
+	return true;
 }
 
 #endif /* LOCKCON_SINKS_STATS_COUNT_H */

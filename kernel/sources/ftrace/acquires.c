@@ -23,13 +23,21 @@ u32 lockcon_acquires_types(void)
 
 static struct lockcon_function_hook hook __read_mostly;
 
-static noinline void pass_on(unsigned long ip, unsigned long parent_ip, struct ftrace_ops *ops,
-			     struct ftrace_regs *fregs)
+static noinline void pass_on_in_full(unsigned long ip, unsigned long parent_ip,
+				     struct ftrace_regs *fregs)
 {
 	struct lockcon_frame caller = lockcon_hooked_caller(parent_ip, fregs);
 
 	lockcon_probe_acquire(&caller, ftrace_regs_get_argument(fregs, 0),
 			      *lockcon_function_info(&hook, ip));
+}
+
+static noinline void pass_on(unsigned long ip, unsigned long parent_ip, struct ftrace_ops *ops,
+			     struct ftrace_regs *fregs)
+{
+	if (!lockcon_probe_usual_acquire(ftrace_regs_get_argument(fregs, 0),
+					 *lockcon_function_info(&hook, ip)))
+		pass_on_in_full(ip, parent_ip, fregs);
 }
 
 static void on_call(unsigned long ip, unsigned long parent_ip, struct ftrace_ops *ops,
