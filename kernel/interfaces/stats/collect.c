@@ -63,6 +63,8 @@ static void collect(void)
 	struct lockcon_row2 row;
 
 	note_measured();
+	lockcon_totals_forget_caller(&stats.lock.locks);
+	lockcon_totals_forget_caller(&stats.grace.locks);
 	while (lockcon_table_next(lockcon_stats_sink.by_lock, &row)) {
 		lockcon_totals_add_lock(&group_for(&row)->locks, &row);
 		cond_resched();

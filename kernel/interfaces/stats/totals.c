@@ -16,7 +16,6 @@
 
 #include "interfaces/stats/totals.h"
 #include "lib/naming/lock_name.h"
-#include "lib/naming/symbol.h"
 #include "sinks/stats/contended_filter.h"
 
 static u64 last_id;
@@ -70,19 +69,31 @@ static struct lockcon_total *total_of(struct lockcon_totals *totals,
 	return total;
 }
 
+/* A flood of new locks has few callers, and looking one up takes thousands of instructions. */
+static char *name_caller(struct lockcon_totals *totals, unsigned long address)
+{
+	struct lockcon_ksym *sym = &totals->caller;
+
+	/* A return address may lie just past the end of its function. */
+	if (address != totals->caller_address)
+		totals->caller_address = lockcon_symbol_find(address - 1, sym) ? address : 0;
+	if (!totals->caller_address)
+		return NULL;
+	return kasprintf(GFP_KERNEL, "%s+%#lx", sym->name, sym->offset + 1);
+}
+
 /* Names are copied at once, as the module that they are in may be unloaded. */
-static void name_lock(struct lockcon_total *total, const struct lockcon_row2 *row)
+static void name_lock(struct lockcon_totals *totals, struct lockcon_total *total,
+		      const struct lockcon_row2 *row)
 {
 	const char *name = total->name, *caller = total->caller;
-	struct lockcon_ksym sym;
 
 	/* Only a task that uses a lock can tell its role, and it may not be the first. */
 	if (!total->name && row->counts.contended && (is_stray(total) || row->key.place))
 		total->name = lockcon_lock_name(row->key.lock, row->key.place);
 
-	/* A return address may lie just past the end of its function. */
-	if (!total->caller && row->key.caller && lockcon_symbol_find(row->key.caller - 1, &sym))
-		total->caller = kasprintf(GFP_KERNEL, "%s+%#lx", sym.name, sym.offset + 1);
+	if (!total->caller && row->key.caller)
+		total->caller = name_caller(totals, row->key.caller);
 
 	total->caller_address = total->caller_address ?: row->key.caller;
 	total->object = total->object ?: row->key.object;
@@ -160,7 +171,7 @@ void lockcon_totals_add_lock(struct lockcon_totals *totals, const struct lockcon
 		return;
 	}
 
-	name_lock(total, row);
+	name_lock(totals, total, row);
 	/* Rows come in any order, so acquisitions may have come before the lock's first wait. */
 	new_to_sum = is_stray(total) ? &total->counts : &row->counts;
 	lockcon_counts_add(&total->counts, &row->counts);
@@ -187,6 +198,12 @@ void lockcon_totals_add_task(struct lockcon_totals *totals, const struct lockcon
 	if (total && row->counts.last >= total->counts.last)
 		memcpy(total->key.comm, row->key.comm, sizeof(key.comm));
 	lockcon_counts_add(total ? &total->counts : &totals->overflow, &row->counts);
+}
+
+/* For the start of a pass over the rows. Another module may have a caller's address by now. */
+void lockcon_totals_forget_caller(struct lockcon_totals *totals)
+{
+	totals->caller_address = 0;
 }
 
 /* Adds the locks that have a total to @contended. */

@@ -5,6 +5,7 @@
 #include <linux/hashtable.h>
 #include <linux/list.h>
 
+#include "lib/naming/symbol.h"
 #include "lib/store/counts.h"
 
 /**
@@ -66,6 +67,8 @@ struct lockcon_total {
  * @names: among the totals of locks, the sums by name
  * @nr_names: how many sums there are; at most @limit
  * @unsummed: the waits for locks that are in none of those sums
+ * @caller_address: the return address that was looked up last in this pass, or 0
+ * @caller: its function
  *
  * The mutex in collect.c protects all of this, and every total and sum in it.
  */
@@ -83,10 +86,13 @@ struct lockcon_totals {
 	DECLARE_HASHTABLE(names, 9);
 	unsigned int nr_names;
 	struct lockcon_counts unsummed;
+	unsigned long caller_address;
+	struct lockcon_ksym caller;
 };
 
 void lockcon_totals_init(struct lockcon_totals *totals, unsigned int limit);
 void lockcon_totals_clear(struct lockcon_totals *totals);
+void lockcon_totals_forget_caller(struct lockcon_totals *totals);
 void lockcon_totals_add_lock(struct lockcon_totals *totals, const struct lockcon_row2 *row);
 void lockcon_totals_add_task(struct lockcon_totals *totals, const struct lockcon_row2 *row);
 void lockcon_totals_list_locks(struct lockcon_totals *totals, unsigned long *contended);

@@ -237,6 +237,20 @@ static bool visit_cell(struct lockcon_table *table, u32 i, struct lockcon_row2 *
 	return news;
 }
 
+/* Moves the cursor past the cells that are free, which most are. False at the end of the cells. */
+static bool skip_free(struct lockcon_table *table)
+{
+	const u32 *state = table->states + min(table->cursor, table->size);
+	const u32 *end = table->states + table->size;
+
+	if (state == end)
+		return false;
+	while (state < end && READ_ONCE(*state) == FREE)
+		state++;
+	table->cursor = state - table->states;
+	return state < end;
+}
+
 static bool visit_overflow(struct lockcon_table *table, u32 n, struct lockcon_row2 *row)
 {
 	u32 cpu = n / OVERFLOW_ROWS, i = n % OVERFLOW_ROWS;
@@ -261,7 +275,7 @@ static bool visit_overflow(struct lockcon_table *table, u32 n, struct lockcon_ro
  */
 bool lockcon_table_next(struct lockcon_table *table, struct lockcon_row2 *row)
 {
-	while (table->cursor < table->size)
+	while (skip_free(table))
 		if (visit_cell(table, table->cursor++, row))
 			return true;
 	while (table->cursor < table->size + nr_cpu_ids * OVERFLOW_ROWS)
