@@ -26,7 +26,7 @@ lockcon-y += $(call lockcon-in,interfaces/dev,dev.o session.o config.o fetch.o o
 	lookup.o counted.o handles.o release1.o)
 lockcon-y += $(call lockcon-in,interfaces/waiters,snapshot.o stalled.o)
 lockcon-y += $(call lockcon-in,lib/owner,owner.o taker.o)
-lockcon-y += $(call lockcon-in,lib/store,table.o depot.o mailbox.o)
+lockcon-y += $(call lockcon-in,lib/store,table.o depot.o mailbox.o rings.o)
 lockcon-y += $(call lockcon-in,lib/objects,identify.o path.o owners.o objects.o awaited.o)
 lockcon-y += $(call lockcon-in,lib/user,call.o user_stacks.o)
 lockcon-y += $(call lockcon-in,lib/naming,symbol.o role.o slab_object.o percpu_area.o place.o \
@@ -83,6 +83,7 @@ ccflags-$(shell [ $$(($(VERSION) * 100 + $(PATCHLEVEL))) -lt 610 ] && echo y) +=
 ccflags-remove-y += $(CC_FLAGS_FTRACE)
 CFLAGS_kernel/sources/slowpaths/kprobe_watch.o += $(CC_FLAGS_FTRACE)
 
-# These have no buffers, and every wait would pay for four canaries.
-CFLAGS_kernel/sources/contention.o += -fno-stack-protector
-CFLAGS_kernel/probe/probe.o += -fno-stack-protector
+# These have no buffers, and every wait, acquisition or task switch would pay for their canaries.
+lockcon-hot := kernel/probe/probe.o $(call lockcon-in,sources,contention.o \
+	sched.o sleeps.o wakers.o ftrace/acquires.o ftrace/releases.o slowpaths/return_probes.o)
+$(foreach object,$(lockcon-hot),$(eval CFLAGS_$(object) += -fno-stack-protector))

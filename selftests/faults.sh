@@ -54,14 +54,8 @@ while_waiting()
 	unpark
 }
 
-# In the middle are a ring buffer's thousand pages. The kernel itself warns if it cannot
-# have the first three for another CPU than the caller's, so there is only one.
-holders()
-{
-	set_cpus 0
-	STRIDE=200 ENDS=40 while_waiting record 15
-	set_cpus 1
-}
+# In the middle are the journal's thousands of pages.
+holders() { STRIDE=200 ENDS=40 while_waiting record 15; }
 
 event() { faults count "$(</sys/bus/event_source/devices/lockcon/type)"; }
 

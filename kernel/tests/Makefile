@@ -11,12 +11,12 @@ headers := asm/barrier asm/local64 $(addprefix linux/, atomic bitops bits build_
 	capability compiler context_tracking_state cpumask ftrace hash instruction_pointer jhash \
 	jump_label kallsyms ktime math64 minmax mutex percpu percpu-rwsem perf_event \
 	pid_namespace preempt random rcupdate rtmutex rwbase_rt rwsem sched/clock semaphore sizes \
-	slab smp srcu stacktrace string timex user_namespace vmalloc)
+	slab smp srcu stacktrace string time64 timex topology user_namespace vmalloc)
 
 sources := main.c shim.c $(wildcard replay_*.c) \
 	   $(addprefix ../, core/tracker.c core/task_slot.c core/loss.c core/held_locks.c \
 		core/ticks.c core/waiter_hash.c probe/guard.c lib/store/table.c lib/store/depot.c \
-		lib/store/mailbox.c lib/unwind/stack_id.c sinks/stats/long_waits.c \
+		lib/store/mailbox.c lib/store/rings.c lib/unwind/stack_id.c sinks/stats/long_waits.c \
 		interfaces/stats/totals.c interfaces/dev/handles.c)
 
 includes := $(wildcard *.h include/linux/*.h ../*.h ../*/*.h ../*/*/*.h ../../include/uapi/linux/*.h) \

@@ -28,6 +28,8 @@
 #define BIT(n)	(1UL << (n))
 #define BITS_PER_LONG	64
 #define PAGE_SIZE	4096
+#define NSEC_PER_MSEC	1000000ULL
+#define SZ_64K		BIT(16)
 #define SZ_4M		BIT(22)
 #define WITH(attribute)	__attribute__((attribute))
 #define __packed	WITH(packed)
@@ -89,6 +91,7 @@ static inline s64 shim_clamp(s64 value, s64 low, s64 high)
 #define atomic_dec(p)		__sync_sub_and_fetch(p, 1)
 #define local64_t		u64
 #define local64_read(p)		(*(p))
+#define local64_cmpxchg		cmpxchg
 #define local64_add(n, p)	(*(p) += (n))
 
 #define DECLARE_BITMAP(name, bits)	unsigned long name[(bits) / BITS_PER_LONG]
@@ -115,6 +118,7 @@ extern unsigned int shim_failing_allocation;
 #define kzalloc(size, gfp)	vzalloc(size)
 #define kcalloc(n, size, gfp)	vmalloc_array(n, size)
 #define vmalloc_array(n, size)	vzalloc((size_t)(n) * (size))
+#define vmalloc_node(size, node)	vzalloc(size)
 void *vzalloc(size_t size);
 char *kasprintf(int gfp, const char *pattern, ...);
 #define kfree			free
@@ -144,6 +148,8 @@ extern __thread unsigned int this_cpu;
 #define raw_smp_processor_id()		this_cpu
 #define cpu_possible(cpu)		true
 #define for_each_possible_cpu(cpu)	for ((cpu) = 0; (cpu) < nr_cpu_ids; (cpu)++)
+#define for_each_present_cpu		for_each_possible_cpu
+#define cpumask_next(cpu, mask)		((cpu) + 1)
 extern char __start_percpu[], __stop_percpu[];
 void *shim_per_cpu(const void *p, unsigned int cpu);
 

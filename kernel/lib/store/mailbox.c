@@ -8,8 +8,7 @@
  *	               `-----> HELD ---+ settle, by the writer or the reader
  *	                         `---> FREE
  *
- * A ring buffer would not do. A record that is held may yet be withdrawn, and making a ring
- * buffer takes the CPU hotplug lock, which may be the very lock that is stuck.
+ * A ring buffer would not do. A record that is held may yet be withdrawn.
  *
  * Each slot is a slab object. For a copy into vmalloc memory, the hardened usercopy code of some
  * 6.1 kernels takes a spinlock.

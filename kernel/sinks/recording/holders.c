@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Hands the events from which holders are worked out to each recording that keeps a journal. */
+#include "compat.h"
 #include "sinks/recording/details.h"
 #include "sinks/recording/holders.h"
 #include "sinks/recording/journal.h"
@@ -22,7 +23,7 @@ void lockcon_journals_release(enum lockcon_context context, unsigned long lock,
 		.lock = lock, .pid = current->pid, .type = type, .context = context,
 	};
 	struct lockcon_recording *rec;
-	struct lockcon_entry2 entry;
+	struct lockcon_entry2 entry __uninitialized;
 
 	lockcon_for_each_running(rec) {
 		if (!rec->journal)
@@ -43,5 +44,5 @@ void lockcon_journals_queue(enum lockcon_what what, u64 queue)
 
 	lockcon_for_each_running(rec)
 		if (rec->journal)
-			lockcon_journal_sched(rec->journal, what, 0, queue, 0);
+			lockcon_journal_sched(rec->journal, what, lockcon_now(), 0, queue, 0);
 }

@@ -7,13 +7,12 @@
  * happened, each on its own CPU, and the reader does the sums.
  *
  * An entry is stored without the fields at its end that it does not use. When a
- * CPU's buffer is full, entries are dropped, and the reader is told from when.
+ * CPU's ring is full, entries are dropped, and the reader is told from when.
  */
-#include <linux/ring_buffer.h>
+#include <linux/log2.h>
 #include <linux/sizes.h>
 #include <linux/slab.h>
 
-#include "core/loss.h"
 #include "core/tracker.h"
 #include "core/waiter_hash.h"
 #include "lib/naming/place.h"
@@ -33,30 +32,30 @@ struct pin {
 	struct lockcon_wait wait;
 };
 
-struct lockcon_journal {
-	struct trace_buffer *buffer;
-	u64 __percpu *lost_from;	/* when the first unreported drop came, or 0 */
-	u32 holder_keys;
-	u32 max_stack;
+static_assert(sizeof(struct lockcon_entry2) <= LOCKCON_MAX_RING_RECORD);
 
-	/* The probes only read the fields above. Those below are the one reader's. */
-	struct list_head pins ____cacheline_aligned;
-	u64 start;
-	u64 pass_start;			/* or 0 between passes */
-	unsigned int cpu;
-	bool caught_up;			/* with that CPU */
-};
-
-/* Writes the first @size bytes of @entry. False if there was no room. */
-bool lockcon_journal_write(struct lockcon_journal *journal, struct lockcon_entry2 *entry,
+/* Writes the first @size bytes of @entry, in any context. False if there was no room. */
+bool lockcon_journal_write(struct lockcon_journal *journal, const struct lockcon_entry2 *entry,
 			   size_t size)
 {
-	if (likely(!ring_buffer_write(journal->buffer, size, entry)))
-		return true;
+	const u64 *from = (const u64 *)entry;
+	size_t i;
+	u64 *to;
 
-	lockcon_lose(LOCKCON_LOSS_JOURNAL);
-	cmpxchg64(raw_cpu_ptr(journal->lost_from), 0, entry->time);
-	return false;
+	size = ALIGN(size, sizeof(*to));
+	preempt_disable_notrace();
+	/* The reader needs every task's name and times, whatever else it misses. */
+	to = lockcon_rings_claim(&journal->rings, size, entry->time,
+				 entry->what == LOCKCON_ENTRY_TASK);
+	if (likely(to)) {
+		for (i = 0; i < size / sizeof(*to); i++)
+			to[i] = from[i];
+		lockcon_journal_commit(journal);
+	} else {
+		lockcon_lose(LOCKCON_LOSS_JOURNAL);
+	}
+	preempt_enable_notrace();
+	return to;
 }
 
 static __always_inline void describe(struct lockcon_entry2 *entry, enum lockcon_what what,
@@ -72,6 +71,19 @@ static __always_inline void describe(struct lockcon_entry2 *entry, enum lockcon_
 	entry->start = wait->start;
 }
 
+/* Writes an entry that has no key. False if there was no room. */
+static __always_inline bool write_brief(struct lockcon_journal *journal, enum lockcon_what what,
+					const struct lockcon_wait *wait, u64 time, bool wanted)
+{
+	struct lockcon_entry2 *entry = lockcon_journal_claim(journal, LOCKCON_UP_TO(start), time);
+
+	if (unlikely(!entry))
+		return false;
+	describe(entry, what, wait, time, wanted);
+	lockcon_journal_commit(journal);
+	return true;
+}
+
 /*
  * Even a wait that is not @wanted tells what its task, which may be a holder, is doing.
  * With @releases, the lock's releases are journalled for as long as the wait lasts.
@@ -79,41 +91,39 @@ static __always_inline void describe(struct lockcon_entry2 *entry, enum lockcon_
 void lockcon_journal_begin(struct lockcon_journal *journal, struct lockcon_wait *wait, bool wanted,
 			   bool releases)
 {
-	struct lockcon_entry2 entry;
-
 	if (releases && !(wait->flags & LOCKCON_IN_HASH) && !lockcon_is_grace(wait->type)) {
 		lockcon_waiter_hash_add(wait->lock, wait->type, 1);
 		wait->flags |= LOCKCON_IN_HASH;
 	}
-	describe(&entry, LOCKCON_ENTRY_BEGIN, wait, wait->start, wanted);
-	lockcon_journal_write(journal, &entry, LOCKCON_UP_TO(start));
+	write_brief(journal, LOCKCON_ENTRY_BEGIN, wait, wait->start, wanted);
 }
 
 /* @key and @counts are NULL unless the wait is wanted. False if there was no room. */
 bool lockcon_journal_end(struct lockcon_journal *journal, const struct lockcon_wait *wait, u64 now,
 			 const struct lockcon_key2 *key, const struct lockcon_counts *counts)
 {
-	struct lockcon_entry2 entry;
+	struct lockcon_entry2 *entry;
 
-	describe(&entry, LOCKCON_ENTRY_END, wait, now, key);
 	if (!key)
-		return lockcon_journal_write(journal, &entry, LOCKCON_UP_TO(start));
+		return write_brief(journal, LOCKCON_ENTRY_END, wait, now, false);
 
-	entry.key = *key;
+	entry = lockcon_journal_claim(journal, sizeof(*entry), now);
+	if (unlikely(!entry))
+		return false;
+	describe(entry, LOCKCON_ENTRY_END, wait, now, true);
+	entry->key = *key;
 	if (key->lock)
-		entry.key.place = lockcon_place_of(key->lock, current);
-	entry.wait_total = counts->wait_total;
-	entry.wait_spin = counts->wait_spin;
-	return lockcon_journal_write(journal, &entry, sizeof(entry));
+		entry->key.place = lockcon_place_of(key->lock, current);
+	entry->wait_total = counts->wait_total;
+	entry->wait_spin = counts->wait_spin;
+	lockcon_journal_commit(journal);
+	return true;
 }
 
 /* For a LOCKCON_MAYBE_FREE wait whose lock proved to be free. */
 void lockcon_journal_cancel(struct lockcon_journal *journal, const struct lockcon_wait *wait)
 {
-	struct lockcon_entry2 entry;
-
-	describe(&entry, LOCKCON_ENTRY_CANCEL, wait, lockcon_now(), false);
-	lockcon_journal_write(journal, &entry, LOCKCON_UP_TO(start));
+	write_brief(journal, LOCKCON_ENTRY_CANCEL, wait, lockcon_now(), false);
 }
 
 /* @holder describes the release as if it were a wait. The key has the holder's pid in @pid_ns. */
@@ -146,18 +156,20 @@ void lockcon_journal_release(struct lockcon_journal *journal, struct lockcon_ent
 	}
 }
 
-void lockcon_journal_sched(struct lockcon_journal *journal, enum lockcon_what what, pid_t pid,
-			   u64 queue, u16 flags)
+void lockcon_journal_sched(struct lockcon_journal *journal, enum lockcon_what what, u64 now,
+			   pid_t pid, u64 queue, u16 flags)
 {
-	struct lockcon_entry2 entry;
+	struct lockcon_entry2 *entry = lockcon_journal_claim(journal, LOCKCON_UP_TO(queue), now);
 
-	entry.time = lockcon_now();
-	entry.pid = pid;
-	entry.what = what;
-	entry.type = 0;
-	entry.flags = flags;
-	entry.queue = queue;
-	lockcon_journal_write(journal, &entry, LOCKCON_UP_TO(queue));
+	if (unlikely(!entry))
+		return;
+	entry->time = now;
+	entry->pid = pid;
+	entry->what = what;
+	entry->type = 0;
+	entry->flags = flags;
+	entry->queue = queue;
+	lockcon_journal_commit(journal);
 }
 
 /* Without a pin, the wait goes to an unknown holder, as it would for want of room. */
@@ -204,36 +216,18 @@ void lockcon_journal_stop(struct lockcon_journal *journal)
 	unpin(journal, true);
 }
 
-static bool next_on_cpu(struct lockcon_journal *journal, struct lockcon_entry2 *entry)
-{
-	struct ring_buffer_event *event;
-
-	event = ring_buffer_consume(journal->buffer, journal->cpu, NULL, NULL);
-	if (!event)
-		return false;
-	memcpy(entry, ring_buffer_event_data(event),
-	       min_t(size_t, ring_buffer_event_length(event), sizeof(*entry)));
-	return true;
-}
-
-/* Takes the next entry out of the journal. The caller keeps other readers out. */
+/* Takes the next entry out of the journal. The caller keeps other readers out. It may sleep. */
 void lockcon_journal_next(struct lockcon_journal *journal, struct lockcon_entry2 *entry)
 {
-	memset(entry, 0, sizeof(*entry));
-	if (!journal->pass_start) {
+	*entry = (struct lockcon_entry2){};
+	if (!journal->pass_start)
 		journal->pass_start = lockcon_now();
-		journal->cpu = cpumask_first(cpu_possible_mask);
-	}
 
-	while (journal->cpu < nr_cpu_ids) {
-		if (!journal->caught_up && next_on_cpu(journal, entry)) {
-			/* Else a busy CPU could keep the pass from ending. */
-			journal->caught_up = entry->time > journal->pass_start;
+	if (!journal->reopened) {
+		if (lockcon_rings_next(&journal->rings, entry, sizeof(*entry)))
 			return;
-		}
-		journal->caught_up = false;
-		entry->time = xchg(per_cpu_ptr(journal->lost_from, journal->cpu), 0);
-		journal->cpu = cpumask_next(journal->cpu, cpu_possible_mask);
+		journal->reopened = true;
+		entry->time = lockcon_rings_reopen(&journal->rings, lockcon_now());
 		if (entry->time) {
 			entry->what = LOCKCON_ENTRY_GAP;
 			entry->until = lockcon_now();
@@ -244,13 +238,14 @@ void lockcon_journal_next(struct lockcon_journal *journal, struct lockcon_entry2
 	entry->what = LOCKCON_ENTRY_PASS;
 	entry->time = journal->pass_start;
 	journal->pass_start = 0;
+	journal->reopened = false;
 	unpin(journal, false);
 }
 
 struct lockcon_journal *lockcon_journal_new(u32 holder_keys, u32 max_stack)
 {
 	struct lockcon_journal *journal = kzalloc(sizeof(*journal), GFP_KERNEL);
-	size_t size = min_t(size_t, CPU_BYTES, MAX_BYTES / num_online_cpus());
+	size_t size = min_t(size_t, CPU_BYTES, MAX_BYTES / num_present_cpus());
 
 	if (!journal)
 		return NULL;
@@ -258,23 +253,15 @@ struct lockcon_journal *lockcon_journal_new(u32 holder_keys, u32 max_stack)
 	INIT_LIST_HEAD(&journal->pins);
 	journal->holder_keys = holder_keys;
 	journal->max_stack = max_stack;
-	journal->lost_from = alloc_percpu(u64);
-	/* The ring buffer warns if it cannot be made, but not if it cannot grow. */
-	journal->buffer = ring_buffer_alloc(0, 0);
-	if (!journal->lost_from || !journal->buffer ||
-	    ring_buffer_resize(journal->buffer, size, RING_BUFFER_ALL_CPUS) < 0) {
-		lockcon_journal_free(journal);
-		return NULL;
-	}
-	return journal;
+	if (!lockcon_rings_init(&journal->rings, rounddown_pow_of_two(size)))
+		return journal;
+	lockcon_journal_free(journal);
+	return NULL;
 }
 
 void lockcon_journal_free(struct lockcon_journal *journal)
 {
-	if (!journal)
-		return;
-	if (journal->buffer)
-		ring_buffer_free(journal->buffer);
-	free_percpu(journal->lost_from);
+	if (journal)
+		lockcon_rings_free(&journal->rings);
 	kfree(journal);
 }

@@ -8,19 +8,15 @@
  * Absences that drop out of the ring are added up, and each sum goes to the journal by itself.
  * The sums over a long hold thus stay exact. A sum does not say when its parts happened, so it is
  * of no use to a wait that begins in the middle of it. That is why no sum of several absences
- * spans more than LONGEST_MERGED_NS. A task that switches seldom thus costs an entry for each
- * absence, and no task that never waits costs more than one in LEAST_MERGED_NS, unless the kind
- * of its absences keeps changing.
+ * spans more than LOCKCON_LONGEST_SUM_NS. A task that switches seldom thus costs an entry for each
+ * absence, and no task that never waits costs more than one in LOCKCON_LEAST_SUM_NS, unless the
+ * kind of its absences keeps changing.
  */
 #include <linux/percpu.h>
 #include <linux/vmalloc.h>
 
 #include "sinks/recording/journal.h"
 #include "sinks/stalls/history.h"
-
-#define LEAST_MERGED		16
-#define LEAST_MERGED_NS		(4 * NSEC_PER_MSEC)
-#define LONGEST_MERGED_NS	(16 * NSEC_PER_MSEC)
 
 /* For a @task that has no history, is not running kernel code, and has its run queue locked. */
 struct lockcon_history *lockcon_history_claim(struct lockcon_histories *histories,
@@ -53,7 +49,11 @@ void lockcon_history_release(struct lockcon_histories *histories, struct lockcon
 static void journal_absence(const struct lockcon_recording *rec, pid_t pid, u64 time,
 			    const struct lockcon_absence *absence, u16 flags)
 {
-	struct lockcon_entry2 entry = {
+	struct lockcon_entry2 *entry = lockcon_journal_claim(rec->journal, sizeof(*entry), time);
+
+	if (unlikely(!entry))
+		return;
+	*entry = (struct lockcon_entry2){
 		.time		= time,
 		.pid		= pid,
 		.what		= LOCKCON_ENTRY_ABSENCE,
@@ -64,62 +64,27 @@ static void journal_absence(const struct lockcon_recording *rec, pid_t pid, u64 
 		.wait_total	= absence->asleep,
 		.wait_spin	= absence->queued,
 	};
-
-	lockcon_journal_write(rec->journal, &entry, sizeof(entry));
+	lockcon_journal_commit(rec->journal);
 }
 
-static noinline void journal_merged(const struct lockcon_recording *rec,
-				    struct lockcon_history *history, u64 time)
+/* Journals the sum of the absences that have dropped out of the ring, if there are any. */
+void lockcon_history_end_sum(const struct lockcon_recording *rec, struct lockcon_history *history,
+			     u64 time)
 {
-	journal_absence(rec, history->pid, time, &history->merged,
-			history->nr_merged > 1 ? LOCKCON_ENTRY_MERGED : 0);
+	if (history->nr_merged)
+		journal_absence(rec, history->pid, time, &history->merged,
+				history->nr_merged > 1 ? LOCKCON_ENTRY_MERGED : 0);
 	history->nr_merged = 0;
 }
 
-/* One sum has one kind of sleep and one kind of wait for a CPU. */
-static bool may_merge(const struct lockcon_history *history, const struct lockcon_absence *absence)
+/* Ends the sum, and begins another with the absence @oldest. */
+void lockcon_history_begin_sum(const struct lockcon_recording *rec, struct lockcon_history *history,
+			       const struct lockcon_absence *oldest, u64 now)
 {
-	u16 differences = history->merged.flags ^ absence->flags;
-
-	return !(differences & (LOCKCON_ENTRY_IO | LOCKCON_ENTRY_THROTTLED)) &&
-	       absence->end - history->merged_from <= LONGEST_MERGED_NS;
-}
-
-static void merge(const struct lockcon_recording *rec, struct lockcon_history *history,
-		  const struct lockcon_absence *oldest, u64 now)
-{
-	struct lockcon_absence *sum = &history->merged;
-
-	if (history->nr_merged && unlikely(!may_merge(history, oldest)))
-		journal_merged(rec, history, now);
-	if (unlikely(!history->nr_merged++)) {
-		history->merged_from = sum->end;
-		*sum = *oldest;
-		return;
-	}
-
-	/* The rival of the sum is that of an absence which outweighs all those before it. */
-	if (oldest->queued > sum->queued)
-		sum->rival = oldest->rival;
-	sum->end = oldest->end;
-	sum->asleep += oldest->asleep;
-	sum->queued += oldest->queued;
-	sum->queue = oldest->queue;
-	sum->flags &= oldest->flags;
-	if (unlikely(sum->end - history->merged_from >= LEAST_MERGED_NS) &&
-	    history->nr_merged >= LEAST_MERGED)
-		journal_merged(rec, history, now);
-}
-
-/* For the CPU that is switching to the task of @history. */
-void lockcon_history_add(const struct lockcon_recording *rec, struct lockcon_history *history,
-			 const struct lockcon_absence *absence)
-{
-	struct lockcon_absence *at = &history->ring[history->next % LOCKCON_NR_ABSENCES];
-
-	if (history->next++ >= LOCKCON_NR_ABSENCES)
-		merge(rec, history, at, absence->end);
-	*at = *absence;
+	lockcon_history_end_sum(rec, history, now);
+	history->nr_merged = 1;
+	history->merged_from = history->merged.end;
+	history->merged = *oldest;
 }
 
 /*
@@ -131,10 +96,10 @@ void lockcon_history_hand_over(const struct lockcon_recording *rec, u64 time)
 	struct lockcon_history *history = lockcon_history_of(rec->histories, current);
 	u64 i;
 
-	if (!history)
+	if (!history || !history->next)
 		return;
-	if (history->nr_merged)
-		journal_merged(rec, history, time);
+	if (unlikely(history->nr_merged))
+		lockcon_history_end_sum(rec, history, time);
 	for (i = history->next - min_t(u64, history->next, LOCKCON_NR_ABSENCES);
 	     i < history->next; i++)
 		journal_absence(rec, history->pid, time, &history->ring[i % LOCKCON_NR_ABSENCES],

@@ -14,6 +14,10 @@
 #define LOCKCON_HISTORY_REACH	16
 #define LOCKCON_NR_HISTORIES	(BIT(LOCKCON_HISTORY_BITS) + LOCKCON_HISTORY_REACH)
 #define LOCKCON_NR_ABSENCES	16
+/* A sum of absences is journalled once it has this many parts and spans this long, or is full. */
+#define LOCKCON_LEAST_IN_SUM	16
+#define LOCKCON_LEAST_SUM_NS	(4 * NSEC_PER_MSEC)
+#define LOCKCON_LONGEST_SUM_NS	(16 * NSEC_PER_MSEC)
 
 /**
  * struct lockcon_absence - one stretch of time that a task spent off its CPU
@@ -113,8 +117,10 @@ static inline u64 lockcon_less_false_delay(const struct lockcon_history *history
 struct lockcon_history *lockcon_history_claim(struct lockcon_histories *histories,
 					      const struct task_struct *task);
 void lockcon_history_release(struct lockcon_histories *histories, struct lockcon_history *history);
-void lockcon_history_add(const struct lockcon_recording *rec, struct lockcon_history *history,
-			 const struct lockcon_absence *absence);
+void lockcon_history_end_sum(const struct lockcon_recording *rec, struct lockcon_history *history,
+			     u64 time);
+void lockcon_history_begin_sum(const struct lockcon_recording *rec, struct lockcon_history *history,
+			       const struct lockcon_absence *oldest, u64 now);
 void lockcon_history_hand_over(const struct lockcon_recording *rec, u64 time);
 
 /* NULL if @task has no history. Its scheduler events then go straight to the journal. */
@@ -128,6 +134,45 @@ lockcon_history_of(struct lockcon_histories *histories, const struct task_struct
 			return READ_ONCE(histories->at[i].pid) == task->pid ? &histories->at[i] :
 									      NULL;
 	return NULL;
+}
+
+static __always_inline void lockcon_history_merge(const struct lockcon_recording *rec,
+						  struct lockcon_history *history,
+						  const struct lockcon_absence *oldest, u64 now)
+{
+	/* One sum has one kind of sleep and one kind of wait for a CPU. */
+	const u16 kinds = LOCKCON_ENTRY_IO | LOCKCON_ENTRY_THROTTLED;
+	struct lockcon_absence *sum = &history->merged;
+	u64 span = oldest->end - history->merged_from;
+
+	if (unlikely(!history->nr_merged || (sum->flags ^ oldest->flags) & kinds ||
+		     span > LOCKCON_LONGEST_SUM_NS)) {
+		lockcon_history_begin_sum(rec, history, oldest, now);
+		return;
+	}
+
+	/* The rival of the sum is that of an absence which outweighs all those before it. */
+	if (oldest->queued > sum->queued)
+		sum->rival = oldest->rival;
+	sum->end = oldest->end;
+	sum->asleep += oldest->asleep;
+	sum->queued += oldest->queued;
+	sum->queue = oldest->queue;
+	sum->flags &= oldest->flags;
+	if (++history->nr_merged >= LOCKCON_LEAST_IN_SUM && unlikely(span >= LOCKCON_LEAST_SUM_NS))
+		lockcon_history_end_sum(rec, history, now);
+}
+
+/* Returns the place for a new absence, to the CPU that is switching to the task of @history. */
+static __always_inline struct lockcon_absence *
+lockcon_history_make_room(const struct lockcon_recording *rec, struct lockcon_history *history,
+			  u64 now)
+{
+	struct lockcon_absence *at = history->ring + history->next % LOCKCON_NR_ABSENCES;
+
+	if (history->next++ >= LOCKCON_NR_ABSENCES)
+		lockcon_history_merge(rec, history, at, now);
+	return at;
 }
 
 #endif /* LOCKCON_SINKS_STALLS_HISTORY_H */

@@ -3,6 +3,7 @@
  * Sends each scheduler event to the journals, or for a brief journal to the task's history.
  * Idle tasks are left out, since an idle task holds a lock only while it runs.
  */
+#include "compat.h"
 #include "core/task_slot.h"
 #include "core/task_state.h"
 #include "sinks/recording/journal.h"
@@ -17,16 +18,12 @@ static noinline void journal_leaving(const struct lockcon_recording *rec,
 				     const struct lockcon_switch *event,
 				     const struct lockcon_frame *from, u64 now)
 {
-	struct lockcon_entry2 entry = {
-		.time = now, .pid = event->prev->pid, .what = LOCKCON_ENTRY_OFF_CPU,
-		.flags = event->flags, .queue = event->prev_queue,
-	};
-
 	if (!(event->flags & LOCKCON_ENTRY_DEAD))
 		lockcon_history_hand_over(rec, now);
 	if (rec->stalls && !(event->flags & (LOCKCON_ENTRY_DEAD | LOCKCON_ENTRY_RUNNABLE)))
 		lockcon_note_sleep(rec, event->blocks, from, now);
-	lockcon_journal_write(rec->journal, &entry, LOCKCON_UP_TO(queue));
+	lockcon_journal_sched(rec->journal, LOCKCON_ENTRY_OFF_CPU, now, event->prev->pid,
+			      event->prev_queue, event->flags);
 }
 
 static __always_inline void leave(const struct lockcon_recording *rec,
@@ -64,11 +61,17 @@ static __always_inline void leave(const struct lockcon_recording *rec,
 static noinline void journal_arrival(const struct lockcon_recording *rec,
 				     const struct lockcon_switch *event, pid_t rival, u64 now)
 {
-	struct lockcon_entry2 entry = {
+	struct lockcon_entry2 entry __uninitialized;
+
+	if (likely(!rival)) {
+		lockcon_journal_sched(rec->journal, LOCKCON_ENTRY_ON_CPU, now, event->next->pid,
+				      event->next_queue, 0);
+		return;
+	}
+	entry = (struct lockcon_entry2){
 		.time = now, .pid = event->next->pid, .what = LOCKCON_ENTRY_ON_CPU,
 		.queue = event->next_queue, .key.pid = rival,
 	};
-
 	lockcon_journal_write(rec->journal, &entry, LOCKCON_UP_TO(key.pid));
 }
 
@@ -91,30 +94,32 @@ static __always_inline void arrive(const struct lockcon_recording *rec,
 				   const struct lockcon_switch *event, u64 now)
 {
 	struct lockcon_history *history = lockcon_history_of(rec->histories, event->next);
-	struct lockcon_absence absence;
+	u64 woken, queued;
+	pid_t rival = 0;
 
 	if (unlikely(!history)) {
 		first_arrival(rec, event, now);
 		return;
 	}
 
-	absence = (struct lockcon_absence){
-		.end	= now,
-		.asleep	= lockcon_elapsed(history->left, history->woken ?: now),
-		.queued	= lockcon_elapsed(history->woken ?: now, now),
-		.queue	= history->queue,
-		.flags	= history->flags,
-	};
+	woken = history->woken ?: now;
+	queued = lockcon_elapsed(woken, now);
 	/* The task may have been moved here from the run queue on which it waited. */
-	if (unlikely(absence.queued >= LOCKCON_LEAST_RUN_NS))
-		absence.rival = lockcon_rival(per_cpu_ptr(rec->histories->runs, history->cpu),
-					      history->woken, now);
+	if (unlikely(queued >= LOCKCON_LEAST_RUN_NS))
+		rival = lockcon_rival(per_cpu_ptr(rec->histories->runs, history->cpu), woken, now);
 	history->woken = now;
 	if (likely(!history->live)) {
-		lockcon_history_add(rec, history, &absence);
+		struct lockcon_absence *absence = lockcon_history_make_room(rec, history, now);
+
+		absence->end = now;
+		absence->asleep = lockcon_elapsed(history->left, woken);
+		absence->queued = queued;
+		absence->queue = history->queue;
+		absence->rival = rival;
+		absence->flags = history->flags;
 		return;
 	}
-	journal_arrival(rec, event, absence.rival, now);
+	journal_arrival(rec, event, rival, now);
 	lockcon_user_stack_settle(rec->user_stacks, &history->user_stack, now);
 }
 
@@ -134,11 +139,13 @@ static void switch_briefly(const struct lockcon_recording *rec, const struct loc
 static noinline void switch_in_full(struct lockcon_journal *journal,
 				    const struct lockcon_switch *event)
 {
+	u64 now = lockcon_now();
+
 	if (event->prev->pid)
-		lockcon_journal_sched(journal, LOCKCON_ENTRY_OFF_CPU, event->prev->pid,
+		lockcon_journal_sched(journal, LOCKCON_ENTRY_OFF_CPU, now, event->prev->pid,
 				      event->prev_queue, event->flags);
 	if (event->next->pid)
-		lockcon_journal_sched(journal, LOCKCON_ENTRY_ON_CPU, event->next->pid,
+		lockcon_journal_sched(journal, LOCKCON_ENTRY_ON_CPU, now, event->next->pid,
 				      event->next_queue, 0);
 }
 
@@ -188,20 +195,20 @@ static noinline void first_wakeup(struct lockcon_histories *histories, struct ta
 	history->false_delay = false_delay;
 }
 
-/* Returns whether the journal needs no entry for this wakeup. */
-static bool wake_briefly(struct lockcon_histories *histories, struct task_struct *task, u64 queue,
-			 u16 flags)
+/* Returns the time of this wakeup if the journal needs an entry for it, or else 0. */
+static u64 wake_briefly(struct lockcon_histories *histories, struct task_struct *task, u64 queue,
+			u16 flags)
 {
 	struct lockcon_history *history = lockcon_history_of(histories, task);
 	u64 now;
 
 	if (unlikely(!history)) {
 		first_wakeup(histories, task);
-		return false;
+		return lockcon_now();
 	}
 	/* A task that is running or is queued already can be woken too, to no effect. */
 	if (history->woken)
-		return true;
+		return 0;
 	now = lockcon_now();
 	if (unlikely(now - history->left >= LEAST_FALSE_DELAY_NS))
 		note_false_delay(history, task);
@@ -210,18 +217,22 @@ static bool wake_briefly(struct lockcon_histories *histories, struct task_struct
 	history->flags |= flags;
 	history->cpu = task_cpu(task);
 	history->queue = queue;
-	return !history->live;
+	return history->live ? now : 0;
 }
 
 void lockcon_journals_wakeup(struct task_struct *task, u64 queue)
 {
 	u16 flags = lockcon_in_iowait(task) ? LOCKCON_ENTRY_IO : 0;
 	struct lockcon_recording *rec;
+	u64 now;
 
 	lockcon_for_each_running(rec) {
-		if (rec->histories ? !wake_briefly(rec->histories, task, queue, flags) :
-				     !!rec->journal)
-			lockcon_journal_sched(rec->journal, LOCKCON_ENTRY_WAKEUP, task->pid, queue,
-					      flags);
+		if (rec->histories)
+			now = wake_briefly(rec->histories, task, queue, flags);
+		else
+			now = rec->journal ? lockcon_now() : 0;
+		if (now)
+			lockcon_journal_sched(rec->journal, LOCKCON_ENTRY_WAKEUP, now, task->pid,
+					      queue, flags);
 	}
 }
