@@ -301,6 +301,7 @@ struct lockcon_start {
 #define LOCKCON_MAX_ROWS	0x100000
 #define LOCKCON_MAX_STACK	64
 #define LOCKCON_COMM_LEN	16
+#define LOCKCON_USER_STACK_MISSED	0xffffffffU
 
 /* Why a task is in the kernel. */
 #define LOCKCON_CALL_PAGE_FAULT	0x1
@@ -328,7 +329,8 @@ struct lockcon_start {
  *	pid of that process, in the reader's namespace.
  * @call: a LOCKCON_CALL_* value, or 0 for a kernel thread or an unknown reason
  * @user_stack: the id of a struct lockcon_user_stack, or 0. The module drops the stack of a sleep
- *	that proves to be short, so no stack may come for an id.
+ *	that proves to be short, so no stack may come for an id. With LOCKCON_RECORD_EVERY_USER_STACK,
+ *	it is LOCKCON_USER_STACK_MISSED if the task had a stack, and there was no room for a copy.
  */
 struct lockcon_key2 {
 	__u64 lock;

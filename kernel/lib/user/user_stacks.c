@@ -128,8 +128,10 @@ u32 lockcon_user_stack_take(struct lockcon_user_stacks *stacks, enum lockcon_par
 	struct lockcon_ticket ticket;
 
 	if ((length < stacks->least && !stacks->every) || !has_user_stack() ||
-	    !is_allowed(stacks, party, length, now) || !fill(stacks, NR_SLOTS, now, &ticket))
+	    !is_allowed(stacks, party, length, now))
 		return 0;
+	if (!fill(stacks, NR_SLOTS, now, &ticket))
+		return stacks->every ? LOCKCON_USER_STACK_MISSED : 0;
 	lockcon_mailbox_post(&stacks->box, ticket);
 	return ticket.serial;
 }

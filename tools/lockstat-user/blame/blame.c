@@ -346,15 +346,6 @@ static void charge_tail(struct wait *wait, const struct lockcon_entry2 *end)
 		add_share(&wait->shares, NULL, STATE_UNSEEN, length);
 }
 
-/* Charges @waits whose events are not all in the journal. */
-void blame_nobody(struct profile *profile, const struct row *waits)
-{
-	const struct share share = { .states[STATE_LOST] = waits->counts.wait_total };
-	struct row row = share_as_row(&share, ROW_BLAME, waits);
-
-	profile_add(profile, &row);
-}
-
 static struct row row_of_wait(const struct lockcon_entry2 *end)
 {
 	struct row row = {

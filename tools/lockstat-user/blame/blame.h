@@ -47,7 +47,6 @@ struct blame {
 
 void blame_feed(struct blame *blame, const struct lockcon_entry2 *entry);
 void blame_add_wait(struct blame *blame, const struct lockcon_entry2 *end, struct shares *shares);
-void blame_nobody(struct profile *profile, const struct row *waits);
 void blame_flush(struct blame *blame);
 void blame_free(struct blame *blame);
 

@@ -120,15 +120,11 @@ static void add_chain_row(const struct charge *charge, __u32 chain, __u64 time)
 {
 	struct row row = {
 		.sort = ROW_CHAIN,
-		.key = charge->wait->key,
+		.key = key_of_chain(charge->wait->key),
 		.chain = chain,
 		.counts = counts_of_one(time, charge->end),
 	};
 
-	row.key.pid = 0;
-	row.key.task_start = 0;
-	row.key.length = 0;
-	row.key.user_stack = 0;
 	profile_add(charge->chains->threads.blame->profile, &row);
 }
 

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Empties the module's mailboxes into a catalog, by way of the helpers. */
 #include <arpa/inet.h>
+#include <sys/param.h>
 
 #include "helpers/mounts.h"
 #include "helpers/unwinder.h"
@@ -13,6 +14,9 @@
 #define STACK_BATCH		32
 /* A busy machine refills a mailbox as it is emptied, and the journal must be read too. */
 #define MAX_BATCHES		16
+/* With more stacks pending, the unwinder's share of new ones halves for each BACKLOG_STEP more. */
+#define UNWINDER_BACKLOG	512
+#define BACKLOG_STEP		32
 
 /* How long a report waits for a helper that has stopped answering, and for one that is slow. */
 #define PATIENCE_MS		3000
@@ -167,6 +171,14 @@ static int fetch_objects(struct details *details)
 	return nr;
 }
 
+/* Chooses at random, and the more sparingly the further behind @unwinder is. */
+static bool is_sampled(const struct helper *unwinder)
+{
+	size_t excess = unwinder->nr_pending - MIN(unwinder->nr_pending, UNWINDER_BACKLOG);
+
+	return !(random() % (1UL << MIN(excess / BACKLOG_STEP, 30)));
+}
+
 static int fetch_stacks(struct details *details)
 {
 	struct user_stacks *stacks = &details->catalog->user_stacks;
@@ -176,6 +188,10 @@ static int fetch_stacks(struct details *details)
 
 	for (const struct lockcon_user_stack *copy = copies; copy < copies + nr; copy++) {
 		stacks->nr_unnamed += copy->missed;
+		if (details->samples_stacks && !is_sampled(&details->unwinder)) {
+			stacks->nr_unnamed++;
+			continue;
+		}
 		user_stacks_expect(stacks, copy->id);
 		if (!helper_ask(&details->unwinder, copy,
 				offsetof(struct lockcon_user_stack, stack) + copy->size))

@@ -12,6 +12,7 @@
  * @mounts: the helper for paths; it is started if the keys have objects
  * @unwinder: the helper for stacks, likewise
  * @has_objects: the keys have objects or processes
+ * @samples_stacks: every wait has a user stack, of which the unwinder may get only a sample
  *
  * A call that fails says why and returns -1.
  */
@@ -21,6 +22,7 @@ struct details {
 	struct helper mounts;
 	struct helper unwinder;
 	bool has_objects;
+	bool samples_stacks;
 };
 
 int details_start(struct details *details, struct session *session, struct catalog *catalog,

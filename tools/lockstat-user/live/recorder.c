@@ -9,6 +9,7 @@
 
 #define TABLE_PERIOD_MS		100
 #define JOURNAL_PERIOD_MS	20
+#define ESTIMATES_PERIOD_NS	NS_PER_SECOND
 #define BATCH			256
 #define LEAST_TO_MERGE		1024
 /* Looking at every task is worth its cost only for a wait that is this old. */
@@ -38,6 +39,7 @@ int recorder_start(struct recorder *recorder, struct details *details, struct pr
 		.details = details,
 		.profile = profile,
 		.holders = config->flags & LOCKCON_RECORD_HOLDERS,
+		.holds = config->flags & LOCKCON_RECORD_HOLDS,
 		.stalls = config->flags & LOCKCON_RECORD_STALLS,
 		.blame.profile = profile,
 		.blame.worst = worst,
@@ -49,6 +51,8 @@ int recorder_start(struct recorder *recorder, struct details *details, struct pr
 		wanted.holder_keys |= LOCKCON_KEY_TASK;
 	if (session_start(details->session, &wanted))
 		return -1;
+	details->samples_stacks = config->flags & LOCKCON_RECORD_EVERY_USER_STACK;
+	estimates_start(&recorder->estimates, profile, details->samples_stacks);
 	if (recorder->stalls)
 		chains_init(&recorder->chains, &recorder->blame, read_clock(CLOCK_MONOTONIC));
 	return config->flags & LOCKCON_RECORD_BRIEF ? count_tasks(recorder) : 0;
@@ -72,9 +76,10 @@ static void add_row(struct recorder *recorder, const struct lockcon_row2 *from)
 	switch (from->flags & ~LOCKCON_ROW_OVERFLOW) {
 	case 0:
 		row.sort = ROW_WAITS;
-		if (recorder->holders)
-			blame_nobody(recorder->profile, &row);
-		break;
+		if (!recorder->holders)
+			break;
+		estimates_add_unjournalled(&recorder->estimates, &row);
+		return;
 	case LOCKCON_ROW_WAITING:
 		row.sort = ROW_WAITING;
 		break;
@@ -119,8 +124,11 @@ static int drain_journal(struct recorder *recorder)
 		if (nr > 0 && entries[nr - 1].what == LOCKCON_ENTRY_PASS &&
 		    details_fetch(recorder->details))
 			return -1;
-		for (int i = 0; i < nr; i++)
+		for (int i = 0; i < nr; i++) {
+			if (entries[i].what == LOCKCON_ENTRY_GAP)
+				estimates_note_gap(&recorder->estimates, &entries[i]);
 			sorter_add(&recorder->sorter, &entries[i], &recorder->blame);
+		}
 	} while (nr > 0 && entries[nr - 1].what != LOCKCON_ENTRY_PASS);
 	return nr < 0 ? -1 : 0;
 }
@@ -141,12 +149,22 @@ static void merge_unwound(struct recorder *recorder)
 
 int recorder_poll(struct recorder *recorder)
 {
+	__u64 now = read_clock(CLOCK_MONOTONIC);
+
 	if (drain_journal(recorder))
 		return -1;
-	if (++recorder->nr_polls * recorder_period_ms(recorder) % TABLE_PERIOD_MS)
+	if (++recorder->nr_polls * recorder_period_ms(recorder) % TABLE_PERIOD_MS &&
+	    !estimates_are_behind(&recorder->estimates))
 		return 0;
+	if (now >= recorder->estimates_due) {
+		estimates_settle(&recorder->estimates);
+		recorder->estimates_due = now + ESTIMATES_PERIOD_NS;
+	}
 	name_links(&recorder->profile->catalog, &recorder->nr_links_named);
 	merge_unwound(recorder);
+	/* With a journal, the table has only the holds, and the waits that came in a gap. */
+	if (recorder->holders && !recorder->holds && !estimates_are_behind(&recorder->estimates))
+		return 0;
 	return drain_table(recorder);
 }
 
@@ -156,6 +174,7 @@ int recorder_drain(struct recorder *recorder)
 	int error = drain_journal(recorder) ?: drain_table(recorder);
 
 	blame_flush(&recorder->blame);
+	estimates_settle(&recorder->estimates);
 	return error;
 }
 
@@ -225,6 +244,7 @@ void recorder_free(struct recorder *recorder)
 	}
 	snapshot_free(&recorder->last_look);
 	blame_free(&recorder->blame);
+	estimates_finish(&recorder->estimates);
 }
 
 /* Adds rows for each wait in flight. No recording needs to be running. */

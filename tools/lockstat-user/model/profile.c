@@ -44,6 +44,8 @@ void profile_add(struct profile *profile, const struct row *recorded)
 	unsigned int max_rows = profile->max_rows ?: MAX_ROWS;
 	struct row row = *recorded;
 
+	if (profile->intercept && profile->intercept(profile->interceptor, recorded))
+		return;
 	profile_settle_keys(profile, &row);
 	if (is_single(row.sort)) {
 		profile_add_as_is(profile, &row);

@@ -33,6 +33,9 @@ struct profile_entry {
  * @worst_floor: to stay within MAX_WORST_ROWS, no worst wait shorter than this was kept
  * @links_lost: how often a chain was cut short because there were MAX_LINKS links
  * @user_stacks_lost: how many copies of user stacks were not made or unwound in time
+ * @gap_time: for how long the journal was closed, because the reader had fallen behind
+ * @holders_scaled: the wait time in those gaps whose holders have been estimated
+ * @user_stacks_scaled: 1 if waits without a user stack have been divided among those with one
  */
 struct about {
 	__u64 began;
@@ -48,6 +51,9 @@ struct about {
 	__u64 worst_floor;
 	__u64 links_lost;
 	__u64 user_stacks_lost;
+	__u64 gap_time;
+	__u64 holders_scaled;
+	__u64 user_stacks_scaled;
 };
 
 /**
@@ -59,6 +65,8 @@ struct about {
  * @budget: of its tasks
  * @stamp: the start of the interval that new rows belong to, or 0
  * @max_rows: if it is not 0, it takes the place of MAX_ROWS and of MAX_OVERFLOW_ROWS
+ * @intercept: if set, sees each row that profile_add() is given, and returns true to keep it back
+ * @interceptor: for @intercept
  *
  * An empty profile is all zeroes.
  */
@@ -70,6 +78,8 @@ struct profile {
 	struct budget budget;
 	__u64 stamp;
 	unsigned int max_rows;
+	bool (*intercept)(void *interceptor, const struct row *row);
+	void *interceptor;
 };
 
 void profile_add(struct profile *profile, const struct row *row);

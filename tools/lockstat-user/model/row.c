@@ -21,6 +21,16 @@ void key_set_many_tasks(struct lockcon_key2 *key)
 	memcpy(key->comm, "[many]", sizeof("[many]"));
 }
 
+/* What a ROW_CHAIN keeps of its wait's @key. */
+struct lockcon_key2 key_of_chain(struct lockcon_key2 key)
+{
+	key.pid = 0;
+	key.task_start = 0;
+	key.length = 0;
+	key.user_stack = 0;
+	return key;
+}
+
 void counts_add(struct lockcon_counts *sum, const struct lockcon_counts *counts)
 {
 	sum->contended += counts->contended;

@@ -98,6 +98,7 @@ static inline bool is_single(enum row_sort sort)
 
 void key_forget_task(struct lockcon_key2 *key);
 void key_set_many_tasks(struct lockcon_key2 *key);
+struct lockcon_key2 key_of_chain(struct lockcon_key2 key);
 void counts_add(struct lockcon_counts *sum, const struct lockcon_counts *counts);
 struct lockcon_counts counts_of_one(__u64 length, __u64 end);
 __u8 length_class(__u64 length);

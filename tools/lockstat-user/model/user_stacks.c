@@ -94,6 +94,12 @@ void user_stacks_give_up(struct user_stacks *stacks)
 		user_stacks_resolve(stacks, copy->id, NULL, 0);
 }
 
+/* Whether the copy @id has gone to the unwinder, whatever came of that. */
+bool user_stacks_was_sent(const struct user_stacks *stacks, __u32 id)
+{
+	return find_copy(stacks, id) || user_stacks_find(stacks, id);
+}
+
 /* The id that a key with @id is to have: its stack's, its own while it is pending, or else 0. */
 __u32 user_stacks_settled_id(const struct user_stacks *stacks, __u32 id)
 {

@@ -72,6 +72,7 @@ const struct user_stack *user_stacks_add(struct user_stacks *stacks, __u32 id, c
 void user_stacks_expect(struct user_stacks *stacks, __u32 id);
 void user_stacks_resolve(struct user_stacks *stacks, __u32 id, const char *text, size_t size);
 void user_stacks_give_up(struct user_stacks *stacks);
+bool user_stacks_was_sent(const struct user_stacks *stacks, __u32 id);
 __u32 user_stacks_settled_id(const struct user_stacks *stacks, __u32 id);
 size_t user_stacks_nr_copies(const struct user_stacks *stacks);
 void user_stacks_free(struct user_stacks *stacks);

@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* What the lines of a report leave out, in the same words for every format. */
+#include <sys/param.h>
+
 #include "print/details.h"
 #include "print/escape.h"
 #include "print/print.h"
@@ -184,6 +186,24 @@ static void print_missing_user_stacks(FILE *out, const struct report *report)
 	if (report->about.user_stacks_lost && (by_stack || query->calls))
 		fprintf(out, "user stacks that were not copied or unwound in time: %llu\n",
 			report->about.user_stacks_lost);
+	if (report->about.user_stacks_scaled && (by_stack || query->calls))
+		fputs("the figures of user stacks are estimates, scaled up from a random sample\n",
+		      out);
+}
+
+static void print_gaps(FILE *out, const struct report *report)
+{
+	const struct about *about = &report->about;
+	__u64 duration = report->status.duration;
+
+	if (!about->gap_time)
+		return;
+	fprintf(out, "lockstat could not keep up, and saw %s in only %llu%% of the run\n",
+		about->flags & LOCKCON_RECORD_STALLS ? "holders and blocked waits" : "holders",
+		scaled(duration - MIN(about->gap_time, duration), 100, duration));
+	if (about->holders_scaled)
+		print_duration(out, "the holders of ", about->holders_scaled,
+			       " of waits are estimates, scaled up from that sample\n");
 }
 
 void print_footer(FILE *out, const struct report *report)
@@ -214,6 +234,7 @@ void print_footer(FILE *out, const struct report *report)
 		fprintf(out, "waiters left out, since -L and -Y need to know their lock: %llu\n",
 			report->nr_untimed_left_out);
 	print_missing_user_stacks(out, report);
+	print_gaps(out, report);
 	print_slotless(out, &report->status, report->nr_in_flight);
 	print_losses(out, &report->status);
 	for_each_source(source, report->status.unavailable)

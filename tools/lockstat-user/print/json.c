@@ -170,6 +170,16 @@ static json_object *long_waits_of(const struct long_waits *waits)
 	return array;
 }
 
+static json_object *sampling_of(const struct about *about)
+{
+	json_object *sampling = new_object();
+
+	set_number(sampling, "gaps", about->gap_time);
+	set_number(sampling, "holders_scaled", about->holders_scaled);
+	set(sampling, "user_stacks_scaled", json_object_new_boolean(about->user_stacks_scaled));
+	return sampling;
+}
+
 /* All of a report but its rows. */
 static json_object *run_of(const struct report *report)
 {
@@ -188,6 +198,8 @@ static json_object *run_of(const struct report *report)
 			json_object_object_add(losses, loss_name(i).text,
 					       json_object_new_uint64(report->status.losses[i]));
 	}
+	if (report->about.gap_time || report->about.user_stacks_scaled)
+		set(run, "sampling", sampling_of(&report->about));
 	set_number(run, "overflowed", report->nr_overflowed);
 	set(run, "locks", sums_of(&report->sums[CLASS_LOCK]));
 	set(run, "grace", sums_of(&report->sums[CLASS_GRACE]));
