@@ -7,9 +7,9 @@ PERF=${PERF:-perf}
 # These are the defaults. lockcon's always-on counters are on under lockstat too.
 ours=(lockcon 'lockcon silent_waits=0' 'lockcon acquires=1' 'perf stat -e lock-acquires'
 	'lockstat -t' lockstat 'lockstat -v' 'lockstat -o' 'lockstat --hold' 'lockstat explain'
-	'lockstat catch')
-peers=('perf lock -b -t' 'perf lock -b' 'perf lock record' klockstat 'bpftrace waits'
-	'bpftrace acquires')
+	'lockstat record' 'lockstat catch')
+peers=('perf lock -b -t' 'perf lock -b' 'perf lock -b -o' 'perf lock record' 'perf --off-cpu'
+	klockstat 'bpftrace waits' 'bpftrace acquires')
 
 BPFTRACE_WAITS='
 	tracepoint:lock:contention_begin /!@start[tid]/ { @start[tid] = nsecs; }
@@ -62,6 +62,9 @@ under()
 	none)			"${@:2}" ;;
 	'perf lock -b')		"${contention[@]}" -b -a "${@:2}" ;;
 	'perf lock -b -t')	"${contention[@]}" -b -a -t "${@:2}" ;;
+	'perf lock -b -o')	"${contention[@]}" -b -a -o "${@:2}" ;;
+	'perf --off-cpu')	"$PERF" record --off-cpu -e dummy -a -N --no-bpf-event -- "${@:2}"
+				"$PERF" report --stdio >report ;;
 	'perf lock record')	"$PERF" lock record -a -N --no-bpf-event -- "${@:2}"
 				[ "${*: -1}" != truth ] || "${contention[@]}" ;;
 	klockstat)		under_klockstat "${@:2}" ;;
@@ -77,7 +80,7 @@ under()
 }
 
 # These report acquisitions or holders, if anything.
-reports_waits() { [[ $1 != @(none|'perf stat'*|'bpftrace acquires'|*-o|*--hold|*explain|'lockstat record'|*catch) ]]; }
+reports_waits() { [[ $1 != @(none|'perf stat'*|'bpftrace acquires'|*-o|*--hold|*explain|'lockstat record'|*catch|*-cpu) ]]; }
 
 # reported PROFILER WAY: how many waits its report has under the true caller, or the true task.
 reported()

@@ -9,6 +9,9 @@ BEGIN {
 	title["held"] = "added to a wait with the lock held"
 	title["details"] = "added to a wait, with and without each detail"
 	title["switches"] = "added to a round of pipe ping-pong"
+	title["whole"] = "added to one step of a whole workload"
+	title["ends"] = "added by the start and the report"
+	title["reader"] = "what lockstat itself takes for a wait"
 	title["locks"] = "added to a wait, by the number of locks"
 	title["tasks"] = "added to a wait, by the number of tasks"
 	title["speed"] = "throughput, in % of that with none: median (least-most)"
@@ -68,6 +71,8 @@ function figure(kernel, profiler, table, column,    cell, none)
 			       samples[cell, count[cell]] / none)
 	if (profiler == "none" || title[table] !~ /^added/)
 		return median(cell)
+	if (table == "whole")
+		return sprintf("%+.1f%%", added(kernel, profiler, table FS column) / none)
 	return sprintf("%+d", added(kernel, profiler, table FS column))
 }
 
