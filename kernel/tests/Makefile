@@ -9,7 +9,7 @@ CPPFLAGS := -D_GNU_SOURCE -DCONFIG_PREEMPTION=1 -I.. -I../../include/uapi -Iincl
 # shim.h has all that these would give, so empty files stand in for them.
 headers := asm/barrier asm/local64 $(addprefix linux/, atomic bitops bits build_bug cache \
 	capability compiler context_tracking_state cpumask ftrace hash instruction_pointer jhash \
-	jump_label kallsyms ktime math64 minmax mutex percpu percpu-rwsem perf_event \
+	jump_label kallsyms ktime math64 minmax mm mutex percpu percpu-rwsem perf_event \
 	pid_namespace preempt random rcupdate rtmutex rwbase_rt rwsem sched/clock semaphore sizes \
 	slab smp srcu stacktrace string time64 timex topology user_namespace vmalloc)
 

@@ -77,7 +77,7 @@ static void replay(void)
 	rings = (struct lockcon_rings){};
 	nr_records = 0;
 	memset(last_read, 0, sizeof(last_read));
-	EXPECT(lockcon_rings_init(&rings, RING_BYTES), 0);
+	EXPECT(lockcon_rings_init(&rings, RING_BYTES, true), 0);
 	while (nr_records < NR_RECORDS - 5) {
 		this_cpu = below(nr_cpu_ids);
 		write_one(0);
@@ -114,7 +114,8 @@ static void windows(void)
 	const unsigned int most = RING_BYTES / 16 * 15 / 16, least = RING_BYTES / 64 / 16;
 	unsigned int i;
 
-	EXPECT(lockcon_rings_init(&rings, RING_BYTES), 0);
+	rings = (struct lockcon_rings){};
+	EXPECT(lockcon_rings_init(&rings, RING_BYTES, true), 0);
 	EXPECT(fill_window(1000 * NSEC_PER_MSEC), most);
 	EXPECT(fill_window(200 * NSEC_PER_MSEC), most / 4);
 	for (i = 0; i < 5; i++)
@@ -125,10 +126,39 @@ static void windows(void)
 		EXPECT(lockcon_rings_reopen(&rings, 1), 0);
 	EXPECT(fill_window(0), most);
 	lockcon_rings_free(&rings);
+
+	rings = (struct lockcon_rings){};
+	EXPECT(lockcon_rings_init(&rings, RING_BYTES, false), 0);
+	for (i = 0; i < 2; i++)
+		EXPECT(fill_window(1000 * NSEC_PER_MSEC), most);
+	lockcon_rings_free(&rings);
+}
+
+static void late_writers(void)
+{
+	u64 *word, copy;
+
+	rings = (struct lockcon_rings){};
+	EXPECT(lockcon_rings_init(&rings, RING_BYTES, true), 0);
+	while (lockcon_rings_next(&rings, &copy, sizeof(copy)))
+		;
+	while ((word = lockcon_rings_claim(&rings, sizeof(*word), 5, false)))
+		lockcon_rings_commit(&rings);
+	EXPECT(lockcon_rings_reopen(&rings, 6), 0);
+	while (lockcon_rings_next(&rings, &copy, sizeof(copy)))
+		;
+	EXPECT(lockcon_rings_reopen(&rings, 7), 5);
+
+	/* This writer saw the rings closed just before that. */
+	this_cpu_ptr(rings.rings)->nr_writers++;
+	lockcon_rings_close(&rings, 5, 6);
+	EXPECT(rings.closed_at, 0);
+	lockcon_rings_free(&rings);
 }
 
 const struct test ring_tests[] = {
 	{ "rings: each record comes once and whole, or lies in a gap", replay, 5 },
 	{ "rings: long gaps shrink the window, and short ones let it grow", windows, 1 },
+	{ "rings: a gap ends only when all are empty, and then stays ended", late_writers, 1 },
 	{}
 };

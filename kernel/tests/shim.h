@@ -118,6 +118,8 @@ extern unsigned int shim_failing_allocation;
 #define kzalloc(size, gfp)	vzalloc(size)
 #define kcalloc(n, size, gfp)	vmalloc_array(n, size)
 #define vmalloc_array(n, size)	vzalloc((size_t)(n) * (size))
+#define si_mem_available()	(1L << 20)
+#define num_present_cpus()	nr_cpu_ids
 #define vmalloc_node(size, node)	vzalloc(size)
 void *vzalloc(size_t size);
 char *kasprintf(int gfp, const char *pattern, ...);

@@ -10,10 +10,12 @@
  * The records of different CPUs make sense only together. So when one ring is full, all the rings
  * close, until the reader has emptied them. A reader that cannot keep up thus gets windows of time
  * in which it sees everything, with gaps between. Many short windows are a fairer sample of a run
- * than a few long ones, so the window shrinks while the gaps are long, and grows back afterwards.
+ * than a few long ones. So if the reader likes, the window shrinks while the gaps are long, and
+ * grows back afterwards.
  */
 #include <linux/cpumask.h>
 #include <linux/minmax.h>
+#include <linux/mm.h>
 #include <linux/sizes.h>
 #include <linux/string.h>
 #include <linux/time64.h>
@@ -29,13 +31,13 @@
 /* Each new limit costs the ring's writers a cache miss, so the reader sets one only this often. */
 #define LIMIT_EVERY_BYTES	SZ_64K
 
-/* Ends a claim that has failed, for a record of @time. */
-void lockcon_rings_close(struct lockcon_rings *rings, u64 time)
+/* Ends a claim that has failed, for a record of @time. The claim has seen @closed_at. */
+void lockcon_rings_close(struct lockcon_rings *rings, u64 closed_at, u64 time)
 {
-	u64 closed_at = READ_ONCE(rings->closed_at);
-
-	/* If this fails, then another CPU has closed the rings just now, or the gap is over. */
-	if (!closed_at || time < closed_at)
+	/* Rings that the claim found closed must not be closed again if the gap has just ended. */
+	if (!closed_at)
+		closed_at = cmpxchg64(&rings->closed_at, 0, time);
+	if (time < closed_at)
 		cmpxchg64(&rings->closed_at, closed_at, time);
 	lockcon_rings_commit(rings);
 }
@@ -63,6 +65,8 @@ static bool begin_ring(struct lockcon_rings *rings)
 	unsigned int cpu = cpumask_next(rings->cpu, cpu_possible_mask);
 	struct lockcon_ring *ring;
 
+	if (rings->cpu < 0)
+		rings->began_closed = READ_ONCE(rings->closed_at);
 	if (cpu >= nr_cpu_ids) {
 		rings->cpu = -1;
 		return false;
@@ -109,7 +113,7 @@ static void resize_window(struct lockcon_rings *rings, u64 window)
 {
 	unsigned int cpu;
 
-	window = clamp_t(u64, window, rings->size / LEAST_WINDOW_SHARE, rings->size - rings->spare);
+	window = clamp_t(u64, window, rings->least_window, rings->size - rings->spare);
 	if (window == rings->window)
 		return;
 	rings->window = window;
@@ -117,11 +121,14 @@ static void resize_window(struct lockcon_rings *rings, u64 window)
 		set_limit(rings, per_cpu_ptr(rings->rings, cpu));
 }
 
-/* For the reader, after each pass. Returns when the rings were closed, or 0 if they were open. */
+/* For the reader, after each pass. If this ends a gap, returns when the gap began; else 0. */
 u64 lockcon_rings_reopen(struct lockcon_rings *rings, u64 now)
 {
 	u64 closed_at = READ_ONCE(rings->closed_at);
 
+	/* A ring that has filled up after the reader passed it would close the rings at once. */
+	if (closed_at && !rings->began_closed)
+		return 0;
 	if (!closed_at || now < closed_at + SHORT_GAP_NS)
 		resize_window(rings, rings->window * 2);
 	else if (now > closed_at + LONG_GAP_NS)
@@ -129,14 +136,26 @@ u64 lockcon_rings_reopen(struct lockcon_rings *rings, u64 now)
 	return closed_at ? xchg(&rings->closed_at, 0) : 0;
 }
 
-/* @rings is all zeroes, and @size a power of two. Call lockcon_rings_free() even if this fails. */
-int lockcon_rings_init(struct lockcon_rings *rings, size_t size)
+/**
+ * lockcon_rings_init - make the rings; call lockcon_rings_free() even if this fails
+ * @rings: all zeroes
+ * @size: of each CPU's buffer in bytes, a power of two
+ * @shrinks: the window may shrink. That would only harm a reader that is fast but comes seldom.
+ *
+ * Return: 0 or -ENOMEM.
+ */
+int lockcon_rings_init(struct lockcon_rings *rings, size_t size, bool shrinks)
 {
 	unsigned int cpu;
+
+	/* The machine may be stalled for lack of memory. Fail, rather than wake the OOM killer. */
+	if (si_mem_available() < (long)(size / PAGE_SIZE * num_present_cpus()))
+		return -ENOMEM;
 
 	rings->size = size;
 	rings->spare = size / SPARE_SHARE;
 	rings->window = size - rings->spare;
+	rings->least_window = shrinks ? size / LEAST_WINDOW_SHARE : rings->window;
 	rings->cpu = -1;
 	rings->rings = alloc_percpu(struct lockcon_ring);
 	if (!rings->rings)

@@ -36,6 +36,8 @@ struct lockcon_ring {
  * @spare: how many bytes before a ring's limit are kept for vital records
  * @closed_at: the time of the earliest record that has been dropped, or 0 while the rings are open
  * @window: how many bytes of ordinary records a ring may hold. From here on, for the reader alone.
+ * @least_window: @window never shrinks below this
+ * @began_closed: the rings were closed as the latest pass began
  * @cpu: whose ring is being read, or -1 between passes
  * @pass_end: the position in that ring at which the reader goes on to the next CPU
  */
@@ -46,17 +48,19 @@ struct lockcon_rings {
 	u64 closed_at;
 
 	u64 window ____cacheline_aligned;
+	u64 least_window;
+	bool began_closed;
 	int cpu;
 	u64 pass_end;
 };
 
-int lockcon_rings_init(struct lockcon_rings *rings, size_t size);
+int lockcon_rings_init(struct lockcon_rings *rings, size_t size, bool shrinks);
 void lockcon_rings_free(struct lockcon_rings *rings);
 bool lockcon_rings_next(struct lockcon_rings *rings, void *record, size_t max);
 u64 lockcon_rings_reopen(struct lockcon_rings *rings, u64 now);
 
 /* The rest is for the writers, in any context and with preemption off. */
-void lockcon_rings_close(struct lockcon_rings *rings, u64 time);
+void lockcon_rings_close(struct lockcon_rings *rings, u64 closed_at, u64 time);
 
 /* Ends the record that lockcon_rings_claim() has returned. */
 static __always_inline void lockcon_rings_commit(struct lockcon_rings *rings)
@@ -93,6 +97,7 @@ static __always_inline void *lockcon_rings_claim(struct lockcon_rings *rings, si
 						 bool vital)
 {
 	struct lockcon_ring *ring = this_cpu_ptr(rings->rings);
+	u64 closed_at = vital ? 0 : READ_ONCE(rings->closed_at);
 	u64 at, end, *header;
 
 	WRITE_ONCE(ring->nr_writers, READ_ONCE(ring->nr_writers) + 1);
@@ -102,8 +107,8 @@ static __always_inline void *lockcon_rings_claim(struct lockcon_rings *rings, si
 		end = at + sizeof(*header) + size;
 		/* The acquire pairs with set_limit(). */
 		if (unlikely(end + (vital ? 0 : rings->spare) > smp_load_acquire(&ring->limit) ||
-			     (!vital && READ_ONCE(rings->closed_at)))) {
-			lockcon_rings_close(rings, time);
+			     closed_at)) {
+			lockcon_rings_close(rings, closed_at, time);
 			return NULL;
 		}
 	} while (unlikely(local64_cmpxchg(&ring->claimed, at, end) != at));

@@ -242,7 +242,8 @@ void lockcon_journal_next(struct lockcon_journal *journal, struct lockcon_entry2
 	unpin(journal, false);
 }
 
-struct lockcon_journal *lockcon_journal_new(u32 holder_keys, u32 max_stack)
+/* Only the readers of a @brief journal know of its windows; older ones get the whole buffer. */
+struct lockcon_journal *lockcon_journal_new(u32 holder_keys, u32 max_stack, bool brief)
 {
 	struct lockcon_journal *journal = kzalloc(sizeof(*journal), GFP_KERNEL);
 	size_t size = min_t(size_t, CPU_BYTES, MAX_BYTES / num_present_cpus());
@@ -253,7 +254,7 @@ struct lockcon_journal *lockcon_journal_new(u32 holder_keys, u32 max_stack)
 	INIT_LIST_HEAD(&journal->pins);
 	journal->holder_keys = holder_keys;
 	journal->max_stack = max_stack;
-	if (!lockcon_rings_init(&journal->rings, rounddown_pow_of_two(size)))
+	if (!lockcon_rings_init(&journal->rings, rounddown_pow_of_two(size), brief))
 		return journal;
 	lockcon_journal_free(journal);
 	return NULL;

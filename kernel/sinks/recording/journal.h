@@ -35,7 +35,7 @@ struct lockcon_journal {
 /* The size of an entry that has no use for the fields after @field. */
 #define LOCKCON_UP_TO(field)	offsetofend(struct lockcon_entry2, field)
 
-struct lockcon_journal *lockcon_journal_new(u32 holder_keys, u32 max_stack);
+struct lockcon_journal *lockcon_journal_new(u32 holder_keys, u32 max_stack, bool brief);
 void lockcon_journal_start(struct lockcon_journal *journal, u64 start);
 void lockcon_journal_next(struct lockcon_journal *journal, struct lockcon_entry2 *entry);
 void lockcon_journal_stop(struct lockcon_journal *journal);

@@ -48,7 +48,8 @@ int lockcon_recording_init(struct lockcon_recording *rec, const struct lockcon_c
 			return -ENOMEM;
 	}
 	if (config->flags & LOCKCON_RECORD_HOLDERS) {
-		rec->journal = lockcon_journal_new(config->holder_keys, config->max_stack);
+		rec->journal = lockcon_journal_new(config->holder_keys, config->max_stack,
+						   config->flags & LOCKCON_RECORD_BRIEF);
 		if (!rec->journal)
 			return -ENOMEM;
 	}
