@@ -83,7 +83,8 @@ ccflags-$(shell [ $$(($(VERSION) * 100 + $(PATCHLEVEL))) -lt 610 ] && echo y) +=
 ccflags-remove-y += $(CC_FLAGS_FTRACE)
 CFLAGS_kernel/sources/slowpaths/kprobe_watch.o += $(CC_FLAGS_FTRACE)
 
-# These have no buffers, and every wait, acquisition or task switch would pay for their canaries.
+# Every wait, acquisition or task switch would pay for the stack canaries of these files, which
+# copy nothing of a variable length to the stack.
 lockcon-hot := kernel/probe/probe.o $(call lockcon-in,sources,contention.o \
 	sched.o sleeps.o wakers.o ftrace/acquires.o ftrace/releases.o slowpaths/return_probes.o)
 $(foreach object,$(lockcon-hot),$(eval CFLAGS_$(object) += -fno-stack-protector))

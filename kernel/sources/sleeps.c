@@ -23,7 +23,7 @@ static noinline void leave_asleep(struct task_struct *prev, struct task_struct *
 static void on_switch(void *unused, bool preempt, struct task_struct *prev,
 		      struct task_struct *next, unsigned int prev_state)
 {
-	if (unlikely(!preempt && (prev_state & TASK_UNINTERRUPTIBLE || lockcon_may_have_slot(prev))))
+	if (unlikely(!preempt && (lockcon_is_blocked(prev_state) || lockcon_may_have_slot(prev))))
 		leave_asleep(prev, next, prev_state);
 	else if (lockcon_probe_watches(next))
 		lockcon_probe_watched_switch(next, TASK_RUNNING);

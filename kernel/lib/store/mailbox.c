@@ -32,8 +32,9 @@ void *lockcon_mailbox_claim(struct lockcon_mailbox *box, unsigned int nr,
 {
 	unsigned int i;
 
-	ticket->serial = atomic_inc_return_relaxed(&box->serial) ?:
-			 atomic_inc_return_relaxed(&box->serial);
+	do {
+		ticket->serial = atomic_inc_return_relaxed(&box->serial);
+	} while (unlikely(!ticket->serial || ticket->serial == ~0U));
 	for (i = 0; i < REACH; i++) {
 		u64 *state;
 

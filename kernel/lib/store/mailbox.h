@@ -19,7 +19,7 @@ struct lockcon_mailbox {
 	atomic_t serial ____cacheline_aligned;
 };
 
-/* One claim of one slot. The serial number is never 0. */
+/* One claim of one slot. The serial number is never 0 or all ones. */
 struct lockcon_ticket {
 	u32 serial;
 	u32 slot;

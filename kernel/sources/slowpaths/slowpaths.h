@@ -65,14 +65,11 @@ static inline unsigned int lockcon_hook_flags(const struct lockcon_hook *hook)
 /*
  * Whether a call to a spinlock's slow path is sure to queue, and so to come to the tracepoint.
  * @value is its second argument, the lock word that the fast path has found. A word that has only
- * the pending bit is read again. Under a hypervisor, x86 may use a lock that has no queue.
+ * the pending bit is read again. x86's virt_spin_lock() has no queue, but neither does it ever set
+ * more than the locked byte.
  */
 static __always_inline bool lockcon_will_queue(u32 value)
 {
-#ifdef CONFIG_X86
-	if (boot_cpu_has(X86_FEATURE_HYPERVISOR))
-		return false;
-#endif
 	return value & ~_Q_LOCKED_MASK && value != _Q_PENDING_VAL;
 }
 
