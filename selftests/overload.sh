@@ -28,7 +28,9 @@ holders()
 	kill $flood
 	stop_reader $reader
 
-	lockstat report -o -t -L traffic_semaphore --json >report
+	# The holders wait for the semaphore too, if the waiter is preempted before its up().
+	lockstat report -o -t -S traffic_wait_semaphore --json >report
+	jq -c '.rows[] | [.holder.pid, .holder.comm, .wait_total]' report
 	mapfile -t charged < <(jq '[.rows[] | select(.holder.pid)] | sort_by(.contended)[].wait_total' report)
 	seen=$(jq '100 - 100 * .run.sampling.gaps / .run.duration | floor' report)
 	note "saw $seen% of the run; charged ${charged[*]} ns of $calm and $busy"
@@ -37,7 +39,7 @@ holders()
 	expect_near "the calm holder's time" "${charged[0]}" "$calm" 5
 	expect_range "the busy holder's time" "${charged[1]}" $((busy / 2)) "$busy"
 	expect_eq "the time of all holders, known or not" "$(jq '[.rows[].wait_total] | add' report)" \
-		"$(lockstat report -L traffic_semaphore --json | jq '[.rows[].wait_total] | add')"
+		"$(lockstat report -S traffic_wait_semaphore --json | jq '[.rows[].wait_total] | add')"
 
 	lockstat report -L traffic_semaphore "${CSV[@]}" 2>said
 	expect_waits traffic_wait_semaphore 3100
