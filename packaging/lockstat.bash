@@ -12,21 +12,21 @@ _lockstat_list()
 
 _lockstat()
 {
-	local cur prev words cword help verb='' i
+	local cur prev words cword verbs verb='' i
 	local takes_value='@(-[CpiYLSGFkEIxM]|--cpu|--pid|--tid|--input|--*-filter|--max-stack'
 
 	takes_value+='|--field*|--key|--entries|--interval|--output|--map-nr-entries|--stack-skip'
 	takes_value+='|--over|--dir|--dir-size)'
 	_init_completion -n : || return
-	help=$("$1" --help)
+	verbs="help $("$1" --help | sed -n '/^Verbs/,/^$/s/^  \([a-z]*\) .*/\1/p' | xargs)"
 
 	for ((i = 1; i < cword; i++)); do
 		# shellcheck disable=SC2053 # it is a pattern
 		if [[ ${words[i]} == $takes_value || $verb${words[i]} == record-o ]]; then
 			((i++))
-		elif [[ -z $verb && $help == *$'\n  '"${words[i]} "* && ${words[i]} != -* ]]; then
+		elif [[ -z $verb && " $verbs " == *" ${words[i]} "* ]]; then
 			verb=${words[i]}
-		elif [[ ${words[i]} != -* && $verb != @(report|diff|stats) ]]; then
+		elif [[ ${words[i]} != -* && $verb != @(report|diff|stats|top|help) ]]; then
 			_command_offset $i
 			return
 		fi
@@ -49,15 +49,18 @@ _lockstat()
 		if ((i > cword)); then
 			[ "$prev" != -o ] || _filedir
 		elif [[ $cur == -* ]]; then
-			COMPREPLY=($(compgen -W "$(grep -o -- '--[a-z][a-z-]*' <<<"$help")" -- "$cur"))
-		elif [[ $verb == @(report|diff|stats) ]]; then
+			COMPREPLY=($(compgen -W "$("$1" help ${verb:+"$verb"} | grep -o -- '--[a-z][a-z-]*')" \
+				-- "$cur"))
+		elif [ "$verb" = help ]; then
+			COMPREPLY=($(compgen -W "$verbs" -- "$cur"))
+		elif [[ $verb == @(report|diff|stats|top) ]]; then
 			_filedir
 		elif [ -z "$verb" ] && ((cword == 1)); then
-			COMPREPLY=($(compgen -W "$(sed -n '/^What/q; s/^  \([a-z]*\) .*/\1/p' <<<"$help")" \
-				-- "$cur"))
+			COMPREPLY=($(compgen -W "$verbs" -- "$cur"))
 			[ ${#COMPREPLY[@]} != 0 ] || _command_offset 1
 		else
 			_command_offset "$cword"
+			[ "$verb" != explain ] || _filedir data
 		fi ;;
 	esac
 }

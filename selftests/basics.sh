@@ -12,18 +12,20 @@ counts_spinlocks() { is_patched || { has_ftrace && grep -qw _raw_spin_lock /proc
 # expect_verdict WHAT CONDITION
 expect_verdict()
 {
-	local verdict='no: needs '
+	local works=false
 
-	! "$2" || verdict=yes
-	grep "^$1  *$verdict" verdicts || fail "not '$1 $verdict': $(<verdicts)"
+	! "$2" || works=true
+	grep "^$1: $works" verdicts || fail "not '$1: $works': $(<verdicts)"
 }
+
+read_verdicts() { jq -r '.rows[] | "\(.what): \(.works) \(.remedy // "")"' >verdicts; }
 
 verdicts()
 {
 	local line
 
-	lockstat check >verdicts || true
-	while read -r line; do note "$line"; done < <(grep -v ' yes$' verdicts)
+	{ lockstat check --json || true; } | read_verdicts
+	while read -r line; do note "$line"; done < <(grep ': false' verdicts)
 	expect_verdict waits true
 	expect_verdict 'silent waits' has_kprobes
 	expect_verdict 'grace periods' has_kprobes
@@ -46,7 +48,7 @@ has_data_symbols() { grep -q ' init_task$' /proc/kallsyms; }
 # check_with FILE: the verdicts, with the file "mock" in its place.
 check_with()
 {
-	unshare -m sh -c "mount --bind mock $1; exec lockstat check" >verdicts || true
+	{ unshare -m sh -c "mount --bind mock $1; exec lockstat check --json" || true; } | read_verdicts
 }
 
 # A mock, since the other tests need the CPU controller in version 2.

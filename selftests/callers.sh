@@ -151,7 +151,7 @@ beside_bpf()
 ends_with_the_run()
 {
 	for _ in 1 2 3 4; do
-		start_reader -a -l -L traffic_semaphore -Y semaphore "${CSV[@]}" 2>footer
+		start_reader -a -l -L traffic_semaphore -Y semaphore "${NOTES[@]}" 2>footer
 		park semaphore
 		kill -INT $reader
 		unpark
@@ -208,7 +208,7 @@ outlasts_the_run()
 	park "$1"
 	sleep 1
 	start=${EPOCHREALTIME/./}
-	lockstat -a -l "${CSV[@]}" true 2>footer
+	lockstat -a -l "${NOTES[@]}" true 2>footer
 	start=$((${EPOCHREALTIME/./} - start))
 	unpark
 	no_row "$(way_lock "$1")"

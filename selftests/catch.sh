@@ -140,6 +140,7 @@ frozen()
 	touch slow/new &
 	await has_entry touch ongoing
 	expect_eq "the chain" "$(of touch "$CHAIN")" "wait:pcpu-sem:R holder:freezer exited"
+	expect_eq "the remedy" "$(of touch .remedy.name)" thaw
 	expect_eq "the object" "$(of touch .chain[0].object.path)" "$PWD/slow"
 	expect_match "the warning" "$(of touch .warning)" "not written yet"
 

@@ -86,7 +86,7 @@ expect_grace_unavailable()
 {
 	snapshot
 	expect_eq "the source" "$(field source rcu)" unavailable
-	expect_refusal "grace periods +no: [^
+	expect_refusal "does not work:.*grace periods.    What to do: [^
 ]*$1" lockstat check
 	lockstat --output report traffic wait semaphore >reply
 	grep -E 'unavailable.* rcu' report

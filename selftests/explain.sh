@@ -19,8 +19,6 @@ start()
 	"./$1" chain "${@:2}" >"$1.reply" &
 }
 
-is_waiting() { grep -q "^waiting [^ ]* *$1 " $STATS; }
-
 # is_asleep_in PID REGEX: the task sleeps, with such a function on its stack.
 is_asleep_in() { grep -qsE "\] $2\+" "/proc/$1/stack"; }
 
@@ -49,6 +47,12 @@ expect_chain()
 	expect_match "the chain of $1" "$(jq -r "[.stalls[] | select($1)][0].chains[0] // [] |"'
 		map([.link, .type // .comm // .device // .context // .quota // empty] | join(":")) |
 		join(" ")' explained)" "^$2\$"
+}
+
+# expect_remedies NAMES: those are all the remedies that explain gives.
+expect_remedies()
+{
+	expect_eq "the remedies" "$(jq -r '[.stalls[].remedy.name // empty] | unique | join(" ")' explained)" "$1"
 }
 
 # Lists the waits in flight: as text in "now", and as JSON in "trees".

@@ -144,12 +144,15 @@ use_it()
 {
 	local waits=(traffic acquire down_expired count=3)
 
-	case $(($1 % 4)) in
-	0)	set_param acquires 1; "${waits[@]}"
-		[ "${QUICK:-}" = 1 ] || lockstat catch -q --over 5ms sleep 0.2 ;;
+	case $(($1 % 7)) in
+	0)	set_param acquires 1; "${waits[@]}" ;;
 	1)	lockstat -a -o -v -M 64 "${waits[@]}" ;;
 	2)	lockstat -a --hold -M 64 "${waits[@]}" ;;
 	3)	set_param enable 0; set_param enable 1; "${waits[@]}" ;;
+	4)	lockstat catch -q --over 5ms --dir stalls --dir-size 1M \
+			sh -c "sleep 0.2; ${waits[*]}" ;;
+	5)	lockstat explain -a -M 64 "${waits[@]}"; lockstat waiting -v ;;
+	6)	lockstat record -a --user-stacks -M 64 "${waits[@]}"; lockstat explain lockstat.data ;;
 	esac >/dev/null
 	snapshot
 	read_row '^lock [0-9]+ semaphore traffic_empty '
@@ -158,12 +161,13 @@ use_it()
 
 storm()
 {
-	local loads start
+	local loads start least=7
 
+	[ "${QUICK:-}" != 1 ] || least=4
 	raise_storm
 	renice -n -20 $BASHPID >/dev/null
 	start=$SECONDS
-	for ((loads = 0; loads < ${LOADS:-4} || SECONDS - start < ${STORM_SECONDS:-0}; loads++)); do
+	for ((loads = 0; loads < ${LOADS:-$least} || SECONDS - start < ${STORM_SECONDS:-0}; loads++)); do
 		unload
 		load
 		use_it "$loads"

@@ -100,8 +100,6 @@ held_in_userspace()
 	echo "pid=$BASHPID time=$((meter - before))" >reply
 }
 
-is_waiting() { grep -q "^waiting semaphore $1 " $STATS; }
-
 # starved STATE METER SET_UP
 starved()
 {

@@ -82,7 +82,7 @@ same_names_in_stats()
 no_such_lock()
 {
 	lockstat -q -L traffic_mutx traffic wait mutex 2>footer >reply
-	expect_match "the footer" "$(<footer)" "nothing waited for a lock called 'traffic_mutx'"
+	expect_match "the footer" "$(<footer)" "'traffic_mutx' matches no .*; nearest: traffic_mutex"
 }
 
 add_case "threads in mmap and munmap" real_workload mmap mmap_lock

@@ -6,6 +6,8 @@
 
 PATH=$here/../tools/lockstat-user:$PATH
 CSV=(-q -x ',' -F 'contended,wait_total,wait_min,wait_max' --output report)
+# The same with a header, and with the routine notes on standard error.
+NOTES=("${CSV[@]:1}")
 MUTEX=$(way_type mutex)
 
 # match_rows REGEX: puts the report's rows that match in matches[].
@@ -64,6 +66,8 @@ expect_waits()
 	find_row "$1"
 	expect_eq "the count of '$1'" "${row[0]}" "$2"
 }
+
+is_waiting() { grep -q "^waiting [^ ]* *$1 " $STATS; }
 
 has_btf() { [ -e /sys/kernel/btf/vmlinux ]; }
 

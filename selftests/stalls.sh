@@ -39,6 +39,7 @@ descriptor_table()
 	expect_accounted opener
 	expect_chain '.lock.type == "other"' 'waker:opener wait:rcu grace'
 	expect_chain '.class == "grace"' 'grace'
+	expect_remedies grow_descriptor_table
 }
 
 stable_page()
@@ -52,6 +53,7 @@ stable_page()
 	expect_accounted appender
 	expect_chain '.waiters[0].waiter.comm == "appender"' \
 		"holder:writer wait:folio-lock waker:storer wait:writeback io:$disk"
+	expect_remedies ""
 	expect_tree 'io storer:writeback writer:folio-lock appender:r.*'
 	expect_stall '.waiters[0].waiter.comm == "appender"' \
 		'[.lock.objects[0].path, (.chains[0][] | .object.path // empty)] | join(" ")' \
@@ -66,6 +68,7 @@ frozen_filesystem()
 	record_stall frozen_filesystem
 	expect_accounted writer
 	expect_chain '.lock.type == "pcpu-sem"' 'holder:freezer exited'
+	expect_remedies thaw
 	expect_tree 'exited:freezer writer:pcpu-sem:R'
 	expect_stall '.lock.type == "pcpu-sem"' '.lock | "\(.full_name) \(.objects[0].text)"' \
 		"super_block.s_writers $disk on $PWD/slow"
@@ -97,6 +100,7 @@ busy_journal()
 	expect_accounted logger
 	expect_chain '.waiters[0].waiter.comm == "logger" and .lock.type == "journal"' \
 		"(waker:jbd2/.* )?io:$disk"
+	expect_remedies move_off_busy_disk
 	jq -e --arg fs "$disk on $PWD/slow" 'any(.stalls[].lock.objects[]; .text == $fs)' explained
 }
 
@@ -107,6 +111,7 @@ starved_worker()
 	record_stall starved_worker
 	expect_accounted adviser
 	expect_chain '.class == "lock"' 'holder:adviser wait:work waker:kworker/1:\S+ preempted:hog'
+	expect_remedies ""
 	expect_stall '.class == "lock"' .lock.full_name __lru_add_drain_all.lock
 }
 

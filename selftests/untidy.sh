@@ -382,7 +382,7 @@ every_verb()
 	look_at_parked 1
 	see_top
 	lockstat check >untidy || true
-	grep -x 'waits  *yes' untidy
+	grep -A1 'What works' untidy | grep 'waits for locks'
 	diff tidy untidy
 }
 

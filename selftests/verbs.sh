@@ -246,9 +246,9 @@ lasting_counters()
 checks()
 {
 	lockstat check >screen || true
-	grep -x 'holders  *yes' screen
+	sed '/does not work/q' screen | grep 'Finding who held a lock'
 	set_param enable 0
-	expect_refusal 'always-on counters +no: write 1' lockstat check
+	expect_refusal 'does not work:.*in the background.*What to do: Write 1' lockstat check
 }
 
 with_installed() { unshare -m sh -c "mount --bind root/lib/modules /lib/modules && $1"; }
@@ -291,6 +291,7 @@ top()
 	traffic wait rt_mutex count=1000 hold=100000 &
 	in_terminal 80 24 'lockstat top -L traffic_semaphore,traffic_mutex'
 	await screen_has 'traffic_mutex \('
+	expect_match "the first row" "$(sed -n 5p screen)" ' traffic_[a-z]+ \([a-z-]+\) *$'
 	press s s
 	await screen_has 'sorted by avg_wait'
 	press s
@@ -299,6 +300,7 @@ top()
 	press Down Enter
 	await screen_has 'doing +asleep in I/O'
 	grep -E '^2\. traffic_mutex' screen
+	! grep -F ... screen || fail "a line of the explanation is cut"
 	press Escape
 	await screen_has 'Enter open'
 	press q

@@ -88,10 +88,13 @@ static void write_and_sync(void)
 	}
 }
 
-/* "logger" only appends to the page cache, but its inode is in the commits that "batch" forces. */
+/*
+ * "logger" only appends to the page cache, but its inode is in the commits that "batch" forces.
+ * The argument is another file for the log.
+ */
 void busy_journal(void)
 {
-	file = checked(open("file", O_WRONLY | O_APPEND));
+	file = checked(open(argument ?: "file", O_WRONLY | O_APPEND));
 	start_process("logger", write_log);
 	start_process("batch", write_and_sync);
 }

@@ -78,6 +78,11 @@ void run_on(int cpu)
 	checked(sched_setaffinity(0, sizeof(cpus), &cpus));
 }
 
+void join_cgroup(const char *procs)
+{
+	checked(write(checked(open(procs, O_WRONLY)), "0", 1));
+}
+
 char *map_anonymous(long size)
 {
 	char *pages = (char *)checked(mmap(NULL, size, PROT_READ | PROT_WRITE,
@@ -142,7 +147,7 @@ int main(int argc, char **argv)
 		STALL(ping_pong), STALL(slow_reader), STALL(big_remap), STALL(reclaiming_holder),
 		STALL(mixed_time), STALL(stable_page), STALL(frozen_filesystem),
 		STALL(busy_journal), STALL(busy_vma), STALL(faulting_read),
-		STALL(many_stalls), {}
+		STALL(many_stalls), STALL(over_memory_high), STALL(throttled_lister), {}
 	};
 	const struct task *stall = stalls;
 

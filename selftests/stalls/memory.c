@@ -142,7 +142,7 @@ static void protect(void)
  */
 void reclaiming_holder(void)
 {
-	checked(write(checked(open(argument, O_WRONLY)), "0", 1));
+	join_cgroup(argument);
 	memory = map_anonymous(PAGE);
 	start_thread("grower", grow);
 	start_thread("mapper", protect);

@@ -34,6 +34,7 @@ void keep_going(void);
 bool time_is_left(void);
 void pause_ms(int ms);
 void run_on(int cpu);
+void join_cgroup(const char *procs);
 char *map_anonymous(long size);
 char *map_shared(const char *path, int *fd);
 
@@ -59,6 +60,8 @@ void busy_journal(void);
 void busy_vma(void);
 void faulting_read(void);
 void many_stalls(void);
+void over_memory_high(void);
+void throttled_lister(void);
 void slow_disk(char **argv);
 
 #endif /* STALL_H */

@@ -23,13 +23,18 @@ static void open_many(void)
 
 static void serve(void)
 {
+	if (argument)
+		close(checked(dup2(STDOUT_FILENO, 1000)));
 	pthread_barrier_init(&start_line, NULL, NR_OPENERS);
 	for (int i = 0; i < NR_OPENERS; i++)
 		start_thread("opener", open_many);
 	wait_for_all();
 }
 
-/* One "opener" doubles the descriptor table and waits for RCU. The others wait for that opener. */
+/*
+ * One "opener" doubles the descriptor table and waits for RCU. The others wait for that opener.
+ * With an argument, each server grows its table before it starts those threads.
+ */
 void descriptor_table(void)
 {
 	while (time_is_left()) {

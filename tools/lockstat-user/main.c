@@ -17,13 +17,13 @@
 #include "files/output.h"
 #include "verbs/verbs.h"
 
-static int print_about_lockstat(enum verb verb)
+static int print_about_lockstat(const struct options *options)
 {
 	struct output output;
 
 	output_open(&output, NULL, OUTPUT_STREAM);
-	if (verb == VERB_HELP)
-		print_help(output.file);
+	if (options->verb == VERB_HELP)
+		print_help(output.file, options->topic);
 	else
 		fputs("lockstat " LOCKSTAT_VERSION "\n", output.file);
 	return output_commit(&output) ? STATUS_FAILED : 0;
@@ -50,15 +50,15 @@ static int run(struct options *options)
 	case VERB_CHECK:
 		return verb_check(options);
 	default:
-		return print_about_lockstat(options->verb);
+		return print_about_lockstat(options);
 	}
 }
 
 int main(int argc, char **argv)
 {
 	struct options options;
-	int status = options_parse(&options, argc, argv) ? STATUS_FAILED : run(&options);
+	int status = options_parse(&options, argc, argv) ?: run(&options);
 
 	options_free(&options);
-	return status;
+	return status < 0 ? STATUS_FAILED : status;
 }

@@ -4,6 +4,7 @@
 #include <stdint.h>
 #include <string.h>
 
+#include "cli/operand.h"
 #include "cli/values.h"
 #include "cli/view.h"
 #include "files/capture.h"
@@ -14,27 +15,26 @@
 #define DEFAULT_FOLDER_SIZE		(100 << 20)
 #define FIRST_LONG			(UCHAR_MAX + 1)
 #define LONG(id, name, letter, has, ...) { name, has##_argument, NULL, FIRST_LONG + OPTION_##id },
-#define LETTER(id, name, letter, ...)	letter,
 
 static const struct option long_options[] = { OPTIONS(LONG, LONG) {} };
-static const char letters[] = { OPTIONS(LETTER, LETTER) };
 
-/* As in perf, record's -o is its output. */
+/* @letter is one that list_letters() has listed. */
 static enum option_id option_of(int letter, enum verb verb)
 {
-	if (letter == 'o' && verb == VERB_RECORD)
-		return OPTION_OUTPUT;
-	return (const char *)memchr(letters, letter, sizeof(letters)) - letters;
+	enum option_id option = 0;
+
+	while (letter_of(option, verb) != letter)
+		option++;
+	return option;
 }
 
 static void list_letters(char *list, enum verb verb)
 {
 	list = stpcpy(list, "+:");
-	for (size_t i = 0; i < sizeof(letters); i++) {
-		if (!letters[i])
-			continue;
-		*list++ = letters[i];
-		list = stpcpy(list, long_options[option_of(letters[i], verb)].has_arg ? ":" : "");
+	for (enum option_id option = 0; option < NR_OPTIONS; option++) {
+		if (letter_of(option, verb))
+			list += sprintf(list, long_options[option].has_arg ? "%c:" : "%c",
+					letter_of(option, verb));
 	}
 }
 
@@ -151,23 +151,71 @@ static int parse_run_of_options(struct options *options, int argc, char *const *
 	return 0;
 }
 
+/* The next word, unless "--" has said that it is a command. */
+static const char *next_word(char *const *argv)
+{
+	return strcmp(argv[optind - 1], "--") ? argv[optind] : NULL;
+}
+
 /* Takes the next word if it is a verb, or one of perf's short forms. */
 static bool parse_verb(struct options *options, char *const *argv)
 {
-	const char *word = argv[optind];
+	const char *word = next_word(argv);
 
-	if (!word || !strcmp(argv[optind - 1], "--"))
-		return false;
-	for (enum verb verb = 0; verb < NR_VERBS; verb++) {
+	for (enum verb verb = 0; word && verb < NR_VERBS; verb++) {
 		bool short_form = verb <= VERB_REPORT && strlen(word) == 3;
 
 		if (!strncmp(word, verb_names[verb], short_form ? 3 : strlen(word) + 1)) {
 			options->verb = verb;
+			options->topic = verb;
 			optind++;
 			return true;
 		}
 	}
 	return false;
+}
+
+/* Returns 0, or says which verb the next word is a mistake for and returns a status. */
+static int check_spelling(char *const *argv)
+{
+	const char *word = next_word(argv), *meant = word ? verb_meant_by(word) : NULL;
+
+	if (!meant)
+		return 0;
+	warnx("'%s' is neither a verb nor a command; did you mean 'lockstat %s'?", word, meant);
+	return STATUS_NOT_FOUND;
+}
+
+/* As in "lockstat help" and "lockstat help VERB". */
+static int parse_help(struct options *options, char *const *argv)
+{
+	const char *word = argv[++optind];
+
+	options->given |= GIVEN(HELP);
+	if (!word || *word == '-' || !strcmp(word, "help") || parse_verb(options, argv))
+		return 0;
+	if (!check_spelling(argv))
+		warnx("there is no verb '%s'; 'lockstat help' lists the verbs", word);
+	return -1;
+}
+
+/* How many files may come next. Some verbs take either a capture or a command. */
+static size_t nr_files(const struct options *options, char *const *argv)
+{
+	switch (options->verb) {
+	case VERB_CONTENTION:
+	case VERB_EXPLAIN:
+		return next_word(argv) && names_capture(next_word(argv));
+	case VERB_TOP:
+		return argv[optind] && names_capture(argv[optind]);
+	case VERB_REPORT:
+	case VERB_STATS:
+		return 1;
+	case VERB_DIFF:
+		return 2;
+	default:
+		return 0;
+	}
 }
 
 /* Options may follow a file operand. After a command, they belong to the command. */
@@ -186,7 +234,10 @@ static int check_operands(const struct options *options)
 	enum verb verb = options->verb;
 	bool runs = verb == VERB_CONTENTION || verb == VERB_RECORD || verb == VERB_EXPLAIN;
 
-	if (options->command && options->input && runs)
+	if (options->command && options->operands[0] && runs)
+		warnx("%s is a capture, so drop %s; to run a command, put -- before it",
+		      options->operands[0], options->command[0]);
+	else if (options->command && options->input && runs)
 		warnx("-i and the command %s conflict; drop one", options->command[0]);
 	else if (options->command && !runs && verb != VERB_CATCH)
 		warnx("%s runs no command, and takes no more files; drop %s", verb_names[verb],
@@ -198,7 +249,7 @@ static int check_operands(const struct options *options)
 	else if (verb == VERB_DIFF && !options->operands[1])
 		warnx("diff takes two captures, as in 'lockstat diff before.data after.data'");
 	else if (runs && !options->command && !options->input && !target_is_set(&options->target))
-		warnx("nothing to watch; give a command, -a, -p PID or -i FILE, or see --help");
+		warnx("nothing to watch; give a command, -a, -p PID or a capture, or see --help");
 	else
 		return 0;
 	return -1;
@@ -211,8 +262,10 @@ static void set_defaults(struct options *options)
 	target->all = options->given & GIVEN(ALL);
 	if (options->verb == VERB_RECORD && !(options->given & GIVEN(OUTPUT)))
 		options->output = DEFAULT_CAPTURE;
+	if (options->verb != VERB_DIFF && options->verb != VERB_STATS)
+		options->input = options->input ?: options->operands[0];
 	if (options->verb == VERB_REPORT)
-		options->input = options->input ?: options->operands[0] ?: DEFAULT_CAPTURE;
+		options->input = options->input ?: DEFAULT_CAPTURE;
 	if (options->input)
 		options->query.filter.pids = target->pids;
 	if (options->verb == VERB_CATCH) {
@@ -226,19 +279,32 @@ static void set_defaults(struct options *options)
 	}
 }
 
-/* Says what is wrong and returns -1 if the command line makes no sense. */
+/* Parses up to the end of the options that follow the verb. Returns as options_parse() does. */
+static int parse_up_to_operands(struct options *options, int argc, char *const *argv)
+{
+	if (parse_run_of_options(options, argc, argv))
+		return -1;
+	if (!strcmp(next_word(argv) ?: "", "help"))
+		return parse_help(options, argv);
+	if (parse_verb(options, argv))
+		return parse_run_of_options(options, argc, argv);
+	return asks_about_lockstat(options) || nr_files(options, argv) ? 0 : check_spelling(argv);
+}
+
+/*
+ * Returns 0 if the command line makes sense. Otherwise says what is wrong and returns -1, or
+ * STATUS_NOT_FOUND for a mistyped verb, as for any other command that does not exist.
+ */
 int options_parse(struct options *options, int argc, char *const *argv)
 {
-	static const size_t operands[NR_VERBS] = {
-		[VERB_REPORT] = 1, [VERB_STATS] = 1, [VERB_DIFF] = 2,
-	};
+	int status;
 
-	*options = (struct options){};
+	*options = (struct options){ .topic = NR_VERBS };
 	optind = 0;
-	if (parse_run_of_options(options, argc, argv) ||
-	    (parse_verb(options, argv) && parse_run_of_options(options, argc, argv)) ||
-	    parse_operands(options, operands[options->verb], argc, argv))
-		return -1;
+	status = parse_up_to_operands(options, argc, argv) ?:
+		 parse_operands(options, nr_files(options, argv), argc, argv);
+	if (status)
+		return status;
 	if (asks_about_lockstat(options)) {
 		options->verb = options->given & GIVEN(HELP) ? VERB_HELP : VERB_VERSION;
 		return 0;

@@ -24,10 +24,11 @@ enum verb {
 /**
  * struct options - the command line, checked
  * @verb: what to do
+ * @topic: the verb that the command line names, or else NR_VERBS; the help is about it
  * @target: what to watch
  * @command: what to run, or NULL; it is watched if nothing else is
  * @input: the capture to read instead, or NULL
- * @operands: the files of diff and stats
+ * @operands: the files on the command line
  * @interval: in nanoseconds, or 0
  * @over: the threshold of catch, in nanoseconds
  * @folder: where catch saves captures, or NULL
@@ -41,6 +42,7 @@ enum verb {
  */
 struct options {
 	enum verb verb;
+	enum verb topic;
 	struct target target;
 	char *const *command;
 	const char *input;
@@ -59,6 +61,6 @@ struct options {
 
 int options_parse(struct options *options, int argc, char *const *argv);
 void options_free(struct options *options);
-void print_help(FILE *out);
+void print_help(FILE *out, enum verb verb);
 
 #endif /* LOCKSTAT_OPTIONS_H */

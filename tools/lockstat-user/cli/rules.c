@@ -27,13 +27,7 @@
 #define RULE(id, name, letter, argument, verbs)	{ name, letter, verbs },
 #define FORMAT_RULE(id, name, letter, ...)	{ name, letter, .format = &formats[FORMAT_##id] },
 
-/* An option that selects a @format has no @verbs: the format's printers decide. */
-static const struct rule {
-	const char *name;
-	char letter;
-	unsigned int verbs;
-	const struct format *format;
-} rules[] = { OPTIONS(RULE, FORMAT_RULE) };
+const struct rule rules[] = { OPTIONS(RULE, FORMAT_RULE) };
 
 static_assert(NR_OPTIONS < 64, "each option, and OTHER_FORMATS, needs a bit in a __u64");
 
@@ -84,6 +78,14 @@ static const struct conflict {
 	  "the counters keep tasks apart from locks", STATS },
 };
 
+/* Returns 0 if @option has no short form. As in perf, the -o of record is its output. */
+char letter_of(enum option_id option, enum verb verb)
+{
+	if (verb == VERB_RECORD && (option == OPTION_OUTPUT || option == OPTION_OWNER))
+		return option == OPTION_OUTPUT ? 'o' : 0;
+	return rules[option].letter;
+}
+
 static struct name name_of(enum option_id option)
 {
 	const struct rule *rule = &rules[option];
@@ -109,6 +111,11 @@ static unsigned int verbs_of(const struct rule *rule)
 	       (format->check ? BIT(VERB_CHECK) : 0);
 }
 
+bool verb_takes(enum verb verb, enum option_id option)
+{
+	return verbs_of(&rules[option]) & BIT(verb);
+}
+
 /* Returns a bit for each option that the option of @conflict cannot be given with. */
 static __u64 excluded_by(const struct conflict *conflict)
 {
@@ -126,9 +133,10 @@ static __u64 excluded_by(const struct conflict *conflict)
 int check_rules(enum verb verb, __u64 given)
 {
 	for (enum option_id option = 0; option < NR_OPTIONS; option++) {
-		if (given & 1ULL << option && !(verbs_of(&rules[option]) & BIT(verb))) {
-			warnx("%s and %s conflict; drop %s, or see 'lockstat --help'",
-			      verb_names[verb], name_of(option).text, name_of(option).text);
+		if (given & 1ULL << option && !verb_takes(verb, option)) {
+			warnx("%s and %s conflict; drop %s, or see 'lockstat help %s'",
+			      verb_names[verb], name_of(option).text, name_of(option).text,
+			      verb_names[verb]);
 			return -1;
 		}
 	}

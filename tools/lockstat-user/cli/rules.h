@@ -58,8 +58,19 @@ enum option_id { OPTIONS(OPTION_ID, OPTION_ID) NR_OPTIONS };
 
 #define GIVEN(id) (1ULL << OPTION_##id)
 
+/* An option that selects a @format has no @verbs: the format's printers decide. */
+struct rule {
+	const char *name;
+	char letter;
+	unsigned int verbs;
+	const struct format *format;
+};
+
+extern const struct rule rules[NR_OPTIONS];
 extern const char *const verb_names[NR_VERBS];
 
+char letter_of(enum option_id option, enum verb verb);
+bool verb_takes(enum verb verb, enum option_id option);
 int check_rules(enum verb verb, __u64 given);
 const struct format *format_selected(__u64 given);
 

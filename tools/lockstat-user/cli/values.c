@@ -31,7 +31,6 @@ long parse_number(const char *option, const char *text, long min, long max)
 	return number;
 }
 
-/* Seconds, to the millisecond, with a point or a comma. It may have a unit: s or ms. */
 struct suffix {
 	const char *name;
 	double factor;
@@ -54,6 +53,7 @@ static double parse_quantity(const char *text, const struct suffix *suffixes)
 	return suffixes->name ? number * suffixes->factor : -1;
 }
 
+/* Seconds, to the millisecond, with a point or a comma. The unit s or ms may follow. */
 int parse_interval(__u64 *interval, const char *text)
 {
 	static const struct suffix units[] = { { "", 1000 }, { "s", 1000 }, { "ms", 1 }, {} };

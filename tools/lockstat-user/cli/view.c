@@ -174,7 +174,8 @@ int view_apply(struct options *options)
 	const struct format *format;
 	unsigned int max_stack;
 
-	if (check_rules(options->verb, given))
+	/* A capture that is named without -i has the same conflicts. */
+	if (check_rules(options->verb, given | (options->input ? GIVEN(INPUT) : 0)))
 		return -1;
 	format = format_selected(given);
 	given |= implied_by(options->verb, given) | (format->whole_stacks ? GIVEN(STACKS) : 0);

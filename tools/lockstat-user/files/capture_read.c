@@ -2,11 +2,13 @@
 /* A capture may come from anywhere, so nothing in it is trusted. */
 #include <string.h>
 #include <sys/param.h>
+#include <unistd.h>
 #include <zlib.h>
 
 #include "files/capture.h"
 #include "files/capture_format.h"
 #include "files/input.h"
+#include "util/array.h"
 
 #define COPY_AGAIN "copy or record it again"
 
@@ -23,16 +25,70 @@ union record {
 	struct saved_object object;
 };
 
+/* @bytes reads @input, which zlib decompresses if gzip has compressed it. */
 struct reader {
 	struct input input;
+	gzFile bytes;
 	__u32 crc;
 	__u32 version;
 };
 
+#define COMPRESSED(with, command) \
+	"is compressed with " with "; use '" command " FILE | lockstat explain -', or unpack it"
+
+/* The files that people take for captures, by their first bytes. */
+static const struct impostor {
+	const char *magic;
+	const char *refusal;
+} impostors[] = {
+	{ "PERFILE2",		"is perf's; use 'perf lock', or 'lockstat record' anew" },
+	{ "version ",		"looks like a stats file; use 'lockstat stats FILE'" },
+	{ "\3757zXZ",		COMPRESSED("xz", "xzcat") },
+	{ "\x28\xb5\x2f\xfd",	COMPRESSED("zstd", "zstdcat") },
+	{ "BZh",		COMPRESSED("bzip2", "bzcat") },
+	{ "\x04\x22\x4d\x18",	COMPRESSED("lz4", "lz4cat") },
+	{ "PK\x03\x04",		COMPRESSED("zip", "unzip -p") },
+	{ "\x1f\x8b",		COMPRESSED("gzip more than once", "zcat") },
+};
+
+static const struct impostor *impostor_of(const struct file_header *header)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(impostors); i++) {
+		if (!memcmp(header->magic, impostors[i].magic, strlen(impostors[i].magic)))
+			return &impostors[i];
+	}
+	return NULL;
+}
+
+/* Whether the regular file at @path begins like a capture, or like a file that is taken for one. */
+bool capture_is_likely(const char *path)
+{
+	gzFile bytes = gzopen(path, "re");
+	struct file_header header = {};
+
+	gzread(bytes, &header, sizeof(header));
+	gzclose(bytes);
+	return !memcmp(header.magic, CAPTURE_MAGIC, sizeof(header.magic)) || impostor_of(&header);
+}
+
+/* Says why a read came short, which is @otherwise if the file simply ended. Returns -1. */
+static int refuse_short(const struct reader *reader, const char *otherwise)
+{
+	int error;
+
+	gzerror(reader->bytes, &error);
+	if (error != Z_ERRNO)
+		return input_refuse(&reader->input, "is %s; " COPY_AGAIN,
+				    error == Z_DATA_ERROR ? "compressed, and damaged" :
+				    error ? "compressed, and truncated" : otherwise);
+	warn("cannot read %s", reader->input.name);
+	return -1;
+}
+
 static int get(struct reader *reader, void *data, size_t size)
 {
-	if (fread_unlocked(data, 1, size, reader->input.file) != size)
-		return input_refuse(&reader->input, "is truncated; " COPY_AGAIN);
+	if (gzread(reader->bytes, data, size) != (int)size)
+		return refuse_short(reader, "truncated");
 	reader->crc = crc32(reader->crc, data, size);
 	return input_use(&reader->input, size);
 }
@@ -41,20 +97,17 @@ static int read_header(struct reader *reader)
 {
 	const struct input *input = &reader->input;
 	struct file_header header = {};
-	size_t size = fread(&header, 1, sizeof(header), input->file);
+	int got = gzread(reader->bytes, &header, sizeof(header));
+	size_t size = MAX(got, 0);
 
 	if (!size)
-		return input_refuse(input, "is empty; " COPY_AGAIN);
-	if (!memcmp(header.magic, "PERFILE2", sizeof(header.magic)))
-		return input_refuse(input, "is perf's; use 'perf lock', or 'lockstat record' anew");
-	if (!memcmp(header.magic, "version ", sizeof(header.magic)))
-		return input_refuse(input, "looks like a stats file; use 'lockstat stats FILE'");
-	if (!memcmp(header.magic, "\x1f\x8b", 2))
-		return input_refuse(input, "is compressed; use 'zcat FILE | lockstat report -i -'");
+		return refuse_short(reader, "empty");
+	if (impostor_of(&header))
+		return input_refuse(input, "%s", impostor_of(&header)->refusal);
 	if (memcmp(header.magic, CAPTURE_MAGIC, MIN(size, sizeof(header.magic))))
 		return input_refuse(input, "is not a capture; make one with 'lockstat record'");
 	if (size < sizeof(header))
-		return input_refuse(input, "is truncated; " COPY_AGAIN);
+		return refuse_short(reader, "truncated");
 	if (header.version > CAPTURE_VERSION)
 		return input_refuse(input, "is of a newer format, %u; upgrade lockstat",
 				    header.version);
@@ -161,8 +214,7 @@ static int read_records(struct reader *reader, struct profile *profile)
 			return input_refuse(&reader->input, "is damaged; " COPY_AGAIN);
 		if (get(reader, &record, header.size))
 			return -1;
-		if (header.tag == RECORD_END && record.crc == crc &&
-		    getc(reader->input.file) == EOF)
+		if (header.tag == RECORD_END && record.crc == crc && gzgetc(reader->bytes) < 0)
 			return 0;
 		capture_migrate(reader->version, header.tag, &record);
 		if (!add_record(profile, header.tag, &record))
@@ -180,7 +232,9 @@ int capture_read(const char *path, struct profile *profile)
 
 	if (input_open(&reader.input, path, MAX_CAPTURE, "make a capture with 'lockstat record'"))
 		return -1;
+	reader.bytes = must(gzdopen(dup(fileno(reader.input.file)), "r"));
 	status = read_header(&reader) ?: read_records(&reader, profile);
+	gzclose(reader.bytes);
 	input_close(&reader.input);
 	return status;
 }

@@ -39,9 +39,7 @@ static void print_functions(FILE *out, const struct cause *cause, int indent)
 
 static void print_wait(FILE *out, const struct cause *wait)
 {
-	fputs("which waited for ", out);
-	print_awaited(out, &wait->step);
-	print_function_of(out, &wait->step);
+	print_inner_wait(out, &wait->step);
 	print_memory_work(out, wait);
 	if (wait->step.flags & LINK_CUT)
 		fputs(" (and more such waits)", out);
@@ -75,6 +73,16 @@ static void print_below(FILE *out, const struct cause *parent, __u64 total, int 
 void print_causes(FILE *out, const struct cause *top)
 {
 	print_below(out, top, top->time, 0);
+}
+
+/* @remedy may be NULL. */
+void print_remedy(FILE *out, const struct remedy *remedy, const struct layout *layout)
+{
+	char *topic = formatted(TOPIC, "remedy");
+
+	if (remedy)
+		print_wrapped(out, topic, remedy->text, layout->width ?: DEFAULT_WIDTH);
+	free(topic);
 }
 
 static void print_chief_root(FILE *out, const struct cause *top)

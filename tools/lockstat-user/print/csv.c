@@ -4,7 +4,7 @@
 #include "print/print.h"
 #include "print/words.h"
 
-static void print_name(FILE *out, const char *name, const char *separator)
+static void print_field(FILE *out, const char *name, const char *separator)
 {
 	char *text = escaped(name, separator);
 
@@ -52,7 +52,7 @@ static void print_stack(FILE *out, char *const *frames, const char *separator)
 	for (char *const *frame = frames; *frame; frame++) {
 		if (frame != frames)
 			fputc(':', out);
-		print_name(out, *frame, separator);
+		print_field(out, *frame, separator);
 	}
 }
 
@@ -64,13 +64,13 @@ static void print_user_side(FILE *out, const struct line *line, enum party party
 	const char *colon = "";
 
 	fprintf(out, "%s ", separator);
-	print_name(out, line->details.calls[party][0] ?: "", separator);
+	print_field(out, line->details.calls[party][0] ?: "", separator);
 	fprintf(out, "%s ", separator);
 	for_each_user_frame(frame, line->details.user_stacks[party]) {
 		char *name = user_frame_name(&frame);
 
 		fputs(colon, out);
-		print_name(out, name, special);
+		print_field(out, name, special);
 		colon = ":";
 		free(name);
 	}
@@ -86,9 +86,9 @@ static void print_details(FILE *out, const struct line *line, const struct query
 		char *object = chief ? object_text(chief) : NULL;
 
 		fprintf(out, "%s ", separator);
-		print_name(out, line->details.full_name ?: "", separator);
+		print_field(out, line->details.full_name ?: "", separator);
 		fprintf(out, "%s ", separator);
-		print_name(out, object ?: "", separator);
+		print_field(out, object ?: "", separator);
 		free(object);
 	}
 	for_each_party(party) {
@@ -134,7 +134,7 @@ static void print_line(FILE *out, const struct line *line, const struct query *q
 		if (headings[dimension].lead)
 			fprintf(out, "%s %s", separator, label->lead.text);
 		fprintf(out, "%s ", separator);
-		print_name(out, label->name, separator);
+		print_field(out, label->name, separator);
 		if (dimension == BY_LOCK)
 			fprintf(out, "%s %s", separator, label->kind.text);
 	}

@@ -14,7 +14,7 @@ struct duration duration_of(__u64 nanoseconds)
 		{ "us",	1000 },
 		{ "ms",	1000000 },
 		{ "s",	1000000000 },
-		{ "m",	1000000000ULL * 60 },
+		{ "min",	1000000000ULL * 60 },
 		{ "h",	1000000000ULL * 60 * 60 },
 	};
 	struct duration duration;

@@ -3,14 +3,11 @@
 #include <time.h>
 
 #include "print/details.h"
-#include "print/escape.h"
 #include "print/json_chains.h"
 #include "print/print.h"
 #include "print/steps.h"
 #include "print/words.h"
 #include "util/clock.h"
-
-#define DEFAULT_WIDTH	100
 
 static void print_date(FILE *out, __u64 nanoseconds)
 {
@@ -21,14 +18,6 @@ static void print_date(FILE *out, __u64 nanoseconds)
 	strftime(date, sizeof(date), "%F ", localtime_r(&seconds, &fields));
 	fputs(date, out);
 	print_time_of_day(out, nanoseconds);
-}
-
-static void print_escaped(FILE *out, const char *before, const char *text)
-{
-	char *safe = escaped(text, "");
-
-	fprintf(out, "%s%s", before, safe);
-	free(safe);
 }
 
 static void print_stacks(FILE *out, const struct step *step, int indent,
@@ -52,8 +41,7 @@ static void print_chief_wait(FILE *out, const struct entry *entry, const struct 
 	fprintf(out, TOPIC, "wait");
 	print_task_of(out, wait);
 	print_function_of(out, wait);
-	if (wait->cgroup && strcmp(wait->cgroup, "/"))
-		print_escaped(out, ", cgroup ", wait->cgroup);
+	print_cgroup_of(out, wait);
 	if (entry->waits.contended > 1)
 		print_duration(out, ": ", entry->length, "");
 	fputc('\n', out);
@@ -74,9 +62,7 @@ static void print_chain(FILE *out, const struct entry *entry, const struct layou
 				print_duration(out, " (seen ", entry->seen_after,
 					       " into the wait)");
 		} else if (step->kind == LINK_WAIT) {
-			fputs("which waited for ", out);
-			print_awaited(out, step);
-			print_function_of(out, step);
+			print_inner_wait(out, step);
 		} else {
 			print_party_step(out, step);
 			print_function_of(out, step);
@@ -97,8 +83,7 @@ static void print_headline(FILE *out, const struct entry *entry)
 	if (waits->contended > 1)
 		fprintf(out, "%llu waits of up to ", waits->contended);
 	else
-		print_escaped(out, "",
-			      *entry->waiters->name ? entry->waiters->name : "an interrupt");
+		print_name(out, "", *entry->waiters->name ? entry->waiters->name : "an interrupt");
 	if (waits->contended == 1)
 		fputs(entry->nr_waiting ? " has waited " : " waited ", out);
 	print_duration(out, "", waits->wait_max, entry->end_missed ? " or so" : "");
@@ -114,8 +99,8 @@ static void print_waiters(FILE *out, const struct entry *entry)
 
 	fprintf(out, TOPIC, "waiters");
 	for (size_t i = 0; i < MAX_NAMED_WAITERS && entry->waiters[i].nr; i++) {
-		print_escaped(out, i ? ", " : "",
-			      *entry->waiters[i].name ? entry->waiters[i].name : "interrupts");
+		print_name(out, i ? ", " : "",
+			   *entry->waiters[i].name ? entry->waiters[i].name : "interrupts");
 		fprintf(out, " (%llu)", entry->waiters[i].nr);
 		rest -= entry->waiters[i].nr;
 	}
@@ -133,12 +118,13 @@ static void print_stall(FILE *out, const struct entry *entry, const struct layou
 		print_chief_wait(out, entry, layout);
 		print_chain(out, entry, layout);
 	}
+	print_remedy(out, entry->remedy, layout);
 	if (!entry->capture)
 		return;
 	fprintf(out, TOPIC, "capture");
-	print_escaped(out, "", entry->capture);
+	print_name(out, "", entry->capture);
 	if (entry->warning)
-		print_escaped(out, ": ", entry->warning);
+		print_name(out, ": ", entry->warning);
 	fputc('\n', out);
 }
 
@@ -147,7 +133,7 @@ void print_entry_text(FILE *out, const struct entry *entry, const struct layout 
 	fputs(bold(layout), out);
 	print_date(out, entry->time);
 	if (entry->event == ENTRY_WARNING) {
-		print_escaped(out, " warning: ", entry->warning);
+		print_name(out, " warning: ", entry->warning);
 	} else if (entry->event == ENTRY_LEFT_OUT) {
 		fprintf(out, entry->number ? " left out %llu more like stall %llu" :
 					     " left out %llu other stalls",
@@ -167,7 +153,7 @@ static void set_stall(json_object *object, const struct entry *entry)
 	json_object *chain = set(object, "chain", new_array());
 
 	set_number(object, "waiting", entry->nr_waiting);
-	set(object, "end_missed", must(json_object_new_boolean(entry->end_missed)));
+	set_flag(object, "end_missed", entry->end_missed);
 	for (size_t i = 0; i < MAX_NAMED_WAITERS && entry->waiters[i].nr; i++) {
 		json_object *waiter = new_object();
 
@@ -181,6 +167,7 @@ static void set_stall(json_object *object, const struct entry *entry)
 		set_number(json_object_array_get_idx(chain, 0), "time", entry->length);
 	if (entry->seen_after)
 		set_number(object, "seen_after", entry->seen_after);
+	set(object, "remedy", remedy_as_json(entry->remedy));
 	set_text(object, "capture", entry->capture ?: "");
 }
 
@@ -206,7 +193,6 @@ void print_entry_json(FILE *out, const struct entry *entry, const struct layout 
 		set_stall(object, entry);
 	if (entry->warning)
 		set_text(object, "warning", entry->warning);
-	fputs(json_object_to_json_string_ext(object, JSON_C_TO_STRING_NOSLASHESCAPE), out);
+	emit(out, "", object);
 	fputc('\n', out);
-	json_object_put(object);
 }

@@ -6,7 +6,6 @@
 #include "print/print.h"
 #include "print/words.h"
 
-#define DEFAULT_WIDTH	100
 /* The stack of a task with less of the time than this would distract. */
 #define LEAST_USER_PERCENT 10
 
@@ -164,6 +163,7 @@ void print_explanation(FILE *out, const struct report *report, size_t i,
 	}
 	print_worst(out, line, &explanation->reports[ASPECT_WORST].main);
 	print_causes(out, &explanation->causes);
+	print_remedy(out, explanation->remedy, layout);
 }
 
 void print_explanations_text(FILE *out, const struct profile *profile, const struct query *by_lock,

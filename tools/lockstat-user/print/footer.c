@@ -14,6 +14,8 @@
  * full.
  */
 #define MANY_IN_FLIGHT 4096
+/* On a busy machine, every run ends with some waits in flight. A longer one may be a hang. */
+#define ROUTINE_WAIT_NS NS_PER_SECOND
 
 static void print_blame(FILE *out, const __u64 *states)
 {
@@ -163,24 +165,27 @@ void print_slotless(FILE *out, const struct lockcon_status *status, __u64 nr_in_
 		      out);
 }
 
-static void print_unmatched(FILE *out, const char *word)
+/* Says which items of the filter match nothing. Unless @quiet, also if only their sum does. */
+void print_unmatched(FILE *out, const struct report *report, bool quiet)
 {
-	char *text = escaped(word, "");
-
-	if (*word == '/')
-		fprintf(out, "nothing waited for a file at or below '%s'; -l lists the paths\n",
-			text);
-	else
-		fprintf(out, "nothing waited for a lock called '%s'; -l lists the names\n", text);
-	free(text);
+	for (const struct unmatched *item = report->unmatched; item; item = item->next) {
+		fprintf(out, "-%c", item->option);
+		print_name(out, " '", item->word);
+		fputs("' matches no recorded wait", out);
+		for (size_t i = 0; item->nearest[i]; i++)
+			print_name(out, i ? ", " : "; nearest: ", item->nearest[i]);
+		fputc('\n', out);
+	}
+	if (report->filtered_out && !report->unmatched && !quiet)
+		fputs("no recorded wait passes the filters\n", out);
 }
 
-static void print_missing_user_stacks(FILE *out, const struct report *report)
+static void print_missing_user_stacks(FILE *out, const struct report *report, bool quiet)
 {
 	const struct query *query = report->query;
 	bool by_stack = query->by_user_stack[WAITER] || query->by_user_stack[HOLDER];
 
-	if (by_stack && !(report->about.flags & LOCKCON_RECORD_EVERY_USER_STACK))
+	if (by_stack && !(report->about.flags & LOCKCON_RECORD_EVERY_USER_STACK) && !quiet)
 		fputs("only some long waits have user stacks; record with --user-stacks for all\n",
 		      out);
 	if (report->about.user_stacks_lost && (by_stack || query->calls))
@@ -206,15 +211,19 @@ static void print_gaps(FILE *out, const struct report *report)
 			       " of waits are estimates, scaled up from that sample\n");
 }
 
-void print_footer(FILE *out, const struct report *report)
+/* If @quiet, leaves out the notes that a run without any trouble may have. */
+void print_footer(FILE *out, const struct report *report, bool quiet)
 {
-	for (size_t i = 0; i < report->waiting.nr && !report->query->in_flight; i++)
-		print_waiting(out, &report->waiting.lines[i], report->waiting.dimensions);
-	if (report->about.flags & LOCKCON_RECORD_WATCH)
+	for (size_t i = 0; i < report->waiting.nr && !report->query->in_flight; i++) {
+		const struct line *line = &report->waiting.lines[i];
+
+		if (!quiet || line->figures.waits.wait_max > ROUTINE_WAIT_NS)
+			print_waiting(out, line, report->waiting.dimensions);
+	}
+	if (report->about.flags & LOCKCON_RECORD_WATCH && !quiet)
 		fputs("from catch: only the long waits of one stall, with chains of one moment\n",
 		      out);
-	if (report->unmatched_lock)
-		print_unmatched(out, report->unmatched_lock);
+	print_unmatched(out, report, quiet);
 	if (report->nr_overflowed)
 		fprintf(out, "%s that found the table full: %llu; raise -M to name them\n",
 			report->query->rows == ROW_HOLDS ? "waits and holds" : "waits",
@@ -233,11 +242,11 @@ void print_footer(FILE *out, const struct report *report)
 	if (report->nr_untimed_left_out)
 		fprintf(out, "waiters left out, since -L and -Y need to know their lock: %llu\n",
 			report->nr_untimed_left_out);
-	print_missing_user_stacks(out, report);
+	print_missing_user_stacks(out, report, quiet);
 	print_gaps(out, report);
 	print_slotless(out, &report->status, report->nr_in_flight);
 	print_losses(out, &report->status);
-	for_each_source(source, report->status.unavailable)
+	for_each_source(source, quiet ? 0 : report->status.unavailable)
 		fprintf(out, "source unavailable: %s; %s is not seen on this kernel\n",
 			source_name(source).text, missed_without(source));
 }

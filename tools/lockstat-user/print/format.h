@@ -42,9 +42,16 @@ enum format_id { FORMAT_TEXT, FORMATS(FORMAT_ID) NR_FORMATS };
 
 struct layout;
 
-/* One line of "lockstat check": a feature, and what to do if it does not work. */
+/**
+ * struct finding - whether one feature works, for "lockstat check"
+ * @what: the feature's name in JSON, which programs rely on
+ * @description: the feature in plain words
+ * @works: on this machine
+ * @remedy: what to do if it does not
+ */
 struct finding {
 	const char *what;
+	const char *description;
 	bool works;
 	const char *remedy;
 };

@@ -3,7 +3,6 @@
 #include <string.h>
 
 #include "model/blocked.h"
-#include "print/escape.h"
 #include "print/print.h"
 #include "print/steps.h"
 #include "print/words.h"
@@ -17,15 +16,6 @@ static void print_stack(FILE *out, const struct step *step, int indent)
 
 	print_frames(out, spaces, step->frames);
 	free(spaces);
-}
-
-static void print_cgroup(FILE *out, const struct step *step)
-{
-	char *path = escaped(step->cgroup ?: "/", "");
-
-	if (strcmp(path, "/"))
-		fprintf(out, ", cgroup %s", path);
-	free(path);
 }
 
 /* A blocked wait's start is not timed, so its length is since the task last got a CPU. */
@@ -54,7 +44,7 @@ static void print_wait(FILE *out, const struct hang *hang, int indent)
 	if (wait->address)
 		fprintf(out, " at %llx", wait->address);
 	print_function_of(out, wait);
-	print_cgroup(out, wait);
+	print_cgroup_of(out, wait);
 	fputc('\n', out);
 
 	if (hang->writer.kind || hang->holder.kind) {
@@ -91,7 +81,7 @@ void print_hangs(FILE *out, const struct report *report, const struct layout *la
 			print_function_of(out, &root->holder);
 		}
 		if (about_holder)
-			print_cgroup(out, &root->holder);
+			print_cgroup_of(out, &root->holder);
 		fprintf(out, "%s\n", plain(layout));
 		if (about_holder)
 			print_stack(out, &root->holder, 0);

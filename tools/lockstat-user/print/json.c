@@ -213,13 +213,6 @@ static json_object *run_of(const struct report *report)
 	return run;
 }
 
-static void emit(FILE *out, const char *before, json_object *value)
-{
-	fputs(before, out);
-	fputs(json_object_to_json_string_ext(value, JSON_C_TO_STRING_NOSLASHESCAPE), out);
-	json_object_put(value);
-}
-
 static void emit_rows(FILE *out, const struct table *table, const struct query *query,
 		      const struct layout *layout)
 {
@@ -312,6 +305,7 @@ static json_object *stalls_of(const struct stalls *stalls, const struct layout *
 		set_text(row, "class", class_name(line->class));
 		set_number(row, "in_flight", line->figures.in_flight);
 		set(row, "chains", chains_as_json(&stalls->explanations[i].causes));
+		set(row, "remedy", remedy_as_json(stalls->explanations[i].remedy));
 		append(rows, row);
 	}
 	return rows;
@@ -331,25 +325,4 @@ void print_explanations_json(FILE *out, const struct profile *profile, const str
 	emit(out, ",\"rows\":", rows_of(profile, &report, layout));
 	fputs("}\n", out);
 	report_free(&report);
-}
-
-void print_findings_json(FILE *out, const struct finding *findings, size_t nr, const char *hooks)
-{
-	json_object *top = json_object_new_object(), *rows = json_object_new_array();
-
-	json_object_object_add(top, "version", json_object_new_int(JSON_VERSION));
-	json_object_object_add(top, "view", json_object_new_string("check"));
-	json_object_object_add(top, "hooks", json_object_new_string(hooks));
-	json_object_object_add(top, "rows", rows);
-	for (const struct finding *finding = findings; finding < findings + nr; finding++) {
-		json_object *row = json_object_new_object();
-
-		json_object_object_add(row, "what", json_object_new_string(finding->what));
-		json_object_object_add(row, "works", json_object_new_boolean(finding->works));
-		json_object_object_add(row, "remedy", finding->works ? NULL :
-				       json_object_new_string(finding->remedy));
-		json_object_array_add(rows, row);
-	}
-	fprintf(out, "%s\n", json_object_to_json_string_ext(top, JSON_C_TO_STRING_NOSLASHESCAPE));
-	json_object_put(top);
 }

@@ -6,11 +6,6 @@
 #include "print/json_details.h"
 #include "print/print.h"
 
-static void set_flag(json_object *object, const char *key, bool value)
-{
-	set(object, key, must(json_object_new_boolean(value)));
-}
-
 static void set_if_known(json_object *object, const char *key, const char *text)
 {
 	if (text)
@@ -52,6 +47,18 @@ json_object *budget_as_json(const struct budget *budget)
 		set_number(object, names[line], budget->lines[line]);
 	if (budget->cpu_wait_unknown)
 		set(object, names[BUDGET_CPU_WAIT], NULL);
+	return object;
+}
+
+/* NULL, which is JSON's null, if there is no @remedy. */
+json_object *remedy_as_json(const struct remedy *remedy)
+{
+	json_object *object = remedy ? new_object() : NULL;
+
+	if (object) {
+		set_text(object, "name", remedy->name);
+		set_text(object, "text", remedy->text);
+	}
 	return object;
 }
 

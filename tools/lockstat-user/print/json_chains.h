@@ -9,7 +9,8 @@
 /* Each returns a new JSON value, which the caller owns. */
 struct json_object *verdict_as_json(const struct stalls *stalls);
 struct json_object *budget_as_json(const struct budget *budget);
-struct json_object *step_as_json(const struct step *step);
+struct json_object *remedy_as_json(const struct remedy *remedy);
+json_object *step_as_json(const struct step *step);
 struct json_object *chains_as_json(const struct cause *top);
 struct json_object *hangs_as_json(const struct hang *first);
 

@@ -5,6 +5,7 @@
 
 #include <json-c/json.h>
 #include <linux/types.h>
+#include <stdbool.h>
 
 #include "print/escape.h"
 #include "util/memory.h"
@@ -41,6 +42,11 @@ static inline void set_number(json_object *object, const char *key, __u64 value)
 	set(object, key, must(json_object_new_uint64(value)));
 }
 
+static inline void set_flag(json_object *object, const char *key, bool value)
+{
+	set(object, key, must(json_object_new_boolean(value)));
+}
+
 /* An empty text is null. */
 static inline void set_text(json_object *object, const char *key, const char *text)
 {
@@ -51,6 +57,14 @@ static inline void append(json_object *array, json_object *value)
 {
 	if (json_object_array_add(array, value))
 		out_of_memory();
+}
+
+/* Prints @before and @value, and frees @value. */
+static inline void emit(FILE *out, const char *before, json_object *value)
+{
+	fputs(before, out);
+	fputs(json_object_to_json_string_ext(value, JSON_C_TO_STRING_NOSLASHESCAPE), out);
+	json_object_put(value);
 }
 
 #endif /* LOCKSTAT_JSON_VALUES_H */

@@ -31,7 +31,7 @@ static void end_report(FILE *out, FILE *aside, const struct report *report,
 			fputc('\n', out);
 		print_summary(out, report);
 	}
-	print_footer(for_scripts(layout) ? aside : out, report);
+	print_footer(for_scripts(layout) ? aside : out, report, layout->quiet);
 }
 
 void print_report(FILE *out, FILE *aside, const struct report *report, const struct layout *layout)

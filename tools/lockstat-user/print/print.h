@@ -12,6 +12,8 @@
 /* The first column of an explanation. */
 #define TOPIC		"   %-8s "
 #define TOPIC_WIDTH	12
+/* Text is fitted to this many columns if it does not go to a terminal. */
+#define DEFAULT_WIDTH	100
 
 /**
  * struct layout - how a report looks
@@ -20,6 +22,7 @@
  * @chosen: the user has named those, so all are shown however narrow the screen
  * @separator: for CSV
  * @quiet: rows only
+ * @no_addresses: locks go by their names and objects alone, to save room
  * @intervals: the report is one of a series, and must say which
  * @continued: it is not the first of them
  * @width: of the terminal, or 0
@@ -31,6 +34,7 @@ struct layout {
 	bool chosen;
 	const char *separator;
 	bool quiet;
+	bool no_addresses;
 	bool intervals;
 	bool continued;
 	size_t width;
@@ -67,9 +71,11 @@ void print_explanation(FILE *out, const struct report *report, size_t i,
 void print_verdict(FILE *out, const struct stalls *stalls);
 void print_budget(FILE *out, const struct stalls *stalls);
 void print_causes(FILE *out, const struct cause *top);
+void print_remedy(FILE *out, const struct remedy *remedy, const struct layout *layout);
 void print_summary(FILE *out, const struct report *report);
 void print_about(FILE *out, const struct report *report);
 void print_slotless(FILE *out, const struct lockcon_status *status, __u64 nr_in_flight);
-void print_footer(FILE *out, const struct report *report);
+void print_unmatched(FILE *out, const struct report *report, bool quiet);
+void print_footer(FILE *out, const struct report *report, bool quiet);
 
 #endif /* LOCKSTAT_PRINT_H */

@@ -3,17 +3,8 @@
 #include "model/blocked.h"
 #include "model/names.h"
 #include "print/details.h"
-#include "print/escape.h"
 #include "print/steps.h"
-
-static void print_name(FILE *out, const char *before, const char *name)
-{
-	char *text = name ? escaped(name, "") : NULL;
-
-	if (text)
-		fprintf(out, "%s%s", before, text);
-	free(text);
-}
+#include "print/words.h"
 
 /* As in "writer (pid 7)". */
 void print_task_of(FILE *out, const struct step *step)
@@ -36,6 +27,13 @@ void print_function_of(FILE *out, const struct step *step)
 	free(call);
 }
 
+/* Prints nothing for the root cgroup. */
+void print_cgroup_of(FILE *out, const struct step *step)
+{
+	if (step->cgroup && strcmp(step->cgroup, "/"))
+		print_name(out, ", cgroup ", step->cgroup);
+}
+
 /* As in "a folio's lock of /var/log/app" or "mmap_lock (rwsem:W)". */
 void print_awaited(FILE *out, const struct step *wait)
 {
@@ -50,6 +48,14 @@ void print_awaited(FILE *out, const struct step *wait)
 	}
 	print_name(out, " of ", object);
 	free(object);
+}
+
+/* For a wait further down a chain: as in "which waited for a buffer in jbd2_commit". */
+void print_inner_wait(FILE *out, const struct step *wait)
+{
+	fputs("which waited for ", out);
+	print_awaited(out, wait);
+	print_function_of(out, wait);
 }
 
 /* For a holder, a waker or a queued writer: as in "held by writer (pid 7)". */

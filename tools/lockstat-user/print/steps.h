@@ -9,7 +9,9 @@
 
 void print_task_of(FILE *out, const struct step *step);
 void print_function_of(FILE *out, const struct step *step);
+void print_cgroup_of(FILE *out, const struct step *step);
 void print_awaited(FILE *out, const struct step *wait);
+void print_inner_wait(FILE *out, const struct step *wait);
 void print_party_step(FILE *out, const struct step *step);
 void print_root(FILE *out, const struct step *root, const struct step *before, bool now);
 

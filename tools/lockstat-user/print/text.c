@@ -26,10 +26,11 @@ static int width_of(const struct column *column)
 	return column->unit == UNIT_COUNT || column->unit == UNIT_THOUSANDTHS ? 10 : 12;
 }
 
-static int lead_width(enum dimension dimension, const struct query *query)
+static int lead_width(enum dimension dimension, const struct query *query,
+		      const struct layout *layout)
 {
 	if (dimension == BY_LOCK)
-		return query->merge_locks ? 0 : 16;
+		return query->merge_locks || layout->no_addresses ? 0 : 16;
 	if (query->merge_tasks && (dimension == BY_TASK || dimension == BY_HOLDER_TASK))
 		return 0;
 	return headings[dimension].lead ? 10 : 0;
@@ -62,7 +63,7 @@ static struct plan plan_of(const struct table *table, const struct query *query,
 			*last = MAX(*last, (int)strlen(text));
 			free(text);
 		}
-		plan.leads[dimension] = lead_width(dimension, query);
+		plan.leads[dimension] = lead_width(dimension, query, layout);
 		used += (plan.leads[dimension] ? plan.leads[dimension] + 3 : 0) + *last + 2;
 	}
 	/* Every name is padded but the last. */
@@ -85,11 +86,13 @@ static void print_header(FILE *out, const struct plan *plan, const struct layout
 	fprintf(out, "%s\n\n", plain(layout));
 }
 
-static void print_figure(FILE *out, enum unit unit, __u64 value)
+/* Scripts read the rows of -q, and so those have perf's "m" for minutes. */
+static void print_figure(FILE *out, enum unit unit, __u64 value, bool quiet)
 {
 	bool fell = unit == UNIT_CHANGE && (__s64)value < 0;
 	struct duration duration = duration_of(fell ? -value : value);
-	int room = 9 - (int)strlen(duration.number);
+	const char *name = quiet && !strcmp(duration.unit, "min") ? "m" : duration.unit;
+	int room = 11 - (int)(strlen(duration.number) + MAX(strlen(name), 2));
 
 	if (unit == UNIT_COUNT)
 		fprintf(out, "%10llu ", value);
@@ -97,16 +100,15 @@ static void print_figure(FILE *out, enum unit unit, __u64 value)
 		fprintf(out, "%10.1f ", value / 1e3);
 	else
 		fprintf(out, "%*s%s %-2s ", MAX(room, 0),
-			unit != UNIT_CHANGE ? "" : fell ? "-" : "+",
-			duration.number, duration.unit);
+			unit != UNIT_CHANGE ? "" : fell ? "-" : "+", duration.number, name);
 }
 
-static void print_line(FILE *out, const struct line *line, const struct plan *plan)
+static void print_line(FILE *out, const struct line *line, const struct plan *plan, bool quiet)
 {
 	for (size_t i = 0; i < plan->columns.nr; i++) {
 		const struct column *column = plan->columns.at[i];
 
-		print_figure(out, column->unit, column_value(column, &line->figures));
+		print_figure(out, column->unit, column_value(column, &line->figures), quiet);
 	}
 
 	for_each_dimension(dimension, plan->dimensions) {
@@ -124,7 +126,7 @@ static void print_line(FILE *out, const struct line *line, const struct plan *pl
 	fputc('\n', out);
 }
 
-static void print_histogram(FILE *out, const __u64 *bins)
+static void print_histogram(FILE *out, const __u64 *bins, bool quiet)
 {
 	unsigned int first = NR_BINS, last = 0;
 	__u64 most = 0;
@@ -136,7 +138,7 @@ static void print_histogram(FILE *out, const __u64 *bins)
 	}
 	for (unsigned int i = first; i <= last; i++) {
 		fputs(BELOW_ROW "from", out);
-		print_figure(out, UNIT_NANOSECONDS, i ? 1ULL << i : 0);
+		print_figure(out, UNIT_NANOSECONDS, i ? 1ULL << i : 0, quiet);
 		fprintf(out, "%10llu%s", bins[i], bins[i] ? " #" : "");
 		for (__u64 bar = scaled(bins[i], BAR_WIDTH - 1, most); bar; bar--)
 			fputc('#', out);
@@ -170,7 +172,7 @@ static void print_details(FILE *out, const struct line *line, const struct query
 		fputc('\n', out);
 	}
 	if (line->histogram)
-		print_histogram(out, line->histogram);
+		print_histogram(out, line->histogram, layout->quiet);
 	print_frames(out, BELOW_ROW, line->frames[WAITER]);
 	print_user_side(out, line, WAITER, query);
 	if (query->max_stack[WAITER] && *line->frames[HOLDER])
@@ -187,7 +189,7 @@ void print_text(FILE *out, const struct table *table, const struct query *query,
 	if (!layout->quiet)
 		print_header(out, &plan, layout);
 	for (size_t i = 0; i < table->nr; i++) {
-		print_line(out, &table->lines[i], &plan);
+		print_line(out, &table->lines[i], &plan, layout->quiet);
 		print_details(out, &table->lines[i], query, layout);
 	}
 }
@@ -224,12 +226,4 @@ void print_diff_text(FILE *out, const struct report *sides, const struct table *
 		     const struct layout *layout)
 {
 	print_text(out, table, sides->query, layout);
-}
-
-void print_findings_text(FILE *out, const struct finding *findings, size_t nr, const char *hooks)
-{
-	fprintf(out, "%-20s %s\n", "hooks", hooks);
-	for (size_t i = 0; i < nr; i++)
-		fprintf(out, findings[i].works ? "%-20s yes\n" : "%-20s no: %s\n",
-			findings[i].what, findings[i].remedy);
 }

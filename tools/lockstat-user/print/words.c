@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <stdint.h>
 #include <string.h>
+#include <sys/param.h>
 #include <time.h>
 
 #include "print/duration.h"
@@ -35,6 +36,33 @@ char *label_text(const struct label *label)
 bool has_address(const struct label *lock)
 {
 	return strcmp(lock->lead.text, "0");
+}
+
+/* Prints @before and the escaped @name, or nothing if @name is NULL. */
+void print_name(FILE *out, const char *before, const char *name)
+{
+	char *text = name ? escaped(name, "") : NULL;
+
+	if (text)
+		fprintf(out, "%s%s", before, text);
+	free(text);
+}
+
+/* Prints @lead and @text in lines of at most @width, which break at a blank if they have one. */
+void print_wrapped(FILE *out, const char *lead, const char *text, size_t width)
+{
+	size_t indent = strlen(lead), room = MAX(width, indent + 1) - indent;
+
+	do {
+		bool fits = strnlen(text, room + 1) <= room;
+		const char *blank = fits ? NULL : memrchr(text, ' ', room + 1);
+		int length = blank && blank > text ? (size_t)(blank - text) : strnlen(text, room);
+
+		fprintf(out, "%*s%.*s\n", (int)indent, lead, length, text);
+		lead = "";
+		text += length;
+		text += strspn(text, " ");
+	} while (*text);
 }
 
 void print_duration(FILE *out, const char *before, __u64 nanoseconds, const char *after)

@@ -15,6 +15,8 @@ extern const struct headings {
 
 char *label_text(const struct label *label);
 bool has_address(const struct label *lock);
+void print_name(FILE *out, const char *before, const char *name);
+void print_wrapped(FILE *out, const char *lead, const char *text, size_t width);
 void print_duration(FILE *out, const char *before, __u64 nanoseconds, const char *after);
 void print_time_of_day(FILE *out, __u64 nanoseconds);
 void print_states(FILE *out, const __u64 *states);

@@ -3,6 +3,7 @@
 #ifndef LOCKSTAT_ENTRY_H
 #define LOCKSTAT_ENTRY_H
 
+#include "query/remedies.h"
 #include "query/step.h"
 
 #define MAX_NAMED_WAITERS 5
@@ -33,6 +34,7 @@ enum entry_event { ENTRY_EVENTS(ENTRY_ID) };
  * @nr_steps: its length
  * @length: of that wait
  * @seen_after: how long that wait had lasted when the chain was seen; 0 if only its end was
+ * @remedy: for that chain, or NULL
  * @capture: the stall's file, or NULL
  * @warning: the text of one; for a stall, what is wrong with @capture
  */
@@ -53,6 +55,7 @@ struct entry {
 	size_t nr_steps;
 	__u64 length;
 	__u64 seen_after;
+	const struct remedy *remedy;
 	const char *capture;
 	const char *warning;
 };

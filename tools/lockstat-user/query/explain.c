@@ -47,6 +47,7 @@ void explain(const struct profile *profile, const struct query *by_lock, const s
 	for (enum aspect aspect = 0; aspect < NR_ASPECTS; aspect++)
 		pivot(profile, &queries[aspect], &explanation->reports[aspect]);
 	causes_of(profile, &queries[ASPECT_WAITERS], &explanation->causes);
+	explanation->remedy = remedy_for_waits(profile, &queries[ASPECT_WAITERS]);
 }
 
 void explanation_free(struct explanation *explanation)

@@ -3,6 +3,7 @@
 #define LOCKSTAT_EXPLAIN_H
 
 #include "query/causes.h"
+#include "query/remedies.h"
 
 enum aspect {
 	ASPECT_WAITERS,
@@ -16,6 +17,7 @@ struct explanation {
 	struct query queries[NR_ASPECTS];
 	struct report reports[NR_ASPECTS];
 	struct cause causes;
+	const struct remedy *remedy;
 };
 
 struct lockcon_config explain_config(const struct query *by_lock);

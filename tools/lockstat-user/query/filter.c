@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+#include <fnmatch.h>
 #include <string.h>
 
 #include "query/filter.h"
@@ -20,12 +21,24 @@ bool filter_has_path(const struct filter *filter)
 	return false;
 }
 
-/* A word without "+offset" matches every offset. */
-static bool is_name(const char *name, const char *word)
+/* @word may be a shell pattern. Without "+offset", it matches every offset. */
+static bool is_whole_name(const char *name, const char *word)
 {
 	size_t length = strlen(word);
 
-	return name && !strncmp(name, word, length) && strchr("+", name[length]);
+	return (!strncmp(name, word, length) && strchr("+", name[length])) ||
+	       (strpbrk(word, "*?[") && !fnmatch(word, name, FNM_NOESCAPE));
+}
+
+/* "inode.i_rwsem" is also called "i_rwsem", and as lockdep writes it, "&inode->i_rwsem". */
+static bool is_name(const char *name, const char *word)
+{
+	const char *arrow = strrchr(word, '>');
+
+	word = arrow ? arrow + 1 : word + (*word == '&');
+	while (name && !is_whole_name(name, word))
+		name = strchr(name, '.') ? strchr(name, '.') + 1 : NULL;
+	return name;
 }
 
 static bool is_called(const struct lock *lock, const char *word)
@@ -36,13 +49,15 @@ static bool is_called(const struct lock *lock, const char *word)
 	       (strtoull(word, &end, 16) == lock->id.address && !*end);
 }
 
-/* Whether @object, which may be NULL, is at or below the path @word. */
+/* Whether @object, which may be NULL, is at or below @word, which is a path or a pattern. */
 static bool is_under(const struct object *object, const char *word)
 {
 	size_t length = strcmp(word, "/") ? strlen(word) : 0;
 
-	return object && object->facts.flags & OBJECT_MOUNTED &&
-	       !strncmp(object->path, word, length) && strchr("/", object->path[length]);
+	if (!object || !(object->facts.flags & OBJECT_MOUNTED))
+		return false;
+	return (!strncmp(object->path, word, length) && strchr("/", object->path[length])) ||
+	       !fnmatch(word, object->path, FNM_NOESCAPE | FNM_PATHNAME | FNM_LEADING_DIR);
 }
 
 static bool has_lock(const struct filter *filter, const struct catalog *catalog,
@@ -55,7 +70,7 @@ static bool has_lock(const struct filter *filter, const struct catalog *catalog,
 
 	for_each_word(word, filter->locks, filter->locks_size) {
 		if (*word == '/' ? is_under(objects_find(&catalog->objects, object), word) :
-		    is_blocked(key->type) ? !strcmp(blocked_name(catalog, key), word) :
+		    is_blocked(key->type) ? is_whole_name(blocked_name(catalog, key), word) :
 					    lock && is_called(lock, word))
 			return true;
 	}
@@ -153,23 +168,6 @@ bool filter_passes(const struct filter *filter, const struct catalog *catalog,
 	       (!filter->pids || has_process(filter, catalog, key->process)) &&
 	       (!filter->functions || has_function(filter, catalog, key)) &&
 	       (!filter->cgroups || has_cgroup(filter, catalog_cgroup(catalog, key->cgroup)));
-}
-
-/* The first of @filter's locks that @catalog does not have, or NULL. */
-const char *filter_unmatched_lock(const struct filter *filter, const struct catalog *catalog)
-{
-	for_each_word(word, filter->locks, filter->locks_size) {
-		const struct object *object = catalog->objects.by_id;
-		const struct lock *lock = catalog->locks;
-
-		while (lock && !is_called(lock, word))
-			lock = lock->hh.next;
-		while (object && !is_under(object, word))
-			object = object->hh.next;
-		if (!lock && !object)
-			return word;
-	}
-	return NULL;
 }
 
 void filter_free(struct filter *filter)

@@ -12,7 +12,7 @@
  * struct filter - which waits a report is about; each part is unset if 0 or NULL
  * @types: a bit for each. A blocked wait passes only if its type is named, or with @blocked.
  * @blocked: blocked waits of every type pass too
- * @locks: names, addresses and paths; an argz vector
+ * @locks: names, patterns, addresses and paths; an argz vector
  * @locks_size: its size
  * @functions: parts of a name in the waiter's stack; likewise
  * @functions_size: its size
@@ -57,7 +57,6 @@ __u32 filter_keys(const struct filter *filter);
 bool filter_has_path(const struct filter *filter);
 bool filter_passes(const struct filter *filter, const struct catalog *catalog,
 		   const struct row *row);
-const char *filter_unmatched_lock(const struct filter *filter, const struct catalog *catalog);
 const char *cgroup_below_root(const char *word, size_t *length);
 void filter_free(struct filter *filter);
 

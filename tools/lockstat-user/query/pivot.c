@@ -240,7 +240,6 @@ void pivot(const struct profile *profile, const struct query *query, struct repo
 		.query = query,
 		.main = table_of(profile, query),
 		.waiting = table_of(profile, &in_flight),
-		.unmatched_lock = filter_unmatched_lock(&query->filter, &profile->catalog),
 		.nr_in_flight = profile_nr_in_flight(profile),
 		.about = profile->about,
 		.status = profile->status,
@@ -249,9 +248,10 @@ void pivot(const struct profile *profile, const struct query *query, struct repo
 		.hangs = query->rows == ROW_NOW ? hangs_of(profile, query) : NULL,
 	};
 	add_up(report, profile);
-	/* A blocked wait's name is in no catalog. */
-	if (report->sums[CLASS_BLOCKED].contended)
-		report->unmatched_lock = NULL;
+	if (filter_is_set(&query->filter) && !query->same_lock_as && !query->until) {
+		report->unmatched = unmatched_find(profile, &query->filter);
+		report->filtered_out = !filter_matches_any(profile, &query->filter);
+	}
 
 	if (query->max_stack[HOLDER] && !query->max_stack[WAITER]) {
 		struct query without_stacks = *query;
@@ -295,4 +295,5 @@ void report_free(struct report *report)
 	table_free(&report->overview);
 	table_free(&report->waiting);
 	hangs_free(report->hangs);
+	unmatched_free(report->unmatched);
 }

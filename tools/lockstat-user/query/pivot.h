@@ -6,6 +6,7 @@
 #include "model/names.h"
 #include "model/profile.h"
 #include "query/details.h"
+#include "query/unmatched.h"
 
 /* The holder's name for a grace-period wait, which has no holder. */
 #define NO_HOLDER "[grace]"
@@ -62,7 +63,8 @@ struct table {
  * @in_flight: the sum of the waits of all classes that had not ended
  * @hangs: of a report on the present: the first of its trees
  * @states: how the waits for locks divide, if holders were recorded
- * @unmatched_lock: one that the query asks for, and that nobody waited for
+ * @unmatched: the items of the filter that match no wait
+ * @filtered_out: there is a filter, and no wait passes it
  * @nr_overflowed: finished waits and holds that found the kernel's table full
  * @nr_untimed: waiters whose lock is not known, before the cut
  * @nr_untimed_left_out: those that only the filters by lock and by type have left out
@@ -81,7 +83,8 @@ struct report {
 	struct lockcon_counts in_flight;
 	struct hang *hangs;
 	__u64 states[NR_STATES];
-	const char *unmatched_lock;
+	struct unmatched *unmatched;
+	bool filtered_out;
 	__u64 nr_overflowed;
 	__u64 nr_untimed;
 	__u64 nr_untimed_left_out;

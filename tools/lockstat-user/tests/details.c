@@ -105,7 +105,7 @@ TEST(a_path_selects_what_is_at_or_below_it)
 	}
 	take_complaints();
 	CHECK_TEXT(lockstat("report a -qx, -L /dat"), "");
-	CHECK(strstr(take_complaints(), "nothing waited for a file at or below '/dat'"));
+	CHECK(strstr(take_complaints(), "-L '/dat' matches no recorded wait; nearest: /data"));
 }
 
 TEST(threads_are_grouped_and_selected_by_process)

@@ -104,7 +104,7 @@ TEST(the_help_lists_every_format)
 	size_t size;
 	FILE *out = open_memstream(&help, &size);
 
-	print_help(out);
+	print_help(out, NR_VERBS);
 	fclose(out);
 	for_each_format_option(format)
 		CHECK(strstr(help, format->option) && strstr(help, format->help));

@@ -38,7 +38,7 @@ const char *printed(const char *words)
 		print_report(out, out, &report, &options.layout);
 	} else {
 		print_text(out, &report.main, &options.query, &options.layout);
-		print_footer(out, &report);
+		print_footer(out, &report, false);
 	}
 	fclose(out);
 	report_free(&report);

@@ -93,7 +93,7 @@ TEST(units_change_at_their_boundaries)
 		{ 1000, "1.00", "us" },
 		{ 1000000, "1.00", "ms" },
 		{ 59000000000, "59.00", "s" },
-		{ 90000000000, "1.50", "m" },
+		{ 90000000000, "1.50", "min" },
 		{ 3600000000000, "1.00", "h" },
 		{ UINT64_MAX, "5124095.58", "h" },
 	};
@@ -199,8 +199,8 @@ TEST(losses_and_a_missing_source_are_named)
 	profile.status.losses[LOCKCON_LOSS_NO_END] = 3;
 	CHECK_TEXT(printed("-q"), "events lost on the whole machine: no_end=3\n");
 	profile.status = (struct lockcon_status){ .unavailable = 1 << LOCKCON_SOURCE_RWSEM };
-	CHECK_TEXT(printed("-q"),
-		   "source unavailable: rwsem; an rwsem writer's spinning is not seen on this kernel\n");
+	CHECK(strstr(printed("-x,"),
+		     "source unavailable: rwsem; an rwsem writer's spinning is not seen on this"));
 }
 
 TEST(a_newer_module_is_understood_as_far_as_it_can_be)
@@ -269,8 +269,9 @@ TEST(the_stack_filter_matches_any_frame)
 	add_stacks();
 	CHECK_TEXT(printed("-tqx, -F wait_total -S leaf"), "6, 0, " EMPTY);
 	CHECK_TEXT(printed("-tqx, -F wait_total -S other"), "2, 0, " EMPTY);
-	CHECK_TEXT(printed("-tqx, -F wait_total -S nothing,middle+0x10"), "7, 0, " EMPTY);
-	CHECK_TEXT(printed("-tqx, -F wait_total -S x10"), "");
+	CHECK_TEXT(printed("-tqx, -F wait_total -S nothing,middle+0x10"),
+		   "7, 0, \n-S 'nothing' matches no recorded wait; nearest: root, leaf, middle\n");
+	CHECK(!strncmp(printed("-tqx, -F wait_total -S x10"), "-S 'x10' matches no", 19));
 }
 
 TEST(locks_are_merged_and_chosen_by_name)
@@ -288,7 +289,7 @@ TEST(locks_are_merged_and_chosen_by_name)
 	CHECK_TEXT(printed("-tqx, -F wait_total -L table,0xA0"), "5, 0, " EMPTY);
 	CHECK_TEXT(printed("-tqx, -F wait_total -L table+0x8 -L b0"), "6, 0, " EMPTY);
 	CHECK_TEXT(printed("-tqx, -F wait_total -L inode"),
-		   "nothing waited for a lock called 'inode'; -l lists the names\n");
+		   "-L 'inode' matches no recorded wait; nearest: inode.lock, table+0x8\n");
 }
 
 TEST(grace_periods_are_never_added_to_locks)

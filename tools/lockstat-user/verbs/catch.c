@@ -342,7 +342,7 @@ int verb_catch(struct options *options)
 	if (live_open(&trap.live, options, &profile))
 		return STATUS_FAILED;
 	if (open_report(&output, options)) {
-		live_close(&trap.live, STATUS_FAILED);
+		live_close(&trap.live, false);
 		return STATUS_FAILED;
 	}
 	trap.out = output.file;
@@ -350,8 +350,7 @@ int verb_catch(struct options *options)
 	status = arm(&trap) ?: keep_watch(&trap) ?: finish(&trap);
 	incidents_free(&trap.watcher.incidents);
 	keeper_stop(&trap.keeper);
-	/* No names are needed any more, which a status of failure tells live_close(). */
-	command_status = live_close(&trap.live, STATUS_FAILED);
+	command_status = live_close(&trap.live, false);
 	profile_free(&profile);
 	if (output_commit(&output) || status)
 		return status ?: STATUS_FAILED;

@@ -13,7 +13,8 @@
 #define KPROBES_SWITCH	"/sys/kernel/debug/kprobes/enabled"
 #define FTRACE_SWITCH	"/proc/sys/kernel/ftrace_enabled"
 #define PMU_FOLDER	"/sys/bus/event_source/devices/lockcon"
-#define OR_PATCH	", or lockcon's patch"
+#define OR_PATCH	", or with lockcon's patch."
+#define USE_KERNEL	"Use a kernel built with "
 #define SOURCE(name)	BIT(LOCKCON_SOURCE_##name)
 
 static bool is_off(const char *path)
@@ -47,47 +48,64 @@ static bool report_on(FILE *out, const struct stats *stats, const struct format 
 	const __u32 silent = SOURCE(SPINLOCK) | SOURCE(RWLOCK) | SOURCE(RWSEM) | SOURCE(PCPU_SEM);
 	const char *hooks = stats->patched ? "patch" : "ftrace";
 	const bool ftrace_off = is_off(FTRACE_SWITCH), kprobes_off = is_off(KPROBES_SWITCH);
-	const char *switch_on = ftrace_off ? "run sysctl kernel.ftrace_enabled=1" :
-					     "write 1 to " KPROBES_SWITCH;
+	const char *switch_on = ftrace_off ? "Run 'sysctl kernel.ftrace_enabled=1'." :
+					     "Write 1 to " KPROBES_SWITCH ".";
 	const bool off = ftrace_off || kprobes_off, probes = stats->patched || !off;
 	const char *kprobes = off ? switch_on :
-				    "needs CONFIG_KRETPROBES and CONFIG_KPROBES_ON_FTRACE" OR_PATCH;
-	const char *ftrace = ftrace_off ? switch_on : "needs CONFIG_DYNAMIC_FTRACE" OR_PATCH;
-	const char *inlined = "needs lockcon's patch, as this kernel inlines them";
+			      USE_KERNEL "CONFIG_KRETPROBES and CONFIG_KPROBES_ON_FTRACE" OR_PATCH;
+	const char *ftrace = ftrace_off ? switch_on : USE_KERNEL "CONFIG_DYNAMIC_FTRACE" OR_PATCH;
+	const char *inlined = USE_KERNEL "lockcon's patch. This one inlines those functions.";
+	const char *tracepoints = USE_KERNEL "CONFIG_EVENT_TRACING.";
 	const __u32 by_ftrace = SOURCE(ACQUIRES) | SOURCE(RELEASES) | SOURCE(HOLDS);
 	const __u32 usable = stats->usable & ~(ftrace_off && !stats->patched ? by_ftrace : 0);
 	const bool cgroup_v1 = uses_cgroup_v1();
 	char *cgroups = cgroup_mount_point();
 	bool all = true;
 	const struct finding findings[] = {
-		{ "waits", usable & SOURCE(CONTENTION), "needs CONFIG_EVENT_TRACING" },
-		{ "silent waits", probes && (usable & silent) == silent, kprobes },
-		{ "grace periods", probes && usable & SOURCE(RCU), kprobes },
-		{ "acquisitions", usable & SOURCE(ACQUIRES), ftrace },
-		{ "spinlocks' calls", usable & SOURCE(ACQUIRES) && !stats->inlined,
-		  stats->inlined ? inlined : ftrace },
-		{ "holders", usable & SOURCE(RELEASES), ftrace },
-		{ "spinlocks' unlocks", usable & SOURCE(RELEASES) && !stats->lacks.spinning_unlocks,
+		{ "waits", "Timing the waits for locks",
+		  usable & SOURCE(CONTENTION), tracepoints },
+		{ "silent waits", "Timing the spinning that the kernel's lock tracepoints miss",
+		  probes && (usable & silent) == silent, kprobes },
+		{ "grace periods", "Timing the waits for RCU and SRCU grace periods",
+		  probes && usable & SOURCE(RCU), kprobes },
+		{ "acquisitions", "Counting the calls to lock functions (lock-acquires in perf)",
+		  usable & SOURCE(ACQUIRES), ftrace },
+		{ "spinlocks' calls", "Including spinlocks and rwlocks in that count",
+		  usable & SOURCE(ACQUIRES) && !stats->inlined, stats->inlined ? inlined : ftrace },
+		{ "holders", "Finding who held a lock (explain, -o)",
+		  usable & SOURCE(RELEASES), ftrace },
+		{ "spinlocks' unlocks", "Finding who held a spinlock or an rwlock",
+		  usable & SOURCE(RELEASES) && !stats->lacks.spinning_unlocks,
 		  stats->lacks.spinning_unlocks ? inlined : ftrace },
-		{ "holders' states", usable & SOURCE(SCHED), "needs CONFIG_EVENT_TRACING" },
-		{ "throttled holders", !off && usable & SOURCE(THROTTLE),
-		  off ? switch_on : "needs CONFIG_KPROBES; they show as preempted" },
-		{ "wakers", usable & SOURCE(WAKERS), "needs CONFIG_EVENT_TRACING" },
-		{ "rtnl retries", !off && usable & SOURCE(RETRIES),
-		  off ? switch_on : "needs CONFIG_KPROBES, and on x86 CONFIG_KPROBES_ON_FTRACE" },
-		{ "hold times", usable & SOURCE(HOLDS), ftrace },
-		{ "stuck tasks' stacks", !stats->lacks.task_stacks,
-		  "needs a kernel that exports stack_trace_save_tsk(), as 6.12 does" },
-		{ "names by symbol", !stats->lacks.data_symbols,
-		  "needs CONFIG_KALLSYMS_ALL; static locks go by their callers" },
-		{ "names by type", !access(BTF_FOLDER "/vmlinux", R_OK),
-		  "needs CONFIG_DEBUG_INFO_BTF; locks go by slab cache" },
-		{ "cgroup filter", cgroups && !cgroup_v1,
-		  cgroup_v1 ? "needs cgroup version 2; boot with cgroup_no_v1=all" :
-			      "mount cgroup2" },
-		{ "perf events", !access(PMU_FOLDER, F_OK), "mount sysfs" },
-		{ "always-on counters", stats->enabled,
-		  "write 1 to /sys/module/lockcon/parameters/enable" },
+		{ "holders' states", "Telling whether a holder was running, preempted or asleep",
+		  usable & SOURCE(SCHED), tracepoints },
+		{ "throttled holders", "Telling that a holder had used up its cgroup's CPU quota",
+		  !off && usable & SOURCE(THROTTLE),
+		  off ? switch_on : USE_KERNEL "CONFIG_KPROBES. Such holders now show as preempted." },
+		{ "wakers", "Finding who woke a task from an uninterruptible sleep",
+		  usable & SOURCE(WAKERS), tracepoints },
+		{ "rtnl retries", "Seeing a task wait for rtnl_mutex by retrying rtnl_trylock()",
+		  !off && usable & SOURCE(RETRIES),
+		  off ? switch_on : USE_KERNEL "CONFIG_KPROBES, and on x86 CONFIG_KPROBES_ON_FTRACE." },
+		{ "hold times", "Timing how long each lock is held (--hold)",
+		  usable & SOURCE(HOLDS), ftrace },
+		{ "stuck tasks' stacks", "Showing the stacks of tasks that are stuck (waiting -v)",
+		  !stats->lacks.task_stacks,
+		  "Use Linux 6.12 or later, which lets a module call stack_trace_save_tsk()." },
+		{ "names by symbol", "Naming a static lock after its variable, as in rtnl_mutex",
+		  !stats->lacks.data_symbols,
+		  USE_KERNEL "CONFIG_KALLSYMS_ALL. Such locks are now named after their callers." },
+		{ "names by type", "Naming a lock after its structure, as in inode.i_rwsem",
+		  !access(BTF_FOLDER "/vmlinux", R_OK),
+		  USE_KERNEL "CONFIG_DEBUG_INFO_BTF. Such locks are now named after slab caches." },
+		{ "cgroup filter", "Telling cgroups apart (-G, --lock-cgroup)",
+		  cgroups && !cgroup_v1,
+		  cgroup_v1 ? "Boot with cgroup_no_v1=all. lockcon sees only cgroup version 2." :
+			      "Mount the cgroup2 filesystem." },
+		{ "perf events", "Counting and sampling with perf",
+		  !access(PMU_FOLDER, F_OK), "Mount sysfs." },
+		{ "always-on counters", "Counting all waits in the background (stats)",
+		  stats->enabled, "Write 1 to /sys/module/lockcon/parameters/enable." },
 	};
 
 	format->check(out, findings, ARRAY_SIZE(findings), hooks);

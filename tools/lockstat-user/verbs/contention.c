@@ -56,7 +56,7 @@ int verb_contention(struct options *options)
 		return STATUS_FAILED;
 	/* Open the output last, so that an earlier failure does not truncate an existing report. */
 	if (open_report(&output, options)) {
-		live_close(&live, STATUS_FAILED);
+		live_close(&live, false);
 		return STATUS_FAILED;
 	}
 
@@ -71,7 +71,7 @@ int verb_contention(struct options *options)
 		query.filter.cgroups_size = 0;
 		status = run_showing_intervals(&live, query, options, output.file);
 	}
-	command_status = live_close(&live, status);
+	command_status = live_close(&live, !status);
 	if (!status)
 		show_the_rest(output.file, &profile, query, options);
 

@@ -18,7 +18,7 @@ static void print_diff(FILE *out, const struct report *reports, const struct tab
 			fputs(side == BEFORE ? "\nA: " : "B: ", out);
 			print_about(out, &reports[side]);
 		}
-		print_footer(aside, &reports[side]);
+		print_footer(aside, &reports[side], layout->quiet);
 	}
 }
 

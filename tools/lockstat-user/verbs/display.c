@@ -4,6 +4,7 @@
 #include <sys/param.h>
 #include <unistd.h>
 
+#include "print/words.h"
 #include "verbs/display.h"
 
 #define NCURSES_NOMACROS
@@ -13,6 +14,9 @@
 #define LIST_HEAD_LINES	2
 #define FIXED_LINES	5	/* of an explanation, with the keys */
 #define KEY_ESCAPE	27
+#define WIDE_COLUMNS	120	/* a narrower list has no addresses, and one figure less */
+#define ELLIPSIS	"..."
+#define KEPT_END	14	/* columns of a line that is too long */
 
 int display_open(struct display *display, const struct query *query, const struct layout *layout)
 {
@@ -43,6 +47,7 @@ static void close_lock(struct display *display)
 {
 	free(display->opened.labels[BY_LOCK].name);
 	display->opened = (struct line){};
+	display->scrolled = 0;
 }
 
 static void open_lock(struct display *display)
@@ -78,17 +83,78 @@ static void write_lock(FILE *out, const struct display *display, size_t height)
 	fputs("nothing waited for that lock in this time\n", out);
 }
 
+/* Drops the last of the default columns that the list is not sorted by. */
+static void narrow_down(struct layout *layout, const struct column *sort)
+{
+	struct column_list *list = &layout->columns;
+
+	layout->no_addresses = true;
+	if (layout->chosen)
+		return;
+	layout->chosen = true;
+	if (list->at[--list->nr] == sort)
+		list->at[list->nr - 1] = sort;
+}
+
 /* Returns the line of the screen that the cursor is on. */
 static int write_list(FILE *out, const struct display *display, size_t height)
 {
 	size_t room = MAX(height, LIST_HEAD_LINES + 2) - LIST_HEAD_LINES - 1;
 	size_t first = display->selected / room * room;
 	struct table page = display->report.main;
+	struct layout layout = display->layout;
 
+	if (layout.width < WIDE_COLUMNS)
+		narrow_down(&layout, display->query.sort);
 	page.lines += first;
 	page.nr = MIN(page.nr - first, room);
-	print_text(out, &page, &display->query, &display->layout);
+	print_text(out, &page, &display->query, &layout);
 	return page.nr ? (int)(HEAD_LINES + LIST_HEAD_LINES + display->selected - first) : -1;
+}
+
+/* Wraps the explanation's lines, and leaves out those that the user has scrolled past. */
+static void write_scrolled(FILE *out, struct display *display, size_t height)
+{
+	char *text, *wrapped, *rest, *line;
+	size_t size, nr_lines = 0;
+	FILE *file = must(open_memstream(&text, &size));
+
+	write_lock(file, display, height);
+	fclose(file);
+	file = must(open_memstream(&wrapped, &size));
+	for (line = strtok_r(text, "\n", &rest); line; line = strtok_r(NULL, "\n", &rest)) {
+		int indent = *line == ' ' ? TOPIC_WIDTH : 0;
+		char *lead = formatted("%.*s", indent, line);
+
+		print_wrapped(file, lead, line + strlen(lead), display->layout.width);
+		free(lead);
+	}
+	fclose(file);
+
+	for (size_t i = 0; i < size; i++)
+		nr_lines += wrapped[i] == '\n';
+	/* The last line of the screen is for the keys. */
+	display->scrolled = MIN(display->scrolled, nr_lines - MIN(nr_lines, MAX(height, 2) - 1));
+	rest = wrapped;
+	for (size_t i = 0; i < display->scrolled; i++)
+		strsep(&rest, "\n");
+	fputs(rest, out);
+	free(wrapped);
+	free(text);
+}
+
+/* The end of a long line is usually a file's name, so the part before that end is left out. */
+static void put_line(int y, const char *line)
+{
+	int length = strlen(line), start = COLS - KEPT_END - (int)strlen(ELLIPSIS);
+
+	if (length <= COLS || start <= 0) {
+		mvwaddnstr(stdscr, y, 0, line, COLS);
+		return;
+	}
+	mvwaddnstr(stdscr, y, 0, line, start);
+	waddstr(stdscr, ELLIPSIS);
+	waddstr(stdscr, line + length - KEPT_END);
 }
 
 static void draw(struct display *display)
@@ -108,9 +174,10 @@ static void draw(struct display *display)
 		else
 			fputc('\n', out);
 		if (is_open(display))
-			write_lock(out, display, height);
+			write_scrolled(out, display, height);
 		else
 			cursor = write_list(out, display, height);
+		print_unmatched(out, &display->report, false);
 	}
 	fclose(out);
 
@@ -118,12 +185,12 @@ static void draw(struct display *display)
 	rest = text;
 	for (int y = 0; y < LINES - 1 && (line = strsep(&rest, "\n")); y++) {
 		wattrset(stdscr, y == cursor ? A_REVERSE : A_NORMAL);
-		mvwaddnstr(stdscr, y, 0, line, COLS);
+		put_line(y, line);
 	}
 	free(text);
 
 	text = formatted("%s  p %s  q quit  sorted by %s",
-			 is_open(display) ? "Esc back" : "Up/Down  Enter open  s sort",
+			 is_open(display) ? "Up/Down  Esc back" : "Up/Down  Enter open  s sort",
 			 display->paused ? "resume" : "pause", display->query.sort->name);
 	wattrset(stdscr, A_NORMAL);
 	mvwaddnstr(stdscr, LINES - 1, 0, text, COLS - 1);
@@ -157,10 +224,13 @@ static void sort_by_next(struct display *display)
 
 static void take_key(struct display *display, int key)
 {
-	if ((key == KEY_UP || key == 'k') && display->selected)
-		display->selected--;
-	else if ((key == KEY_DOWN || key == 'j') && display->selected + 1 < display->report.main.nr)
-		display->selected++;
+	size_t *position = is_open(display) ? &display->scrolled : &display->selected;
+
+	if ((key == KEY_UP || key == 'k') && *position)
+		--*position;
+	else if ((key == KEY_DOWN || key == 'j') &&
+		 (is_open(display) || *position + 1 < display->report.main.nr))
+		++*position;
 	else if (key == '\n' || key == KEY_ENTER || key == KEY_RIGHT)
 		open_lock(display);
 	else if (key == KEY_ESCAPE || key == KEY_LEFT || key == KEY_BACKSPACE)

@@ -13,6 +13,7 @@
  * @report: its answer
  * @selected: the line under the cursor
  * @opened: a copy of the line whose lock is being explained; its name is NULL if none is
+ * @scrolled: how many lines of that explanation are above the screen
  * @paused: the user wants it to stay as it is
  */
 struct display {
@@ -23,6 +24,7 @@ struct display {
 	struct report report;
 	size_t selected;
 	struct line opened;
+	size_t scrolled;
 	bool paused;
 };
 

@@ -205,11 +205,11 @@ int live_run(struct live *live, struct lockcon_config config, struct worst worst
 	return live_stop(live, status);
 }
 
-/* Ends the command, and completes the names unless the run has failed. Returns its status. */
-int live_close(struct live *live, int status)
+/* Ends the command, and returns its status. If @with_names, completes the profile's names. */
+int live_close(struct live *live, bool with_names)
 {
 	workload_stop(&live->workload);
-	if (!status) {
+	if (with_names) {
 		name_locks(&live->namer, live->profile);
 		details_finish(&live->details);
 		profile_settle_user_stacks(live->profile);

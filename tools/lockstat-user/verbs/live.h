@@ -39,6 +39,6 @@ int live_poll(struct live *live, int timeout_ms);
 bool live_end_interval(struct live *live, struct query *query);
 int live_stop(struct live *live, int status);
 int live_run(struct live *live, struct lockcon_config config, struct worst worst);
-int live_close(struct live *live, int status);
+int live_close(struct live *live, bool with_names);
 
 #endif /* LOCKSTAT_LIVE_H */

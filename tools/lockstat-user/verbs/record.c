@@ -77,12 +77,12 @@ int verb_record(struct options *options)
 	if (live_open(&live, options, &profile))
 		return STATUS_FAILED;
 	if (output_open(&output, options->output, OUTPUT_CAPTURE)) {
-		live_close(&live, STATUS_FAILED);
+		live_close(&live, false);
 		return STATUS_FAILED;
 	}
 
 	status = live_run(&live, everything(options), worst);
-	command_status = live_close(&live, status);
+	command_status = live_close(&live, !status);
 	if (status) {
 		output_abandon(&output);
 	} else {

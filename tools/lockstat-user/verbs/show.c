@@ -26,7 +26,7 @@ static void show_stalls(FILE *out, const struct profile *profile, const struct q
 	stalls_find(profile, query, options->given & choices, &stalls);
 	layout->format->explain(out, profile, query, &stalls, layout);
 	fflush(out);
-	print_footer(for_scripts(layout) ? stderr : out, &stalls.report);
+	print_footer(for_scripts(layout) ? stderr : out, &stalls.report, layout->quiet);
 	if (!(profile->about.flags & LOCKCON_RECORD_STALLS) && !for_scripts(layout))
 		fputs("this capture has no blocked waits, chains or budget\n", out);
 	stalls_free(&stalls);

@@ -80,12 +80,9 @@ static int top_live(struct options *options)
 		status = follow(&live, &display, &shown);
 		display_close(&display);
 	}
-	/*
-	 * Pass STATUS_FAILED to skip the final read and the naming of locks, which top does
-	 * not need.
-	 */
-	live_stop(&live, STATUS_FAILED);
-	live_close(&live, STATUS_FAILED);
+	/* top has no use for a final read. */
+	recorder_free(&live.recorder);
+	live_close(&live, false);
 	drop_shown(&shown, &recorded);
 	profile_free(&recorded);
 	return status;

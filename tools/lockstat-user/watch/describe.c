@@ -118,6 +118,7 @@ void incident_describe(const struct incident *incident, struct catalog *catalog,
 {
 	const struct victim *chief;
 	const struct link *link;
+	__u32 chain;
 
 	*entry = (struct entry){
 		.event = incident->nr_waiting ? ENTRY_ONGOING : ENTRY_ENDED,
@@ -135,7 +136,9 @@ void incident_describe(const struct incident *incident, struct catalog *catalog,
 	chief = chief_of(incident, catalog, now);
 	entry->length = victim_length(chief, now);
 	entry->seen_after = chief->seen ? chief->seen - chief->id.start : 0;
-	link = links_at(&catalog->links, chain_of(catalog, chief));
+	chain = chain_of(catalog, chief);
+	entry->remedy = remedy_for_chain(catalog, chain);
+	link = links_at(&catalog->links, chain);
 	for (bool more = link->kind; more && entry->nr_steps < MAX_CHAIN;
 	     link = links_at(&catalog->links, link->next)) {
 		struct step *step = &entry->chain[entry->nr_steps++];

@@ -114,8 +114,7 @@ static bool needs_look(const struct watcher *watcher, const UT_array *notices)
 {
 	__u64 now = read_clock(CLOCK_MONOTONIC);
 
-	if (now < MIN(watcher->next_look, watcher->incidents.looked + GATHER_NS) ||
-	    (!utarray_len(notices) && now < watcher->next_look))
+	if (now < MIN(watcher->next_look, watcher->incidents.looked + GATHER_NS))
 		return false;
 	for_each_in_array(const struct lockcon_notice, notice, notices) {
 		if (notice->what == LOCKCON_NOTICE_PASSED &&

@@ -1,0 +1,100 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0
+# Each remedy is given for its stall, and following it helps. The tasks time their own calls.
+# shellcheck source=selftests/disk.sh
+. "$(dirname "$0")/disk.sh"
+
+LIMITED=/sys/fs/cgroup/lockcon-limited
+
+# try TASK STALL [ARGUMENT]: sets $slow to the nanoseconds of TASK's slow calls.
+try()
+{
+	mkdir -p slow
+	lockstat record -q env -C slow stall "${@:2}" >truth
+	explain_capture
+	slow=$(awk -v task="$1" '$1 == task { sum += $3 } END { printf "%.0f", sum }' truth)
+}
+
+# before REMEDY TASK STALL [ARGUMENT]
+before()
+{
+	remedy=$1
+	try "${@:2}"
+	expect_remedies "$remedy"
+	slow_before=$slow
+}
+
+# after TASK STALL [ARGUMENT]
+after()
+{
+	try "$@"
+	note "slow calls: $((slow_before / 1000000)) ms before, and $((slow / 1000000)) ms after"
+	expect_range "the time in slow calls" "$slow" 0 $((slow_before / 3))
+	expect_remedies ""
+}
+
+limit()
+{
+	echo "+${1%.*}" >/sys/fs/cgroup/cgroup.subtree_control
+	mkdir -p $LIMITED
+	echo "$2" >"$LIMITED/$1"
+}
+
+thaw()
+{
+	make_disk
+	mount_disk
+	fsfreeze -f slow
+	afterwards sh -c "fsfreeze -u $PWD/slow 2>/dev/null || true"
+	touch slow/new &
+	await is_waiting $!
+	lockstat record -q -p $! sleep 1
+	explain_capture
+	expect_remedies thaw
+	grep "remedy .*frozen" screen
+	is_waiting $!
+	fsfreeze -u slow
+	await test -e slow/new
+}
+
+descriptor_table()
+{
+	before grow_descriptor_table opener descriptor_table
+	after opener descriptor_table grown
+}
+
+busy_disk()
+{
+	make_disk
+	mount_disk
+	delay 0 100
+	before move_off_busy_disk logger busy_journal
+	: >log
+	after logger busy_journal "$PWD/log"
+}
+
+memory_high()
+{
+	limit memory.high 16M
+	before raise_memory_high grower over_memory_high $LIMITED/cgroup.procs
+	limit memory.high 64M
+	after grower over_memory_high $LIMITED/cgroup.procs
+}
+
+cpu_quota()
+{
+	limit cpu.max '5000 100000'
+	before raise_cpu_max creator throttled_lister $LIMITED/cgroup.procs
+	limit cpu.max max
+	after creator throttled_lister $LIMITED/cgroup.procs
+}
+
+disk_case "thaw the filesystem" thaw
+# Under lockdep, many calls are slow that wait for nothing.
+add_case_if '! has_lockdep' "a kernel without lockdep" "grow the descriptor table" descriptor_table
+disk_case "move the log off the busy disk" busy_disk
+add_case "raise memory.high" memory_high
+# From 6.18, a task is throttled only as it leaves the kernel.
+add_case_if 'kernel_before 6 18 && ! has_lockdep' "a kernel before 6.18, without lockdep" \
+	"raise cpu.max" cpu_quota
+run_cases "$@"

@@ -1,0 +1,121 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * The well-known stalls, and what usually helps against each. A wrong remedy is worse than none,
+ * so a chain matches only if none of the links that lead to the match is a guess.
+ *
+ * selftests/remedies.sh provokes each stall, applies its remedy, and sees that the stall is gone.
+ * A text never has a name from the machine in it, since people paste such commands.
+ */
+#include <fnmatch.h>
+
+#include "model/blocked.h"
+#include "query/remedies.h"
+#include "query/step.h"
+#include "util/array.h"
+
+#define ROOT(kind) (1U << LINK_##kind)
+
+/**
+ * struct known_stall - a pattern of chains
+ * @remedy: for the chains that match
+ * @roots: the chain ends at one of these; a bit for each enum link_kind
+ * @type: the name of the type of some wait in the chain; NULL if the root alone is the sign
+ * @lock: the full name of that wait's lock, or NULL for any
+ * @caller: an extended shell pattern for the function that made that wait, or NULL for any
+ */
+static const struct known_stall {
+	struct remedy remedy;
+	unsigned int roots;
+	const char *type;
+	const char *lock;
+	const char *caller;
+} known[] = {
+	{
+		{ "thaw",
+		  "The filesystem was frozen. If it still is, run 'fsfreeze -u' on its mount "
+		  "point. Otherwise have the backup or snapshot that froze it thaw it sooner." },
+		ROOT(EXITED) | ROOT(KEPT) | ROOT(NO_TAKER) | ROOT(ASLEEP),
+		"pcpu-sem:R", .lock = "super_block.s_writers",
+	}, {
+		{ "grow_descriptor_table",
+		  "A process with threads waits for RCU each time that its descriptor table "
+		  "doubles. Grow the table before starting threads: dup2() to the highest "
+		  "descriptor that will be needed, and close that again." },
+		ROOT(GRACE), "rcu", .caller = "expand_@(fdtable|files)?(.*)",
+	}, {
+		{ "move_off_busy_disk",
+		  "Writing to a file also updates its inode, which had to wait while ext4 wrote "
+		  "its journal to a slow or busy disk. Move that file, such as a log, to a "
+		  "filesystem on another disk." },
+		ROOT(IO), "journal", .caller = "*(_)ext4_@(reserve_inode_write|dirty_inode)?(.*)",
+	}, {
+		{ "raise_memory_high",
+		  "The kernel delayed a task because its cgroup was above memory.high. Raise "
+		  "that limit, or have the cgroup use less memory." },
+		ROOT(DELAY), "other", .caller = "*(_)mem_cgroup_handle_over_high?(.*)",
+	}, {
+		{ "raise_cpu_max",
+		  "A task used up its cgroup's CPU quota while others were waiting for it. Raise "
+		  "cpu.max of that cgroup, or limit the cgroup with cpu.weight instead." },
+		ROOT(THROTTLED),
+	},
+};
+
+static bool is_sign(const struct known_stall *stall, const struct catalog *catalog,
+		    const struct link *link)
+{
+	if (!stall->type)
+		return is_root(link->kind);
+	return link->kind == LINK_WAIT && !strcmp(type_name(link->key.type).text, stall->type) &&
+	       (!stall->lock || !strcmp(lock_name_of(catalog, link), stall->lock)) &&
+	       (!stall->caller || !fnmatch(stall->caller, function_of(catalog, link), FNM_EXTMATCH));
+}
+
+static bool matches(const struct known_stall *stall, const struct catalog *catalog, __u32 chain)
+{
+	const struct link *link = links_at(&catalog->links, chain);
+	bool found = false;
+
+	for (;; link = links_at(&catalog->links, link->next)) {
+		if (!found && link->flags & LINK_GUESS)
+			return false;
+		found = found || is_sign(stall, catalog, link);
+		if (is_root(link->kind))
+			return found && stall->roots & 1U << link->kind;
+	}
+}
+
+/* Returns an index in known[], or the size of that array. */
+static size_t match_of(const struct catalog *catalog, __u32 chain)
+{
+	size_t i = 0;
+
+	while (i < ARRAY_SIZE(known) && !matches(&known[i], catalog, chain))
+		i++;
+	return i;
+}
+
+const struct remedy *remedy_for_chain(const struct catalog *catalog, __u32 chain)
+{
+	size_t i = match_of(catalog, chain);
+
+	return i < ARRAY_SIZE(known) ? &known[i].remedy : NULL;
+}
+
+/* A remedy must apply to more than half of the time of the waits that @query selects. */
+const struct remedy *remedy_for_waits(const struct profile *profile, const struct query *query)
+{
+	__u64 times[ARRAY_SIZE(known) + 1] = {};
+
+	for_each_in_hash(entry, profile->entries) {
+		const struct row *row = &entry->row;
+
+		if (row->sort == ROW_CHAIN && row_passes(row, query, &profile->catalog))
+			times[match_of(&profile->catalog, row->chain)] += row->counts.wait_total;
+	}
+	for (size_t i = 0; i < ARRAY_SIZE(known); i++) {
+		if (times[i] > sum_of(times, ARRAY_SIZE(times)) / 2)
+			return &known[i].remedy;
+	}
+	return NULL;
+}

@@ -1,0 +1,17 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef LOCKSTAT_REMEDIES_H
+#define LOCKSTAT_REMEDIES_H
+
+#include "query/pivot.h"
+
+/* What usually helps against a well-known stall. Programs may rely on @name. */
+struct remedy {
+	const char *name;
+	const char *text;
+};
+
+/* Each returns NULL unless the stall is certain to be one of the well-known ones. */
+const struct remedy *remedy_for_chain(const struct catalog *catalog, __u32 chain);
+const struct remedy *remedy_for_waits(const struct profile *profile, const struct query *query);
+
+#endif /* LOCKSTAT_REMEDIES_H */
