@@ -29,7 +29,7 @@ holders()
 	stop_reader $reader
 
 	# The holders wait for the semaphore too, if the waiter is preempted before its up().
-	lockstat report -o -t -S traffic_wait_semaphore --json >report
+	lockstat report -o -t -S traffic_wait_semaphore --json --output report
 	jq -c '.rows[] | [.holder.pid, .holder.comm, .wait_total]' report
 	mapfile -t charged < <(jq '[.rows[] | select(.holder.pid)] | sort_by(.contended)[].wait_total' report)
 	seen=$(jq '100 - 100 * .run.sampling.gaps / .run.duration | floor' report)

@@ -64,7 +64,8 @@ under()
 	'perf lock -b -t')	"${contention[@]}" -b -a -t "${@:2}" ;;
 	'perf lock -b -o')	"${contention[@]}" -b -a -o "${@:2}" ;;
 	'perf --off-cpu')	"$PERF" record --off-cpu -e dummy -a -N --no-bpf-event -- "${@:2}"
-				"$PERF" report --stdio >report ;;
+				"$PERF" report --stdio >off-cpu
+				mv off-cpu report ;;
 	'perf lock record')	"$PERF" lock record -a -N --no-bpf-event -- "${@:2}"
 				[ "${*: -1}" != truth ] || "${contention[@]}" ;;
 	klockstat)		under_klockstat "${@:2}" ;;

@@ -329,9 +329,9 @@ struct lockcon_start {
  *	pid of that process, in the reader's namespace.
  * @call: a LOCKCON_CALL_* value, or 0 for a kernel thread or an unknown reason
  * @user_stack: the id of a struct lockcon_user_stack, or 0. The module drops the stack of a sleep
- *	that proves to be short, so no stack may come for an id. With LOCKCON_RECORD_EVERY_USER_STACK,
- *	the key of a wait's end or a release has LOCKCON_USER_STACK_MISSED if the task had a stack,
- *	and there was no room for a copy.
+ *	that proves to be short, so no stack may come for an id. With
+ *	LOCKCON_RECORD_EVERY_USER_STACK, the end of a wait or a release has
+ *	LOCKCON_USER_STACK_MISSED if there was no room for a copy.
  */
 struct lockcon_key2 {
 	__u64 lock;

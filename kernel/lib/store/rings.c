@@ -44,9 +44,10 @@ void lockcon_rings_close(struct lockcon_rings *rings, u64 closed_at, u64 time)
 
 static void set_limit(const struct lockcon_rings *rings, struct lockcon_ring *ring)
 {
+	if (!ring->data)
+		return;
 	/* The reader is done with what it has consumed; pairs with lockcon_rings_claim(). */
-	if (ring->data)
-		smp_store_release(&ring->limit, ring->consumed + rings->window + rings->spare);
+	smp_store_release(&ring->limit, ring->consumed + rings->window + rings->spare);
 }
 
 static int add_buffer(const struct lockcon_rings *rings, unsigned int cpu)

@@ -87,8 +87,8 @@ static struct lockcon_counts part_to_divide(const struct scaled_group *group)
 		leave_one_wait(&part, missed->wait_max);
 	if (missed->wait_min < like->wait_min)
 		leave_one_wait(&part, missed->wait_min);
-	part.wait_total = MIN(part.wait_total,
-			      scaled(like->wait_total, MOST_MEAN * part.contended, like->contended));
+	part.wait_total = MIN(part.wait_total, scaled(like->wait_total, MOST_MEAN * part.contended,
+						      like->contended));
 	part.wait_spin = scaled(missed->wait_spin, part.wait_total, missed->wait_total);
 	part.failed = scaled(missed->failed, part.contended, missed->contended);
 	return part.wait_total ? part : (struct lockcon_counts){};

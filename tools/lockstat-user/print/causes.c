@@ -78,10 +78,11 @@ void print_causes(FILE *out, const struct cause *top)
 /* @remedy may be NULL. */
 void print_remedy(FILE *out, const struct remedy *remedy, const struct layout *layout)
 {
-	char *topic = formatted(TOPIC, "remedy");
+	char *topic = formatted(TOPIC, "remedy"), *text = remedy ? remedy_text(remedy) : NULL;
 
-	if (remedy)
-		print_wrapped(out, topic, remedy->text, layout->width ?: DEFAULT_WIDTH);
+	if (text)
+		print_wrapped(out, topic, text, layout->width ?: DEFAULT_WIDTH);
+	free(text);
 	free(topic);
 }
 

@@ -53,12 +53,16 @@ json_object *budget_as_json(const struct budget *budget)
 /* NULL, which is JSON's null, if there is no @remedy. */
 json_object *remedy_as_json(const struct remedy *remedy)
 {
-	json_object *object = remedy ? new_object() : NULL;
+	json_object *object;
+	char *text;
 
-	if (object) {
-		set_text(object, "name", remedy->name);
-		set_text(object, "text", remedy->text);
-	}
+	if (!remedy)
+		return NULL;
+	object = new_object();
+	text = remedy_text(remedy);
+	set_text(object, "name", remedy->name);
+	set_text(object, "text", text);
+	free(text);
 	return object;
 }
 

@@ -31,32 +31,33 @@ static const struct known_stall {
 	const char *caller;
 } known[] = {
 	{
-		{ "thaw",
-		  "The filesystem was frozen. If it still is, run 'fsfreeze -u' on its mount "
-		  "point. Otherwise have the backup or snapshot that froze it thaw it sooner." },
+		{ "thaw", {
+		  "The filesystem was frozen.",
+		  "If it still is, run 'fsfreeze -u' on its mount point.",
+		  "Otherwise have the backup or snapshot that froze it thaw it sooner." } },
 		ROOT(EXITED) | ROOT(KEPT) | ROOT(NO_TAKER) | ROOT(ASLEEP),
 		"pcpu-sem:R", .lock = "super_block.s_writers",
 	}, {
-		{ "grow_descriptor_table",
-		  "A process with threads waits for RCU each time that its descriptor table "
-		  "doubles. Grow the table before starting threads: dup2() to the highest "
-		  "descriptor that will be needed, and close that again." },
+		{ "grow_descriptor_table", {
+		  "A process with threads waits for RCU whenever its descriptor table doubles.",
+		  "Grow the table before starting threads:",
+		  "dup2() to the highest descriptor that will be needed, and close that." } },
 		ROOT(GRACE), "rcu", .caller = "expand_@(fdtable|files)?(.*)",
 	}, {
-		{ "move_off_busy_disk",
-		  "Writing to a file also updates its inode, which had to wait while ext4 wrote "
-		  "its journal to a slow or busy disk. Move that file, such as a log, to a "
-		  "filesystem on another disk." },
+		{ "move_off_busy_disk", {
+		  "A change to a file updates its inode,",
+		  "which had to wait while ext4 wrote its journal to a slow or busy disk.",
+		  "Move that file, such as a log, to a filesystem on another disk." } },
 		ROOT(IO), "journal", .caller = "*(_)ext4_@(reserve_inode_write|dirty_inode)?(.*)",
 	}, {
-		{ "raise_memory_high",
-		  "The kernel delayed a task because its cgroup was above memory.high. Raise "
-		  "that limit, or have the cgroup use less memory." },
+		{ "raise_memory_high", {
+		  "The kernel delayed a task because its cgroup was above memory.high.",
+		  "Raise that limit, or have the cgroup use less memory." } },
 		ROOT(DELAY), "other", .caller = "*(_)mem_cgroup_handle_over_high?(.*)",
 	}, {
-		{ "raise_cpu_max",
-		  "A task used up its cgroup's CPU quota while others were waiting for it. Raise "
-		  "cpu.max of that cgroup, or limit the cgroup with cpu.weight instead." },
+		{ "raise_cpu_max", {
+		  "A task used up its cgroup's CPU quota while others were waiting for it.",
+		  "Raise cpu.max of that cgroup." } },
 		ROOT(THROTTLED),
 	},
 };
@@ -68,7 +69,8 @@ static bool is_sign(const struct known_stall *stall, const struct catalog *catal
 		return is_root(link->kind);
 	return link->kind == LINK_WAIT && !strcmp(type_name(link->key.type).text, stall->type) &&
 	       (!stall->lock || !strcmp(lock_name_of(catalog, link), stall->lock)) &&
-	       (!stall->caller || !fnmatch(stall->caller, function_of(catalog, link), FNM_EXTMATCH));
+	       (!stall->caller ||
+		!fnmatch(stall->caller, function_of(catalog, link), FNM_EXTMATCH));
 }
 
 static bool matches(const struct known_stall *stall, const struct catalog *catalog, __u32 chain)
@@ -118,4 +120,12 @@ const struct remedy *remedy_for_waits(const struct profile *profile, const struc
 			return &known[i].remedy;
 	}
 	return NULL;
+}
+
+/* The caller frees the text. */
+char *remedy_text(const struct remedy *remedy)
+{
+	const char *const *parts = remedy->parts;
+
+	return formatted(parts[2] ? "%s %s %s" : "%s %s", parts[0], parts[1], parts[2]);
 }

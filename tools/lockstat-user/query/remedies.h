@@ -7,8 +7,10 @@
 /* What usually helps against a well-known stall. Programs may rely on @name. */
 struct remedy {
 	const char *name;
-	const char *text;
+	const char *parts[3];
 };
+
+char *remedy_text(const struct remedy *remedy);
 
 /* Each returns NULL unless the stall is certain to be one of the well-known ones. */
 const struct remedy *remedy_for_chain(const struct catalog *catalog, __u32 chain);

@@ -47,9 +47,10 @@ static void consider(struct search *search, const char *name)
 static void consider_lock(struct search *search, const struct lockcon_key2 *key)
 {
 	const struct object *object = objects_find(&search->catalog->objects, key->object);
+	bool has_path = object && object->facts.flags & OBJECT_MOUNTED;
 
 	if (*search->word == '/')
-		consider(search, object && object->facts.flags & OBJECT_MOUNTED ? object->path : "");
+		consider(search, has_path ? object->path : "");
 	else if (is_blocked(key->type))
 		consider(search, blocked_name(search->catalog, key));
 	else
@@ -117,34 +118,45 @@ static void find_nearest(const struct profile *profile, bool blocked, struct unm
 	hash_free(search.candidates, free);
 }
 
-/* @alone is a filter that has only @word. */
-static void check(struct unmatched **list, const struct profile *profile, struct filter alone,
-		  char option, const char *word)
+/* Returns a filter that has only the item @word of @option. */
+static struct filter filter_of(char option, const char *word, bool blocked)
 {
+	struct filter filter = { .blocked = blocked };
+	char **items = option == 'L' ? &filter.locks : option == 'S' ? &filter.functions :
+								       &filter.cgroups;
+	size_t *size = option == 'L' ? &filter.locks_size : option == 'S' ? &filter.functions_size :
+									    &filter.cgroups_size;
+
+	*items = (char *)word;
+	*size = strlen(word) + 1;
+	return filter;
+}
+
+static void check(struct unmatched **list, const struct profile *profile, bool blocked, char option,
+		  const char *word)
+{
+	const struct filter alone = filter_of(option, word, blocked);
 	struct unmatched *item;
 
 	if (filter_matches_any(profile, &alone))
 		return;
 	item = zalloc(sizeof(*item));
 	*item = (struct unmatched){ NULL, option, word };
-	find_nearest(profile, alone.blocked, item);
+	find_nearest(profile, blocked, item);
 	LL_APPEND(*list, item);
 }
 
-#define CHECK_EACH(items, option)							\
-	for_each_word(word, filter->items, filter->items##_size)			\
-		check(&list, profile, (struct filter){					\
-			.blocked = wants_blocked(filter),				\
-			.items = (char *)word, .items##_size = strlen(word) + 1,	\
-		}, option, word)
-
 struct unmatched *unmatched_find(const struct profile *profile, const struct filter *filter)
 {
+	bool blocked = wants_blocked(filter);
 	struct unmatched *list = NULL;
 
-	CHECK_EACH(locks, 'L');
-	CHECK_EACH(functions, 'S');
-	CHECK_EACH(cgroups, 'G');
+	for_each_word(word, filter->locks, filter->locks_size)
+		check(&list, profile, blocked, 'L', word);
+	for_each_word(word, filter->functions, filter->functions_size)
+		check(&list, profile, blocked, 'S', word);
+	for_each_word(word, filter->cgroups, filter->cgroups_size)
+		check(&list, profile, blocked, 'G', word);
 	return list;
 }
 

@@ -58,7 +58,8 @@ static struct lockcon_counts sum(enum row_sort sort, __u32 id)
 		if (row->sort == ROW_BLAME)
 			CHECK(sum_of(row->states, NR_STATES) == row->counts.wait_total);
 		if (row->sort == sort && id == (sort == ROW_BLAME ? row->holder.pid :
-						sort == ROW_CHAIN ? row->chain : row->key.user_stack))
+						sort == ROW_CHAIN ? row->chain :
+								    row->key.user_stack))
 			counts_add(&counts, &row->counts);
 	}
 	return counts;

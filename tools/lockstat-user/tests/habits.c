@@ -13,6 +13,7 @@
 
 #define ARGV(...)	((char *[]){ "lockstat", ##__VA_ARGS__, NULL })
 #define PARSE(...)	CHECK(!parse(ARGV(__VA_ARGS__)))
+#define EMPTY		"\n"	/* a line's last field */
 #define SAMPLE		"samples/format-3.data"
 
 static struct options options;
@@ -184,7 +185,7 @@ static void add_wait(enum row_sort sort, __u64 lock, const char *name, const cha
 
 	named->name = strdup(name);
 	named->full_name = full_name ? strdup(full_name) : NULL;
-	profile_add(&profile, &(struct row){ sort, .key = key, .counts = counts_of_one(length, 1) });
+	profile_add(&profile, &(struct row){ sort, 0, key, .counts = counts_of_one(length, 1) });
 }
 
 static void add_locks(void)
@@ -202,12 +203,12 @@ static void add_locks(void)
 TEST(a_lock_goes_by_its_field_or_a_pattern)
 {
 	add_locks();
-	CHECK_TEXT(SUM_OF("-L i_rwsem"), "1, 0, \n");
-	CHECK_TEXT(SUM_OF("-L s_umount"), "4, 0, \n");
-	CHECK_TEXT(SUM_OF("-L &mm->mmap_lock"), "2, 0, \n");
-	CHECK_TEXT(SUM_OF("-L mmap*"), "2, 0, \n");
-	CHECK_TEXT(SUM_OF("-L *_m?tex,i_*"), "9, 0, \n");
-	CHECK_TEXT(SUM_OF("-L [is]*.*"), "5, 0, \n");
+	CHECK_TEXT(SUM_OF("-L i_rwsem"), "1, 0, " EMPTY);
+	CHECK_TEXT(SUM_OF("-L s_umount"), "4, 0, " EMPTY);
+	CHECK_TEXT(SUM_OF("-L &mm->mmap_lock"), "2, 0, " EMPTY);
+	CHECK_TEXT(SUM_OF("-L mmap*"), "2, 0, " EMPTY);
+	CHECK_TEXT(SUM_OF("-L *_m?tex,i_*"), "9, 0, " EMPTY);
+	CHECK_TEXT(SUM_OF("-L [is]*.*"), "5, 0, " EMPTY);
 }
 
 TEST(a_filter_that_matches_nothing_says_what_is_near)
@@ -216,7 +217,7 @@ TEST(a_filter_that_matches_nothing_says_what_is_near)
 	CHECK(strstr(SUM_OF("-L rwsem"), "-L 'rwsem' matches no recorded wait; nearest: inode."));
 	CHECK(strstr(SUM_OF("-L mmap_sem"), "nearest: mmap_lock, "));
 	CHECK(strstr(SUM_OF("-L mmap_lock,s_unmount"),
-		     "2, 0, \n-L 's_unmount' matches no recorded wait; nearest: super_block."));
+		     "-L 's_unmount' matches no recorded wait; nearest: super_block."));
 	CHECK_TEXT(SUM_OF("-S path_opn"),
 		   "-S 'path_opn' matches no recorded wait; nearest: path_openat\n");
 	CHECK_TEXT(SUM_OF("-G /wbe"), "-G '/wbe' matches no recorded wait; nearest: /web\n");

@@ -270,7 +270,8 @@ TEST(the_stack_filter_matches_any_frame)
 	CHECK_TEXT(printed("-tqx, -F wait_total -S leaf"), "6, 0, " EMPTY);
 	CHECK_TEXT(printed("-tqx, -F wait_total -S other"), "2, 0, " EMPTY);
 	CHECK_TEXT(printed("-tqx, -F wait_total -S nothing,middle+0x10"),
-		   "7, 0, \n-S 'nothing' matches no recorded wait; nearest: root, leaf, middle\n");
+		   "7, 0, " EMPTY
+		   "-S 'nothing' matches no recorded wait; nearest: root, leaf, middle\n");
 	CHECK(!strncmp(printed("-tqx, -F wait_total -S x10"), "-S 'x10' matches no", 19));
 }
 

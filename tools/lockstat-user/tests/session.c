@@ -276,5 +276,6 @@ TEST(a_filter_says_how_many_waiters_it_could_not_judge)
 	      !list_waiters(&(struct details){ &session }, &profile));
 	CHECK_TEXT(printed("-qx, -Y mutex"),
 		   "waiters left out, since -L and -Y need to know their lock: 300\n");
-	CHECK_TEXT(printed("-qx, -Y mutex -S elsewhere"), "-S 'elsewhere' matches no recorded wait\n");
+	CHECK_TEXT(printed("-qx, -Y mutex -S elsewhere"),
+		   "-S 'elsewhere' matches no recorded wait\n");
 }

@@ -81,12 +81,14 @@ static bool report_on(FILE *out, const struct stats *stats, const struct format 
 		  usable & SOURCE(SCHED), tracepoints },
 		{ "throttled holders", "Telling that a holder had used up its cgroup's CPU quota",
 		  !off && usable & SOURCE(THROTTLE),
-		  off ? switch_on : USE_KERNEL "CONFIG_KPROBES. Such holders now show as preempted." },
+		  off ? switch_on :
+			USE_KERNEL "CONFIG_KPROBES. Such holders now show as preempted." },
 		{ "wakers", "Finding who woke a task from an uninterruptible sleep",
 		  usable & SOURCE(WAKERS), tracepoints },
 		{ "rtnl retries", "Seeing a task wait for rtnl_mutex by retrying rtnl_trylock()",
 		  !off && usable & SOURCE(RETRIES),
-		  off ? switch_on : USE_KERNEL "CONFIG_KPROBES, and on x86 CONFIG_KPROBES_ON_FTRACE." },
+		  off ? switch_on :
+			USE_KERNEL "CONFIG_KPROBES, and on x86 CONFIG_KPROBES_ON_FTRACE." },
 		{ "hold times", "Timing how long each lock is held (--hold)",
 		  usable & SOURCE(HOLDS), ftrace },
 		{ "stuck tasks' stacks", "Showing the stacks of tasks that are stuck (waiting -v)",
