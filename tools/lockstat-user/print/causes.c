@@ -26,14 +26,14 @@ static void print_memory_work(FILE *out, const struct cause *cause)
 static void print_functions(FILE *out, const struct cause *cause, int indent)
 {
 	for (size_t i = 0; i < MAX_FUNCTIONS && cause->functions[i].name; i++) {
-		char *name = escaped(cause->functions[i].name, "");
+		__u64 percent = percent_of(cause->functions[i].time, cause->time);
 
-		if (i)
-			fputs(", ", out);
-		else
+		if (i && !percent)
+			break;
+		if (!i)
 			fprintf(out, "\n%*ssampled in ", indent, "");
-		fprintf(out, "%s %llu%%", name, percent_of(cause->functions[i].time, cause->time));
-		free(name);
+		print_name(out, i ? ", " : "", cause->functions[i].name);
+		fprintf(out, " %llu%%", percent);
 	}
 }
 

@@ -112,6 +112,18 @@ static int write_list(FILE *out, const struct display *display, size_t height)
 	return page.nr ? (int)(HEAD_LINES + LIST_HEAD_LINES + display->selected - first) : -1;
 }
 
+/* How many columns of an explanation's @line are its topic, its indentation and its share. */
+static int lead_of(const char *line)
+{
+	size_t lead = *line == ' ' ? strnlen(line, TOPIC_WIDTH) : 0, digits;
+
+	lead += strspn(line + lead, " ");
+	digits = strspn(line + lead, "0123456789");
+	if (line[lead + digits] == '%')
+		lead += digits + 1 + strspn(line + lead + digits + 1, " ");
+	return lead;
+}
+
 /* Wraps the explanation's lines, and leaves out those that the user has scrolled past. */
 static void write_scrolled(FILE *out, struct display *display, size_t height)
 {
@@ -123,8 +135,7 @@ static void write_scrolled(FILE *out, struct display *display, size_t height)
 	fclose(file);
 	file = must(open_memstream(&wrapped, &size));
 	for (line = strtok_r(text, "\n", &rest); line; line = strtok_r(NULL, "\n", &rest)) {
-		int indent = *line == ' ' ? TOPIC_WIDTH : 0;
-		char *lead = formatted("%.*s", indent, line);
+		char *lead = formatted("%.*s", lead_of(line), line);
 
 		print_wrapped(file, lead, line + strlen(lead), display->layout.width);
 		free(lead);
