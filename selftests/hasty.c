@@ -41,6 +41,8 @@ int main(int argc, char **argv)
 		calmly(&waits[0]);
 		usleep(10000);
 	}
+	/* lockstat scales each second by itself, and no second is to have both paces. */
+	sleep(2);
 	for (time_t end = time(NULL) + atoi(argv[1]); time(NULL) <= end;) {
 		often(&waits[1]);
 		seldom(&waits[2]);

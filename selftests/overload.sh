@@ -15,7 +15,7 @@ start_flood()
 # only in the windows between the gaps. Scaled over the whole run, the first would get too much.
 holders()
 {
-	local calm busy charged seen
+	local calm busy charged seen all
 
 	start_reader record -q -a --no-user-stacks
 	run_traffic wait semaphore count=100 hold=10000 doing=asleep
@@ -28,18 +28,19 @@ holders()
 	kill $flood
 	stop_reader $reader
 
-	# The holders wait for the semaphore too, if the waiter is preempted before its up().
-	lockstat report -o -t -S traffic_wait_semaphore --json --output report
+	lockstat report -o -t -L traffic_semaphore -Y semaphore --json --output report
 	jq -c '.rows[] | [.holder.pid, .holder.comm, .wait_total]' report
-	mapfile -t charged < <(jq '[.rows[] | select(.holder.pid)] | sort_by(.contended)[].wait_total' report)
+	mapfile -t charged < <(jq '[.rows[] | select(.holder.known)] | sort_by(.contended)[].wait_total' report)
 	seen=$(jq '100 - 100 * .run.sampling.gaps / .run.duration | floor' report)
 	note "saw $seen% of the run; charged ${charged[*]} ns of $calm and $busy"
 	expect_range "the part of the run that was seen" "$seen" 1 60
 	expect_eq "the holders" ${#charged[@]} 2
 	expect_near "the calm holder's time" "${charged[0]}" "$calm" 5
-	expect_range "the busy holder's time" "${charged[1]}" $((busy / 2)) "$busy"
-	expect_eq "the time of all holders, known or not" "$(jq '[.rows[].wait_total] | add' report)" \
-		"$(lockstat report -S traffic_wait_semaphore --json | jq '[.rows[].wait_total] | add')"
+	all=$(lockstat report -L traffic_semaphore -Y semaphore --json | jq '[.rows[].wait_total] | add')
+	expect_eq "the time of all holders, known or not" "$(jq '[.rows[].wait_total] | add' report)" "$all"
+	# Unscaled, the holder would have $seen%. A gap of over a second is never scaled.
+	expect_range "the busy holder's time" "${charged[1]}" \
+		$(((all - charged[0]) * (seen + (100 - seen) / 5) / 100)) "$busy"
 
 	lockstat report -L traffic_semaphore "${CSV[@]}" 2>said
 	expect_waits traffic_wait_semaphore 3100
@@ -50,7 +51,8 @@ user_stacks()
 {
 	local function count all=0
 
-	lockstat --user-stacks -Y semaphore --json --output report hasty 3 >truth
+	# Percentiles would split the sample by length, and a copy lengthens the next of these waits.
+	lockstat --user-stacks -Y semaphore --json -F contended --output report hasty 3 >truth
 	while read -r function count; do
 		set -- "$(jq "[.rows[] | select(any(.waiter.user_stack[]?; .function == \"$function\")) |
 			.contended] | add" report)"

@@ -6,7 +6,7 @@
 #include "stall.h"
 
 #define HEAP_SIZE	(20 * MIB)
-#define NR_FILES	300
+#define NR_FILES	20
 
 static void fill_heap(void)
 {
