@@ -90,11 +90,8 @@ static bool fill(struct lockcon_user_stacks *stacks, unsigned int nr, u64 now,
 	struct lockcon_user_stack *copy = lockcon_mailbox_claim(&stacks->box, nr, ticket);
 	struct pt_regs *regs = task_pt_regs(current);
 
-	if (!copy) {
-		if (stacks->every)
-			atomic_inc(&stacks->missed);
+	if (!copy)
 		return false;
-	}
 	copy->id = ticket->serial;
 	copy->missed = 0;
 	copy->pid = task_tgid_nr_ns(current, stacks->pid_ns);
@@ -130,10 +127,14 @@ u32 lockcon_user_stack_take(struct lockcon_user_stacks *stacks, enum lockcon_par
 	if ((length < stacks->least && !stacks->every) || !has_user_stack() ||
 	    !is_allowed(stacks, party, length, now))
 		return 0;
-	if (!fill(stacks, NR_SLOTS, now, &ticket))
-		return stacks->every ? LOCKCON_USER_STACK_MISSED : 0;
-	lockcon_mailbox_post(&stacks->box, ticket);
-	return ticket.serial;
+	if (fill(stacks, NR_SLOTS, now, &ticket)) {
+		lockcon_mailbox_post(&stacks->box, ticket);
+		return ticket.serial;
+	}
+	if (!stacks->every)
+		return 0;
+	atomic_inc(&stacks->missed);
+	return LOCKCON_USER_STACK_MISSED;
 }
 
 /* The current task is going to sleep, in the wait that began at @start. */
