@@ -26,7 +26,7 @@ _lockstat()
 			((i++))
 		elif [[ -z $verb && " $verbs " == *" ${words[i]} "* ]]; then
 			verb=${words[i]}
-		elif [[ ${words[i]} != -* && $verb != @(report|diff|stats|top|help) ]]; then
+		elif [[ ${words[i]} != @(-*|*.data|*.data.*) && $verb != @(report|diff|stats|top|help) ]]; then
 			_command_offset $i
 			return
 		fi
@@ -43,6 +43,8 @@ _lockstat()
 			preempted throttled in_io asleep in_lock in_grace handover" ;;
 	-p | --pid | --tid)
 		_lockstat_list "$(cd /proc && echo [0-9]*)" ;;
+	--dir)
+		_filedir -d ;;
 	-i | --input | --output)
 		_filedir ;;
 	*)

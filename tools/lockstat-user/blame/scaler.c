@@ -128,6 +128,10 @@ static void add_rest(const struct scaled_group *group, struct profile *profile)
 	rest.counts.wait_total -= group->divided.wait_total;
 	rest.counts.wait_spin -= group->divided.wait_spin;
 	rest.counts.failed -= group->divided.failed;
+	if (group->divided.wait_total && rest.counts.contended <= 1) {
+		rest.counts.wait_max = MIN(rest.counts.wait_max, rest.counts.wait_total);
+		rest.counts.wait_min = rest.counts.wait_max;
+	}
 	apportion(rest.states, NR_STATES, rest.counts.wait_total);
 	if (rest.counts.contended || rest.counts.wait_total)
 		profile_add(profile, &rest);

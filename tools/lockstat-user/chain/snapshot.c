@@ -397,11 +397,9 @@ void snapshot_add_rows(struct snapshot *snapshot, struct profile *profile)
 
 		if (wait->flags & LOCKCON_WAITER_READERS)
 			nr_chains = object_at(snapshot, wait->key.lock)->nr_readers ?: 1;
-		row = (struct row){ ROW_CHAIN, .key = row.key };
+		row = (struct row){ ROW_CHAIN, .key = key_of_chain(row.key) };
 		row.counts = counts_of_one(wait->time, 0);
 		row.key.type = wait->key.type;
-		row.key.pid = 0;
-		row.key.task_start = 0;
 		while (nr_chains--) {
 			row.chain = chain_of(snapshot, wait, nr_chains, true);
 			profile_add(profile, &row);

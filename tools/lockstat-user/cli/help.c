@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The general help, and that of each verb. The shell completion reads the general one. */
+/* The general help, and that of each verb. The shell completion reads both. */
 #include <string.h>
 
 #include "cli/rules.h"
@@ -87,7 +87,7 @@ static const struct option_help {
 	HEADING("What to watch"),
 	OPTION(ALL, NULL, "the whole machine, interrupts included"),
 	OPTION(CPU, "CPU,FROM-TO,...", "only the waits that begin on these CPUs"),
-	OPTION(PID, "PID,...", "processes and their descendants, until they end"),
+	OPTION(PID, "PID,...", "processes and their descendants"),
 	OPTION(TID, "TID,...", "threads"),
 	OPTION(INPUT, "FILE", "read FILE instead; - is standard input"),
 
@@ -135,7 +135,7 @@ static const struct option_help {
 	OPTION(INTERVAL, "SECONDS", "separate figures for each interval"),
 
 	HEADING("How to write it"),
-	OPTION(QUIET, NULL, "no header, and no note but of a loss or a hang"),
+	OPTION(QUIET, NULL, "no header, and no routine notes"),
 	FORMATS(FORMAT)
 	OPTION(OUTPUT, "FILE", "write to FILE"),
 

@@ -47,9 +47,10 @@ bool names_capture(const char *word)
 	stat(word, &status);
 	if (!strcmp(word, "-") || S_ISFIFO(status.st_mode))
 		return true;
-	if (S_ISREG(status.st_mode) && capture_is_likely(word))
+	/* A program may begin like a compressed file, as a jar does. */
+	if (S_ISREG(status.st_mode) && capture_is_likely(word, !is_program(word)))
 		return true;
-	return !fnmatch("*.data", word, 0) && !is_program(word);
+	return !fnmatch("*.data?(.*)", word, FNM_EXTMATCH) && !is_program(word);
 }
 
 static bool is_like(const char *word, const char *verb)

@@ -136,7 +136,7 @@ static int parse_run_of_options(struct options *options, int argc, char *const *
 		if (got == ':')
 			warnx("%s needs a value; see 'lockstat --help'", word);
 		else if (got == '?' && word[1] == '-')
-			warnx("unknown option %s; see 'lockstat --help'", word);
+			warnx("ambiguous or unknown option %s; see 'lockstat --help'", word);
 		else if (got == '?')
 			warnx("unknown option -%c; see 'lockstat --help'", optopt);
 		if (got == ':' || got == '?')

@@ -91,7 +91,9 @@ static struct name name_of(enum option_id option)
 	const struct rule *rule = &rules[option];
 	struct name name;
 
-	if (rule->letter)
+	if (option == OPTION_INPUT)
+		snprintf(name.text, sizeof(name.text), "a file or -i");
+	else if (rule->letter)
 		snprintf(name.text, sizeof(name.text), "-%c", rule->letter);
 	else
 		snprintf(name.text, sizeof(name.text), "--%s", rule->name);

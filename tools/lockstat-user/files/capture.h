@@ -11,7 +11,7 @@
 #define MAX_CAPTURE	(1024ULL << 20)
 
 size_t capture_write(FILE *out, const struct profile *profile, __u64 max_size);
-bool capture_is_likely(const char *path);
+bool capture_is_likely(const char *path, bool or_impostor);
 int capture_read(const char *path, struct profile *profile);
 
 #endif /* LOCKSTAT_CAPTURE_H */

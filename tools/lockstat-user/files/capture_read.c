@@ -60,15 +60,16 @@ static const struct impostor *impostor_of(const struct file_header *header)
 	return NULL;
 }
 
-/* Whether the regular file at @path begins like a capture, or like a file that is taken for one. */
-bool capture_is_likely(const char *path)
+/* Whether the file at @path begins like a capture, or if @or_impostor like one of those. */
+bool capture_is_likely(const char *path, bool or_impostor)
 {
 	gzFile bytes = gzopen(path, "re");
 	struct file_header header = {};
 
 	gzread(bytes, &header, sizeof(header));
 	gzclose(bytes);
-	return !memcmp(header.magic, CAPTURE_MAGIC, sizeof(header.magic)) || impostor_of(&header);
+	return !memcmp(header.magic, CAPTURE_MAGIC, sizeof(header.magic)) ||
+	       (or_impostor && impostor_of(&header));
 }
 
 /* Says why a read came short, which is @otherwise if the file simply ended. Returns -1. */
@@ -228,12 +229,15 @@ static int read_records(struct reader *reader, struct profile *profile)
 int capture_read(const char *path, struct profile *profile)
 {
 	struct reader reader = {};
-	int status;
+	int status = -1;
 
 	if (input_open(&reader.input, path, MAX_CAPTURE, "make a capture with 'lockstat record'"))
 		return -1;
-	reader.bytes = must(gzdopen(dup(fileno(reader.input.file)), "r"));
-	status = read_header(&reader) ?: read_records(&reader, profile);
+	reader.bytes = gzdopen(dup(fileno(reader.input.file)), "r");
+	if (reader.bytes)
+		status = read_header(&reader) ?: read_records(&reader, profile);
+	else
+		warn("cannot read %s", reader.input.name);
 	gzclose(reader.bytes);
 	input_close(&reader.input);
 	return status;

@@ -286,7 +286,9 @@ static int parse_version(struct parser *parser, const struct input *input, size_
 			number(parser, parser->fields[1], 0) : 0;
 
 	if (!strncmp(parser->fields[0], "LOCKSTAT", strlen("LOCKSTAT")))
-		return input_refuse(input, "is a capture; use 'lockstat report -i FILE'");
+		return input_refuse(input, "is a capture; use 'lockstat report FILE'");
+	if (!strncmp(parser->fields[0], "\x1f\x8b", 2))
+		return input_refuse(input, "is compressed; use 'zcat FILE | lockstat stats -'");
 	if (!version || parser->bad)
 		return input_refuse(input, "is not lockcon's stats; save " STATS_FILE " as it is");
 	if (version > STATS_VERSION)

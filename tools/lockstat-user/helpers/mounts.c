@@ -20,6 +20,7 @@
 #include "helpers/mounts.h"
 #include "util/clock.h"
 #include "util/unescape.h"
+#include "util/path.h"
 
 #define OWN_MOUNTS	"/proc/self/mountinfo"
 #define KEEP_GONE_NS	(10 * NS_PER_SECOND)
@@ -137,9 +138,7 @@ static bool was_there(const struct table *table, const struct mount *mount, __u6
 
 static bool is_under(const char *path, const char *folder)
 {
-	size_t length = strlen(folder);
-
-	return !strncmp(path, folder, length) && strchr("/", path[length]);
+	return is_at_or_below(path, folder, strlen(folder));
 }
 
 /* Whether @path would lead into another mount: one on @mount, or on a folder above it. */

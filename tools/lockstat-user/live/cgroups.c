@@ -19,14 +19,15 @@ static bool is_v2_in_usual_place(void)
 	return !statfs(USUAL_MOUNT_POINT, &filesystem) && filesystem.f_type == CGROUP2_SUPER_MAGIC;
 }
 
-static char *first_mount_of(const char *type)
+/* With an @option, the mount must have that option too. */
+static char *first_mount_of(const char *type, const char *option)
 {
 	FILE *mounts = setmntent("/proc/self/mounts", "re");
 	const struct mntent *mount;
 	char *path = NULL;
 
 	while (mounts && !path && (mount = getmntent(mounts))) {
-		if (!strcmp(mount->mnt_type, type))
+		if (!strcmp(mount->mnt_type, type) && (!option || hasmntopt(mount, option)))
 			path = formatted("%s", mount->mnt_dir);
 	}
 	if (mounts)
@@ -37,13 +38,24 @@ static char *first_mount_of(const char *type)
 /* Returns where cgroup2 is mounted, or NULL. The caller frees the string. */
 char *cgroup_mount_point(void)
 {
-	return is_v2_in_usual_place() ? formatted(USUAL_MOUNT_POINT) : first_mount_of("cgroup2");
+	return is_v2_in_usual_place() ? formatted(USUAL_MOUNT_POINT) :
+					first_mount_of("cgroup2", NULL);
 }
 
-/* Whether tasks are grouped by version 1, alone or with version 2 mounted beside it. */
+/* With the cpu or memory controller on version 1, services are grouped there and not in 2. */
+bool cgroup_v1_has_controllers(void)
+{
+	char *path = first_mount_of("cgroup", "cpu") ?: first_mount_of("cgroup", "memory");
+	bool found = path;
+
+	free(path);
+	return found;
+}
+
+/* Whether any hierarchy of version 1 is mounted, on a machine that is not all of version 2. */
 bool cgroup_v1_in_use(void)
 {
-	char *path = is_v2_in_usual_place() ? NULL : first_mount_of("cgroup");
+	char *path = is_v2_in_usual_place() ? NULL : first_mount_of("cgroup", NULL);
 	bool found = path;
 
 	free(path);

@@ -6,6 +6,7 @@
 #include <linux/types.h>
 
 char *cgroup_mount_point(void);
+bool cgroup_v1_has_controllers(void);
 bool cgroup_v1_in_use(void);
 __u64 cgroup_id_at(const char *path);
 

@@ -198,10 +198,14 @@ static void look_at_long_waits(struct recorder *recorder, struct snapshot *snaps
 /* Adds rows for the waits that are in flight now, to a recording of stalls that goes on. */
 void recorder_add_in_flight(struct recorder *recorder)
 {
+	typeof(recorder->profile->intercept) intercept = recorder->profile->intercept;
 	struct snapshot snapshot = {};
 
 	look_at_long_waits(recorder, &snapshot);
+	/* These waits will be added again when they end, so they are no part of a sample. */
+	recorder->profile->intercept = NULL;
 	chains_add_in_flight(&recorder->chains, &snapshot, recorder->blame.now, true);
+	recorder->profile->intercept = intercept;
 	snapshot_free(&snapshot);
 	name_links(&recorder->profile->catalog, &recorder->nr_links_named);
 }

@@ -14,6 +14,7 @@
 #include "live/session.h"
 #include "model/names.h"
 #include "model/profile.h"
+#include "util/path.h"
 
 #define FIRST_WAITERS	256
 #define ROOT_CGROUP_ID	1
@@ -196,7 +197,7 @@ static const char *path_below(const char *root, const char *path)
 {
 	size_t length = root ? strlen(root) : 0;
 
-	if (!root || strncmp(path, root, length) || !strchr("/", path[length]))
+	if (!root || !is_at_or_below(path, root, length))
 		return path;
 	return path[length] ? path + length : "/";
 }

@@ -2,7 +2,7 @@
 #include "print/format.h"
 
 #define FORMAT(id, long_name, short_name, has, ...) \
-	[FORMAT_##id] = { .option = long_name, .letter = short_name, __VA_ARGS__ },
+	[FORMAT_##id] = { .option = long_name, __VA_ARGS__ },
 
 const struct format formats[NR_FORMATS] = {
 	[FORMAT_TEXT] = {

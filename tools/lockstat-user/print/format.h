@@ -74,7 +74,6 @@ typedef void check_printer(FILE *out, const struct finding *findings, size_t nr,
  * struct format - one output format
  * @name: what the manual calls it
  * @option: the long option that selects it, without the dashes; NULL for text
- * @letter: the short option, or 0
  * @argument: what --help calls the option's argument, or NULL if it takes none
  * @help: the option's description in --help
  * @report: the printer for the verbs contention and report
@@ -98,7 +97,6 @@ typedef void check_printer(FILE *out, const struct finding *findings, size_t nr,
 struct format {
 	const char *name;
 	const char *option;
-	char letter;
 	const char *argument;
 	const char *help;
 	report_printer *report;

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "query/filter.h"
+#include "util/path.h"
 
 /* Returns the LOCKCON_KEY_* flags that a recording needs for @filter to be applied. */
 __u32 filter_keys(const struct filter *filter)
@@ -25,17 +26,22 @@ bool filter_has_path(const struct filter *filter)
 static bool is_whole_name(const char *name, const char *word)
 {
 	size_t length = strlen(word);
+	char *symbol;
+	bool matches;
 
-	return (!strncmp(name, word, length) && strchr("+", name[length])) ||
-	       (strpbrk(word, "*?[") && !fnmatch(word, name, FNM_NOESCAPE));
+	if (!strncmp(name, word, length) && strchr("+", name[length]))
+		return true;
+	if (!strpbrk(word, "*?["))
+		return false;
+	symbol = must(strndup(name, strcspn(name, "+")));
+	matches = !fnmatch(word, name, FNM_NOESCAPE) || !fnmatch(word, symbol, FNM_NOESCAPE);
+	free(symbol);
+	return matches;
 }
 
-/* "inode.i_rwsem" is also called "i_rwsem", and as lockdep writes it, "&inode->i_rwsem". */
+/* A lock such as "inode.i_rwsem" also goes by its field, "i_rwsem". */
 static bool is_name(const char *name, const char *word)
 {
-	const char *arrow = strrchr(word, '>');
-
-	word = arrow ? arrow + 1 : word + (*word == '&');
 	while (name && !is_whole_name(name, word))
 		name = strchr(name, '.') ? strchr(name, '.') + 1 : NULL;
 	return name;
@@ -56,7 +62,7 @@ static bool is_under(const struct object *object, const char *word)
 
 	if (!object || !(object->facts.flags & OBJECT_MOUNTED))
 		return false;
-	return (!strncmp(object->path, word, length) && strchr("/", object->path[length])) ||
+	return is_at_or_below(object->path, word, length) ||
 	       !fnmatch(word, object->path, FNM_NOESCAPE | FNM_PATHNAME | FNM_LEADING_DIR);
 }
 
@@ -113,8 +119,7 @@ const char *cgroup_below_root(const char *word, size_t *length)
 {
 	static const char mount_point[] = "/sys/fs/cgroup";
 
-	if (!strncmp(word, mount_point, strlen(mount_point)) &&
-	    strchr("/", word[strlen(mount_point)]))
+	if (is_at_or_below(word, mount_point, strlen(mount_point)))
 		word += strlen(mount_point);
 	word += strspn(word, "/");
 	for (*length = strlen(word); *length && word[*length - 1] == '/';)
@@ -132,7 +137,7 @@ static bool has_cgroup(const struct filter *filter, const struct cgroup *cgroup)
 		size_t length;
 		const char *wanted = cgroup_below_root(word, &length);
 
-		if (!length || (!strncmp(path, wanted, length) && strchr("/", path[length])))
+		if (!length || is_at_or_below(path, wanted, length))
 			return true;
 	}
 	return false;

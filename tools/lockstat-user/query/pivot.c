@@ -249,8 +249,12 @@ void pivot(const struct profile *profile, const struct query *query, struct repo
 	};
 	add_up(report, profile);
 	if (filter_is_set(&query->filter) && !query->same_lock_as && !query->until) {
-		report->unmatched = unmatched_find(profile, &query->filter);
-		report->filtered_out = !filter_matches_any(profile, &query->filter);
+		/* The trees of the present waits have the blocked ones too. */
+		const struct filter filter = query->rows == ROW_NOW ? with_blocked(query->filter) :
+								      query->filter;
+
+		report->unmatched = unmatched_find(profile, &filter);
+		report->filtered_out = !filter_matches_any(profile, &filter);
 	}
 
 	if (query->max_stack[HOLDER] && !query->max_stack[WAITER]) {
@@ -263,6 +267,8 @@ void pivot(const struct profile *profile, const struct query *query, struct repo
 	if (query->until) {
 		report->about.began = query->from;
 		report->status.duration = query->until - query->from;
+		report->about.gap_time = 0;
+		report->about.holders_scaled = 0;
 		memset(report->status.losses, 0, sizeof(report->status.losses));
 	}
 }

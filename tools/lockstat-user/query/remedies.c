@@ -56,7 +56,7 @@ static const struct known_stall {
 		ROOT(DELAY), "other", .caller = "*(_)mem_cgroup_handle_over_high?(.*)",
 	}, {
 		{ "raise_cpu_max", {
-		  "A task used up its cgroup's CPU quota while others were waiting for it.",
+		  "The task at the root had used up its cgroup's CPU quota.",
 		  "Raise cpu.max of that cgroup." } },
 		ROOT(THROTTLED),
 	},

@@ -12,7 +12,7 @@ struct remedy {
 
 char *remedy_text(const struct remedy *remedy);
 
-/* Each returns NULL unless the stall is certain to be one of the well-known ones. */
+/* Each returns NULL unless the stall matches one of the well-known ones; see remedies.c. */
 const struct remedy *remedy_for_chain(const struct catalog *catalog, __u32 chain);
 const struct remedy *remedy_for_waits(const struct profile *profile, const struct query *query);
 

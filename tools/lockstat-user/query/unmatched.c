@@ -23,12 +23,13 @@ struct search {
 /* A name that contains the item is nearest. A lock is also as near as its field is. */
 static size_t distance_to(const char *word, const char *name)
 {
-	const char *dot = strrchr(name, '.');
-	size_t distance = edit_distance(word, name);
+	const char *field = strrchr(name, '.') && *word != '/' ? strrchr(name, '.') + 1 : name;
+	/* lockdep writes a lock as "&mm->mmap_lock". */
+	const char *wanted = strrchr(word, '>') ? strrchr(word, '>') + 1 : word;
 
 	if (strcasestr(name, word))
 		return 0;
-	return dot && *word != '/' ? MIN(distance, edit_distance(word, dot + 1)) : distance;
+	return MIN(edit_distance(word, name), edit_distance(wanted, field));
 }
 
 static void consider(struct search *search, const char *name)
@@ -135,14 +136,17 @@ static struct filter filter_of(char option, const char *word, bool blocked)
 static void check(struct unmatched **list, const struct profile *profile, bool blocked, char option,
 		  const char *word)
 {
-	const struct filter alone = filter_of(option, word, blocked);
+	struct filter alone = filter_of(option, word, blocked);
 	struct unmatched *item;
 
 	if (filter_matches_any(profile, &alone))
 		return;
 	item = zalloc(sizeof(*item));
 	*item = (struct unmatched){ NULL, option, word };
-	find_nearest(profile, blocked, item);
+	alone.blocked = true;
+	item->only_blocked = filter_matches_any(profile, &alone);
+	if (!item->only_blocked)
+		find_nearest(profile, blocked, item);
 	LL_APPEND(*list, item);
 }
 

@@ -12,12 +12,14 @@
  * @next: the next such item
  * @option: the filter's letter: L, S or G
  * @word: the item; the filter's
+ * @only_blocked: it does match blocked waits, which the filter leaves out
  * @nearest: the names in the profile that are most like it, and then NULL; the catalog's
  */
 struct unmatched {
 	struct unmatched *next;
 	char option;
 	const char *word;
+	bool only_blocked;
 	const char *nearest[MAX_NEAREST + 1];
 };
 

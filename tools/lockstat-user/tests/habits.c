@@ -79,6 +79,10 @@ TEST(a_command_still_runs)
 	CHECK_TEXT(options.command[0], "true");
 	PARSE("./run.data");
 	CHECK_TEXT(options.command[0], "./run.data");
+	write_file("app.jar", "PK\3\4", 4);
+	CHECK(!chmod("app.jar", 0755));
+	PARSE("./app.jar");
+	CHECK(options.command);
 	PARSE("stat", "/");
 	CHECK_TEXT(options.command[0], "stat");
 	PARSE("--", "help");
@@ -205,7 +209,7 @@ TEST(a_lock_goes_by_its_field_or_a_pattern)
 	add_locks();
 	CHECK_TEXT(SUM_OF("-L i_rwsem"), "1, 0, " EMPTY);
 	CHECK_TEXT(SUM_OF("-L s_umount"), "4, 0, " EMPTY);
-	CHECK_TEXT(SUM_OF("-L &mm->mmap_lock"), "2, 0, " EMPTY);
+	CHECK_TEXT(SUM_OF("-L kmalloc-*k"), "4, 0, " EMPTY);
 	CHECK_TEXT(SUM_OF("-L mmap*"), "2, 0, " EMPTY);
 	CHECK_TEXT(SUM_OF("-L *_m?tex,i_*"), "9, 0, " EMPTY);
 	CHECK_TEXT(SUM_OF("-L [is]*.*"), "5, 0, " EMPTY);
@@ -215,6 +219,7 @@ TEST(a_filter_that_matches_nothing_says_what_is_near)
 {
 	add_locks();
 	CHECK(strstr(SUM_OF("-L rwsem"), "-L 'rwsem' matches no recorded wait; nearest: inode."));
+	CHECK(strstr(SUM_OF("-L &sb->s_umount"), "nearest: super_block.s_umount, "));
 	CHECK(strstr(SUM_OF("-L mmap_sem"), "nearest: mmap_lock, "));
 	CHECK(strstr(SUM_OF("-L mmap_lock,s_unmount"),
 		     "-L 's_unmount' matches no recorded wait; nearest: super_block."));
@@ -223,6 +228,9 @@ TEST(a_filter_that_matches_nothing_says_what_is_near)
 	CHECK_TEXT(SUM_OF("-G /wbe"), "-G '/wbe' matches no recorded wait; nearest: /web\n");
 	CHECK(strstr(printed("-Y mutex"), "no recorded wait passes the filters\n"));
 	CHECK(strstr(printed("-L mmap_lock -G /web"), "no recorded wait passes the filters\n"));
+
+	enter_scratch();
+	CHECK(strstr(lockstat("report " SAMPLE " -L p9_client_rpc"), "only blocked waits; add"));
 }
 
 TEST(minutes_are_spelt_out_for_people)

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Says what works on this kernel, and what to do about the rest. */
 #include <err.h>
-#include <mntent.h>
 #include <unistd.h>
 
 #include "live/lock_names.h"
@@ -27,21 +26,6 @@ static bool is_off(const char *path)
 	return off;
 }
 
-/* With the cpu or memory controller on cgroup v1, services are grouped there and not in v2. */
-static bool uses_cgroup_v1(void)
-{
-	FILE *mounts = setmntent("/proc/self/mounts", "re");
-	const struct mntent *mount;
-	bool found = false;
-
-	while (mounts && !found && (mount = getmntent(mounts)))
-		found = !strcmp(mount->mnt_type, "cgroup") &&
-			(hasmntopt(mount, "cpu") || hasmntopt(mount, "memory"));
-	if (mounts)
-		endmntent(mounts);
-	return found;
-}
-
 /* Returns whether everything works. */
 static bool report_on(FILE *out, const struct stats *stats, const struct format *format)
 {
@@ -58,7 +42,7 @@ static bool report_on(FILE *out, const struct stats *stats, const struct format 
 	const char *tracepoints = USE_KERNEL "CONFIG_EVENT_TRACING.";
 	const __u32 by_ftrace = SOURCE(ACQUIRES) | SOURCE(RELEASES) | SOURCE(HOLDS);
 	const __u32 usable = stats->usable & ~(ftrace_off && !stats->patched ? by_ftrace : 0);
-	const bool cgroup_v1 = uses_cgroup_v1();
+	const bool cgroup_v1 = cgroup_v1_has_controllers();
 	char *cgroups = cgroup_mount_point();
 	bool all = true;
 	const struct finding findings[] = {

@@ -182,6 +182,9 @@ static void draw(struct display *display)
 		print_about(out, &display->report);
 		if (display->report.status.losses[LOCKCON_LOSS_NO_SLOT])
 			print_slotless(out, &display->report.status, 0);
+		else if (display->report.about.gap_time)
+			fputs("overloaded: holders are estimates, and blocked waits are missed\n",
+			      out);
 		else
 			fputc('\n', out);
 		if (is_open(display))

@@ -27,6 +27,7 @@ static void take_interval(struct profile *shown, struct recorder *recorder, stru
 		objects_free(&recorded->catalog.objects);
 	*shown = *recorded;
 	recorded->entries = NULL;
+	recorded->about.gap_time = 0;
 	/* Or else the chains of past intervals would leave no room for new ones. */
 	if (links_nr(&recorded->catalog.links) > MAX_LINKS / 2)
 		recorder_forget_links(recorder);
