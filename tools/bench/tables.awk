@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0
 # Prints the lines of tools/bench/compare as tables, with lockcon's ratios to its peers.
-# Fails if a target is missed. Those are for instructions on 6.12, and so need -icount.
+# Fails if a cost is over its limit, which guards against regressions. The limits are for
+# instructions on 6.12, and so need -icount.
 
 BEGIN {
 	FS = "|"
@@ -109,44 +110,57 @@ function print_table(kernel, table,    rows, columns, i, j)
 		print_ratio(kernel, table, ratios[table, i])
 }
 
-function target(kernel, profiler, measure, most,    cost)
+function limit(kernel, profiler, measure, most,    cost)
 {
 	if (!count[kernel FS profiler FS measure] || most < 0)
 		return
 	cost = added(kernel, profiler, measure)
-	printf "%-7s%s, %s, %s: %d of %d\n", (cost > most ? "MISSED" : "met"), kernel, profiler,
+	printf "%-7s%s, %s, %s: %d of %d\n", (cost > most ? "OVER" : "within"), kernel, profiler,
 	       measure, cost, most
-	missed += cost > most
+	over += cost > most
 }
 
-function share(peer, part)
+# That part of what the peer adds, or -1 if the peer has not been measured.
+function share(peer, measure, part)
 {
-	return count["6.12" FS peer FS WAIT] ? added("6.12", peer, WAIT) * part : -1
+	return count["6.12" FS peer FS measure] ? added("6.12", peer, measure) * part : -1
 }
 
 END {
 	WAIT = "wait|down_timeout"
+	IDLE = "whole|ping-pong"
 	LOCK = "uncontended|mutex_lock"
 	for (n = 1; n <= length_of["tables"]; n++) {
 		split(lists["tables", n], name)
 		print_table(name[1], name[2])
 	}
 	print ""
-	target("6.12", "lockcon", LOCK, 0)
-	target("6.12", "perf stat -e lock-acquires", LOCK, 50)
-	target("6.12-patched", "perf stat -e lock-acquires", LOCK, 20)
-	target("6.12", "lockstat -o", LOCK, 60)
-	target("6.12", "lockstat --hold", LOCK, 400)
-	target("6.12", "lockcon", WAIT, 500)
-	target("6.12", "lockstat -t", WAIT, share("perf lock -b -t", 1 / 3))
-	target("6.12", "lockstat", WAIT, share("perf lock -b", 1 / 5))
-	target("6.12", "lockstat -v", WAIT, share("perf lock -b", 2 / 3))
-	for (n = split("alone|beside a wait", cases, "|"); n; n--) {
-		round = "switches|" cases[n]
-		most = median("6.12" FS "none" FS round) / 4
-		target("6.12", "lockstat explain", round, most)
-		target("6.12", "lockstat record", round, most)
-		target("6.12", "lockstat catch", round, most / 5)
+	limit("6.12", "lockcon", LOCK, 0)
+	limit("6.12", "lockcon acquires=1", LOCK, 150)
+	limit("6.12", "perf stat -e lock-acquires", LOCK, 50)
+	limit("6.12-patched", "perf stat -e lock-acquires", LOCK, 20)
+	limit("6.12", "lockstat -o", LOCK, 60)
+	limit("6.12", "lockstat --hold", LOCK, 400)
+	limit("6.12", "lockcon", WAIT, 500)
+	limit("6.12", "lockcon", "wait|spinlock_first", 1000)
+	limit("6.12", "lockcon", "held|spinlock_first", 430)
+	limit("6.12", "lockcon", "wait|rwsem_write", 800)
+	limit("6.12", "lockcon", "held|rwsem_write", 350)
+	limit("6.12", "lockstat -o", "wait|mutex", 4300)
+	limit("6.12", "lockstat -o", "held|mutex", 1250)
+	limit("6.12", "lockstat -t", WAIT, share("perf lock -b -t", WAIT, 1 / 3))
+	limit("6.12", "lockstat", WAIT, share("perf lock -b", WAIT, 1 / 5))
+	limit("6.12", "lockstat -v", WAIT, share("perf lock -b", WAIT, 2 / 3))
+	for (n = split("raw_spinlock mutex rwsem_read rwsem_write", ways, " "); n; n--) {
+		for (i = split("wait held", parts, " "); i; i--) {
+			cell = parts[i] FS ways[n]
+			limit("6.12", "lockstat -t", cell, share("perf lock -b -t", cell, 1))
+		}
 	}
-	exit missed > 0
+	limit("6.12", "lockstat -l", "locks|100000, all told", 4200)
+	percent = median("6.12" FS "none" FS IDLE) / 100
+	limit("6.12", "lockstat explain", IDLE, 20 * percent)
+	limit("6.12", "lockstat record", IDLE, 20 * percent)
+	limit("6.12", "lockstat catch", IDLE, 2 * percent)
+	exit over > 0
 }
