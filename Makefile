@@ -4,10 +4,10 @@ KDIR ?= /lib/modules/$(shell uname -r)/build
 # tools/test explains the form. For time's sake, the guests of "make test" share out the
 # tests: each takes those that its kernel or its sanitizers are likeliest to break.
 GUESTS ?= 6.1/2:basics,variants,perf,diagnostics,untidy,unload,stalls \
-	  6.12/2:basics,access,capacity,holders,lockstat,losses,stats,verbs,stalls,catch,irreversible \
+	  6.12/2:access,capacity,holders,holds,lockstat,losses,stats,verbs,stalls,catch,irreversible \
 	  7.x/2:basics,variants,waits,callers,names,objects,programs,diagnostics,chains,stalls \
 	  6.12-debug/2:variants,patch \
-	  6.12-debug-ftrace/2:abi,holds,objects,catch,untidy,harm
+	  6.12-debug-ftrace/2:abi,objects,catch,untidy,harm
 # Lockdep has one lock for all CPUs, which emulated ones spin on while its holder is paused.
 DEBUG := 6.12-debug/2 6.12-debug/2:faults
 ALL_GUESTS := 6.1 6.12/2 6.12:irreversible 6.12-rt 7.x \

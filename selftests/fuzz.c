@@ -268,7 +268,9 @@ static bool has_every_outcome(void)
 	return true;
 }
 
-/* A short run may miss an outcome by chance, so it then goes on for longer. */
+/* A short run may miss an outcome by chance, so it then goes on for up to this long. */
+#define MOST_ROUNDS 1500
+
 static void *fuzz(void *seed)
 {
 	state = (uintptr_t)seed;
@@ -276,7 +278,7 @@ static void *fuzz(void *seed)
 	if (mprotect(room, ROOM, PROT_READ | PROT_WRITE))
 		err(1, "mprotect");
 
-	for (long round = 0; round < rounds || (round < 4 * rounds && !has_every_outcome());) {
+	for (long round = 0; round < rounds || (round < MOST_ROUNDS && !has_every_outcome());) {
 		struct call *call = &PICK(calls);
 		bool refused;
 

@@ -78,9 +78,10 @@ module_goes()
 
 fuzz_with()
 {
-	local counts
+	local counts rounds=${ROUNDS:-600}
 
-	counts=$(fuzz "$1" "${ROUNDS:-600}") || fail "'fuzz $1 ${ROUNDS:-600}': $counts"
+	[ "${QUICK:-}" != 1 ] || rounds=300
+	counts=$(fuzz "$1" "$rounds") || fail "'fuzz $1 $rounds': $counts"
 	note "$counts"
 }
 
@@ -161,13 +162,12 @@ use_it()
 
 storm()
 {
-	local loads start least=7
+	local loads start
 
-	[ "${QUICK:-}" != 1 ] || least=4
 	raise_storm
 	renice -n -20 $BASHPID >/dev/null
 	start=$SECONDS
-	for ((loads = 0; loads < ${LOADS:-$least} || SECONDS - start < ${STORM_SECONDS:-0}; loads++)); do
+	for ((loads = 0; loads < ${LOADS:-7} || SECONDS - start < ${STORM_SECONDS:-0}; loads++)); do
 		unload
 		load
 		use_it "$loads"
@@ -179,5 +179,5 @@ add_case "waits in a task, a softirq, a hardirq and an NMI, nested" four_deep
 add_case "CPUs come and go" hotplug
 add_case "a module with contended locks comes and goes" module_goes
 add_case "the fuzzer" fuzzer
-add_module_case "loading, attaching and unloading under stress, beside other tracers" storm
+long add_module_case "loading, attaching and unloading under stress, beside other tracers" storm
 run_cases "$@"

@@ -201,8 +201,8 @@ on_kernel 6.1 add_case_if "[ -e $TRACING/kprobe_events ]" kprobes \
 on_kernel 6.1 disk_case "a log's write waits for the journal" busy_journal
 on_kernel 6.12 disk_case "an inode's lock, a folio's lock, and writeback" stable_page
 on_kernel 6.12 disk_case "the freezer is blamed, and not the thawer" frozen_filesystem
-on_kernel 6.12 disk_case "nobody is blamed for a freeze from before the load" frozen_before_loading
-on_kernel 6.12 disk_case "a holder is in reclaim" reclaiming_holder
+long disk_case "nobody is blamed for a freeze from before the load" frozen_before_loading
+long disk_case "a holder is in reclaim" reclaiming_holder
 on_kernel 7 disk_case "a real-time task starves a worker" starved_worker
 on_kernel 7 disk_case "ps is behind a writer, which is behind a slow reader" slow_reader
 # Under lockdep, most samples of the holder fall in lockdep's own functions.
