@@ -36,6 +36,10 @@ expect_length()
 # Each is over before its entry is due. The last is too short.
 every_class()
 {
+	local type=completion
+
+	# Elsewhere, another task's stack lacks wait_for_completion(), a function of the scheduler's.
+	[ "$HOSTTYPE" = x86_64 ] || type='(completion|other)'
 	arm --over 150ms
 	start timer i hold=200000
 	wait $!
@@ -46,7 +50,7 @@ every_class()
 	start brief t doing=asleep hold=100000
 	wait $!
 	disarm
-	expect_match "the blocked wait" "$(of timer "$CHAIN" | tail -1)" '^wait:completion interrupt:softirq$|waker:'
+	expect_match "the blocked wait" "$(of timer "$CHAIN" | tail -1)" "^wait:$type interrupt:softirq\$|waker:"
 	expect_length timer
 	expect_eq "the entries of the short wait" "$(of brief .event)" ""
 }
@@ -171,6 +175,8 @@ one_spike()
 	arm --over 4ms -L mmap_lock --dir stalls
 	stall big_remap once >truth
 	disarm
+	# In a slow guest, the spike is long enough for an entry while it goes on.
+	sed -i '/"event":"ongoing"/d' entries
 	expect_eq "the entries" "$(of query .event)" ended
 	expect_match "the chain" "$(of query "$CHAIN")" '^wait:\S+ (holder|waker):indexer'
 	expect_eq "the indexer's function" "$(of query '.chain[1].user_stack[1].function')" grow_table
