@@ -204,7 +204,9 @@ budget()
 	local lifetime asleep running queued lines
 
 	lockstat explain --json --output explained stall mixed_time >truth
-	read -r lifetime asleep running queued < <(awk '{ for (i = 1; i <= 4; i++) sum[i] += $i }
+	# From 6.12, schedstat may count the parent's one long sleep as a wait for a CPU.
+	read -r lifetime asleep running queued < <(awk '!$1 { $4 = 0 }
+		{ for (i = 1; i <= 4; i++) sum[i] += $i }
 		!$1 { sum[1] += $3 + $4 }
 		$1 > longest { longest = $1 }
 		END { printf "%.0f %.0f %.0f %.0f\n", sum[1] + longest, sum[2] + longest, sum[3], sum[4] }' truth)
