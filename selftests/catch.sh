@@ -59,7 +59,7 @@ spin_and_grace()
 {
 	afterwards sh -c "echo $(</sys/kernel/rcu_normal) >/sys/kernel/rcu_normal"
 	echo 1 >/sys/kernel/rcu_normal
-	lockstat catch --json --over 1ms -Y rcu traffic chain t doing=in_grace hold=1 >entries
+	lockstat catch --json --over 1ms -Y rcu traffic chain t doing=in_grace hold=1000 >entries
 	sed -i '/^pid=/d' entries
 	expect_eq "the grace period" "$(of traffic "$CHAIN")" "wait:rcu grace"
 
