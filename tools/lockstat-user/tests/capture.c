@@ -306,6 +306,17 @@ TEST(diff_compares_rates_across_a_reboot)
 		   "    +1.00 s    big_lock (mutex)  cat\n");
 }
 
+TEST(diff_says_which_capture_has_losses)
+{
+	add_sample();
+	profile.status.losses[LOCKCON_LOSS_DEPOT] = 3;
+	save("b");
+	CHECK(lockstat("diff a b -q"));
+	CHECK_COMPLAINT("B: events lost on the whole machine: depot=3");
+	CHECK(lockstat("diff b a -x,"));
+	CHECK_COMPLAINT("A: events lost on the whole machine: depot=3");
+}
+
 static void rename_lock(const char *name)
 {
 	free(profile.catalog.locks->name);

@@ -1,24 +1,41 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <stdint.h>
+#include <string.h>
 
 #include "query/diff.h"
 #include "verbs/show.h"
 #include "verbs/verbs.h"
 
+/* Standard error has no heading for each capture, so every line there begins with @title. */
+static void print_footer_aside(const char *title, const struct report *report, bool quiet)
+{
+	char *text;
+	size_t size;
+	FILE *out = must(open_memstream(&text, &size));
+
+	print_footer(out, report, quiet);
+	fclose(out);
+	for (char *line = strtok(text, "\n"); line; line = strtok(NULL, "\n"))
+		fprintf(stderr, "%s%s\n", title, line);
+	free(text);
+}
+
 static void print_diff(FILE *out, const struct report *reports, const struct table *table,
 		       const struct layout *layout)
 {
-	FILE *aside = for_scripts(layout) ? stderr : out;
-
 	layout->format->diff(out, reports, table, layout);
 	fflush(out);
 
 	for (enum side side = 0; side < NR_SIDES; side++) {
-		if (aside == out) {
-			fputs(side == BEFORE ? "\nA: " : "B: ", out);
-			print_about(out, &reports[side]);
+		const char *title = side == BEFORE ? "A: " : "B: ";
+
+		if (for_scripts(layout)) {
+			print_footer_aside(title, &reports[side], layout->quiet);
+			continue;
 		}
-		print_footer(aside, &reports[side], layout->quiet);
+		fprintf(out, side == BEFORE ? "\n%s" : "%s", title);
+		print_about(out, &reports[side]);
+		print_footer(out, &reports[side], false);
 	}
 }
 
