@@ -65,6 +65,39 @@ TEST(waits_with_one_root_are_one_stall)
 	entry_free(&entry);
 }
 
+static void look_at_holder(__u32 pid, __u64 time)
+{
+	struct lockcon_waiter2 *wait = zalloc(sizeof(*wait));
+	struct snapshot snapshot;
+
+	wait->flags = pid ? LOCKCON_WAITER_HOLDER | LOCKCON_WAITER_RUNNING : 0;
+	wait->key = waiter(1, 0x10);
+	wait->holder.pid = pid;
+	snapshot_init(&snapshot, &catalog, wait, 1);
+	incidents_take_look(&incidents, &snapshot, time);
+}
+
+TEST(an_ended_wait_has_the_chain_that_lasted_longest)
+{
+	struct incident *incident = notice(LOCKCON_NOTICE_PASSED, 1, 0x10, 100 * MS);
+	struct entry entry;
+
+	look_at_holder(7, 1100 * MS);
+	look_at_holder(8, 1300 * MS);
+	look_at_holder(8, 1400 * MS);
+	look_at_holder(9, 1980 * MS);
+	incident_describe(incident, &catalog, 0, 1985 * MS, &entry);
+	CHECK(entry.event == ENTRY_ONGOING && entry.chain[1].pid == 9);
+	entry_free(&entry);
+
+	/* The lock has been released, and the waiter has yet to run. */
+	look_at_holder(0, 1990 * MS);
+	notice(LOCKCON_NOTICE_ENDED, 1, 0x10, 1000 * MS);
+	incident_describe(incident, &catalog, 0, 2100 * MS, &entry);
+	CHECK(entry.nr_steps == 3 && entry.chain[1].pid == 8 && entry.seen_after == 400 * MS);
+	entry_free(&entry);
+}
+
 TEST(a_wait_whose_end_was_missed_does_not_go_on_for_ever)
 {
 	struct incident *incident = notice(LOCKCON_NOTICE_PASSED, 1, 0x10, 100 * MS);

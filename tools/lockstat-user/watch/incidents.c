@@ -63,6 +63,19 @@ static struct incident *incident_for(struct incidents *incidents, const struct v
 	return incident;
 }
 
+/*
+ * A chain is taken to last until a look shows another, or until the wait ends. The last chain is
+ * often a poor one: the end of one victim's wait causes a look just as the stall clears.
+ */
+static void end_cause(struct victim *victim, __u64 end)
+{
+	__u64 time = end - MIN(victim->first_seen, end);
+
+	if (victim->cause && time >= victim->longest.time)
+		victim->longest = (struct lasting_cause){ victim->cause, victim->seen, time };
+	victim->first_seen = end;
+}
+
 /* False if the latest look does not have the wait of @victim. */
 static bool find_cause(struct incidents *incidents, struct victim *victim)
 {
@@ -73,6 +86,8 @@ static bool find_cause(struct incidents *incidents, struct victim *victim)
 	cause = victim->incident && victim->incident->nameless ? 0 :
 		snapshot_cause(&incidents->look, &victim->key);
 	if (cause) {
+		if (cause != victim->cause)
+			end_cause(victim, incidents->looked);
 		victim->cause = cause;
 		victim->seen = incidents->looked;
 	}
@@ -120,6 +135,9 @@ static void end_victim(struct incidents *incidents, struct victim *victim, __u64
 	struct lockcon_counts counts = counts_of_one(length, victim->id.start + length);
 	struct incident *incident = victim->incident;
 
+	end_cause(victim, victim->id.start + length);
+	victim->cause = victim->longest.cause;
+	victim->seen = victim->longest.seen;
 	victim->ended = true;
 	victim->length = length;
 	victim->spin = spin;

@@ -24,8 +24,11 @@
  * @ended: the wait has
  * @length: once it has ended
  * @spin: likewise
- * @cause: the chain after the wait's own link, or 0
- * @seen: when the look was taken that gave @cause, or 0
+ * @cause: the chain after the wait's own link, or 0. It is the latest one until the wait ends, and
+ *	then the one that lasted longest.
+ * @seen: when the last look was taken that gave @cause, or 0
+ * @first_seen: when the looks began to give @cause
+ * @longest: of the earlier values of @cause and @seen, those that lasted for the longest @time
  * @absent: since when the looks have not had the wait, or 0
  */
 struct victim {
@@ -45,6 +48,12 @@ struct victim {
 	__u64 spin;
 	__u32 cause;
 	__u64 seen;
+	__u64 first_seen;
+	struct lasting_cause {
+		__u32 cause;
+		__u64 seen;
+		__u64 time;
+	} longest;
 	__u64 absent;
 };
 
