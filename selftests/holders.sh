@@ -303,8 +303,9 @@ long_queue()
 	note "the reader's peak: $(awk '$1 == "VmHWM:" { print $2 }' /proc/$explainer/status) KiB"
 	stop_reader $explainer
 	cat screen
-	grep -A3 -F '(pcpu-sem)' screen | grep -E '^ +holders +fsfreeze in '
-	grep -A3 -E '\((rwsem|rt-mutex)\)' screen | grep -E '^ +holders +mess in '
+	# Each lock has a paragraph.
+	awk -v RS= '/^[0-9]+\. super_block.s_writers /' screen | grep -E '^ +holders +fsfreeze in '
+	awk -v RS= '/^[0-9]+\. inode.i_rwsem /' screen | grep -E '^ +holders +mess in '
 	grep 'more tasks waited at once than had slots' screen
 }
 
