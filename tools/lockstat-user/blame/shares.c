@@ -7,6 +7,10 @@
 #include "util/array.h"
 #include "util/memory.h"
 
+/* In a profile with this many rows, a wait with more than MOST_PAIRS holders is pooled. */
+#define ROWS_BEFORE_POOLING	50000
+#define MOST_PAIRS		8
+
 static int by_holder(const void *left, const void *right)
 {
 	const struct share *a = left, *b = right;
@@ -193,14 +197,36 @@ struct row share_as_row(const struct share *share, enum row_sort sort, const str
 	return row;
 }
 
-/* Divides the figures of @waits among @shares, and adds a row for each holder to @profile. */
+static const struct share *largest_of(const struct shares *shares)
+{
+	const struct share *largest = shares->at;
+
+	for (const struct share *share = largest; share < shares->at + shares->nr; share++) {
+		if (share->counts.wait_total > largest->counts.wait_total)
+			largest = share;
+	}
+	return largest;
+}
+
+/*
+ * Divides the figures of @waits among @shares, and adds a row for each holder to @profile.
+ *
+ * Thousands of tasks that pass through a short queue would each add dozens of rows. So once
+ * @profile is large, a wait with many holders keeps its task only in its largest share's row.
+ */
 void shares_charge(struct shares *shares, const struct row *waits, struct profile *profile)
 {
+	const struct share *only_pair = NULL;
+
 	finish(shares, &waits->counts);
+	if (shares->nr > MOST_PAIRS && HASH_COUNT(profile->entries) >= ROWS_BEFORE_POOLING)
+		only_pair = largest_of(shares);
 	for (const struct share *share = shares->at; share < shares->at + shares->nr; share++) {
 		struct row row = share_as_row(share, ROW_BLAME, waits);
 
 		row.counts = share->counts;
+		if (only_pair && share != only_pair)
+			key_set_many_tasks(&row.key);
 		profile_add(profile, &row);
 	}
 }

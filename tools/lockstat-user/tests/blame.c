@@ -435,6 +435,41 @@ TEST(in_a_long_queue_the_blame_of_each_cgroup_adds_up_to_its_waits)
 	}
 }
 
+/* Each task waits through the holds of the AHEAD tasks before it, which is less than a crowd. */
+TEST(many_tasks_in_a_short_queue_take_few_rows_and_each_holder_gets_its_exact_time)
+{
+	enum { TASKS = 5000, AHEAD = 40, TURN = 1000, LATE = FIRST_IN_QUEUE + 4000 };
+	static __u64 held[FIRST_IN_QUEUE + TASKS];
+	unsigned int nr_pairs[2] = {};
+
+	for (__u64 i = 0, pid = FIRST_IN_QUEUE; i < TASKS; i++, pid++) {
+		struct lockcon_key2 key = KEY(.lock = LOCK, .pid = pid, .type = MUTEX,
+					     .comm = "queued");
+		__u64 began = i * TURN + TURN / 2, got = (i + AHEAD) * TURN + 1;
+
+		NOTE(got, pid, END, .type = MUTEX, .flags = WANTED, .lock = LOCK, .start = began,
+		     .key = key, .wait_total = got - began);
+		NOTE(began, pid, BEGIN, .type = MUTEX, .flags = WANTED, .lock = LOCK,
+		     .start = began);
+		NOTE(got + TURN - 1, pid, RELEASE, .type = MUTEX, .lock = LOCK, .key = key);
+	}
+	charged("-q");
+	for_each_in_hash(entry, profile.entries) {
+		const struct row *row = &entry->row;
+
+		if (row->sort != ROW_BLAME)
+			continue;
+		held[row->holder.pid] += row->counts.wait_total;
+		nr_pairs[0] += row->key.pid == FIRST_IN_QUEUE + 100;
+		nr_pairs[1] += row->key.pid == LATE;
+	}
+	CHECK(HASH_COUNT(profile.entries) < 50000 + 3 * TASKS);
+	CHECK(nr_pairs[0] == AHEAD && nr_pairs[1] == 1);
+	/* One waiter comes halfway through each hold, and each handover takes 1 ns. */
+	for (__u32 pid = FIRST_IN_QUEUE + 1; pid < FIRST_IN_QUEUE + TASKS - AHEAD; pid++)
+		CHECK(held[pid] == AHEAD * TURN - TURN / 2 + 1);
+}
+
 /* @nr_waits starve while @nr_holds of 10 ns each go by, and one of 5000 ns by task A. */
 static void starve(__u32 nr_waits, __u32 nr_holds, __u64 nr_callers)
 {
