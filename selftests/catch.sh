@@ -261,7 +261,7 @@ memory_of() { awk '/^RssAnon/ { sum += $2 } END { print sum }' "${@/%//status}";
 # Each process makes 20 of the waits, so that there are new names all the time.
 flat_memory()
 {
-	local stalls=${STALLS:-20000} kernel user told processes
+	local stalls=${STALLS:-20000} kernel user told dropped processes
 
 	arm --over 1ms -Y blocked -S traffic_pass_time
 	mapfile -t processes < <(echo "/proc/$reader"; pgrep -P "$reader" | sed 's|^|/proc/|')
@@ -273,12 +273,16 @@ flat_memory()
 	kernel=$(($(settled_memory) - kernel)) user=$(($(memory_of "${processes[@]}") - user))
 	disarm >/dev/null
 	told=$(jq -s 'map(select(.event == "ended" or .event == "left_out").contended) | add' entries)
+	dropped=$(jq -s 'map(.warning | strings | capture("(?<n>[0-9]+) notices of").n | tonumber) | add // 0' entries)
+	note "$dropped notices came too fast for the reader"
 	note "$told waits in $(wc -l <entries) entries: the kernel grew by $kernel KiB, and lockstat by $user"
 	expect_range "the kernel's growth in KiB" $((kernel + 65536)) 0 $((65536 + 2048))
 	expect_range "lockstat's" $((user + 65536)) 0 $((65536 + 8192))
-	# A task that is preempted just before its sleep sleeps for less.
 	stalls=$((stalls + stalls / 5))
-	expect_range "the waits" "$told" $((stalls * 98 / 100)) $stalls
+	expect_range "the notices dropped" "$dropped" 0 $((stalls / 2))
+	# A wait may be missing only if lockstat warned of a dropped notice, or if its task was
+	# preempted just before its sleep and so slept for less than the threshold.
+	expect_range "the waits" "$told" $((stalls * 98 / 100 - dropped)) $stalls
 }
 
 long_in_lockdep add_case "a blocked wait and a lock's, and not a short one" every_class
