@@ -108,15 +108,14 @@ static noinline void deliver(struct perf_event *event, u64 amount,
 			     const struct lockcon_frame *from)
 {
 	bool limited = lockcon_event_counter(event) == LOCKCON_COUNTER_ACQUIRES;
-	bool was_queued = wakeup_is_queued(event);
-	struct lockcon_frame caller = lockcon_caller(from);
+	bool was_queued = limited && wakeup_is_queued(event);
 	/* perf_tp_event() takes a list. The event's unused node makes a list of one. */
 	struct hlist_head head = { .first = &event->hlist_entry };
 	struct trace_entry record = {};
+	struct lockcon_frame caller;
 	struct pt_regs regs = {};
 	int rctx;
 
-	fill_regs(&regs, &caller);
 	rctx = !limited || may_wake() ? perf_swevent_get_recursion_context() : -EBUSY;
 	if (rctx < 0) {
 		/* No sample, but the count stays true. */
@@ -124,6 +123,8 @@ static noinline void deliver(struct perf_event *event, u64 amount,
 		lockcon_lose(LOCKCON_LOSS_SAMPLE);
 		return;
 	}
+	caller = lockcon_caller(from);
+	fill_regs(&regs, &caller);
 	/* perf_tp_event() releases the recursion context. */
 	perf_tp_event(0, amount, &record, sizeof(record), &regs, &head, rctx, NULL);
 
