@@ -166,12 +166,12 @@ hang_comes_first()
 }
 
 # A subshell takes the semaphore, makes the file "kept", and holds on until "over" exists.
-# This has a task wait behind that subshell for 1.5 s, and ends the recording.
+# This has a task wait behind that subshell for $1 seconds, or 1.5, and ends the recording.
 wait_behind_shell()
 {
 	await test -e kept
 	traffic hold semaphore hold=1 &
-	sleep 1.5
+	sleep "${1:-1.5}"
 	touch over
 	finish $!
 }
@@ -253,6 +253,7 @@ own_waits()
 }
 
 # Between its two entries in the journal, the holder switches far more often than a history holds.
+# Emulated under KASAN, a lap of its loop runs for 4 ms, so it must sleep well over that.
 many_switches()
 {
 	start_recording
@@ -260,10 +261,10 @@ many_switches()
 		echo hold keep >$RUN
 		: >kept
 		exec {never}<> <(:)
-		until [ -e over ]; do read -rt 0.004 -u $never || true; done
+		until [ -e over ]; do read -rt 0.015 -u $never || true; done
 		echo hold give >$RUN
 	) &
-	wait_behind_shell
+	wait_behind_shell 4
 	expect_chain '.lock.name == "traffic_semaphore"' 'holder:\S+ asleep'
 	jq -e '.stalls[] | select(.lock.name == "traffic_semaphore") |
 		.blame.unknown < 0.15 * .wait_total and .blame.asleep > 0.5 * .wait_total' explained
