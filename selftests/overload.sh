@@ -64,6 +64,8 @@ user_stacks()
 	jq -e .run.sampling.user_stacks_scaled report
 }
 
-long add_case "holders are scaled up from windows all over the run" holders
+# Lockdep slows the flood so much that the reader keeps up.
+long add_case_if '! has_lockdep' "a kernel without lockdep" \
+	"holders are scaled up from windows all over the run" holders
 long add_case "user stacks are scaled up from a random sample" user_stacks
 run_cases "$@"
