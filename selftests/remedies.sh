@@ -96,11 +96,30 @@ cpu_quota()
 	after creator throttled_lister $LIMITED/cgroup.procs
 }
 
+# The holder is in a timed delay, as it would be above memory.high, but for another reason.
+unknown_stall()
+{
+	local waiter
+
+	start_recording
+	start first ap
+	await is_parked
+	queue second a
+	waiter=$!
+	sleep 1
+	echo N >$PARKED
+	finish $waiter
+	expect_chain '.lock.name == "traffic_chain_a"' "holder:first wait:delay delay"
+	expect_remedies ""
+}
+
+add_case "a stall that is not a known one gets no remedy" unknown_stall
 disk_case "thaw the filesystem" thaw
 # Under lockdep, many calls are slow that wait for nothing.
 add_case_if '! has_lockdep' "a kernel without lockdep" "grow the descriptor table" descriptor_table
 disk_case "move the log off the busy disk" busy_disk
-add_case "raise memory.high" memory_high
+add_case_if 'grep -qw memory /sys/fs/cgroup/cgroup.controllers' "the memory controller" \
+	"raise memory.high" memory_high
 # From 6.18, a task is throttled only as it leaves the kernel.
 add_case_if 'kernel_before 6 18 && ! has_lockdep' "a kernel before 6.18, without lockdep" \
 	"raise cpu.max" cpu_quota
