@@ -33,8 +33,6 @@ static_assert(ARRAY_SIZE(sources) == LOCKCON_NR_SOURCES);
 
 /* While ftrace is switched off, their users go on without them. */
 #define OPTIONAL_SOURCES	(LOCKCON_WAIT_SOURCES & ~BIT(LOCKCON_SOURCE_CONTENTION))
-/* Attached again for each new user, in case kprobes were switched off for the first one. */
-#define REPEATED_SOURCES	(BIT(LOCKCON_SOURCE_THROTTLE) | BIT(LOCKCON_SOURCE_RETRIES))
 
 static DEFINE_MUTEX(users_mutex);	/* protects the variables down to halted */
 static unsigned int users[LOCKCON_NR_SOURCES];
@@ -131,7 +129,8 @@ int lockcon_sources_get(unsigned long set)
 
 	mutex_lock(&users_mutex);
 	for_each_set_bit(i, &set, LOCKCON_NR_SOURCES) {
-		attached &= ~(BIT(i) & REPEATED_SOURCES);
+		/* Attach these again, in case kprobes were switched off for their first user. */
+		attached &= ~(BIT(i) & LOCKCON_PLAIN_KPROBE_SOURCES);
 		err = attach(i);
 		if (err) {
 			put_locked(set & (BIT(i) - 1));

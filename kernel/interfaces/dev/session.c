@@ -109,6 +109,7 @@ int lockcon_session_start(struct lockcon_session *session, const struct lockcon_
 {
 	const struct lockcon_config *config = &start->config;
 	struct lockcon_recording *rec = &session->rec;
+	u64 asked_at = lockcon_now();
 	int err;
 
 	if (!lockcon_start_is_valid(start))
@@ -128,6 +129,9 @@ int lockcon_session_start(struct lockcon_session *session, const struct lockcon_
 
 	lockcon_filter_leave_out_helpers(&rec->filter, start->helpers);
 	session->switched_off = lockcon_sources_recheck();
+	/* If kprobes were off as these attached, nothing enables them when kprobes come back. */
+	session->switched_off |= lockcon_slowpaths_disarmed_since(asked_at) &
+				 LOCKCON_PLAIN_KPROBE_SOURCES;
 	lockcon_sources_read_losses(&session->losses_at_start);
 	lockcon_recording_start(rec);
 	session->state = SESSION_STARTED;

@@ -102,7 +102,7 @@ static bool spoils_stacks(enum lockcon_source source)
 
 static bool uses_kprobes(enum lockcon_source source)
 {
-	if (source == LOCKCON_SOURCE_RETRIES || source == LOCKCON_SOURCE_THROTTLE)
+	if (BIT(source) & LOCKCON_PLAIN_KPROBE_SOURCES)
 		return lockcon_sources(LOCKCON_AVAILABLE) & BIT(source);
 	return chosen[source] && chosen[source]->uses_kprobes;
 }
