@@ -160,6 +160,18 @@ loaded_with_kprobes_off()
 	expect_grace_counted
 }
 
+# lockcon last saw kprobes while they were off, but they are back before the run begins.
+run_after_kprobes_were_off()
+{
+	afterwards eval "echo 1 >$KPROBES"
+	echo 0 >$KPROBES
+	snapshot
+	set_param enable 0
+	echo 1 >$KPROBES
+	lockstat record -q -a true
+	lockstat report --json | jq -e '.run.sources | index("retries")'
+}
+
 # The same task waits before and after.
 return_unseen()
 {
@@ -218,6 +230,7 @@ add_case_if uses_kprobes kprobes "loaded while kprobes are off, it counts once t
 	loaded_with_kprobes_off
 add_case_if uses_kprobes kprobes "a run says that kprobes were off, with the counters off" \
 	kprobes_off_in_mid_run
+add_case_if uses_kprobes kprobes "a later run does not say so" run_after_kprobes_were_off
 add_case_if 'uses_kprobes && on_x86' "x86 and kprobes" "a return that was not seen is a loss" \
 	return_unseen
 run_cases "$@"

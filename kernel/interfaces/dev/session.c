@@ -109,7 +109,7 @@ int lockcon_session_start(struct lockcon_session *session, const struct lockcon_
 {
 	const struct lockcon_config *config = &start->config;
 	struct lockcon_recording *rec = &session->rec;
-	u64 asked_at = lockcon_now();
+	u64 asked_at;
 	int err;
 
 	if (!lockcon_start_is_valid(start))
@@ -119,6 +119,9 @@ int lockcon_session_start(struct lockcon_session *session, const struct lockcon_
 	if (!atomic_add_unless(&nr_recordings, 1, MAX_RECORDINGS))
 		return -EBUSY;
 
+	/* So that a switch of kprobes that is already over is not held against this run. */
+	lockcon_sources_recheck();
+	asked_at = lockcon_now();
 	err = lockcon_config_to_filter(&rec->filter, config, session->hidden) ?:
 	      (start->over ? fill_watch(session, start) : fill_recording(session, config)) ?:
 	      lockcon_sources_get(attached(session));

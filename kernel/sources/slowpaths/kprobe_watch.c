@@ -19,6 +19,7 @@
 
 static unsigned int users;
 static bool handler_ran;
+static bool were_off;	/* at the last check */
 
 static noinline __noclone void anchor(void)
 {
@@ -138,6 +139,7 @@ void lockcon_kprobe_watch_put(void)
 {
 	if (--users)
 		return;
+	were_off = false;
 	/*
 	 * Disarming can fail for lack of memory. unregister_kprobe() would then leave the canary
 	 * in the kernel's table. Keep such a canary for the next user.
@@ -152,7 +154,6 @@ enum lockcon_kprobes_state lockcon_kprobes_check(void)
 {
 	/* Through a pointer, so that the compiler assumes nothing of what anchor() touches. */
 	static void (*call)(void) = anchor;
-	static bool were_off;
 
 	if (!users)
 		return LOCKCON_KPROBES_ON;
