@@ -117,13 +117,11 @@ filtered()
 # Another tracer has put a trampoline where the return address was.
 beside_a_return_probe()
 {
-	local tracing=/sys/kernel/tracing
-
-	printf 'r:lockcon_test/%s %s\n' down down srcu synchronize_srcu >$tracing/kprobe_events
-	echo 1 >$tracing/events/lockcon_test/enable
+	printf 'r:lockcon_test/%s %s\n' down down srcu synchronize_srcu >$TRACING/kprobe_events
+	echo 1 >$TRACING/events/lockcon_test/enable
 	lockstat "${CSV[@]}" sh -c 'traffic wait semaphore count=3; traffic wait srcu count=4' >reply
-	echo 0 >$tracing/events/lockcon_test/enable
-	: >$tracing/kprobe_events
+	echo 0 >$TRACING/events/lockcon_test/enable
+	: >$TRACING/kprobe_events
 	expect_waits ', semaphore, traffic_wait_semaphore\+' 3
 	expect_waits ', srcu, traffic_wait_srcu\+' 4
 }
@@ -265,9 +263,9 @@ add_case "-S matches the direct caller" filtered -S traffic_wait_semaphore semap
 add_case "-S matches a frame deeper than is shown" filtered -S ksys_write semaphore rwsem_read srcu
 add_case "-Y takes types" filtered -Y "SRCU, $(way_type rwsem_read)" srcu rwsem_read
 add_case "-L takes names" filtered -L traffic_srcu,traffic_semaphore srcu semaphore
-[ ! -e /sys/kernel/tracing/kprobe_events ] ||
-	add_case "callers are right beside another return probe" beside_a_return_probe
-add_case_if "[ -e /sys/kernel/btf/vmlinux ] && [ -e $TRACING/kprobe_events ] && ! has_lockdep" \
+add_case_if has_kprobes kprobes "callers are right beside another return probe" \
+	beside_a_return_probe
+add_case_if "[ -e /sys/kernel/btf/vmlinux ] && has_kprobes && ! has_lockdep" \
 	"BTF, BPF tracing and no lockdep" \
 	"callers are right beside BPF programs on the lock functions' exits" beside_bpf
 add_case "a wait that ends with the run is not lost" ends_with_the_run

@@ -304,7 +304,7 @@ add_case_if '! is_rt' "a kernel without PREEMPT_RT" "readers behind a queued wri
 add_case_if '! is_rt && ! has_lockdep' "neither PREEMPT_RT nor lockdep" \
 	"the taker is blamed, and not the releaser" released_by_another
 add_case "a hang comes first" hang_comes_first
-add_case_if "! kernel_before 6 18 || [ -e $TRACING/kprobe_events ]" "kprobes" \
+add_case_if "! kernel_before 6 18 || has_kprobes" "kprobes" \
 	"a holder is throttled by a quota above its cgroup" quota
 add_case "the budget agrees with schedstat" budget
 add_case "the budget's line for locks" budget_line locks total_hi \

@@ -230,7 +230,8 @@ add_case_if uses_kprobes kprobes "loaded while kprobes are off, it counts once t
 	loaded_with_kprobes_off
 add_case_if uses_kprobes kprobes "a run says that kprobes were off, with the counters off" \
 	kprobes_off_in_mid_run
-add_case_if uses_kprobes kprobes "a later run does not say so" run_after_kprobes_were_off
+add_case_if uses_kprobes kprobes "a run that starts once kprobes are back reports no gap" \
+	run_after_kprobes_were_off
 add_case_if 'uses_kprobes && on_x86' "x86 and kprobes" "a return that was not seen is a loss" \
 	return_unseen
 run_cases "$@"

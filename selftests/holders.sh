@@ -330,7 +330,7 @@ for state in running asleep in_io in_lock in_grace; do
 	add_case "a holder that is $state" doing $state
 done
 add_case "a holder that is preempted" starved preempted time_preempted beside_hogs
-if ! kernel_before 6 18 || [ -e /sys/kernel/tracing/kprobe_events ]; then
+if ! kernel_before 6 18 || has_kprobes; then
 	add_case "a holder that is throttled" starved throttled time_throttled under_quota
 	# Later kernels throttle a task only on its way out of the kernel.
 	! kernel_before 6 18 || long add_case "a throttled cgroup lists a directory" noisy_neighbour

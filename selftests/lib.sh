@@ -39,6 +39,7 @@ is_rt() { [ -e /sys/kernel/realtime ]; }
 kernel_has_patch() { [ -e /proc/self/lockstat ]; }
 is_builtin() { is_loaded && [ ! -e /sys/module/lockcon/initstate ]; }
 has_lockdep() { [ -e /proc/lockdep ]; }
+has_kprobes() { [ -e $TRACING/kprobe_events ]; }
 is_loaded() { [ -d /sys/module/lockcon ]; }
 
 # kernel_before MAJOR MINOR

@@ -121,6 +121,6 @@ disk_case "move the log off the busy disk" busy_disk
 add_case_if 'grep -qw memory /sys/fs/cgroup/cgroup.controllers' "the memory controller" \
 	"raise memory.high" memory_high
 # From 6.18, a task is throttled only as it leaves the kernel.
-add_case_if "kernel_before 6 18 && ! has_lockdep && [ -e $TRACING/kprobe_events ]" \
+add_case_if "kernel_before 6 18 && ! has_lockdep && has_kprobes" \
 	"a kernel before 6.18, with kprobes and without lockdep" "raise cpu.max" cpu_quota
 run_cases "$@"

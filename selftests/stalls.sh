@@ -196,7 +196,7 @@ on_kernel() { if [[ $(uname -r) == "$1".* ]]; then "${@:2}"; else long "${@:2}";
 # Under lockdep, half of the slow calls' time goes to running and to waiting for a CPU.
 on_kernel 6.1 add_case_if '! has_lockdep' "a kernel without lockdep" \
 	"a descriptor table doubles" descriptor_table
-on_kernel 6.1 add_case_if "[ -e $TRACING/kprobe_events ]" kprobes \
+on_kernel 6.1 add_case_if has_kprobes kprobes \
 	"a scraper retries rtnl_trylock()" rtnl_retries
 on_kernel 6.1 disk_case "a log's write waits for the journal" busy_journal
 on_kernel 6.12 disk_case "an inode's lock, a folio's lock, and writeback" stable_page

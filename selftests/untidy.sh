@@ -270,7 +270,7 @@ cgroups_and_mounts()
 	look_at_parked 1
 }
 
-has_tracers() { [ -e $TRACING/kprobe_events ] && [ -e $TRACING/set_graph_function ]; }
+has_tracers() { has_kprobes && [ -e $TRACING/set_graph_function ]; }
 
 stop_tracers()
 {
