@@ -40,8 +40,24 @@ faults()
 	unload
 }
 
+# spare FUNCTION: the slab allocations that FUNCTION makes itself do not fail.
+spare()
+{
+	local start end
+
+	read -r start end < <(awk -v name="$1" \
+		'start { print start, $1; exit } $3 == name { start = $1 }' /proc/kallsyms)
+	afterwards eval "echo 0 | tee $DEBUG/failslab/reject-{start,end}"
+	# The allocator's own frames come first.
+	echo 5 >$DEBUG/failslab/stacktrace-depth
+	echo "0x$start" >$DEBUG/failslab/reject-start
+	echo "0x$end" >$DEBUG/failslab/reject-end
+}
+
 loading()
 {
+	# The error path of this function can crash, whichever driver called it: see safety.rst.
+	spare perf_pmu_register
 	strip -g -R .BTF -o lockcon.ko "$MODULE"
 	STRIDE=${LOAD_STRIDE:-10} faults load lockcon.ko
 }
