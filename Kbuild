@@ -50,6 +50,7 @@ endif
 lockcon-top := $(if $(wildcard $(src)/VERSION),$(src),$(srctree)/$(src))
 
 ccflags-y += -I$(lockcon-top)/kernel -I$(lockcon-top)/include/uapi
+ccflags-y += -include $(lockcon-top)/kernel/compat.h
 ccflags-y += -DLOCKCON_VERSION='"$(shell cat $(lockcon-top)/VERSION)"'
 
 # Features for kernel/compat.h. Distributions backport, so versions would mislead.
@@ -66,6 +67,11 @@ endif
 endif
 ifneq ($(call lockcon-has,contention_begin,trace/events/lock.h),y)
 $(error this kernel has no lock contention tracepoints: lockcon needs Linux 6.1 or later)
+endif
+# Before 9.3, whose release code is 2307, the header has the tracepoints but the locks do not.
+ifneq ($(shell grep -sE 'RHEL_RELEASE_CODE (2[0-2]..|230[0-6])$$' \
+	       $(objtree)/include/generated/uapi/linux/version.h),)
+$(error this kernel's locks do not report contention: lockcon needs Enterprise Linux 9.3 or later)
 endif
 ccflags-$(call lockcon-has,perf_event_pmu_context,linux/perf_event.h) += -DHAVE_PERF_PMU_CONTEXT
 ccflags-$(call lockcon-has,ftrace_regs_get_argument,linux/ftrace.h linux/ftrace_regs.h) += \

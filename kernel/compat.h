@@ -1,11 +1,18 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Every difference between the kernel versions that lockcon runs on. Kbuild probes them. */
+/*
+ * Every difference between the kernel versions that lockcon runs on. Kbuild probes them, and
+ * includes this header ahead of each source file, so that no file can do without it by mistake.
+ */
 #ifndef LOCKCON_COMPAT_H
 #define LOCKCON_COMPAT_H
 
-#include <linux/ftrace.h>
-#include <linux/perf_event.h>
+/* Some headers of Enterprise Linux 9 use BUG_ON() without including this one. */
+#include <linux/bug.h>
+#include <linux/sched.h>
 #include <linux/stacktrace.h>
+#ifdef CONFIG_ARM64
+#include <asm/pointer_auth.h>
+#endif
 
 #ifndef __uninitialized
 #define __uninitialized
@@ -34,7 +41,7 @@
 #define LOCKCON_MAY_UNWIND_RUNNABLE	true
 #endif
 
-/* 6.1 does not export stack_trace_save_tsk(). Only x86 can do without. */
+/* Older kernels do not export stack_trace_save_tsk(). Only x86 can do without. */
 #ifdef HAVE_STACK_TRACE_SAVE_TSK
 #define LOCKCON_HAS_TASK_STACKS		true
 #else

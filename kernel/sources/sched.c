@@ -5,7 +5,6 @@
  */
 #include <linux/sched.h>
 
-#include "compat.h"
 #include "probe/sched.h"
 #include "sources/queue_id.h"
 #include "sources/source.h"

@@ -2,7 +2,6 @@
 /* The source of a holder's throttling: kprobes on the scheduler's bandwidth control. */
 #include <linux/kprobes.h>
 
-#include "compat.h"
 #include "lib/naming/percpu_area.h"
 #include "probe/sched.h"
 #include "sources/queue_id.h"

@@ -8,8 +8,8 @@
  */
 #include <linux/bitfield.h>
 #include <linux/module.h>
+#include <linux/perf_event.h>
 
-#include "compat.h"
 #include "interfaces/access.h"
 #include "interfaces/perf/pmu.h"
 #include "probe/acquire.h"

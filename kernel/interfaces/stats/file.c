@@ -7,7 +7,6 @@
 #include <linux/sizes.h>
 #include <linux/slab.h>
 
-#include "compat.h"
 #include "core/backend.h"
 #include "core/tracker.h"
 #include "interfaces/access.h"

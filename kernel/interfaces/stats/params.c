@@ -3,7 +3,6 @@
 #include <linux/module.h>
 #include <linux/mutex.h>
 
-#include "compat.h"
 #include "interfaces/access.h"
 #include "interfaces/stats/collect.h"
 #include "interfaces/stats/params.h"

@@ -11,7 +11,6 @@
 #include <linux/dcache.h>
 #include <linux/fs.h>
 
-#include "compat.h"
 #include "lib/objects/path.h"
 #include "lib/objects/peek.h"
 

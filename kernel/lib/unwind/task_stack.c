@@ -20,7 +20,6 @@
 #include <asm/pointer_auth.h>
 #endif
 
-#include "compat.h"
 #include "lib/naming/symbol.h"
 #include "lib/unwind/frame_class.h"
 #include "lib/unwind/task_stack.h"

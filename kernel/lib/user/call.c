@@ -9,8 +9,8 @@
 #include <linux/lockcon.h>
 #include <linux/sched/task_stack.h>
 #include <asm/syscall.h>
-#ifdef CONFIG_ARM64
-#include <asm/pointer_auth.h>
+#ifdef CONFIG_X86
+#include <asm/trapnr.h>
 #endif
 
 #include "lib/naming/symbol.h"

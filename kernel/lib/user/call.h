@@ -4,8 +4,6 @@
 
 #include <linux/sched.h>
 
-#include "compat.h"
-
 /* Whether @task runs a program, and so has user registers. */
 static inline bool lockcon_is_user_task(const struct task_struct *task)
 {

@@ -12,6 +12,8 @@
  * is at least 1/WEIGHT as long as the backlog. A stream of like waits thus gets 50 copies a
  * second, and never keeps out a wait that is 2.5 ms longer than those.
  */
+#include <linux/mm.h>
+#include <linux/pid.h>
 #include <linux/sched/task_stack.h>
 #include <linux/slab.h>
 #include <linux/uaccess.h>

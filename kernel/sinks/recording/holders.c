@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Hands the events from which holders are worked out to each recording that keeps a journal. */
-#include "compat.h"
 #include "sinks/recording/details.h"
 #include "sinks/recording/holders.h"
 #include "sinks/recording/journal.h"

@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Hands each wait to the recordings that want it, under the key that each has chosen. */
-#include "compat.h"
 #include "core/tracker.h"
 #include "lib/naming/place.h"
 #include "lib/store/depot.h"

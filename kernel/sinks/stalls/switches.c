@@ -3,7 +3,6 @@
  * Sends each scheduler event to the journals, or for a brief journal to the task's history.
  * Idle tasks are left out, since an idle task holds a lock only while it runs.
  */
-#include "compat.h"
 #include "core/task_slot.h"
 #include "core/task_state.h"
 #include "sinks/recording/journal.h"

@@ -2,7 +2,6 @@
 /* The tables behind the always-on counters, and the rarer part of what the probes do to them. */
 #include <linux/bitmap.h>
 
-#include "compat.h"
 #include "core/backend.h"
 #include "lib/naming/role.h"
 #include "sinks/stats/count.h"

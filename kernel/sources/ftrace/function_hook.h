@@ -2,9 +2,9 @@
 #ifndef LOCKCON_SOURCES_FTRACE_FUNCTION_HOOK_H
 #define LOCKCON_SOURCES_FTRACE_FUNCTION_HOOK_H
 
+#include <linux/ftrace.h>
 #include <linux/lockcon.h>
 
-#include "compat.h"
 #include "lib/unwind/frame.h"
 
 #if defined(CONFIG_DYNAMIC_FTRACE_WITH_ARGS) || defined(CONFIG_DYNAMIC_FTRACE_WITH_REGS)

@@ -13,6 +13,7 @@
  */
 #include <linux/cache.h>
 #include <linux/errno.h>
+#include <linux/slab.h>
 #include <linux/string.h>
 #include <asm/text-patching.h>
 
@@ -123,6 +124,28 @@ static int follow_jump(struct search *search, const struct lockcon_exit *jump, b
 	return fn(jump, arg);
 }
 
+static int search_parts(struct search *search, lockcon_exit_fn *fn, void *arg)
+{
+	unsigned int i;
+	int err = 0;
+
+	for (i = 0; !err && i < search->nr; i++) {
+		const u8 *code = (u8 *)search->parts[i].start, *end = code + search->parts[i].size;
+
+		for (; !err && code < end; code++) {
+			struct lockcon_exit exit = { .address = (unsigned long)code };
+			bool near;
+
+			exit.target = jump_target(code, end - code, &near);
+			if (exit.target)
+				err = follow_jump(search, &exit, near, fn, arg);
+			else if (*code == RET_INSN_OPCODE)
+				err = fn(&exit, arg);
+		}
+	}
+	return err;
+}
+
 /**
  * lockcon_find_exits - find where the calls of a function may end
  * @function: its address, in the kernel's own text, which is never freed
@@ -133,27 +156,13 @@ static int follow_jump(struct search *search, const struct lockcon_exit *jump, b
  */
 int lockcon_find_exits(unsigned long function, lockcon_exit_fn *fn, void *arg)
 {
-	struct search search = {};
-	unsigned int i;
-	int err;
+	struct search *search = kzalloc(sizeof(*search), GFP_KERNEL);
+	int err = -EINVAL;
 
-	if (!lockcon_symbol_find(function, &search.sym) || search.sym.in_module)
-		return -EINVAL;
-	err = add_part(&search, function);
-
-	for (i = 0; !err && i < search.nr; i++) {
-		const u8 *code = (u8 *)search.parts[i].start, *end = code + search.parts[i].size;
-
-		for (; !err && code < end; code++) {
-			struct lockcon_exit exit = { .address = (unsigned long)code };
-			bool near;
-
-			exit.target = jump_target(code, end - code, &near);
-			if (exit.target)
-				err = follow_jump(&search, &exit, near, fn, arg);
-			else if (*code == RET_INSN_OPCODE)
-				err = fn(&exit, arg);
-		}
-	}
+	if (!search)
+		return -ENOMEM;
+	if (lockcon_symbol_find(function, &search->sym) && !search->sym.in_module)
+		err = add_part(search, function) ?: search_parts(search, fn, arg);
+	kfree(search);
 	return err;
 }

@@ -8,7 +8,6 @@
  * would lose the caller. Each source therefore takes the first method that this
  * kernel offers, and return probes come last.
  */
-#include "compat.h"
 #include "core/tracker.h"
 #include "lib/naming/symbol.h"
 #include "sources/slowpaths/kprobe_watch.h"
