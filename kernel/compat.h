@@ -28,7 +28,7 @@
 #endif
 
 /* Before 6.7, all CPUs take a return probe's instances from one list. */
-#if defined(HAVE_KRETPROBE_OBJPOOL) || defined(LOCKCON_USE_PATCH)
+#ifdef HAVE_KRETPROBE_OBJPOOL
 #define LOCKCON_RETURN_HOOKS_SCALE	true
 #else
 #define LOCKCON_RETURN_HOOKS_SCALE	false

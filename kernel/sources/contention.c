@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The source of waits: the lock:contention_begin and contention_end tracepoints. */
 #include <linux/mutex.h>
+#include <linux/spinlock.h>
 #include <trace/events/lock.h>
 
 #include "core/loss.h"
@@ -61,9 +62,47 @@ static struct lockcon_tracepoint tracepoints[] = {
 	{}
 };
 
+static arch_spinlock_t trial_lock = __ARCH_SPIN_LOCK_UNLOCKED;
+static bool traces_spinlocks;	/* written only at load */
+
+static void on_trial(void *unused, void *lock, unsigned int flags)
+{
+	if (lock == &trial_lock)
+		traces_spinlocks = true;
+}
+
+/*
+ * An x86 guest without paravirtual spinlocks spins in virt_spin_lock(), which has no tracepoint.
+ * The key that selects it is not exported. So enter the slow path as a waiter that has seen a
+ * queue, and see whether the tracepoint fires. The lock is in fact free, and is taken at once.
+ */
+static int try_spinlock(void)
+{
+	struct lockcon_tracepoint trial[] = { { "contention_begin", on_trial }, {} };
+	int err;
+
+	lockcon_tracepoints_find(trial);
+	err = lockcon_tracepoints_attach(trial);
+	if (err)
+		return err;
+	preempt_disable();
+	queued_spin_lock_slowpath(&trial_lock, _Q_TAIL_MASK);
+	preempt_enable();
+	lockcon_tracepoints_detach(trial);
+	return 0;
+}
+
+/* Whether a spinlock's queued waiters reach the tracepoint on this machine. */
+bool lockcon_contention_has_spinlocks(void)
+{
+	return traces_spinlocks;
+}
+
 static int contention_init(enum lockcon_source source)
 {
-	return lockcon_tracepoints_find(tracepoints) ? LOCKCON_AVAILABLE : LOCKCON_UNAVAILABLE;
+	if (!lockcon_tracepoints_find(tracepoints))
+		return LOCKCON_UNAVAILABLE;
+	return try_spinlock() ?: LOCKCON_AVAILABLE;
 }
 
 static int contention_attach(enum lockcon_source source)

@@ -48,6 +48,16 @@ unsigned long lockcon_sources(enum lockcon_support support)
 	return by_support[support];
 }
 
+/* The types of wait that the sources in @set measure, a bit for each. The rest would read 0. */
+u32 lockcon_sources_types(unsigned long set)
+{
+	u32 types = set & BIT(LOCKCON_SOURCE_CONTENTION) ? ~LOCKCON_GRACE_TYPES : 0;
+
+	if (!(set & BIT(LOCKCON_SOURCE_SPINLOCK)) && !lockcon_contention_has_spinlocks())
+		types &= ~BIT(LOCKCON_TYPE_SPINLOCK);
+	return set & BIT(LOCKCON_SOURCE_RCU) ? types | lockcon_slowpaths_grace_types() : types;
+}
+
 static int attach(enum lockcon_source source)
 {
 	const struct lockcon_source_ops *ops = sources[source];

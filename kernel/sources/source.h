@@ -83,6 +83,7 @@ static inline bool lockcon_unlocks_inline(enum lockcon_type type)
 	       IS_ENABLED(CONFIG_INLINE_READ_UNLOCK);
 }
 
+bool lockcon_contention_has_spinlocks(void);
 u32 lockcon_acquires_types(void);
 u32 lockcon_slowpaths_grace_types(void);
 u64 lockcon_slowpaths_missed(void);
@@ -91,6 +92,7 @@ unsigned long lockcon_slowpaths_check_kprobes(void);
 unsigned long lockcon_slowpaths_disarmed_since(u64 start);
 
 unsigned long lockcon_sources(enum lockcon_support support);
+u32 lockcon_sources_types(unsigned long set);
 int lockcon_sources_get(unsigned long set);
 void lockcon_sources_put(unsigned long set);
 unsigned long lockcon_sources_recheck(void);

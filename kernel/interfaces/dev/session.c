@@ -176,6 +176,9 @@ int lockcon_session_status(struct lockcon_session *session, struct lockcon_statu
 	if (session->state == SESSION_STARTED)
 		lockcon_sources_read_losses(&losses);
 
+	/* A watch may go without this source, which matters where it alone sees spinlocks. */
+	if (!(lockcon_sources_types(status.sources) & BIT(LOCKCON_TYPE_SPINLOCK)))
+		status.unavailable |= BIT(LOCKCON_SOURCE_SPINLOCK);
 	status.duration = lockcon_elapsed(session->rec.start,
 					  min(session->rec.stop, lockcon_now()));
 	for (i = 0; i < LOCKCON_NR_LOSSES; i++)

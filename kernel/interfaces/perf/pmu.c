@@ -115,7 +115,7 @@ static unsigned long types_of(const struct perf_event *event, u32 kinds)
 			types |= BIT(type);
 	if (counts_acquires(event))
 		return types & lockcon_acquires_types();
-	return types & (~LOCKCON_GRACE_TYPES | lockcon_slowpaths_grace_types());
+	return types & lockcon_sources_types(sources_of(event));
 }
 
 /*
@@ -149,9 +149,10 @@ static int get_sources(struct perf_event *event)
 
 	if (err)
 		return err;
-	/* With ftrace or kprobes switched off, grace periods could only read 0. */
-	if (event->hw.config & LOCKCON_GRACE_TYPES &&
-	    lockcon_sources_recheck() & BIT(LOCKCON_SOURCE_RCU)) {
+	/* With ftrace or kprobes switched off, some types could only read 0. */
+	if (!counts_acquires(event) &&
+	    !(event->hw.config &
+	      lockcon_sources_types(sources_of(event) & ~lockcon_sources_recheck()))) {
 		lockcon_sources_put(sources_of(event));
 		return -ENETDOWN;
 	}

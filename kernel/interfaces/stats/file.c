@@ -13,6 +13,7 @@
 #include "interfaces/stats/collect.h"
 #include "interfaces/stats/file.h"
 #include "lib/naming/lock_name.h"
+#include "lib/naming/slab_object.h"
 #include "sinks/stats/long_waits.h"
 #include "sources/source.h"
 
@@ -41,9 +42,7 @@ static void show_figure(struct seq_file *m, bool known, u64 value)
 /* Whether waits of any of @types have been counted at some time since the last reset. */
 static bool is_measured(const struct lockcon_stats *stats, u32 types)
 {
-	u32 grace = stats->measured & BIT(LOCKCON_SOURCE_RCU) ? lockcon_slowpaths_grace_types() : 0;
-
-	return types & (LOCK_TYPES | grace);
+	return types & lockcon_sources_types(stats->measured);
 }
 
 /* Ends a line. @types are those that @counts are about, a bit for each. */
@@ -105,6 +104,10 @@ static void show_gaps(struct seq_file *m)
 		seq_puts(m, "lacks data_symbols\n");
 	if (!LOCKCON_HAS_TASK_STACKS)
 		seq_puts(m, "lacks task_stacks\n");
+	if (!lockcon_contention_has_spinlocks())
+		seq_puts(m, "lacks spinlock_tracepoint\n");
+	if (!lockcon_slab_layout_is_known())
+		seq_puts(m, "lacks slab_layout\n");
 }
 
 static void show_total(struct seq_file *m, const struct lockcon_stats *stats, const char *name,
@@ -166,7 +169,7 @@ static void show_long_waits(struct seq_file *m, const struct lockcon_stats *stat
 
 	seq_puts(m, "# long_total of " THRESHOLDS "\n");
 	seq_puts(m, "long_total locks");
-	show_over(m, true, &locks);
+	show_over(m, is_measured(stats, LOCK_TYPES), &locks);
 	seq_puts(m, "long_total grace");
 	show_over(m, is_measured(stats, LOCKCON_GRACE_TYPES), &grace);
 }

@@ -3,14 +3,19 @@
 #include <linux/module.h>
 #include <linux/mutex.h>
 
+#include "core/backend.h"
 #include "interfaces/access.h"
 #include "interfaces/stats/collect.h"
 #include "interfaces/stats/params.h"
 #include "sources/source.h"
 
+/* On arm64, each kprobe is an exception, and a return probe takes another with the lock held. */
+#define SILENT_WAITS_ARE_CHEAP	(LOCKCON_PATCHED || \
+				 (IS_ENABLED(CONFIG_X86) && LOCKCON_RETURN_HOOKS_SCALE))
+
 static DEFINE_MUTEX(params_mutex);	/* protects all of the below */
 static bool enable = true;
-static bool silent_waits = LOCKCON_RETURN_HOOKS_SCALE;
+static bool silent_waits = SILENT_WAITS_ARE_CHEAP;
 static bool return_probes;
 static bool acquires;
 /* Parameters can be written before the module's init, and after its exit. */
@@ -22,7 +27,7 @@ static unsigned long unwelcome_sources(void)
 	if (return_probes)
 		return 0;
 	/* On kernels where silent_waits is off by default, setting it accepts its return probes. */
-	if (!LOCKCON_RETURN_HOOKS_SCALE)
+	if (!SILENT_WAITS_ARE_CHEAP)
 		return lockcon_slowpaths_intrusive() & ~LOCKCON_SILENT_SOURCES;
 	return lockcon_slowpaths_intrusive();
 }
@@ -71,7 +76,7 @@ static const struct kernel_param_ops switch_ops = {
 module_param_cb(enable, &switch_ops, &enable, 0644);
 MODULE_PARM_DESC(enable, "Keep the always-on counters (default 1)");
 module_param_cb(silent_waits, &switch_ops, &silent_waits, 0644);
-MODULE_PARM_DESC(silent_waits, "Include the waits that no tracepoint reports (default 1 from 6.7)");
+MODULE_PARM_DESC(silent_waits, "Include the waits that no tracepoint reports (default 1 on x86 from 6.7)");
 module_param_cb(return_probes, &switch_ops, &return_probes, 0644);
 MODULE_PARM_DESC(return_probes, "Include the waits whose hooks hide a caller from stack dumps (default 0)");
 module_param_cb(acquires, &switch_ops, &acquires, 0644);

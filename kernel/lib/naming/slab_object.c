@@ -90,6 +90,12 @@ bool lockcon_slab_object_find(const void *lock, union lockcon_slab_object *objec
 	return lease ? find_in_slab(lock, object, lease) : find_in_slab(lock, object, NULL);
 }
 
+/* If not, no lock in a slab has a place or an object. */
+bool lockcon_slab_layout_is_known(void)
+{
+	return offsets.known;
+}
+
 static bool __init is_sample_name(const char *text)
 {
 	char c;

@@ -19,6 +19,7 @@ union lockcon_slab_object {
 
 bool lockcon_slab_object_find(const void *lock, union lockcon_slab_object *object,
 			      const struct lockcon_lease *lease);
+bool lockcon_slab_layout_is_known(void);
 void lockcon_slab_layout_init(void);
 
 #endif /* LOCKCON_NAMING_SLAB_OBJECT_H */
