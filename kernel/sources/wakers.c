@@ -36,11 +36,16 @@ static void on_timer(void *unused, struct hrtimer *timer)
 /*
  * A disk is not freed while its queue has I/O in flight. A request that a driver has made by itself
  * has no bio, or else a bio with no device.
+ *
+ * NVMe multipath points a bio at the hidden disk of one path, which users cannot look up. It
+ * reports the completion on the visible disk's queue first, and then on the path's.
  */
 static void on_bio_done(void *unused, struct request_queue *queue, struct bio *bio)
 {
-	if (bio && bio->bi_bdev)
-		lockcon_probe_io_done(disk_devt(bio->bi_bdev->bd_disk));
+	struct gendisk *disk = bio && bio->bi_bdev ? queue->disk : NULL;
+
+	if (disk && !(disk->flags & GENHD_FL_HIDDEN))
+		lockcon_probe_io_done(disk_devt(disk));
 }
 
 static void on_request_done(void *unused, struct request *request, blk_status_t error,

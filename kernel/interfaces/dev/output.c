@@ -51,8 +51,10 @@ int lockcon_output_put(struct lockcon_output *out, void *record)
 	unsigned long failed;
 	unsigned int i;
 
-	for (i = 0; i < shape->nr_keys; i++)
+	for (i = 0; i < shape->nr_keys; i++) {
 		lockcon_hide_key(out->hidden, &keys[i]);
+		lockcon_pad_name(keys[i].comm, sizeof(keys[i].comm));
+	}
 
 	if (out->key_size == sizeof(*keys)) {
 		failed = copy_to_user(out->next, record, min_t(size_t, size, out->record_size));

@@ -1,9 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Symbols by address. Modules are offered kallsyms only as formatted text. */
 #include <linux/kernel.h>
+#include <linux/module.h>
 #include <linux/preempt.h>
+#include <linux/rculist.h>
 #include <linux/sizes.h>
 #include <linux/string.h>
+#include <linux/uaccess.h>
 
 #include "lib/naming/symbol.h"
 
@@ -31,3 +34,32 @@ bool lockcon_symbol_find(unsigned long address, struct lockcon_ksym *sym)
 	 */
 	return !sym->in_module || sym->offset < min_t(unsigned long, sym->size, SZ_64M);
 }
+
+#ifdef MODULE
+
+/*
+ * Whether a module that is loaded now has @address. The kernel exports neither such a test nor the
+ * head of its list of modules, but lockcon is on that list, which is a ring. Needs preemption off:
+ * a module is freed only a grace period after it has left the list.
+ */
+bool lockcon_is_module_address(unsigned long address)
+{
+	struct module *mod, *self;
+
+	list_for_each_entry_rcu(mod, &THIS_MODULE->list, list, !preemptible()) {
+		/* The head is in no module, and so has no pointer back to one beside it. */
+		if (!get_kernel_nofault(self, &mod->mkobj.mod) && self == mod &&
+		    within_module(address, mod))
+			return true;
+	}
+	return within_module(address, THIS_MODULE);
+}
+
+#else
+
+bool lockcon_is_module_address(unsigned long address)
+{
+	return is_module_address(address);
+}
+
+#endif

@@ -13,5 +13,6 @@ struct lockcon_ksym {
 };
 
 bool lockcon_symbol_find(unsigned long address, struct lockcon_ksym *sym);
+bool lockcon_is_module_address(unsigned long address);
 
 #endif /* LOCKCON_NAMING_SYMBOL_H */

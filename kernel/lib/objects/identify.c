@@ -43,6 +43,12 @@ static bool take_inode(struct lockcon_found *found, const struct inode *inode)
 	return true;
 }
 
+/* OpenZFS calls its inodes znodes. */
+static bool is_inode_cache(const char *name)
+{
+	return strstr(name, "inode") || strstr(name, "znode") || !strcmp(name, "bdev_cache");
+}
+
 /* A filesystem puts the inode anywhere in a structure of its own, whose locks are the file's. */
 static bool take_inode_within(struct lockcon_found *found, const unsigned long *object)
 {
@@ -52,7 +58,7 @@ static bool take_inode_within(struct lockcon_found *found, const unsigned long *
 
 	/* In another cache, a page that once held inodes may still have their remains. */
 	if (slab->size < sizeof(struct inode) || slab->size >= LARGEST_INODE ||
-	    (!strstr(slab->cache, "inode") && strcmp(slab->cache, "bdev_cache")))
+	    !is_inode_cache(slab->cache))
 		return false;
 
 	hint = &inode_hints[slab->size / sizeof(long)];

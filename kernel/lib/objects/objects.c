@@ -8,6 +8,7 @@
  * for a description. If the mailbox is full, the next wait tries again.
  */
 #include <linux/fs.h>
+#include <linux/magic.h>
 #include <linux/pid_namespace.h>
 #include <linux/random.h>
 #include <linux/vmalloc.h>
@@ -16,6 +17,7 @@
 #include "lib/objects/objects.h"
 #include "lib/objects/path.h"
 #include "lib/objects/peek.h"
+#include "lib/store/key_fields.h"
 
 #define NR_SLOTS	1024
 #define TYPE_MASK	0xffULL
@@ -27,12 +29,14 @@ static_assert(sizeof(struct lockcon_object) == 2048);
  * @device: its filesystem's, or its own
  * @number: an inode's number, or a process's pid
  * @incarnation: what tells it from an earlier object with that number
+ * @path: a hash of a file's path, where the above is not enough
  * @leader: the process, or NULL
  */
 struct identity {
 	dev_t device;
 	u64 number;
 	u64 incarnation;
+	u64 path;
 	struct task_struct *leader;
 };
 
@@ -48,32 +52,50 @@ static bool identify_process(struct task_struct *task, struct identity *identity
 	return true;
 }
 
-static bool identity_of(const struct lockcon_found *found, struct identity *identity)
+/* The next filesystem to be mounted may get the same device number and the same address. */
+static bool identify_filesystem(const struct super_block *sb, struct identity *identity)
+{
+	return lockcon_peek(identity->device, sb->s_dev) &&
+	       lockcon_peek(identity->incarnation, *(const u64 *)&sb->s_uuid);
+}
+
+/*
+ * A generation tells an inode from an earlier one with its number. But overlayfs, FUSE and others
+ * leave the generation 0, and the subvolumes of a btrfs repeat both. There the path must serve, so
+ * a file that is renamed becomes another object.
+ */
+static bool identify_inode(const struct lockcon_found *found, struct identity *identity)
 {
 	typeof(((struct inode *)0)->i_ino) number;
+	unsigned long magic;
 	u32 generation;
 
+	if (!lockcon_peek(number, found->inode->i_ino) ||
+	    !lockcon_peek(generation, found->inode->i_generation) ||
+	    !lockcon_peek(magic, found->sb->s_magic))
+		return false;
+	identity->number = number;
+	identity->incarnation ^= (unsigned long)found->inode ^ (u64)generation << 32;
+	if (!generation || magic == BTRFS_SUPER_MAGIC)
+		identity->path = lockcon_hash_path(found);
+	return true;
+}
+
+static bool identity_of(const struct lockcon_found *found, struct identity *identity)
+{
 	if (found->owner)
 		return identify_process(found->owner, identity);
 	if (found->type == LOCKCON_OBJECT_DEVICE)
 		return lockcon_peek(identity->device, found->inode->i_rdev);
-	if (!lockcon_peek(identity->device, found->sb->s_dev))
+	if (!identify_filesystem(found->sb, identity))
 		return false;
+	if (found->inode)
+		return identify_inode(found, identity);
 
 	/* A dentry may have no inode. */
-	if (!found->inode && found->dentry) {
-		identity->number = (unsigned long)found->dentry;
-		return lockcon_peek(identity->incarnation, found->dentry->d_name.hash_len);
-	}
-	/* Inodes in two subvolumes of a btrfs may have the same number and generation. */
-	identity->incarnation = (unsigned long)found->inode ?: (unsigned long)found->sb;
-	if (!found->inode)
-		return true;
-	if (!lockcon_peek(number, found->inode->i_ino) ||
-	    !lockcon_peek(generation, found->inode->i_generation))
-		return false;
-	identity->number = number;
-	identity->incarnation ^= (u64)generation << 32;
+	identity->number = (unsigned long)found->dentry ?: (unsigned long)found->sb;
+	if (found->dentry)
+		identity->path = lockcon_hash_path(found);
 	return true;
 }
 
@@ -90,6 +112,7 @@ static void describe_process(const struct lockcon_objects *objects, struct task_
 	object->pid = pid_of(objects, task);
 	/* A rename may tear the name, but keeps the last NUL. */
 	memcpy(object->name, task->comm, LOCKCON_COMM_LEN);
+	lockcon_pad_name(object->name, LOCKCON_COMM_LEN);
 	/*
 	 * A parent that exits gives its children another, which is what keeps each link valid. But
 	 * a task that has been reaped is no longer on its parent's list of children, and an idle
@@ -133,8 +156,6 @@ static bool describe_socket(const struct sock *sk, struct lockcon_object *object
 static bool describe(const struct lockcon_objects *objects, const struct lockcon_found *found,
 		     const struct identity *identity, struct lockcon_object *object)
 {
-	size_t length;
-
 	if (identity->leader) {
 		describe_process(objects, identity->leader, object);
 		return true;
@@ -146,8 +167,7 @@ static bool describe(const struct lockcon_objects *objects, const struct lockcon
 	if (copy_from_kernel_nofault(object->name, found->sb->s_id, sizeof(object->name) - 1))
 		return false;
 	/* The device's name was written over that of the filesystem's type. */
-	length = strlen(object->name);
-	memset(object->name + length, 0, sizeof(object->name) - length);
+	lockcon_pad_name(object->name, sizeof(object->name));
 	if (found->sk)
 		return describe_socket(found->sk, object);
 	return (!found->inode && !found->dentry) || lockcon_copy_path(found, object);
@@ -190,8 +210,8 @@ static void post(struct lockcon_objects *objects, u64 id, const struct lockcon_f
 
 static u64 hash_of(const struct lockcon_objects *objects, const struct identity *identity)
 {
-	return siphash_3u64(identity->device, identity->number, identity->incarnation,
-			    &objects->secret);
+	return siphash_4u64(identity->device, identity->number, identity->incarnation,
+			    identity->path, &objects->secret);
 }
 
 /* For an object that @waiter waits on. The answer counts only if @lease holds. */

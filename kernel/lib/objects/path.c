@@ -10,6 +10,7 @@
  */
 #include <linux/dcache.h>
 #include <linux/fs.h>
+#include <linux/hash.h>
 
 #include "lib/objects/path.h"
 #include "lib/objects/peek.h"
@@ -55,6 +56,26 @@ static char *walk_up(const struct dentry *dentry, const struct dentry *root, cha
 	if (!depth)
 		*--start = '/';
 	return start;
+}
+
+/*
+ * Combines the hashes of the names in the path of @found, which has a dentry or an inode. Needs
+ * RCU. A rename meanwhile may give a hash of neither path, which only makes one more object.
+ */
+u64 lockcon_hash_path(const struct lockcon_found *found)
+{
+	const struct dentry *dentry = found->dentry ?: first_alias(found->inode);
+	struct dentry *parent;
+	unsigned int depth;
+	u64 hash = 0, name;
+
+	for (depth = 0; dentry && depth < MAX_DEPTH; depth++, dentry = parent) {
+		if (!lockcon_follow(parent, dentry->d_parent) || parent == dentry ||
+		    !lockcon_peek(name, dentry->d_name.hash_len))
+			break;
+		hash = (hash + name) * GOLDEN_RATIO_64;
+	}
+	return hash;
 }
 
 static bool is_deleted(const struct dentry *dentry)

@@ -64,7 +64,7 @@ static __always_inline void lockcon_make_key(struct lockcon_key2 *key, u32 keys,
 	key->length = 0;
 	key->reserved = 0;
 	key->place = 0;
-	/* The kernel pads the name with NULs. A rename may tear it, but keeps the last NUL. */
+	/* A rename may tear the name, but keeps the last NUL. */
 	if (regs.keys & LOCKCON_KEY_TASK)
 		memcpy(key->comm, regs.comm, sizeof(key->comm));
 	else

@@ -7,6 +7,7 @@
 #include <linux/hash.h>
 #include <linux/lockcon.h>
 #include <linux/smp.h>
+#include <linux/string.h>
 
 /*
  * The fields that a LOCKCON_KEY_* flag switches on. A new field is one row here, and a
@@ -95,6 +96,14 @@ static __always_inline bool lockcon_same_name(const char *a, const char *b)
 
 	static_assert(sizeof(*x) == LOCKCON_COMM_LEN);
 	return x->first == y->first && x->last == y->last;
+}
+
+/* Some kernels leave the end of a task's previous name after the NUL. No reader is to get that. */
+static inline void lockcon_pad_name(char *name, size_t size)
+{
+	size_t length = strnlen(name, size);
+
+	memset(name + length, 0, size - length);
 }
 
 /* Compares all but the tag. */

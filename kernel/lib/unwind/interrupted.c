@@ -8,12 +8,22 @@
 #include "lib/unwind/frame_class.h"
 #include "lib/unwind/interrupted.h"
 
+/*
+ * ftrace keeps the names of a module's init functions after their memory is freed, and kallsyms
+ * gives those names to whatever has that memory now. Often that is one of ftrace's trampolines.
+ */
+static bool has_stale_name(unsigned long ip, const struct lockcon_ksym *sym)
+{
+	return sym->in_module && !str_has_prefix(sym->name, "bpf_") &&
+	       !lockcon_is_module_address(ip);
+}
+
 /* Samples fall anywhere, so they must not crowd the class cache. */
-static bool is_kernel_function(const struct lockcon_ksym *sym)
+static bool is_kernel_function(unsigned long ip, const struct lockcon_ksym *sym)
 {
 	return !sym->in_lockcon && !lockcon_is_locking_function(sym) &&
 	       !lockcon_is_trampoline(sym) && !str_has_prefix(sym->name, "ftrace_") &&
-	       !strstr(sym->name, "_thunk");
+	       !strstr(sym->name, "_thunk") && !has_stale_name(ip, sym);
 }
 
 /*
@@ -27,7 +37,7 @@ unsigned long lockcon_interrupted_function(unsigned long ip)
 	struct lockcon_ksym sym;
 
 	if (lockcon_symbol_find(ip, &sym)) {
-		if (is_kernel_function(&sym))
+		if (is_kernel_function(ip, &sym))
 			return ip - sym.offset + 1;
 		/* ORC warns if it unwinds from the end of the function-graph trampoline. */
 		if (lockcon_is_trampoline(&sym))
@@ -38,7 +48,7 @@ unsigned long lockcon_interrupted_function(unsigned long ip)
 	while (i < nr && ips[i] != ip)
 		i++;
 	while (++i < nr)
-		if (lockcon_symbol_find(ips[i], &sym) && is_kernel_function(&sym))
+		if (lockcon_symbol_find(ips[i], &sym) && is_kernel_function(ips[i], &sym))
 			return ips[i] - sym.offset + 1;
 	return 0;
 }

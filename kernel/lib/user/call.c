@@ -45,10 +45,20 @@ static bool is_in_fault_handler(unsigned long ip)
 
 #ifdef CONFIG_X86
 
-/* The entry code makes its first call with the stack pointer at the user's registers. */
 static bool is_in_page_fault(struct task_struct *task)
 {
-	return is_in_fault_handler(READ_ONCE_NOCHECK(((unsigned long *)task_pt_regs(task))[-1]));
+	struct pt_regs *regs = task_pt_regs(task);
+
+#ifdef CONFIG_X86_FRED
+	/* FRED has one entry point for every event, and saves the vector with the registers. */
+	if (cpu_feature_enabled(X86_FEATURE_FRED)) {
+		struct fred_ss event = data_race(regs->fred_ss);	/* as in read_call() */
+
+		return event.type == EVENT_TYPE_HWEXC && event.vector == X86_TRAP_PF;
+	}
+#endif
+	/* The entry code makes its first call with the stack pointer at the user's registers. */
+	return is_in_fault_handler(READ_ONCE_NOCHECK(((unsigned long *)regs)[-1]));
 }
 
 #else
