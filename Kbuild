@@ -12,7 +12,7 @@ lockcon-y += $(call lockcon-in,sources,source.o tracepoints.o inner_calls.o cont
 	sched.o throttle.o wakers.o retries.o sleeps.o)
 lockcon-y += $(call lockcon-in,probe,guard.o probe.o acquire.o sched.o)
 lockcon-y += $(call lockcon-in,core,tracker.o task_slot.o waiter_hash.o held_locks.o ticks.o \
-	loss.o halt.o)
+	loss.o halt.o hotplug.o)
 lockcon-y += $(call lockcon-in,sinks/perf,counters.o sample.o)
 lockcon-y += $(call lockcon-in,sinks/stats,count.o contended_filter.o long_waits.o places.o)
 lockcon-y += $(call lockcon-in,sinks/recording,recording.o running.o filter.o waits.o holds.o \

@@ -2,6 +2,7 @@
 /* lockcon, a lock profiler. Documentation/internals.rst shows how the parts fit. */
 #include <linux/module.h>
 
+#include "core/hotplug.h"
 #include "core/task_slot.h"
 #include "interfaces/dev/dev.h"
 #include "interfaces/perf/pmu.h"
@@ -21,9 +22,12 @@ static int __init lockcon_init(void)
 	lockcon_inner_init();
 	lockcon_slab_layout_init();
 
-	err = lockcon_sources_init();
+	err = lockcon_hotplug_init();
 	if (err)
 		goto exit_slots;
+	err = lockcon_sources_init();
+	if (err)
+		goto exit_hotplug;
 	err = lockcon_stats_init();
 	if (err)
 		goto exit_sources;
@@ -51,6 +55,8 @@ exit_stats:
 	lockcon_stats_exit();
 exit_sources:
 	lockcon_sources_exit();
+exit_hotplug:
+	lockcon_hotplug_exit();
 exit_slots:
 	lockcon_slots_exit();
 	return err;
@@ -65,6 +71,7 @@ static void __exit lockcon_exit(void)
 	lockcon_params_exit();
 	lockcon_stats_exit();
 	lockcon_sources_exit();
+	lockcon_hotplug_exit();
 	lockcon_slots_exit();
 }
 

@@ -9,7 +9,7 @@ flags := -std=gnu11 -Wall -Wextra -Wshadow -Wmissing-prototypes -Wno-missing-fie
 sanitize := -Og -g -fsanitize=address,undefined -fno-sanitize-recover=all
 libs := -lbpf -ldw -lelf -ljson-c -lkmod -lncursesw -lseccomp -ltinfo -lz -pthread
 
-folders := cli verbs live helpers blame chain watch files model query print
+folders := cli verbs live helpers blame chain watch files model query print util
 sources := $(sort $(wildcard $(addsuffix /*.c,$(folders))))
 objects := $(patsubst %.c,build/%.o,main.c $(sources))
 test_objects := $(patsubst %.c,build/check/%.o,$(sort $(wildcard tests/*.c)) $(sources))
@@ -18,9 +18,10 @@ test_objects := $(patsubst %.c,build/check/%.o,$(sort $(wildcard tests/*.c)) $(s
 lockstat: $(objects) $(folders)
 	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $(filter %.o,$^) $(libs) $(LDLIBS)
 
-# tests/session.c answers the ioctls in place of the module.
+# tests/session.c takes the place of the module.
 build/check/unit: $(test_objects) $(folders) tests
-	$(CC) $(sanitize) -Wl,--wrap=ioctl -o $@ $(filter %.o,$^) $(libs) $(LDLIBS)
+	$(CC) $(sanitize) -Wl,--wrap=ioctl,--wrap=module_ensure,--wrap=session_open \
+		-o $@ $(filter %.o,$^) $(libs) $(LDLIBS)
 
 build/synthesize: build/bench/synthesize.o $(filter-out build/main.o,$(objects)) $(folders)
 	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $(filter %.o,$^) $(libs) $(LDLIBS)
@@ -33,7 +34,14 @@ build/check/%.o: %.c Makefile $(top)/VERSION
 	@mkdir -p $(@D)
 	$(CC) $(flags) $(sanitize) -c -o $@ $<
 
-check: build/check/unit lockstat
+# A library whose debug information is partly in another file, whose name is a FIFO's.
+build/check/linked.so: tests/samples/linked.c
+	@mkdir -p $(@D)
+	$(CC) -O1 -g -shared -fPIC -o $@.1 $< && cp $@.1 $@.2
+	dwz -m $@.shared -M $(CURDIR)/$@.fifo $@.1 $@.2
+	$(RM) $@.fifo && mkfifo $@.fifo && mv $@.1 $@
+
+check: build/check/unit build/check/linked.so lockstat
 	@$<
 	@tests/least-versions lockstat
 

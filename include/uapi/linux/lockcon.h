@@ -4,7 +4,8 @@
  *
  * Each open file is one recording: START2 it, FETCH rows while it runs, STOP
  * it, and FETCH the rest. Closing the file frees it. Opening takes
- * CAP_PERFMON or CAP_SYS_ADMIN. All times are in nanoseconds.
+ * CAP_PERFMON or CAP_SYS_ADMIN. All times are in nanoseconds, and CLOCK_MONOTONIC
+ * is always that of the initial time namespace.
  *
  * START2 and FETCH are told the size of each structure, so those can grow. The calls
  * of release 1, at the end of this file, do the same with structures that never change.
@@ -274,12 +275,15 @@ struct lockcon_config {
 	__u64 reserved[12];
 };
 
+#define LOCKCON_MAX_HELPERS	4
+
 /**
  * struct lockcon_start - the argument of LOCKCON_IOC_START2
  * @size: of this structure, as the caller was compiled with it
  * @pad: must be zero
  * @config: what to record
- * @helpers: the pids of processes that work for the reader, and whose waits are left out; or 0
+ * @helpers: the pids of processes that work for the reader, and whose waits are left out; or 0.
+ *	The leader of a session stands for all the processes in that session.
  * @over: with LOCKCON_RECORD_WATCH, the length from which a wait is long; otherwise 0
  *
  * The module takes the fields that a shorter structure lacks as zero. It fails with E2BIG
@@ -289,7 +293,7 @@ struct lockcon_start {
 	__u32 size;
 	__u32 pad;
 	struct lockcon_config config;
-	__u32 helpers[4];
+	__u32 helpers[LOCKCON_MAX_HELPERS];
 	__u64 over;
 };
 
@@ -669,7 +673,7 @@ struct lockcon_object {
 	};
 };
 
-#define LOCKCON_USER_STACK_SIZE	7896
+#define LOCKCON_USER_STACK_SIZE	7872
 
 /**
  * struct lockcon_user_stack - the state of a 64-bit program as it entered the kernel
@@ -683,6 +687,12 @@ struct lockcon_object {
  * @missed: with LOCKCON_RECORD_EVERY_USER_STACK, how many stacks have found no room since the
  *	    record before this one was fetched
  * @stack: the memory from @sp up
+ * @start_stack: as in /proc/PID/stat. It tells the program from those before and after an exec.
+ * @cpu_onlined: when a CPU last came online, on CLOCK_MONOTONIC, or 0. A perf event that was
+ *	opened for a CPU before then may have ended.
+ * @root: 0 if the process has the same root directory as the task that started the recording.
+ *	Otherwise the pid of a process that has its root: itself, or an ancestor that may live longer.
+ * @pad: zero
  */
 struct lockcon_user_stack {
 	__u32 id;
@@ -694,6 +704,10 @@ struct lockcon_user_stack {
 	__u32 size;
 	__u32 missed;
 	__u8 stack[LOCKCON_USER_STACK_SIZE];
+	__u64 start_stack;
+	__u64 cpu_onlined;
+	__u32 root;
+	__u32 pad;
 };
 
 /**
@@ -800,6 +814,8 @@ struct lockcon_fetch {
  * object is to be described anew. The module then frees their memory, unless another file uses it.
  */
 #define LOCKCON_IOC_FORGET	_IO(LOCKCON_IOC_MAGIC, 0x4c)
+/* Replaces the helpers that START2 was given. EINVAL: the file has no recording. */
+#define LOCKCON_IOC_HELPERS	_IOW(LOCKCON_IOC_MAGIC, 0x4d, __u32[LOCKCON_MAX_HELPERS])
 
 /*
  * Release 1's records. They never change, and their fields are those of the structures

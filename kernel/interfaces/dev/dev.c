@@ -44,6 +44,18 @@ static long fetch(struct lockcon_session *session, const void __user *arg)
 	       lockcon_fetch(session, &fetch);
 }
 
+static long set_helpers(struct lockcon_session *session, const u32 __user *arg)
+{
+	u32 pids[LOCKCON_MAX_HELPERS];
+
+	if (session->state == SESSION_NEW)
+		return -EINVAL;
+	if (copy_from_user(pids, arg, sizeof(pids)))
+		return -EFAULT;
+	lockcon_filter_leave_out_helpers(&session->rec.filter, pids);
+	return 0;
+}
+
 static long dev_ioctl(struct file *file, unsigned int cmd, unsigned long value)
 {
 	void __user *arg = (void __user *)value;
@@ -86,6 +98,9 @@ static long dev_ioctl(struct file *file, unsigned int cmd, unsigned long value)
 		break;
 	case LOCKCON_IOC_FORGET:
 		err = lockcon_session_forget(session);
+		break;
+	case LOCKCON_IOC_HELPERS:
+		err = set_helpers(session, arg);
 		break;
 	case LOCKCON_IOC_START:
 		err = lockcon_release1_start(session, arg);

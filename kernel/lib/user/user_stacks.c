@@ -12,13 +12,16 @@
  * is at least 1/WEIGHT as long as the backlog. A stream of like waits thus gets 50 copies a
  * second, and never keeps out a wait that is 2.5 ms longer than those.
  */
+#include <linux/fs_struct.h>
 #include <linux/mm.h>
 #include <linux/pid.h>
 #include <linux/sched/task_stack.h>
 #include <linux/slab.h>
 #include <linux/uaccess.h>
 
+#include "core/hotplug.h"
 #include "core/wait.h"
+#include "lib/objects/peek.h"
 #include "lib/user/call.h"
 #include "lib/user/user_stacks.h"
 
@@ -28,6 +31,7 @@
 #define OLD_NS		(20 * NSEC_PER_MSEC)
 #define COST_NS		(20 * NSEC_PER_MSEC)
 #define WEIGHT		8
+#define MAX_GENERATIONS	8	/* in the search for a process with the same root */
 
 static_assert(sizeof(struct lockcon_user_stack) == 8192);
 
@@ -85,6 +89,43 @@ static void copy_stack(struct lockcon_user_stack *copy)
 		memset(copy->stack + copy->size, 0, old_size - copy->size);
 }
 
+/*
+ * The root directory of @task, as pointers that are only compared; zeroes if it has none. RCU keeps
+ * @task alive, but an exit or an unshare() frees its fs_struct at once.
+ */
+static struct path root_of(struct task_struct *task)
+{
+	struct fs_struct *fs = READ_ONCE(task->fs);
+	struct path root;
+
+	return fs && lockcon_peek(root, fs->root) ? root : (struct path){};
+}
+
+static bool has_root(struct task_struct *task, const struct path *root)
+{
+	const struct path own = root_of(task);
+
+	return path_equal(&own, root);
+}
+
+/* The root field of a copy of the current task's stack. */
+static u32 root_holder(const struct lockcon_user_stacks *stacks)
+{
+	const struct path root = root_of(current);
+	struct task_struct *task = current, *parent;
+	unsigned int i;
+
+	if (path_equal(&root, &stacks->root))
+		return 0;
+	/* As in describe_process(), the link to a parent is valid until the task is reaped. */
+	for (i = 0; i < MAX_GENERATIONS && task->pid && pid_alive(task); i++, task = parent) {
+		parent = rcu_dereference_check(task->real_parent, rcu_read_lock_sched_held());
+		if (!has_root(parent, &root) || !task_tgid_nr_ns(parent, stacks->pid_ns))
+			break;
+	}
+	return task_tgid_nr_ns(task, stacks->pid_ns) ?: task_tgid_nr_ns(current, stacks->pid_ns);
+}
+
 /* Claims one of the first @nr slots for the current task's stack. False if that fails. */
 static bool fill(struct lockcon_user_stacks *stacks, unsigned int nr, u64 now,
 		 struct lockcon_ticket *ticket)
@@ -101,6 +142,9 @@ static bool fill(struct lockcon_user_stacks *stacks, unsigned int nr, u64 now,
 	WRITE_ONCE(copy->time, now);
 	copy->ip = instruction_pointer(regs);
 	copy->sp = user_stack_pointer(regs);
+	copy->start_stack = data_race(current->mm->start_stack);	/* prctl() may set it */
+	copy->cpu_onlined = lockcon_cpu_onlined();
+	copy->root = root_holder(stacks);
 	copy_registers(copy->registers, regs);
 	copy_stack(copy);
 	return true;
@@ -202,6 +246,7 @@ struct lockcon_user_stacks *lockcon_user_stacks_new(struct pid_namespace *pid_ns
 	if (!stacks)
 		return NULL;
 	stacks->pid_ns = pid_ns;
+	stacks->root = root_of(current);
 	stacks->every = every;
 	stacks->least = LEAST_NS;
 	if (!lockcon_mailbox_init(&stacks->box, NR_SLOTS, sizeof(struct lockcon_user_stack)))

@@ -2,6 +2,8 @@
 #ifndef LOCKCON_USER_USER_STACKS_H
 #define LOCKCON_USER_USER_STACKS_H
 
+#include <linux/path.h>
+
 #include "lib/store/mailbox.h"
 
 #define LOCKCON_HOLD_START_BITS	10
@@ -14,6 +16,7 @@ enum lockcon_party { LOCKCON_WAITER, LOCKCON_HOLDER, LOCKCON_NR_PARTIES };
  * struct lockcon_user_stacks - the copies of user stacks that are on their way to one reader
  * @box: has a struct lockcon_user_stack in each slot
  * @pid_ns: the reader's, which outlives this
+ * @root: the reader's root directory; not held, and only compared
  * @every: short waits get a stack too
  * @least: unless @every, the length of the shortest wait that gets one
  * @busy_until: the rate limit of each party; any probe writes it
@@ -23,6 +26,7 @@ enum lockcon_party { LOCKCON_WAITER, LOCKCON_HOLDER, LOCKCON_NR_PARTIES };
 struct lockcon_user_stacks {
 	struct lockcon_mailbox box;
 	struct pid_namespace *pid_ns;
+	struct path root;
 	bool every;
 	u64 least;
 	u64 busy_until[LOCKCON_NR_PARTIES] ____cacheline_aligned;

@@ -49,14 +49,20 @@ void lockcon_filter_leave_out_current(struct lockcon_filter *filter)
 	filter->filtered = true;
 }
 
-/* The @pids are in the current task's namespace. One that names no task is passed over. */
+/*
+ * The @pids are in the current task's namespace. One that names no task is passed over. The probes
+ * only compare the pointers, so a recording that is running can be given new helpers.
+ */
 void lockcon_filter_leave_out_helpers(struct lockcon_filter *filter, const u32 *pids)
 {
 	unsigned int i;
 
 	for (i = 0; i < ARRAY_SIZE(filter->helpers); i++) {
-		filter->helpers[i] = pids[i] <= PID_MAX_LIMIT ? find_get_pid(pids[i]) : NULL;
-		filter->filtered |= !!filter->helpers[i];
+		struct pid *new = pids[i] <= PID_MAX_LIMIT ? find_get_pid(pids[i]) : NULL;
+
+		put_pid(xchg(&filter->helpers[i], new));
+		if (new)
+			WRITE_ONCE(filter->filtered, true);
 	}
 }
 
@@ -88,20 +94,31 @@ static bool in_cgroups(const struct lockcon_set *set, struct task_struct *task)
 }
 
 /* The task's signal_struct lasts as long as its task_struct. */
+static bool works_for_reader(const struct lockcon_filter *filter, struct task_struct *task)
+{
+	/* The pointers are only compared, so it does not matter if an exit is clearing them. */
+	const struct pid *process = data_race(task_tgid(task));
+	const struct pid *session = data_race(task_session(task));
+	unsigned int i;
+
+	for (i = 0; i < ARRAY_SIZE(filter->helpers); i++) {
+		const struct pid *helper = READ_ONCE(filter->helpers[i]);
+
+		if (helper && (helper == process || helper == session))
+			return true;
+	}
+	return process && process == filter->reader;
+}
+
 static bool passes_any_lock(const struct lockcon_filter *filter, enum lockcon_context context,
 			    unsigned int cpu, struct task_struct *task)
 {
-	/* The pointer is only compared, so it does not matter if an exit is clearing it. */
-	const struct pid *process = data_race(task_tgid(task));
-	unsigned int i;
-
 	if (filter->cpus && !cpumask_test_cpu(cpu, filter->cpus))
 		return false;
 	if (context != LOCKCON_CONTEXT_TASK)
 		return !filter->cgroups.nr;
-	for (i = 0; process && i < ARRAY_SIZE(filter->helpers); i++)
-		if (process == filter->reader || process == filter->helpers[i])
-			return false;
+	if (works_for_reader(filter, task))
+		return false;
 	return !filter->cgroups.nr || in_cgroups(&filter->cgroups, task);
 }
 

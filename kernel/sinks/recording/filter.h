@@ -32,7 +32,7 @@ struct lockcon_filter {
 	struct pid *pids[LOCKCON_MAX_FILTER];
 	bool filtered;
 	struct pid *reader;
-	struct pid *helpers[sizeof_field(struct lockcon_start, helpers) / sizeof(u32)];
+	struct pid *helpers[LOCKCON_MAX_HELPERS];
 	struct cpumask *cpus;
 	struct lockcon_set locks;
 	struct lockcon_set cgroups;

@@ -33,7 +33,7 @@
  * @filter: whose events
  * @node: in the list of those that are running
  *
- * While a recording is in the list, only @stop and @in_flight change, once each.
+ * While a recording is in the list, only @stop, @in_flight and the helpers in @filter change.
  */
 struct lockcon_recording {
 	struct lockcon_table *table;
@@ -94,7 +94,7 @@ static __always_inline bool lockcon_passes(const struct lockcon_filter *filter,
 					   const struct lockcon_wait *wait,
 					   struct task_struct *task)
 {
-	if (unlikely(filter->filtered) &&
+	if (unlikely(READ_ONCE(filter->filtered)) &&
 	    !lockcon_filter_passes(filter, wait->context, wait->lock, wait->cpu, task))
 		return false;
 	return filter->target == LOCKCON_TARGET_ALL ||

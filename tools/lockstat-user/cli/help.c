@@ -89,6 +89,7 @@ static const struct option_help {
 	OPTION(CPU, "CPU,FROM-TO,...", "only the waits that begin on these CPUs"),
 	OPTION(PID, "PID,...", "processes and their descendants"),
 	OPTION(TID, "TID,...", "threads"),
+	OPTION(CGROUPS, "PATH,...", "the tasks in or below these cgroups"),
 	OPTION(INPUT, "FILE", "read FILE instead; - is standard input"),
 
 	HEADING("Which waits"),
@@ -97,7 +98,6 @@ static const struct option_help {
 	OPTION(LOCKS, "LOCK,...",
 	       "for these locks: by name, field (i_rwsem),\npattern ('mmap*'), address or path"),
 	OPTION(FUNCTIONS, "FUNCTION,...", "with one of these anywhere in the waiter's stack"),
-	OPTION(CGROUPS, "PATH,...", "of tasks in or below these cgroups"),
 
 	HEADING("What a row stands for"),
 	OPTION(BY_LOCK, NULL, "a lock"),

@@ -260,7 +260,7 @@ static int check_operands(const struct options *options)
 	else if (verb == VERB_DIFF && !options->operands[1])
 		warnx("diff takes two captures, as in 'lockstat diff before.data after.data'");
 	else if (runs && !options->command && !options->input && !target_is_set(&options->target))
-		warnx("nothing to watch; give a command, -a, -p PID or a capture, or see --help");
+		warnx("nothing to watch; give a command, a capture, -a, -p or -G, or see --help");
 	else
 		return 0;
 	return -1;
@@ -279,6 +279,8 @@ static void set_defaults(struct options *options)
 		options->input = options->input ?: DEFAULT_CAPTURE;
 	if (options->input)
 		options->query.filter.pids = target->pids;
+	else if (options->query.filter.cgroups && !target_is_set(target))
+		target->all = true;
 	if (options->verb == VERB_CATCH) {
 		target->all = !target_is_set(target) || target->all;
 		options->over = options->over ?: DEFAULT_OVER;

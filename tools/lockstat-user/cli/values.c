@@ -253,10 +253,13 @@ int parse_names(char **argz, size_t *size, const char *option, char *const *argv
 			  &(struct names){ argz, size }, option, argv);
 }
 
-/* Makes @path absolute, without "." or ".." or a final slash. No filesystem is asked. */
+/*
+ * Makes @path absolute, without "." or ".." or a final slash. No filesystem is asked. A pattern
+ * that begins with a star is for any folder, and stays relative.
+ */
 static char *tidy_path(const char *path)
 {
-	char *folder = *path == '/' ? NULL : getcwd(NULL, 0), *rest;
+	char *folder = strchr("/*", *path) ? NULL : getcwd(NULL, 0), *rest;
 	char *whole = formatted("%s/%s", folder ?: "", path), *tidy = zalloc(strlen(whole) + 1);
 
 	for (char *part = strtok_r(whole, "/", &rest); part; part = strtok_r(NULL, "/", &rest)) {
@@ -267,6 +270,8 @@ static char *tidy_path(const char *path)
 	}
 	if (!*tidy)
 		*tidy = '/';
+	else if (*path == '*' && strchr(tidy + 1, '/'))
+		memmove(tidy, tidy + 1, strlen(tidy));
 	free(whole);
 	free(folder);
 	return tidy;

@@ -152,11 +152,20 @@ static bool add_object(struct objects *objects, const struct saved_object *saved
 	return true;
 }
 
+/* The flags that a row of @sort can have in a capture. The rest are for the stats file's rows. */
+static __u32 flags_of(enum row_sort sort)
+{
+	if (sort == ROW_NOW)
+		return ROW_OVERFLOW | ROW_HAS_HOLDER | ROW_READERS | ROW_UNTIMED;
+	return ROW_OVERFLOW | (sort == ROW_BLAME || sort == ROW_WORST ? ROW_HAS_HOLDER : 0);
+}
+
 static bool add_row(struct profile *profile, const struct row *row)
 {
 	struct lock *lock = row->key.object ? catalog_lock(&profile->catalog, &row->key) : NULL;
 
-	if (row->sort >= NR_ROW_SORTS || HASH_COUNT(profile->entries) > MAX_ROWS_READ)
+	if (row->sort >= NR_ROW_SORTS || row->flags & ~flags_of(row->sort) ||
+	    HASH_COUNT(profile->entries) > MAX_ROWS_READ)
 		return false;
 	if (lock)
 		lock->object = row->key.object;

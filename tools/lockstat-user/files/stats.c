@@ -101,6 +101,7 @@ static void parse_lacks(struct parser *parser, char *const *fields)
 	parser->stats->lacks.spinning_unlocks |= !strcmp(fields[1], "spinning_unlocks");
 	parser->stats->lacks.data_symbols |= !strcmp(fields[1], "data_symbols");
 	parser->stats->lacks.task_stacks |= !strcmp(fields[1], "task_stacks");
+	parser->stats->lacks.slab_layout |= !strcmp(fields[1], "slab_layout");
 }
 
 static void parse_source(struct parser *parser, char *const *fields)
@@ -124,6 +125,8 @@ static void parse_type(struct parser *parser, char *const *fields)
 	parser->stats->types[type] = counts_at(parser, fields + 2);
 	if (strcmp(fields[2], "-"))
 		parser->stats->has_acquires |= BIT(type);
+	if (!strcmp(fields[3], "-"))
+		parser->stats->unmeasured |= BIT(type);
 }
 
 static void parse_long_type(struct parser *parser, char *const *fields)

@@ -17,6 +17,7 @@
  * @types: and by type
  * @long_waits: by type and length
  * @has_acquires: a bit for each type whose acquisitions are counted
+ * @unmeasured: a bit for each type whose waits are not counted
  * @usable: a bit for each source that this kernel has, or has no need of
  * @enabled: the counters are running
  * @halted: the module has found itself broken, and has stopped them for good
@@ -32,6 +33,7 @@ struct stats {
 	struct lockcon_counts types[LOCKCON_NR_TYPES];
 	struct long_waits long_waits;
 	__u32 has_acquires;
+	__u32 unmeasured;
 	__u32 usable;
 	bool enabled;
 	bool halted;
@@ -42,6 +44,7 @@ struct stats {
 		bool spinning_unlocks;
 		bool data_symbols;
 		bool task_stacks;
+		bool slab_layout;
 	} lacks;
 };
 

@@ -1,18 +1,17 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Opens the files that code is mapped from, and names the functions in them.
+ * Names the functions in the files that code is mapped from.
  *
  * libdwfl describes one address space, and a machine has thousands that share a few files. So each
  * file is put into one made-up address space, at a range of its own, and every code address of a
  * process is translated to that. A file is then parsed once, and an address is named once.
  */
 #include <dwarf.h>
-#include <fcntl.h>
+#include <stdint.h>
+#include <elfutils/libdwelf.h>
 #include <linux/const.h>
-#include <linux/magic.h>
 #include <sys/param.h>
 #include <sys/stat.h>
-#include <sys/vfs.h>
 #include <unistd.h>
 
 #include "helpers/binaries.h"
@@ -21,7 +20,8 @@
 #define FIRST_RANGE	_BITULL(60)
 #define RANGE_BITS	33
 #define MAX_BINARIES	8192
-#define MAX_OPEN	256
+#define MAX_OPEN	128	/* each may have two files of debug information open too */
+#define MAX_KNOWN	65536	/* mappings */
 #define MAX_ADDRESSES	4096	/* whose names are kept, for each file */
 #define MAX_NAME	1000	/* bytes */
 
@@ -34,69 +34,34 @@ struct named_address {
 };
 
 /**
- * struct binary - one file
+ * struct binary - one version of one file, or else a path whose file could not be had
  * @hh: by @key
+ * @all: those that it is among
  * @base: the start of its range
  * @module: NULL while it is not open
  * @fd: the open file, which libdwfl closes
- * @modified: its time of modification when it was opened
- * @checked: the time of the latest mapping for which @modified was compared
- * @missing_for: it was last looked for in vain on behalf of this process, or 0
+ * @opened: the file's status when it was opened
  * @names: of its addresses so far
  * @path: as the process has it; part of @key
- * @key: the device, the inode number and the path
+ * @key: what tells the version from all others, and then the path
  */
 struct binary {
 	UT_hash_handle hh;
+	struct binaries *all;
 	__u64 base;
 	Dwfl_Module *module;
 	int fd;
-	struct timespec modified;
-	__u64 checked;
-	__u32 missing_for;
+	struct stat opened;
 	struct named_address *names;
 	const char *path;
 	char *key;
 };
 
-/* The user can put anything at @path, so nothing is opened that is not the very file. */
-static int open_if_same(char *path, const struct mapping *mapping)
-{
-	int found = open(path, O_PATH), fd = -1;
-	struct statfs filesystem;
-	struct stat file;
-
-	free(path);
-	/* These two report another device, and maybe high bits of an inode number, to stat(). */
-	if (!fstat(found, &file) && !fstatfs(found, &filesystem) && S_ISREG(file.st_mode) &&
-	    (__u32)file.st_ino == (__u32)mapping->inode &&
-	    (file.st_dev == mapping->device || filesystem.f_type == OVERLAYFS_SUPER_MAGIC ||
-	     filesystem.f_type == BTRFS_SUPER_MAGIC)) {
-		path = formatted("/proc/self/fd/%d", found);
-		fd = open(path, O_RDONLY);
-		free(path);
-	}
-	close(found);
-	return fd;
-}
-
-/* A process in a container has a root of its own, which may outlive it as its parent's. */
-static int open_file(const struct mapping *mapping, const __u32 *pids)
-{
-	int fd = -1;
-
-	for (const __u32 *pid = pids; fd < 0 && *pid; pid++)
-		fd = open_if_same(formatted("/proc/%u/root%s", *pid, mapping->path), mapping);
-	if (fd < 0)
-		fd = open_if_same(formatted("%s", mapping->path), mapping);
-	/* An upgrade may have unlinked the file. map_files takes mmap_lock, so it comes last. */
-	if (fd < 0)
-		fd = open_if_same(formatted("/proc/%u/exe", *pids), mapping);
-	if (fd < 0 && strstr(mapping->path, " (deleted)"))
-		fd = open_if_same(formatted("/proc/%u/map_files/%llx-%llx", *pids, mapping->start,
-					    mapping->end), mapping);
-	return fd;
-}
+struct known_mapping {
+	UT_hash_handle hh;
+	__u64 serial;
+	struct binary *binary;
+};
 
 static int give_file(Dwfl_Module *module, void **binary, const char *name, Dwarf_Addr base,
 		     char **path, Elf **elf)
@@ -106,37 +71,61 @@ static int give_file(Dwfl_Module *module, void **binary, const char *name, Dwarf
 	return ((struct binary *)*binary)->fd;
 }
 
+static int open_by_id(const struct binary *binary, const void *build_id, ssize_t size)
+{
+	return size > 0 ? binary->all->open_debug_file(binary->all->context, build_id, size) : -1;
+}
+
+/* The names that a file gives for its debug information are ignored. Only build ids count. */
+static int give_debug_file(Dwfl_Module *module, void **data, const char *name, Dwarf_Addr base,
+			   const char *file, const char *link, GElf_Word crc, char **path)
+{
+	struct binary *binary = *data;
+	const unsigned char *own_id;
+	const void *alt_id;
+	Dwarf_Addr bias, at;
+	ssize_t size;
+
+	(void)name, (void)base, (void)file, (void)crc, (void)path;
+	dwfl_module_info(module, NULL, NULL, NULL, &bias, NULL, NULL, NULL);
+	if (bias == (Dwarf_Addr)-1) {
+		size = dwfl_module_build_id(module, &own_id, &at);
+		return open_by_id(binary, own_id, size);
+	}
+	/* The module has its debug information, so this call is for a .gnu_debugaltlink in that. */
+	size = dwelf_dwarf_gnu_debugaltlink(dwfl_module_getdwarf(module, &bias), &link, &alt_id);
+	return open_by_id(binary, alt_id, size);
+}
+
 static void free_name(struct named_address *name)
 {
 	free(name->text);
 	free(name);
 }
 
-/* A program that is built again may have the same inode. Updates @modified. */
-static bool has_changed(struct binary *binary)
+static bool is_same_time(struct timespec a, struct timespec b)
 {
-	struct timespec before = binary->modified;
-	struct stat file;
-
-	if (!fstat(binary->fd, &file))
-		binary->modified = file.st_mtim;
-	return memcmp(&before, &binary->modified, sizeof(before));
+	return a.tv_sec == b.tv_sec && a.tv_nsec == b.tv_nsec;
 }
 
-static void open_binary(struct binaries *binaries, struct binary *binary,
-			const struct mapping *mapping, const __u32 *pids)
+/* "cp -p" can overwrite a file and leave only its ctime new. So can an unlink, which is harmless. */
+static bool has_changed(const struct binary *binary)
 {
-	/* A search by .gnu_debuglink would open files beside the program, even a FIFO. */
-	static const Dwfl_Callbacks callbacks = { give_file, dwfl_build_id_find_debuginfo };
+	const struct stat *then = &binary->opened;
+	struct stat now;
+
+	return fstat(binary->fd, &now) || now.st_size != then->st_size ||
+	       !is_same_time(now.st_mtim, then->st_mtim) ||
+	       (now.st_nlink == then->st_nlink && !is_same_time(now.st_ctim, then->st_ctim));
+}
+
+static void open_binary(struct binaries *binaries, struct binary *binary, int fd)
+{
+	static const Dwfl_Callbacks callbacks = { give_file, give_debug_file };
 	Dwarf_Addr bias;
 	void **data;
 
-	binary->fd = open_file(mapping, pids);
-	binary->missing_for = binary->fd < 0 ? *pids : 0;
-	if (binary->fd < 0)
-		return;
-	if (has_changed(binary))
-		hash_free(binary->names, free_name);
+	binary->fd = fd;
 	binaries->dwfl = binaries->dwfl ?: must(dwfl_begin(&callbacks));
 	binaries->nr_open++;
 	dwfl_report_begin_add(binaries->dwfl);
@@ -148,31 +137,73 @@ static void open_binary(struct binaries *binaries, struct binary *binary,
 	dwfl_module_getelf(binary->module, &bias);
 }
 
-static struct binary *binary_of(struct binaries *binaries, const struct mapping *mapping)
+/*
+ * Unlike a mapping, stat() has a device for each subvolume of a btrfs. The ctime tells a file from
+ * an earlier one with its inode number, and from its own earlier contents.
+ */
+static struct binary *version_of(struct binaries *binaries, const struct stat *file,
+				 const char *path)
 {
-	char *key = formatted("%llx:%llx %s", mapping->device, mapping->inode, mapping->path);
+	char *key = formatted("%jx:%jx:%jx:%jx.%lx %s", (uintmax_t)file->st_dev,
+			      (uintmax_t)file->st_ino, (uintmax_t)file->st_size,
+			      (uintmax_t)file->st_ctim.tv_sec, file->st_ctim.tv_nsec, path);
 	struct binary *binary;
 
-	HASH_FIND_STR(binaries->by_file, key, binary);
-	/* libdwfl cannot let go of one file in mid-stack, so the new program gets a new range. */
-	if (binary && binary->module && mapping->time > binary->checked) {
-		binary->checked = mapping->time;
-		if (has_changed(binary)) {
-			HASH_DEL(binaries->by_file, binary);
-			binary = NULL;
-		}
-	}
+	HASH_FIND_STR(binaries->by_version, key, binary);
 	if (binary) {
 		free(key);
 		return binary;
 	}
 	binaries->by_number = binaries->by_number ?: array_of(sizeof(binary));
 	binary = zalloc(sizeof(*binary));
+	binary->all = binaries;
+	binary->opened = *file;
 	binary->key = key;
 	binary->path = strchr(key, ' ') + 1;
 	binary->base = FIRST_RANGE + ((__u64)utarray_len(binaries->by_number) << RANGE_BITS);
 	utarray_push_back(binaries->by_number, &binary);
-	HASH_ADD_KEYPTR(hh, binaries->by_file, key, strlen(key), binary);
+	HASH_ADD_KEYPTR(hh, binaries->by_version, key, strlen(key), binary);
+	return binary;
+}
+
+static struct known_mapping *find_known(const struct binaries *binaries, __u64 serial)
+{
+	struct known_mapping *known;
+
+	HASH_FIND(hh, binaries->by_mapping, &serial, sizeof(serial), known);
+	return known;
+}
+
+/* The file of the mapping with the serial number @mapping, if that is open and as it was. */
+struct binary *binaries_find(struct binaries *binaries, __u64 mapping)
+{
+	const struct known_mapping *known = find_known(binaries, mapping);
+
+	return known && known->binary->module && !has_changed(known->binary) ? known->binary : NULL;
+}
+
+/* Takes over @fd, the file of that mapping. If it is -1, the mapping's frames have only @path. */
+struct binary *binaries_add(struct binaries *binaries, __u64 mapping, const char *path, int fd)
+{
+	struct known_mapping *known = find_known(binaries, mapping);
+	struct stat file = {};
+	struct binary *binary;
+
+	if (fd >= 0 && fstat(fd, &file)) {
+		close(fd);
+		fd = -1;
+	}
+	binary = version_of(binaries, &file, path);
+	if (fd >= 0 && binary->module)
+		close(fd);
+	else if (fd >= 0)
+		open_binary(binaries, binary, fd);
+	if (!known) {
+		known = zalloc(sizeof(*known));
+		known->serial = mapping;
+		HASH_ADD(hh, binaries->by_mapping, serial, sizeof(mapping), known);
+	}
+	known->binary = binary;
 	return binary;
 }
 
@@ -194,18 +225,10 @@ static __u64 convert(const struct binary *binary, __u64 from, bool to_offset)
 	return to_offset ? from - binary->base : binary->base + from % (1ULL << RANGE_BITS);
 }
 
-/*
- * The made-up address for @address, which is in @mapping. @pids are the process and some of its
- * ancestors, and then a 0.
- */
-__u64 binaries_translate(struct binaries *binaries, const struct mapping *mapping, __u64 address,
-			 const __u32 *pids)
+/* The made-up address for @offset in the file. */
+__u64 binary_address(const struct binary *binary, __u64 offset)
 {
-	struct binary *binary = binary_of(binaries, mapping);
-
-	if (!binary->module && binary->missing_for != *pids)
-		open_binary(binaries, binary, mapping, pids);
-	return convert(binary, address - mapping->start + mapping->offset, false);
+	return convert(binary, offset, false);
 }
 
 static struct binary *binary_at(const struct binaries *binaries, __u64 address)
@@ -331,7 +354,7 @@ void binaries_close(struct binaries *binaries)
 
 static void forget_all(struct binaries *binaries)
 {
-	HASH_CLEAR(hh, binaries->by_file);
+	HASH_CLEAR(hh, binaries->by_version);
 	for_each_in_array(struct binary *, binary, binaries->by_number) {
 		hash_free((*binary)->names, free_name);
 		free((*binary)->key);
@@ -347,6 +370,8 @@ void binaries_stay_bounded(struct binaries *binaries)
 
 	if (too_many || binaries->nr_open >= MAX_OPEN)
 		binaries_close(binaries);
+	if (too_many || HASH_COUNT(binaries->by_mapping) >= MAX_KNOWN)
+		hash_free(binaries->by_mapping, free);
 	if (too_many)
 		forget_all(binaries);
 }

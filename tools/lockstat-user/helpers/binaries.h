@@ -2,26 +2,35 @@
 #ifndef LOCKSTAT_BINARIES_H
 #define LOCKSTAT_BINARIES_H
 
+#include <stdbool.h>
 #include <elfutils/libdwfl.h>
+#include <linux/types.h>
 
-#include "helpers/spaces.h"
+#include "util/memory.h"
 
 /**
  * struct binaries - the programs and libraries that stacks have led into; see binaries.c
+ * @open_debug_file: returns the file of debug information that has a build id, or -1
+ * @context: for @open_debug_file
  * @dwfl: has those that are open; NULL if none is
  * @nr_open: how many those are
- * @by_file: the latest version of each file that has been met
- * @by_number: all versions
+ * @by_version: each version of each file that has been met
+ * @by_number: the same
+ * @by_mapping: the file of each mapping that has been met
  */
 struct binaries {
+	int (*open_debug_file)(void *context, const void *build_id, size_t size);
+	void *context;
 	Dwfl *dwfl;
 	unsigned int nr_open;
-	struct binary *by_file;
+	struct binary *by_version;
 	UT_array *by_number;
+	struct known_mapping *by_mapping;
 };
 
-__u64 binaries_translate(struct binaries *binaries, const struct mapping *mapping, __u64 address,
-			 const __u32 *pids);
+struct binary *binaries_find(struct binaries *binaries, __u64 mapping);
+struct binary *binaries_add(struct binaries *binaries, __u64 mapping, const char *path, int fd);
+__u64 binary_address(const struct binary *binary, __u64 offset);
 bool binaries_has(const struct binaries *binaries, __u64 address);
 bool binaries_can_unwind(const struct binaries *binaries, __u64 address);
 void binaries_describe(struct binaries *binaries, __u64 address, FILE *out);

@@ -110,6 +110,9 @@ static void serve(int socket)
 	}
 }
 
+/* It may wait for a stuck disk for any time. */
+static const struct helper_job keeper_job = { "lockstat-helper", serve };
+
 static void take_reply(void *context, const void *reply, size_t size)
 {
 	struct keeper *keeper = context;
@@ -128,13 +131,15 @@ int keeper_start(struct keeper *keeper, const char *folder, __u64 max_size)
 {
 	char *inside = formatted("%s/.", folder);
 
-	*keeper = (struct keeper){ .max_size = max_size };
-	if ((!mkdir(folder, 0700) || errno == EEXIST) && !access(inside, W_OK))
+	*keeper = (struct keeper){ .max_size = max_size, .made_folder = !mkdir(folder, 0700) };
+	if ((keeper->made_folder || errno == EEXIST) && !access(inside, W_OK))
 		keeper->folder = realpath(folder, NULL);
 	if (!keeper->folder)
 		warn("--dir needs a folder that can be made or written: %s", folder);
 	free(inside);
-	return keeper->folder ? helper_start(&keeper->helper, serve, take_reply, keeper) : -1;
+	if (!keeper->folder)
+		return -1;
+	return helper_start(&keeper->helper, &keeper_job, take_reply, keeper);
 }
 
 /* For the stall @number, which began at @time. The caller frees the path. */
@@ -189,6 +194,13 @@ int keeper_save(struct keeper *keeper, const char *path, const char *data, size_
 		return 0;
 	keeper->nr_failed--;
 	return keeper->error;
+}
+
+/* For a watch that could not start. */
+void keeper_undo_start(const struct keeper *keeper)
+{
+	if (keeper->made_folder && keeper->folder)
+		rmdir(keeper->folder);
 }
 
 void keeper_stop(struct keeper *keeper)

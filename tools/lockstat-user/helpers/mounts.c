@@ -7,6 +7,9 @@
  * So the helper follows the changes to its mount table, and keeps each mount for a while after it
  * has gone. The answer is from the mounts that are known to have been there at the time of the
  * wait.
+ *
+ * The kernel does not signal a change when a folder above a mount point is renamed. So a request
+ * about a time after the latest reading has the table read again.
  */
 #include <fcntl.h>
 #include <poll.h>
@@ -16,7 +19,6 @@
 #include <sys/sysmacros.h>
 #include <unistd.h>
 
-#include "helpers/helper.h"
 #include "helpers/mounts.h"
 #include "util/clock.h"
 #include "util/unescape.h"
@@ -102,7 +104,7 @@ static void read_table(struct table *table, const char *path)
 	char *line = NULL;
 	size_t room;
 
-	table->read = read_clock(CLOCK_MONOTONIC);
+	table->read = module_time();
 	while (file && getline(&line, &room, file) > 0)
 		add_mount(table, line);
 	free(line);
@@ -116,6 +118,26 @@ static void read_table(struct table *table, const char *path)
 			HASH_DEL(table->mounts, mount);
 			free(mount);
 		}
+	}
+}
+
+/*
+ * For a reading with no mount or unmount since the one before. A mount that seems to be new has
+ * only had a folder renamed, so it takes over the past of the line that it had.
+ */
+static void follow_renames(struct table *table)
+{
+	struct mount *old, *next;
+
+	HASH_ITER(hh, table->mounts, old, next) {
+		if (old->gone != table->read)
+			continue;
+		for_each_in_hash(mount, table->mounts) {
+			if (mount->id == old->id && mount->came == table->read)
+				mount->came = old->came;
+		}
+		HASH_DEL(table->mounts, old);
+		free(old);
 	}
 }
 
@@ -235,25 +257,54 @@ static void complete_elsewhere(struct table *other, struct mount_message *messag
 		message->flags |= OBJECT_ELSEWHERE;
 }
 
-void mounts_serve(int socket)
-{
-	struct pollfd fds[] = { { socket, POLLIN }, { open(OWN_MOUNTS, O_RDONLY), POLLPRI } };
-	struct table own = {}, other = {};
-	struct mount_message message;
-	__u64 next_read = 0;
+/**
+ * struct own_table - the table of the helper's own namespace
+ * @table: as last read
+ * @changes: becomes ready after a mount or an unmount, until it is polled
+ * @has_changed: it has been ready since the last reading began
+ * @next_read: the earliest time for the next reading
+ */
+struct own_table {
+	struct table table;
+	struct pollfd changes;
+	bool has_changed;
+	__u64 next_read;
+};
 
-	read_table(&own, OWN_MOUNTS);
-	while (poll(fds, 2, -1) >= 0) {
-		if (fds[1].revents) {
-			usleep((next_read - MIN(read_clock(CLOCK_MONOTONIC), next_read)) / 1000);
-			read_table(&own, OWN_MOUNTS);
-			next_read = own.read + (1 + PAUSE_FACTOR) *
-					       (read_clock(CLOCK_MONOTONIC) - own.read);
-		}
-		if (!helper_receive(socket, &message, sizeof(message)))
+static void read_own(struct own_table *own)
+{
+	bool had_changed;
+
+	usleep((own->next_read - MIN(module_time(), own->next_read)) / 1000);
+	had_changed = poll(&own->changes, 1, 0) || own->has_changed;
+	read_table(&own->table, OWN_MOUNTS);
+	own->has_changed = poll(&own->changes, 1, 0);
+	if (!had_changed && !own->has_changed)
+		follow_renames(&own->table);
+	own->next_read = own->table.read + (1 + PAUSE_FACTOR) * (module_time() - own->table.read);
+}
+
+static void serve(int socket)
+{
+	struct own_table own = { .changes = { open(OWN_MOUNTS, O_RDONLY), POLLPRI } };
+	struct pollfd fds[] = { { socket, POLLIN }, own.changes };
+	struct mount_message message;
+	struct table other = {};
+
+	read_own(&own);
+	while (poll(fds, 2, own.has_changed ? 0 : -1) >= 0) {
+		bool is_asked = helper_receive(socket, &message, sizeof(message));
+
+		own.has_changed |= fds[1].revents;
+		if (own.has_changed || (is_asked && message.time > own.table.read))
+			read_own(&own);
+		if (!is_asked)
 			continue;
-		if (!complete(&own, &message) && is_in_other_namespace(message.pid))
+		if (!complete(&own.table, &message) && is_in_other_namespace(message.pid))
 			complete_elsewhere(&other, &message);
 		helper_reply(socket, &message, mount_message_size(&message));
 	}
 }
+
+/* A new helper knows nothing of earlier times, so one that may only be held up is given longer. */
+const struct helper_job mounts_job = { "lockstat-helper", serve, 5000 };

@@ -2,12 +2,13 @@
 #ifndef LOCKSTAT_MOUNTS_H
 #define LOCKSTAT_MOUNTS_H
 
+#include "helpers/helper.h"
 #include "model/objects.h"
 
 /**
  * struct mount_message - a request to the helper for mounts, and also its reply
  * @id: the object's
- * @time: when the path was true, on CLOCK_MONOTONIC
+ * @time: when the path was true, on the module's clock
  * @device: the filesystem's
  * @pid: a process that uses the filesystem, or 0
  * @flags: the object's; the reply may add OBJECT_MOUNTED and OBJECT_ELSEWHERE
@@ -27,6 +28,6 @@ static inline size_t mount_message_size(const struct mount_message *message)
 	return offsetof(struct mount_message, path) + strlen(message->path) + 1;
 }
 
-void mounts_serve(int socket);
+extern const struct helper_job mounts_job;
 
 #endif /* LOCKSTAT_MOUNTS_H */

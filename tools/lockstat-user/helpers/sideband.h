@@ -11,11 +11,15 @@
 /**
  * struct sideband - one event for each CPU
  * @fds: a struct pollfd for each event, after those that the caller has put there
+ * @nr_others: how many of those the caller has put there
+ * @opened: when the events were opened
  * @rings: the buffer of each
  * @pending: the records that have been read, and may have earlier ones still to come
  */
 struct sideband {
 	UT_array *fds;
+	size_t nr_others;
+	__u64 opened;
 	UT_array *rings;
 	UT_array *pending;
 };
@@ -49,7 +53,8 @@ struct sideband_record {
 
 typedef void sideband_fn(void *context, const struct sideband_record *record, __u64 time);
 
-bool sideband_open(struct sideband *sideband, UT_array *fds);
+void sideband_init(struct sideband *sideband, UT_array *fds);
+bool sideband_open(struct sideband *sideband);
 __u64 sideband_read(struct sideband *sideband, sideband_fn *take, void *context);
 
 #endif /* LOCKSTAT_SIDEBAND_H */

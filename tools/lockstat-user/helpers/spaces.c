@@ -17,6 +17,7 @@
 #define MAX_SPACES	16384
 #define MAX_MAPPINGS	4096	/* of a space, from the records and from /proc each */
 #define MAX_FORKS	64
+#define START_STACK_FIELD	28
 
 /**
  * struct space - the address space of a process, from a fork or an exec to the next
@@ -35,6 +36,7 @@
  * @is_reading: see above
  * @listed: the mappings from that file, or NULL
  * @listed_at: when the reading began
+ * @start_stack: from /proc/PID/stat, just after that file was read; @thread sets it
  */
 struct space {
 	UT_hash_handle hh;
@@ -50,6 +52,7 @@ struct space {
 	bool is_reading;
 	UT_array *listed;
 	__u64 listed_at;
+	__u64 start_stack;
 };
 
 static void free_path(void *mapping)
@@ -134,13 +137,14 @@ static struct space *current(struct spaces *spaces, __u32 pid)
 	return latest(spaces, pid) ?: add(spaces, pid, 0, 0);
 }
 
-static void add_mapping(struct space *space, const struct sideband_record *record, __u64 time)
+static void add_mapping(struct spaces *spaces, const struct sideband_record *record, __u64 time)
 {
+	struct space *space = current(spaces, record->pid);
 	const char *path = (const char *)record + offsetof(struct sideband_record, mapping.path);
 	const struct mapping mapping = {
 		record->mapping.start, record->mapping.start + record->mapping.size,
 		record->mapping.offset, makedev(record->mapping.major, record->mapping.minor),
-		record->mapping.inode, time, formatted("%s", path),
+		record->mapping.inode, time, ++spaces->nr_mappings, formatted("%s", path),
 	};
 
 	/* A compiler that runs in the process may map code all the time. */
@@ -166,7 +170,7 @@ static void take_record(void *context, const struct sideband_record *record, __u
 	if (type == PERF_RECORD_LOST)
 		forget_oldest(spaces, 0);
 	else if (type == PERF_RECORD_MMAP2)
-		add_mapping(current(spaces, record->pid), record, time);
+		add_mapping(spaces, record, time);
 	else if (type == PERF_RECORD_FORK && record->pid == record->task.tid)
 		add(spaces, record->pid, record->task.parent, time);
 	else if (type == PERF_RECORD_COMM && record->header.misc & PERF_RECORD_MISC_COMM_EXEC)
@@ -179,7 +183,8 @@ static void take_record(void *context, const struct sideband_record *record, __u
 void spaces_init(struct spaces *spaces, UT_array *fds)
 {
 	*spaces = (struct spaces){};
-	spaces->has_sideband = sideband_open(&spaces->sideband, fds);
+	sideband_init(&spaces->sideband, fds);
+	spaces->has_sideband = sideband_open(&spaces->sideband);
 }
 
 void spaces_update(struct spaces *spaces)
@@ -197,9 +202,32 @@ static struct space *space_at(struct spaces *spaces, __u32 pid, __u64 time)
 	return space;
 }
 
-static void *read_maps(void *pid)
+/* 0 if it cannot be had. */
+static __u64 read_start_stack(__u32 pid)
 {
-	char *path = formatted("/proc/%ld/maps", (long)pid), *line = NULL, access[5];
+	char *path = formatted("/proc/%u/stat", pid), *line = NULL, *field = NULL;
+	FILE *file = fopen(path, "re");
+	__u64 start_stack;
+	size_t room;
+
+	/* The second field is the name, which may hold anything. */
+	if (file && getdelim(&line, &room, '\0', file) > 0)
+		field = strrchr(line, ')');
+	for (int i = 2; field && i < START_STACK_FIELD; i++)
+		field = strchr(field + 1, ' ');
+	start_stack = field ? strtoull(field, NULL, 10) : 0;
+	if (file)
+		fclose(file);
+	free(line);
+	free(path);
+	return start_stack;
+}
+
+/* A space is not forgotten while this thread runs. */
+static void *read_maps(void *context)
+{
+	struct space *space = context;
+	char *path = formatted("/proc/%u/maps", space->pid), *line = NULL, access[5];
 	UT_array *listed = new_mappings();
 	FILE *file = fopen(path, "re");
 	unsigned int major, minor;
@@ -220,6 +248,7 @@ static void *read_maps(void *pid)
 		fclose(file);
 	free(line);
 	free(path);
+	space->start_stack = read_start_stack(space->pid);
 	return listed;
 }
 
@@ -241,6 +270,8 @@ bool spaces_finish_readings(struct spaces *spaces)
 		space->listed = listed;
 		if (space->later)
 			utarray_clear(space->listed);
+		for_each_in_array(struct mapping, mapping, space->listed)
+			mapping->serial = ++spaces->nr_mappings;
 	}
 	return spaces->nr_reading != before;
 }
@@ -256,9 +287,8 @@ static bool is_listed(struct spaces *spaces, struct space *space, __u64 time)
 		return true;
 
 	forget_listed(space);
-	space->listed_at = read_clock(CLOCK_MONOTONIC);
-	space->is_reading = !pthread_create(&space->thread, NULL, read_maps,
-					    (void *)(long)space->pid);
+	space->listed_at = module_time();
+	space->is_reading = !pthread_create(&space->thread, NULL, read_maps, space);
 	if (space->is_reading)
 		spaces->reading[spaces->nr_reading++] = space;
 	return !space->is_reading;
@@ -276,16 +306,21 @@ static struct space *forked_from(struct spaces *spaces, const struct space *spac
 	return !is_complete(space) && space->parent ? space_at(spaces, space->parent, *time) : NULL;
 }
 
-/* Whether spaces_find() can answer for @pid at @time. If not, that is under way: ask again. */
-bool spaces_prepare(struct spaces *spaces, __u32 pid, __u64 time)
+/* Whether spaces_list() can answer for @copy. If not, that is under way: ask again. */
+bool spaces_prepare(struct spaces *spaces, const struct lockcon_user_stack *copy)
 {
+	__u64 time = copy->time, at = time;
 	struct space *space, *first;
-	__u64 at = time;
 
+	/* The forks, execs and mappings on that CPU have been missed since it came online. */
+	if (spaces->has_sideband && copy->cpu_onlined > spaces->sideband.opened) {
+		spaces->has_sideband = sideband_open(&spaces->sideband);
+		forget_oldest(spaces, 0);
+	}
 	if (spaces->known_until < time)
 		spaces_update(spaces);
 
-	first = space_at(spaces, pid, time);
+	first = space_at(spaces, copy->pid, time);
 	space = first;
 	for (int i = 0; space && i < MAX_FORKS; i++, space = forked_from(spaces, space, &at)) {
 		if (is_complete(space) && spaces->has_sideband)
@@ -300,35 +335,43 @@ bool spaces_prepare(struct spaces *spaces, __u32 pid, __u64 time)
 	return true;
 }
 
-static const struct mapping *find_in(const UT_array *mappings, __u64 time, __u64 address)
+/* Appends those of @mappings that were there at @time to the @nr in @list, the latest first. */
+static size_t append(const struct mapping **list, size_t nr, size_t max, const UT_array *mappings,
+		     __u64 time)
 {
-	for (size_t i = mappings ? utarray_len(mappings) : 0; i--;) {
+	for (size_t i = mappings ? utarray_len(mappings) : 0; i-- && nr < max;) {
 		const struct mapping *mapping = _utarray_eltptr(mappings, i);
 
-		if (mapping->time <= time && address >= mapping->start && address < mapping->end)
-			return mapping;
+		if (mapping->time <= time)
+			list[nr++] = mapping;
 	}
-	return NULL;
+	return nr;
 }
 
-/* NULL if no code is known to have been at @address. The answer lasts until the next update. */
-const struct mapping *spaces_find(struct spaces *spaces, __u32 pid, __u64 time, __u64 address)
+/*
+ * Puts at most @max mappings in @list, and returns how many: those that the process of @copy had at
+ * the time. Where two overlap, the first had replaced the second. They last until the next update.
+ */
+size_t spaces_list(struct spaces *spaces, const struct lockcon_user_stack *copy,
+		   const struct mapping **list, size_t max)
 {
-	const struct space *space = space_at(spaces, pid, time);
-	const struct mapping *mapping = NULL;
+	const struct space *space = space_at(spaces, copy->pid, copy->time);
+	__u64 time = copy->time;
+	size_t nr = 0;
 
-	for (int i = 0; space && !mapping && i < MAX_FORKS; i++) {
-		mapping = find_in(space->mappings, time, address) ?:
-			  find_in(space->listed, time, address);
-		space = forked_from(spaces, space, &time);
+	for (int i = 0; space && i < MAX_FORKS; i++, space = forked_from(spaces, space, &time)) {
+		nr = append(list, nr, max, space->mappings, time);
+		/* After an exec that was missed, the list is another program's. */
+		if (space->listed && space->start_stack == copy->start_stack)
+			nr = append(list, nr, max, space->listed, time);
 	}
-	return mapping;
+	return nr;
 }
 
-/* 0 if it is not known. */
-__u32 spaces_parent(struct spaces *spaces, __u32 pid, __u64 time)
+/* Whether the pid of @copy is known to have had another address space since. */
+bool spaces_has_moved_on(struct spaces *spaces, const struct lockcon_user_stack *copy)
 {
-	const struct space *space = space_at(spaces, pid, time);
+	const struct space *space = space_at(spaces, copy->pid, copy->time);
 
-	return space ? space->parent : 0;
+	return !space || space->later;
 }

@@ -2,11 +2,23 @@
 #ifndef LOCKSTAT_SPACES_H
 #define LOCKSTAT_SPACES_H
 
+#include <linux/lockcon.h>
+
 #include "helpers/sideband.h"
 
 #define MAX_READING	64
 
-/* A file that is mapped to be executed. */
+/**
+ * struct mapping - a file that is mapped to be executed
+ * @start: its first address
+ * @end: the address after its last
+ * @offset: of @start in the file
+ * @device: as in /proc/PID/maps, which is not always as in stat()
+ * @inode: 0 for anonymous memory
+ * @time: when it was mapped; 0 if it is known from /proc/PID/maps
+ * @serial: tells it from every other mapping; never 0
+ * @path: of the file at that time
+ */
 struct mapping {
 	__u64 start;
 	__u64 end;
@@ -14,6 +26,7 @@ struct mapping {
 	__u64 device;
 	__u64 inode;
 	__u64 time;
+	__u64 serial;
 	char *path;
 };
 
@@ -22,6 +35,7 @@ struct mapping {
  * @sideband: tells of the changes
  * @has_sideband: it could be opened
  * @known_until: the changes up to this time have been taken in
+ * @nr_mappings: how many have been met, for their serial numbers
  * @by_pid: the latest address space of each pid
  * @all: every one, oldest first
  * @nr: how many those are
@@ -32,6 +46,7 @@ struct spaces {
 	struct sideband sideband;
 	bool has_sideband;
 	__u64 known_until;
+	__u64 nr_mappings;
 	struct space *by_pid;
 	struct space *all;
 	size_t nr;
@@ -42,8 +57,9 @@ struct spaces {
 void spaces_init(struct spaces *spaces, UT_array *fds);
 void spaces_update(struct spaces *spaces);
 bool spaces_finish_readings(struct spaces *spaces);
-bool spaces_prepare(struct spaces *spaces, __u32 pid, __u64 time);
-const struct mapping *spaces_find(struct spaces *spaces, __u32 pid, __u64 time, __u64 address);
-__u32 spaces_parent(struct spaces *spaces, __u32 pid, __u64 time);
+bool spaces_prepare(struct spaces *spaces, const struct lockcon_user_stack *copy);
+size_t spaces_list(struct spaces *spaces, const struct lockcon_user_stack *copy,
+		   const struct mapping **list, size_t max);
+bool spaces_has_moved_on(struct spaces *spaces, const struct lockcon_user_stack *copy);
 
 #endif /* LOCKSTAT_SPACES_H */

@@ -1,18 +1,16 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The helper that unwinds the module's copies of user stacks, by their call frame information. */
+/*
+ * The process that unwinds the module's copies of user stacks, by their call frame information. It
+ * is the only one that parses users' programs. It can open no file, and asks the mapper for each.
+ */
 #include <poll.h>
-#include <utlist.h>
+#include <unistd.h>
 
 #include "helpers/binaries.h"
-#include "helpers/helper.h"
+#include "helpers/sandbox.h"
 #include "helpers/unwinder.h"
-#include "util/array.h"
-#include "util/clock.h"
 
-#define MAX_PARKED	4096
-#define PARKED_POLL_MS	5
 #define IDLE_MS		1000
-#define NR_ROOTS	4
 
 #ifdef __x86_64__
 #define NR_REGISTERS	16
@@ -22,37 +20,73 @@
 #define ADDRESS_MASK	((1ULL << 48) - 1)	/* a return address may be signed in the rest */
 #endif
 
-/* A copy that waits for the mappings of its process. */
-struct parked {
-	struct parked *prev, *next;
-	struct lockcon_user_stack copy;
-};
-
 /**
- * struct unwinder - the helper's state
- * @socket: to the reader
- * @spaces: the processes' mappings
- * @binaries: the files of those
- * @parked: the copies that cannot be unwound yet
- * @nr_parked: how many those are
- * @copy: the one that is being unwound
- * @pids: its process and some ancestors, and then a 0
- * @out: its frames so far
+ * struct unwinder - the process's state
+ * @socket: to the mapper
+ * @binaries: the files that stacks have led into
+ * @request: the one that is being answered
+ * @nr_ranges: in @request
+ * @files: of each of those ranges, or NULL until the stack leads there
+ * @out: the stack's frames so far
  * @nr_frames: how many those are, less the inlined ones
  * @whole: the size of @out after the last frame that has fit
  */
 struct unwinder {
 	int socket;
-	struct spaces spaces;
 	struct binaries binaries;
-	struct parked *parked;
-	size_t nr_parked;
-	const struct lockcon_user_stack *copy;
-	__u32 pids[NR_ROOTS + 1];
+	struct unwind_request request;
+	size_t nr_ranges;
+	struct binary *files[MAX_RANGES];
 	FILE *out;
 	unsigned int nr_frames;
 	size_t whole;
 };
+
+static void reply(const struct unwinder *unwinder, enum unwind_step step, __u32 range,
+		  const void *data, size_t size)
+{
+	struct unwind_reply message;
+
+	message.step = step;
+	message.range = range;
+	memcpy(message.data, data, size);
+	helper_reply(unwinder->socket, &message, offsetof(struct unwind_reply, data) + size);
+}
+
+/* Takes the mapper's answer to a reply that wants a file. Returns the file, or -1. */
+static int receive_file(const struct unwinder *unwinder, char path[PATH_MAX])
+{
+	int fd;
+
+	while (!helper_receive_with_file(unwinder->socket, path, PATH_MAX, &fd))
+		poll(&(struct pollfd){ unwinder->socket, POLLIN }, 1, -1);
+	path[PATH_MAX - 1] = '\0';
+	return fd;
+}
+
+static int open_debug_file(void *unwinder, const void *build_id, size_t size)
+{
+	char path[PATH_MAX];
+
+	if (size > MAX_BUILD_ID)
+		return -1;
+	reply(unwinder, UNWIND_WANTS_DEBUG, 0, build_id, size);
+	return receive_file(unwinder, path);
+}
+
+static struct binary *binary_of_range(struct unwinder *unwinder, size_t i)
+{
+	__u64 serial = unwinder->request.ranges[i].serial;
+	struct binary *binary = binaries_find(&unwinder->binaries, serial);
+	char path[PATH_MAX];
+	int fd;
+
+	if (binary)
+		return binary;
+	reply(unwinder, UNWIND_WANTS_PROGRAM, i, "", 0);
+	fd = receive_file(unwinder, path);
+	return binaries_add(&unwinder->binaries, serial, path, fd);
+}
 
 /*
  * libdwfl does not say whether it wants a word as a return address, so every word that points to
@@ -60,16 +94,20 @@ struct unwinder {
  */
 static bool translate(struct unwinder *unwinder, Dwarf_Word *word)
 {
-	const struct lockcon_user_stack *copy = unwinder->copy;
 	__u64 address = *word & ADDRESS_MASK;
-	const struct mapping *mapping = spaces_find(&unwinder->spaces, copy->pid, copy->time,
-						    address);
 
-	/* An offset in anonymous memory, such as a JIT compiler's, would mean nothing. */
-	if (!mapping || (!mapping->inode && strcmp(mapping->path, "[vdso]")))
-		return false;
-	*word = binaries_translate(&unwinder->binaries, mapping, address, unwinder->pids);
-	return true;
+	for (size_t i = 0; i < unwinder->nr_ranges; i++) {
+		const struct code_range *range = &unwinder->request.ranges[i];
+
+		if (address < range->start || address >= range->end)
+			continue;
+		if (!range->serial)
+			return false;
+		unwinder->files[i] = unwinder->files[i] ?: binary_of_range(unwinder, i);
+		*word = binary_address(unwinder->files[i], address - range->start + range->offset);
+		return true;
+	}
+	return false;
 }
 
 static pid_t next_thread(Dwfl *dwfl, void *unwinder, void **thread)
@@ -84,7 +122,7 @@ static pid_t next_thread(Dwfl *dwfl, void *unwinder, void **thread)
 static bool read_word(Dwfl *dwfl, Dwarf_Addr address, Dwarf_Word *word, void *context)
 {
 	struct unwinder *unwinder = context;
-	const struct lockcon_user_stack *copy = unwinder->copy;
+	const struct lockcon_user_stack *copy = &unwinder->request.copy;
 	__u64 at = address - copy->sp;
 
 	(void)dwfl;
@@ -98,10 +136,10 @@ static bool read_word(Dwfl *dwfl, Dwarf_Addr address, Dwarf_Word *word, void *co
 static bool set_registers(Dwfl_Thread *thread, void *context)
 {
 	struct unwinder *unwinder = context;
-	Dwarf_Word registers[NR_REGISTERS], ip = unwinder->copy->ip;
+	Dwarf_Word registers[NR_REGISTERS], ip = unwinder->request.copy.ip;
 
 	for (size_t i = 0; i < NR_REGISTERS; i++) {
-		registers[i] = unwinder->copy->registers[i];
+		registers[i] = unwinder->request.copy.registers[i];
 		translate(unwinder, &registers[i]);
 	}
 	translate(unwinder, &ip);
@@ -138,7 +176,7 @@ static void walk(struct unwinder *unwinder)
 		.next_thread = next_thread, .memory_read = read_word,
 		.set_initial_registers = set_registers,
 	};
-	Dwarf_Word ip = unwinder->copy->ip;
+	Dwarf_Word ip = unwinder->request.copy.ip;
 	Dwfl *dwfl;
 
 	if (!translate(unwinder, &ip))
@@ -153,93 +191,42 @@ static void walk(struct unwinder *unwinder)
 		dwfl_getthread_frames(dwfl, 1, take_frame, unwinder);
 }
 
-static void answer(struct unwinder *unwinder, __u32 id, const char *text, size_t size)
+/* The request is in place, and has @size bytes. */
+static void unwind(struct unwinder *unwinder, size_t size)
 {
-	struct unwound reply;
-
-	reply.id = id;
-	memcpy(reply.text, text, size);
-	helper_reply(unwinder->socket, &reply, offsetof(struct unwound, text) + size);
-}
-
-/* False if the mappings of the process are still being read. */
-static bool unwind(struct unwinder *unwinder, const struct lockcon_user_stack *copy)
-{
-	size_t size;
 	char *text;
 
-	if (!spaces_prepare(&unwinder->spaces, copy->pid, copy->time))
-		return false;
-	unwinder->copy = copy;
-	unwinder->pids[0] = copy->pid;
-	for (size_t i = 1; i < NR_ROOTS; i++)
-		unwinder->pids[i] = spaces_parent(&unwinder->spaces, unwinder->pids[i - 1],
-						  copy->time);
+	unwinder->nr_ranges = (size - offsetof(struct unwind_request, ranges)) /
+			      sizeof(struct code_range);
+	memset(unwinder->files, 0, unwinder->nr_ranges * sizeof(*unwinder->files));
 	unwinder->out = must(open_memstream(&text, &size));
 	unwinder->nr_frames = 0;
 	unwinder->whole = 0;
 	walk(unwinder);
 	fclose(unwinder->out);
-	answer(unwinder, copy->id, text, unwinder->whole);
+	reply(unwinder, UNWIND_DONE, 0, text, unwinder->whole);
 	free(text);
 	binaries_stay_bounded(&unwinder->binaries);
-	return true;
 }
 
-static void take_request(struct unwinder *unwinder, const struct lockcon_user_stack *copy)
+static void serve(int socket)
 {
-	struct parked *parked;
+	struct unwinder *unwinder = zalloc(sizeof(*unwinder));
+	struct binaries *binaries = &unwinder->binaries;
+	size_t size;
 
-	if (!copy->id && copy->pid)
-		spaces_prepare(&unwinder->spaces, copy->pid, copy->time);
-	if (copy->id && copy->pid && unwind(unwinder, copy))
-		return;
-	if (!copy->id || !copy->pid || unwinder->nr_parked >= MAX_PARKED) {
-		answer(unwinder, copy->id, "", 0);
-		return;
-	}
-	parked = zalloc(sizeof(*parked));
-	parked->copy = *copy;
-	DL_APPEND(unwinder->parked, parked);
-	unwinder->nr_parked++;
-}
-
-static void retry_parked(struct unwinder *unwinder)
-{
-	struct parked *parked, *next;
-
-	DL_FOREACH_SAFE(unwinder->parked, parked, next) {
-		if (!unwind(unwinder, &parked->copy))
-			continue;
-		DL_DELETE(unwinder->parked, parked);
-		unwinder->nr_parked--;
-		free(parked);
+	if (!sandbox_enter())
+		_exit(STATUS_FAILED);
+	unwinder->socket = socket;
+	*binaries = (struct binaries){ open_debug_file, unwinder };
+	for (;;) {
+		if (!poll(&(struct pollfd){ socket, POLLIN }, 1, binaries->dwfl ? IDLE_MS : -1))
+			binaries_close(binaries);
+		size = helper_receive(socket, &unwinder->request, sizeof(unwinder->request));
+		if (size)
+			unwind(unwinder, size);
 	}
 }
 
-void unwinder_serve(int socket)
-{
-	struct unwinder unwinder = { socket };
-	UT_array *fds = array_of(sizeof(struct pollfd));
-	const struct pollfd requests = { socket, POLLIN };
-	__u64 last_request = 0;
-	struct lockcon_user_stack copy;
-
-	/* Or else libdwfl would ask a server on the network for debug information. */
-	unsetenv("DEBUGINFOD_URLS");
-	utarray_push_back(fds, &requests);
-	spaces_init(&unwinder.spaces, fds);
-	while (poll(utarray_front(fds), utarray_len(fds),
-		    unwinder.spaces.nr_reading ? PARKED_POLL_MS :
-		    unwinder.binaries.dwfl ? IDLE_MS : -1) >= 0) {
-		spaces_update(&unwinder.spaces);
-		while (helper_receive(socket, &copy, sizeof(copy))) {
-			take_request(&unwinder, &copy);
-			last_request = read_clock(CLOCK_MONOTONIC);
-		}
-		if (spaces_finish_readings(&unwinder.spaces))
-			retry_parked(&unwinder);
-		if (read_clock(CLOCK_MONOTONIC) - last_request >= IDLE_MS * NS_PER_MS)
-			binaries_close(&unwinder.binaries);
-	}
-}
+/* Reading the debug information of a very large program takes seconds. */
+const struct helper_job unwinder_job = { "lockstat-unwind", serve, 2000, 30000 };

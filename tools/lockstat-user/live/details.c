@@ -3,8 +3,8 @@
 #include <arpa/inet.h>
 #include <sys/param.h>
 
+#include "helpers/mapper.h"
 #include "helpers/mounts.h"
-#include "helpers/unwinder.h"
 #include "live/details.h"
 #include "live/link_names.h"
 #include "util/array.h"
@@ -24,9 +24,10 @@
 #define START_MS		1000
 #define CATCH_UP_MS		100
 
-static void take_path(void *catalog, const void *reply, size_t size)
+static void take_path(void *context, const void *reply, size_t size)
 {
-	struct objects *objects = &((struct catalog *)catalog)->objects;
+	struct details *details = context;
+	struct objects *objects = &details->catalog->objects;
 	const struct mount_message *message = reply;
 	const struct object *object = objects_find(objects, message->id);
 	struct object_facts facts;
@@ -35,6 +36,8 @@ static void take_path(void *catalog, const void *reply, size_t size)
 	/* A filesystem that has been unmounted since is still best known by where it was. */
 	if (!object || (object->facts.flags & ~message->flags & OBJECT_MOUNTED))
 		return;
+	if (message->time < details->mounts_since && !(message->flags & OBJECT_MOUNTED))
+		return;
 	facts = object->facts;
 	facts.flags = message->flags;
 	facts.pid = message->pid;
@@ -42,12 +45,18 @@ static void take_path(void *catalog, const void *reply, size_t size)
 	objects_put(objects, facts, message->path);
 }
 
-static void take_stack(void *catalog, const void *reply, size_t size)
+static void take_stack(void *context, const void *reply, size_t size)
 {
+	struct details *details = context;
+	struct user_stacks *stacks = &details->catalog->user_stacks;
 	const struct unwound *unwound = reply;
 
-	user_stacks_resolve(&((struct catalog *)catalog)->user_stacks, unwound->id, unwound->text,
-			    size - offsetof(struct unwound, text));
+	details->nr_failures += unwound->unanswered;
+	if (unwound->unanswered)
+		user_stacks_give_up_on(stacks, unwound->id);
+	else
+		user_stacks_resolve(stacks, unwound->id, unwound->text,
+				    size - offsetof(struct unwound, text));
 }
 
 /* The helper knows only the mounts that it has seen before a wait. Any reply shows that it has. */
@@ -60,15 +69,15 @@ static void prepare_mounts(struct helper *mounts)
 }
 
 /* A process that is older than the run may exit as soon as its stall has ended. */
-static void prepare_unwinder(struct helper *unwinder, const UT_array *pids)
+static void prepare_mapper(struct helper *mapper, const UT_array *pids)
 {
-	struct lockcon_user_stack probe = { .time = read_clock(CLOCK_MONOTONIC) };
+	struct lockcon_user_stack probe = { .time = module_time() };
 
 	for (size_t i = 0; !i || (pids && i < utarray_len(pids)); i++) {
 		probe.pid = pids ? *(__u64 *)_utarray_eltptr(pids, i) : 0;
-		helper_ask(unwinder, &probe, offsetof(struct lockcon_user_stack, stack));
+		helper_ask(mapper, &probe, sizeof(probe));
 	}
-	helper_await(unwinder, START_MS, START_MS);
+	helper_await(mapper, START_MS, START_MS);
 }
 
 /* Starts the helpers that @keys need. @pids are the processes to be watched, or NULL. */
@@ -79,17 +88,17 @@ int details_start(struct details *details, struct session *session, struct catal
 		session, catalog, .has_objects = keys & (LOCKCON_KEY_OBJECT | LOCKCON_KEY_PROCESS),
 	};
 	if (keys & LOCKCON_KEY_OBJECT) {
-		if (helper_start(&details->mounts, mounts_serve, take_path, catalog))
+		if (helper_start(&details->mounts, &mounts_job, take_path, details))
 			return -1;
 		prepare_mounts(&details->mounts);
 	}
 	if (keys & LOCKCON_KEY_USER_STACK) {
-		if (helper_start(&details->unwinder, unwinder_serve, take_stack, catalog))
+		if (helper_start(&details->mapper, &mapper_job, take_stack, details))
 			return -1;
-		prepare_unwinder(&details->unwinder, pids);
+		prepare_mapper(&details->mapper, pids);
 	}
-	session->helpers[0] = details->mounts.pid;
-	session->helpers[1] = details->unwinder.pid;
+	session->helpers[HELPER_MOUNTS] = details->mounts.pid;
+	session->helpers[HELPER_MAPPER] = details->mapper.pid;
 	return 0;
 }
 
@@ -120,12 +129,13 @@ static void learn_path(struct details *details, const struct lockcon_object *fro
 	struct mount_message message = {
 		from->id, from->time, from->device, from->pid, from->flags,
 	};
+	/* A file that has lost its last name keeps the path that it had. */
+	bool has_path = *from->path || is_whole_filesystem(from->id);
 
 	facts.size = strlen(from->path);
-	if (!objects_find(objects, from->id) && !objects_put(objects, facts, from->path))
-		return;
-	/* A file that has lost its last name keeps the path that it had. */
-	if (!facts.size && !is_whole_filesystem(from->id))
+	facts.flags |= has_path ? OBJECT_UNANSWERED : 0;
+	if ((!objects_find(objects, from->id) && !objects_put(objects, facts, from->path)) ||
+	    !has_path)
 		return;
 	memcpy(message.path, from->path, facts.size);
 	helper_ask(&details->mounts, &message, mount_message_size(&message));
@@ -171,10 +181,10 @@ static int fetch_objects(struct details *details)
 	return nr;
 }
 
-/* Chooses at random, and the more sparingly the further behind @unwinder is. */
-static bool is_sampled(const struct helper *unwinder)
+/* Chooses at random, and the more sparingly the further behind @mapper is. */
+static bool is_sampled(const struct helper *mapper)
 {
-	size_t excess = unwinder->nr_pending - MIN(unwinder->nr_pending, UNWINDER_BACKLOG);
+	size_t excess = mapper->nr_pending - MIN(mapper->nr_pending, UNWINDER_BACKLOG);
 
 	return !(random() % (1UL << MIN(excess / BACKLOG_STEP, 30)));
 }
@@ -188,14 +198,13 @@ static int fetch_stacks(struct details *details)
 
 	for (const struct lockcon_user_stack *copy = copies; copy < copies + nr; copy++) {
 		stacks->nr_unnamed += copy->missed;
-		if (details->samples_stacks && !is_sampled(&details->unwinder)) {
+		if (details->samples_stacks && !is_sampled(&details->mapper)) {
 			stacks->nr_unnamed++;
 			continue;
 		}
 		user_stacks_expect(stacks, copy->id);
-		if (!helper_ask(&details->unwinder, copy,
-				offsetof(struct lockcon_user_stack, stack) + copy->size))
-			user_stacks_resolve(stacks, copy->id, NULL, 0);
+		if (!helper_ask(&details->mapper, copy, sizeof(*copy)))
+			user_stacks_give_up_on(stacks, copy->id);
 	}
 	return nr;
 }
@@ -209,14 +218,37 @@ static int fetch_all(struct details *details, int (*fetch)(struct details *), in
 	return nr < 0 ? -1 : 0;
 }
 
+/* Returns whether @helper has been replaced. */
+static bool tend(struct details *details, struct helper *helper, enum session_helper which)
+{
+	helper_poll(helper);
+	if (!helper_has_failed(helper))
+		return false;
+	details->nr_failures += helper->pid != 0;
+	if (!helper_replace(helper))
+		return false;
+	session_set_helper(details->session, which, helper->pid);
+	return true;
+}
+
+/* Takes the helpers' replies, and replaces a helper that has died or stopped answering. */
+void details_tend(struct details *details)
+{
+	if (tend(details, &details->mounts, HELPER_MOUNTS)) {
+		prepare_mounts(&details->mounts);
+		details->mounts_since = module_time();
+	}
+	if (tend(details, &details->mapper, HELPER_MAPPER))
+		user_stacks_give_up(&details->catalog->user_stacks);
+}
+
 /* To be called after keys have been fetched, and before they go into rows. */
 int details_fetch(struct details *details)
 {
 	if ((details->has_objects && fetch_all(details, fetch_objects, OBJECT_BATCH)) ||
-	    (details->unwinder.pid && fetch_all(details, fetch_stacks, STACK_BATCH)))
+	    (details->mapper.job && fetch_all(details, fetch_stacks, STACK_BATCH)))
 		return -1;
-	helper_poll(&details->mounts);
-	helper_poll(&details->unwinder);
+	details_tend(details);
 	return 0;
 }
 
@@ -224,21 +256,21 @@ int details_fetch(struct details *details)
 void details_await(struct details *details, int limit_ms)
 {
 	helper_await_new(&details->mounts, limit_ms);
-	helper_await_new(&details->unwinder, limit_ms);
+	helper_await_new(&details->mapper, limit_ms);
 }
 
 /* Gives the helpers a moment, before a report on a recording that goes on. */
 void details_catch_up(struct details *details)
 {
 	helper_await(&details->mounts, CATCH_UP_MS, CATCH_UP_MS);
-	helper_await(&details->unwinder, CATCH_UP_MS, CATCH_UP_MS);
+	helper_await(&details->mapper, CATCH_UP_MS, CATCH_UP_MS);
 }
 
 /* Waits for the helpers until the deadline. Whatever is missing then stays so. */
 void details_finish(struct details *details)
 {
 	helper_await(&details->mounts, PATIENCE_MS, DEADLINE_MS);
-	helper_await(&details->unwinder, PATIENCE_MS, DEADLINE_MS);
+	helper_await(&details->mapper, PATIENCE_MS, DEADLINE_MS);
 	if (details->catalog)
 		user_stacks_give_up(&details->catalog->user_stacks);
 }
@@ -247,5 +279,5 @@ void details_finish(struct details *details)
 void details_stop(struct details *details)
 {
 	helper_stop(&details->mounts);
-	helper_stop(&details->unwinder);
+	helper_stop(&details->mapper);
 }

@@ -10,7 +10,9 @@
  * @session: has them
  * @catalog: receives them
  * @mounts: the helper for paths; it is started if the keys have objects
- * @unwinder: the helper for stacks, likewise
+ * @mapper: the helper for stacks, likewise
+ * @mounts_since: the helper for paths knows no mount from before this time
+ * @nr_failures: how often a helper has died or stopped answering, or lost a stack that way
  * @has_objects: the keys have objects or processes
  * @samples_stacks: every wait has a user stack, of which the unwinder may get only a sample
  *
@@ -20,14 +22,22 @@ struct details {
 	struct session *session;
 	struct catalog *catalog;
 	struct helper mounts;
-	struct helper unwinder;
+	struct helper mapper;
+	__u64 mounts_since;
+	__u64 nr_failures;
 	bool has_objects;
 	bool samples_stacks;
 };
 
+static inline size_t details_nr_pending(const struct details *details)
+{
+	return details->mounts.nr_pending + details->mapper.nr_pending;
+}
+
 int details_start(struct details *details, struct session *session, struct catalog *catalog,
 		  __u32 keys, const UT_array *pids);
 int details_fetch(struct details *details);
+void details_tend(struct details *details);
 void details_await(struct details *details, int limit_ms);
 void details_catch_up(struct details *details);
 void details_finish(struct details *details);

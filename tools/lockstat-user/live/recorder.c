@@ -43,7 +43,7 @@ int recorder_start(struct recorder *recorder, struct details *details, struct pr
 		.stalls = config->flags & LOCKCON_RECORD_STALLS,
 		.blame.profile = profile,
 		.blame.worst = worst,
-		.blame.realtime_offset = read_clock(CLOCK_REALTIME) - read_clock(CLOCK_MONOTONIC),
+		.blame.realtime_offset = read_clock(CLOCK_REALTIME) - module_time(),
 		.blame.hide_holder_tasks = !(config->holder_keys & LOCKCON_KEY_TASK),
 	};
 	/* held_by() needs the holder's start time, which comes with LOCKCON_KEY_TASK. */
@@ -54,15 +54,15 @@ int recorder_start(struct recorder *recorder, struct details *details, struct pr
 	details->samples_stacks = config->flags & LOCKCON_RECORD_EVERY_USER_STACK;
 	estimates_start(&recorder->estimates, profile, details->samples_stacks);
 	if (recorder->stalls)
-		chains_init(&recorder->chains, &recorder->blame, read_clock(CLOCK_MONOTONIC));
+		chains_init(&recorder->chains, &recorder->blame, module_time());
 	return config->flags & LOCKCON_RECORD_BRIEF ? count_tasks(recorder) : 0;
 }
 
 /* How often recorder_poll() must be called. */
 int recorder_period_ms(const struct recorder *recorder)
 {
-	return recorder->holders || recorder->details->unwinder.pid ? JOURNAL_PERIOD_MS :
-								      TABLE_PERIOD_MS;
+	return recorder->holders || recorder->details->mapper.job ? JOURNAL_PERIOD_MS :
+								    TABLE_PERIOD_MS;
 }
 
 static void add_row(struct recorder *recorder, const struct lockcon_row2 *from)
@@ -149,7 +149,7 @@ static void merge_unwound(struct recorder *recorder)
 
 int recorder_poll(struct recorder *recorder)
 {
-	__u64 now = read_clock(CLOCK_MONOTONIC);
+	__u64 now = module_time();
 
 	if (drain_journal(recorder))
 		return -1;
@@ -230,7 +230,7 @@ int recorder_stop(struct recorder *recorder)
 		if (count_tasks(recorder))
 			return -1;
 	}
-	recorder->stopped = read_clock(CLOCK_MONOTONIC);
+	recorder->stopped = module_time();
 	return session_stop(recorder->session, &profile->status) ?: recorder_drain(recorder);
 }
 

@@ -81,16 +81,21 @@ int session_open(struct session *session, const char *device)
 	return 0;
 }
 
+bool session_knows_cgroup(struct session *session, __u64 id)
+{
+	return !ioctl(session->fd, LOCKCON_IOC_CGROUP, &(struct lockcon_cgroup){ id });
+}
+
 /*
  * The module gives paths from the machine's root cgroup. In a cgroup namespace, where it
  * refuses to name that root, this makes them start at the mount point, as those of -G do.
  */
 void session_use_cgroup_namespace(struct session *session)
 {
-	struct lockcon_cgroup cgroup = { ROOT_CGROUP_ID };
+	struct lockcon_cgroup cgroup = {};
 	char *mount_point;
 
-	if (!ioctl(session->fd, LOCKCON_IOC_CGROUP, &cgroup))
+	if (session_knows_cgroup(session, ROOT_CGROUP_ID))
 		return;
 	mount_point = cgroup_mount_point();
 	cgroup.id = mount_point ? cgroup_id_at(mount_point) : 0;
@@ -102,13 +107,14 @@ void session_use_cgroup_namespace(struct session *session)
 int session_start(struct session *session, const struct lockcon_config *config)
 {
 	struct lockcon_start start = { sizeof(start), .config = *config, .over = session->over };
-	bool is_new = config->flags >= LOCKCON_RECORD_BRIEF || config->keys >= LOCKCON_KEY_OBJECT;
 
 	memcpy(start.helpers, session->helpers, sizeof(start.helpers));
-	if (!ioctl(session->fd, LOCKCON_IOC_START2, &start))
+	/* A module that lacks the second call also has other records than lockstat expects. */
+	if (!ioctl(session->fd, LOCKCON_IOC_START2, &start) &&
+	    !ioctl(session->fd, LOCKCON_IOC_HELPERS, session->helpers))
 		return 0;
 
-	if (errno == ENOTTY || errno == E2BIG || (errno == EINVAL && is_new))
+	if (errno == ENOTTY || errno == E2BIG)
 		warnx(MODULE_IS_OLD);
 	else if (errno == EBUSY)
 		warnx("too many recordings are running; end another lockstat first");
@@ -125,6 +131,14 @@ int session_start(struct session *session, const struct lockcon_config *config)
 	else
 		warn("cannot start recording");
 	return -1;
+}
+
+/* Has the module leave out the waits of @pid, in place of those of that helper's predecessor. */
+void session_set_helper(struct session *session, enum session_helper which, pid_t pid)
+{
+	session->helpers[which] = pid;
+	/* Before the start this fails, and the start passes the helpers. */
+	ioctl(session->fd, LOCKCON_IOC_HELPERS, session->helpers);
 }
 
 /* False if no symbol lies at @distance from @address, which may be a handle. */

@@ -7,19 +7,24 @@
 
 #include "model/catalog.h"
 
+/* The places in a session's helpers. */
+enum session_helper { HELPER_MOUNTS, HELPER_MAPPER, HELPER_KEEPER };
+
 /* One recording in the kernel. A call that fails says why and returns -1. */
 struct session {
 	int fd;
 	unsigned int max_names;	/* of locks and cgroups, in a catalog */
 	char *cgroup_root;	/* is cut from the start of each cgroup's path, unless NULL */
-	__u32 helpers[4];	/* as in struct lockcon_start */
+	__u32 helpers[LOCKCON_MAX_HELPERS];	/* as in struct lockcon_start */
 	__u64 over;		/* likewise */
 };
 
 int session_open(struct session *session, const char *device);
 int session_open_quietly(struct session *session, const char *device);
+bool session_knows_cgroup(struct session *session, __u64 id);
 void session_use_cgroup_namespace(struct session *session);
 int session_start(struct session *session, const struct lockcon_config *config);
+void session_set_helper(struct session *session, enum session_helper which, pid_t pid);
 int session_status(struct session *session, struct lockcon_status *status);
 int session_stop(struct session *session, struct lockcon_status *status);
 bool session_symbol(struct session *session, __u64 address, __s64 distance,

@@ -13,20 +13,58 @@ static struct lockcon_array list_of(const UT_array *array)
 	return (struct lockcon_array){ (uintptr_t)utarray_front(array), utarray_len(array) };
 }
 
-static int find_cgroup(const char *word, __u64 *id)
+/* NULL if cgroup2 is not mounted. The caller frees the path. */
+static char *folder_of_cgroup(const char *word)
 {
 	size_t length;
-	const char *below = cgroup_below_root(word, &length);
-	char *root = cgroup_mount_point(), *path = formatted("%s/%s", root ?: "", below);
+	char *root = cgroup_mount_point();
+	char *folder = root ? formatted("%s/%s", root, cgroup_below_root(word, &length)) : NULL;
 
-	*id = root ? cgroup_id_at(path) : 0;
-	if (!*id && root)
-		warnx("-G: there is no cgroup %s; create it first, or name one above it", path);
+	free(root);
+	return folder;
+}
+
+static int find_cgroup(const char *word, __u64 *id)
+{
+	char *folder = folder_of_cgroup(word);
+
+	*id = folder ? cgroup_id_at(folder) : 0;
+	if (!*id && folder)
+		warnx("-G: there is no cgroup %s; create it first, or name one above it", folder);
 	else if (!*id)
 		warnx("-G needs cgroups of version 2; mount cgroup2");
-	free(path);
-	free(root);
+	free(folder);
 	return *id ? 0 : -1;
+}
+
+/* Reads the number on the first line of the file @name, which must begin with @key. */
+static bool read_first(const char *folder, const char *name, const char *key, __u64 *value)
+{
+	char *path = formatted("%s/%s", folder, name), found[32];
+	FILE *file = fopen(path, "re");
+	bool ok = file && fscanf(file, "%31s %llu", found, value) == 2 && !strcmp(found, key);
+
+	if (file)
+		fclose(file);
+	free(path);
+	return ok;
+}
+
+struct cgroup_activity cgroups_activity(const struct filter *filter)
+{
+	struct cgroup_activity activity = { !filter->cgroups };
+
+	for_each_word(word, filter->cgroups, filter->cgroups_size) {
+		char *folder = folder_of_cgroup(word);
+		__u64 populated, cpu_time = 0;
+
+		if (!folder || !read_first(folder, "cgroup.events", "populated", &populated) ||
+		    populated || !read_first(folder, "cpu.stat", "usage_usec", &cpu_time))
+			activity.has_tasks = true;
+		activity.cpu_time += cpu_time;
+		free(folder);
+	}
+	return activity;
 }
 
 /* Locks are named after the run, so the kernel can apply -L only if every item is an address. */

@@ -75,7 +75,7 @@ const char *missed_without(unsigned int source)
 	static const char *const missed[] = {
 		[LOCKCON_SOURCE_CONTENTION] = "a wait for a lock",
 		[LOCKCON_SOURCE_ACQUIRES] = "an acquisition",
-		[LOCKCON_SOURCE_SPINLOCK] = "a spinlock's first waiter",
+		[LOCKCON_SOURCE_SPINLOCK] = "a spinlock's first waiter (in some VMs, every waiter)",
 		[LOCKCON_SOURCE_RWLOCK] = "an rwlock's reader in an interrupt",
 		[LOCKCON_SOURCE_RWSEM] = "an rwsem writer's spinning",
 		[LOCKCON_SOURCE_PCPU_SEM] = "a percpu-rwsem writer's wait for readers",

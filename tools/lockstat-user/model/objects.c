@@ -36,6 +36,15 @@ struct object *objects_put(struct objects *objects, struct object_facts facts, c
 	return object;
 }
 
+size_t objects_nr_unanswered(const struct objects *objects)
+{
+	size_t nr = 0;
+
+	for_each_in_hash(object, objects->by_id)
+		nr += !!(object->facts.flags & OBJECT_UNANSWERED);
+	return nr;
+}
+
 static void free_object(struct object *object)
 {
 	free(object->data);

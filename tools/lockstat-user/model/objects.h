@@ -15,6 +15,7 @@
 /* These join the module's LOCKCON_OBJECT_* flags. Captures keep them. */
 #define OBJECT_MOUNTED		0x10000	/* the path starts at a root, and not at its filesystem's */
 #define OBJECT_ELSEWHERE	0x20000	/* that is the root of @pid, in another mount namespace */
+#define OBJECT_UNANSWERED	0x40000	/* the helper has not said where the filesystem is mounted */
 
 /**
  * struct object_facts - as in struct lockcon_object
@@ -90,6 +91,7 @@ static inline bool has_owner(__u64 id)
 
 struct object *objects_find(const struct objects *objects, __u64 id);
 struct object *objects_put(struct objects *objects, struct object_facts facts, const void *data);
+size_t objects_nr_unanswered(const struct objects *objects);
 void objects_free(struct objects *objects);
 
 const char *object_type_name(__u64 id);

@@ -110,6 +110,7 @@ void profile_settle_user_stacks(struct profile *profile)
 	if (profile->catalog.user_stacks.copies)
 		change_rows(profile, profile_settle_keys);
 	profile->about.user_stacks_lost = profile->catalog.user_stacks.nr_unnamed;
+	profile->about.user_stacks_unanswered = profile->catalog.user_stacks.nr_unanswered;
 }
 
 /* How many of the waits that take a slot in the module had not ended when the recording did. */

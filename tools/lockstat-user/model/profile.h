@@ -36,6 +36,8 @@ struct profile_entry {
  * @gap_time: for how long the journal was closed, because the reader had fallen behind
  * @holders_scaled: the wait time in those gaps whose holders have been estimated
  * @user_stacks_scaled: 1 if waits without a user stack have been divided among those with one
+ * @user_stacks_unanswered: how many of @user_stacks_lost a helper gave no answer for
+ * @watched_none: 1 if it is known that no task was in the target at any time
  */
 struct about {
 	__u64 began;
@@ -54,6 +56,8 @@ struct about {
 	__u64 gap_time;
 	__u64 holders_scaled;
 	__u64 user_stacks_scaled;
+	__u64 user_stacks_unanswered;
+	__u64 watched_none;
 };
 
 /**

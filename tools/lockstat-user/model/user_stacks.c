@@ -87,11 +87,20 @@ void user_stacks_resolve(struct user_stacks *stacks, __u32 id, const char *text,
 	stacks->nr_unnamed += !copy->stack;
 }
 
+/* No helper will answer for the copy @id. */
+void user_stacks_give_up_on(struct user_stacks *stacks, __u32 id)
+{
+	const struct user_copy *copy = find_copy(stacks, id);
+
+	stacks->nr_unanswered += copy && copy->pending;
+	user_stacks_resolve(stacks, id, NULL, 0);
+}
+
 /* The copies that are still pending will never be unwound. */
 void user_stacks_give_up(struct user_stacks *stacks)
 {
 	for_each_in_hash(copy, stacks->copies)
-		user_stacks_resolve(stacks, copy->id, NULL, 0);
+		user_stacks_give_up_on(stacks, copy->id);
 }
 
 /* Whether the copy @id has gone to the unwinder, whatever came of that. */

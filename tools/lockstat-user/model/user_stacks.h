@@ -57,6 +57,7 @@ struct user_frame {
  * @copies: the latest copies that the module has sent, oldest first
  * @nr_resolved: how many copies have been unwound
  * @nr_unnamed: how many of those came to no stack
+ * @nr_unanswered: how many of those in turn did so because a helper gave no answer
  */
 struct user_stacks {
 	struct user_stack *by_id;
@@ -64,6 +65,7 @@ struct user_stacks {
 	struct user_copy *copies;
 	__u64 nr_resolved;
 	__u64 nr_unnamed;
+	__u64 nr_unanswered;
 };
 
 const struct user_stack *user_stacks_find(const struct user_stacks *stacks, __u32 id);
@@ -71,6 +73,7 @@ const struct user_stack *user_stacks_add(struct user_stacks *stacks, __u32 id, c
 					 size_t size);
 void user_stacks_expect(struct user_stacks *stacks, __u32 id);
 void user_stacks_resolve(struct user_stacks *stacks, __u32 id, const char *text, size_t size);
+void user_stacks_give_up_on(struct user_stacks *stacks, __u32 id);
 void user_stacks_give_up(struct user_stacks *stacks);
 bool user_stacks_was_sent(const struct user_stacks *stacks, __u32 id);
 __u32 user_stacks_settled_id(const struct user_stacks *stacks, __u32 id);

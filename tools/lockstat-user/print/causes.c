@@ -150,6 +150,12 @@ void print_verdict(FILE *out, const struct stalls *stalls)
 		print_first_stall(out, stalls);
 		return;
 	}
+	if (!stalls->is_known) {
+		fputs(stalls->report.about.watched_none ?
+		      "No task was watched: none was in the target during the run.\n" :
+		      "Not known: -L needs the paths of files, and " NO_ANSWER ".\n", out);
+		return;
+	}
 	fprintf(out, "No kernel wait%s matters: ", which);
 	if (!waits->contended) {
 		fputs("there was none.\n", out);
@@ -174,6 +180,10 @@ void print_budget(FILE *out, const struct stalls *stalls)
 	for (enum budget_line line = 0; line < NR_BUDGET_LINES; line++) {
 		struct duration time = duration_of(budget->lines[line]);
 
+		if (!budget_has_line(&stalls->report, line)) {
+			fprintf(out, "   %-18s %7s\n", words[line], "-");
+			continue;
+		}
 		fprintf(out, "   %-18s %7s %s", words[line], time.number, time.unit);
 		if (line != BUDGET_ASLEEP)
 			fprintf(out, "%*llu%%", 7 - (int)strlen(time.unit),

@@ -120,11 +120,7 @@ static void print_line(FILE *out, const struct line *line, const struct query *q
 
 		if (i)
 			fprintf(out, "%s ", separator);
-		/*
-		 * Leave the field empty if the wait was not timed, since 0 would read as a
-		 * measurement.
-		 */
-		if (!(line->flags & ROW_UNTIMED))
+		if (line_has_figure(line, column))
 			print_figure(out, column->unit, column_value(column, &line->figures));
 	}
 

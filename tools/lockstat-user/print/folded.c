@@ -8,15 +8,22 @@
 #include "print/words.h"
 
 /* Bytes to escape: a folded line's separators, and SVG markup, which not every tool escapes. */
-#define SPECIAL "; <>&"
+#define SPECIAL			"; <>&"
+/* The names of C++ and Rust need the rest, and the count is what follows a line's last space. */
+#define SPECIAL_IN_FUNCTION	";"
 
-static void print_frame(FILE *out, const char *name, bool *first)
+static void print_escaped(FILE *out, const char *name, const char *special, bool *first)
 {
-	char *text = escaped(name, SPECIAL);
+	char *text = escaped(name, special);
 
 	fprintf(out, "%s%s", *first ? "" : ";", text);
 	*first = false;
 	free(text);
+}
+
+static void print_frame(FILE *out, const char *name, bool *first)
+{
+	print_escaped(out, name, SPECIAL, first);
 }
 
 /* All the calls in one function share a frame. The offset of a lock is part of its name. */
@@ -38,7 +45,7 @@ static void print_user_frames_after(FILE *out, const struct user_stack *stack,
 		return;
 	print_user_frames_after(out, stack, frame, first);
 	name = user_frame_name(&frame);
-	print_frame(out, name, first);
+	print_escaped(out, name, *frame.function ? SPECIAL_IN_FUNCTION : SPECIAL, first);
 	free(name);
 }
 

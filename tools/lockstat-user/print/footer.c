@@ -41,18 +41,49 @@ static void print_waiting(FILE *out, const struct line *line, unsigned int dimen
 	fputc('\n', out);
 }
 
-static void print_losses(FILE *out, const struct lockcon_status *status)
+/* Whether a loss for @reason leaves every figure of @report as it would have been. */
+static bool is_routine(enum lockcon_loss reason, const struct report *report)
+{
+	switch (reason) {
+	case LOCKCON_LOSS_RECURSION:	/* lockcon's own work caused the event */
+	case LOCKCON_LOSS_SAMPLE:	/* it was perf's */
+	case LOCKCON_LOSS_NO_BEGIN:	/* it is from before the run, or counts as another loss too */
+		return true;
+	case LOCKCON_LOSS_HOLD:
+		return report->query->rows != ROW_HOLDS;
+	case LOCKCON_LOSS_JOURNAL:
+		return !(report->about.flags & LOCKCON_RECORD_HOLDERS);
+	default:
+		return false;
+	}
+}
+
+static void print_losses(FILE *out, const struct report *report, bool quiet)
 {
 	const char *title = "events lost on the whole machine:", *end = "";
+	const struct lockcon_status *status = &report->status;
 
 	for (size_t i = 0; i < ARRAY_SIZE(status->losses); i++) {
-		if (!status->losses[i])
+		if (!status->losses[i] || (quiet && is_routine(i, report)))
 			continue;
 		fprintf(out, "%s %s=%llu", title, loss_name(i).text, status->losses[i]);
 		title = "";
 		end = "\n";
 	}
 	fputs(end, out);
+}
+
+void print_missing_paths(FILE *out, size_t nr)
+{
+	if (nr)
+		fprintf(out, "paths missing because " NO_ANSWER ": %zu\n", nr);
+}
+
+void print_unanswered_stacks(FILE *out, const struct about *about)
+{
+	if (about->user_stacks_unanswered)
+		fprintf(out, "user stacks missing because " NO_ANSWER ": %llu\n",
+			about->user_stacks_unanswered);
 }
 
 /*
@@ -95,6 +126,8 @@ static void print_missing_user_stacks(FILE *out, const struct report *report, bo
 	if (report->about.user_stacks_lost && (by_stack || query->calls))
 		fprintf(out, "user stacks that were not copied or unwound in time: %llu\n",
 			report->about.user_stacks_lost);
+	if (by_stack || query->calls)
+		print_unanswered_stacks(out, &report->about);
 	if (report->about.user_stacks_scaled && (by_stack || query->calls))
 		fputs("the figures of user stacks are estimates, scaled up from a random sample\n",
 		      out);
@@ -127,7 +160,11 @@ void print_footer(FILE *out, const struct report *report, bool quiet)
 	if (report->about.flags & LOCKCON_RECORD_WATCH && !quiet)
 		fputs("from catch: only the long waits of one stall, with chains of one moment\n",
 		      out);
+	/* explain has this in place of its verdict. */
+	if (report->about.watched_none && !report->query->in_flight)
+		fputs(WATCHED_NONE "\n", out);
 	print_unmatched(out, report, quiet);
+	print_missing_paths(out, report->nr_unanswered_paths);
 	if (report->nr_overflowed)
 		fprintf(out, "%s that found the table full: %llu; raise -M to name them\n",
 			report->query->rows == ROW_HOLDS ? "waits and holds" : "waits",
@@ -149,7 +186,7 @@ void print_footer(FILE *out, const struct report *report, bool quiet)
 	print_missing_user_stacks(out, report, quiet);
 	print_gaps(out, report);
 	print_slotless(out, &report->status, report->nr_in_flight);
-	print_losses(out, &report->status);
+	print_losses(out, report, quiet);
 	for_each_source(source, quiet ? 0 : report->status.unavailable)
 		fprintf(out, "source unavailable: %s; %s is not seen on this kernel\n",
 			source_name(source).text, missed_without(source));

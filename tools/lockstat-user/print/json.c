@@ -13,7 +13,7 @@ static json_object *figure_of(const struct column *column, const struct line *li
 {
 	__u64 value = column_value(column, &line->figures);
 
-	if (line->flags & ROW_UNTIMED)
+	if (!line_has_figure(line, column))
 		return NULL;
 	return must(column->unit == UNIT_THOUSANDTHS ? json_object_new_double(value / 1e3) :
 		    column->unit == UNIT_CHANGE ? json_object_new_int64(value) :
@@ -100,6 +100,19 @@ static json_object *sums_of(const struct lockcon_counts *counts)
 	set_number(object, "contended", counts->contended);
 	set_number(object, "wait_total", counts->wait_total);
 	set_number(object, "wait_spin", counts->wait_spin);
+	return object;
+}
+
+/* The figures are null if no type of @class, which is not that of blocked waits, was counted. */
+static json_object *measured_sums_of(const struct report *report, enum wait_class class)
+{
+	__u32 types = class == CLASS_GRACE ? LOCKCON_GRACE_TYPES : LOCK_TYPES;
+	json_object *object = sums_of(&report->sums[class]);
+
+	if (report->sums[class].contended || types & ~report->unmeasured)
+		return object;
+	for (const char *const *key = NAMES("contended", "wait_total", "wait_spin"); *key; key++)
+		set(object, *key, NULL);
 	return object;
 }
 
@@ -201,8 +214,8 @@ static json_object *run_of(const struct report *report)
 	if (report->about.gap_time || report->about.user_stacks_scaled)
 		set(run, "sampling", sampling_of(&report->about));
 	set_number(run, "overflowed", report->nr_overflowed);
-	set(run, "locks", sums_of(&report->sums[CLASS_LOCK]));
-	set(run, "grace", sums_of(&report->sums[CLASS_GRACE]));
+	set(run, "locks", measured_sums_of(report, CLASS_LOCK));
+	set(run, "grace", measured_sums_of(report, CLASS_GRACE));
 	if (wants_blocked(&report->query->filter))
 		set(run, "blocked", sums_of(&report->sums[CLASS_BLOCKED]));
 	set(run, "blame", sum_of(report->states, NR_STATES) ? states_of(report->states) : NULL);
@@ -320,7 +333,7 @@ void print_explanations_json(FILE *out, const struct profile *profile, const str
 	emit_start(out, "explain");
 	emit(out, ",\"run\":", run_of(&report));
 	emit(out, ",\"verdict\":", verdict_as_json(stalls));
-	emit(out, ",\"budget\":", budget_as_json(&report.budget));
+	emit(out, ",\"budget\":", budget_as_json(&report));
 	emit(out, ",\"stalls\":", stalls_of(stalls, layout));
 	emit(out, ",\"rows\":", rows_of(profile, &report, layout));
 	fputs("}\n", out);

@@ -25,6 +25,7 @@ json_object *verdict_as_json(const struct stalls *stalls)
 	*strchrnul(text, '\n') = strchr(text, '\n') ? ' ' : '\0';
 
 	set_flag(object, "matters", stalls->matter);
+	set_flag(object, "known", stalls->is_known);
 	set(object, "text", must(json_object_new_string(text)));
 	set_number(object, "wait_total", stalls->waits.wait_total);
 	set_number(object, "wait_max", stalls->waits.wait_max);
@@ -33,20 +34,23 @@ json_object *verdict_as_json(const struct stalls *stalls)
 }
 
 /* NULL, which is JSON's null, if the recording has no budget. */
-json_object *budget_as_json(const struct budget *budget)
+json_object *budget_as_json(const struct report *report)
 {
 #define NAME(id, name, words) name,
 	static const char *const names[] = { BUDGET_LINES(NAME) };
+	const struct budget *budget = &report->budget;
 	json_object *object = budget->nr_tasks ? new_object() : NULL;
 
 	if (!object)
 		return NULL;
 	set_number(object, "tasks", budget->nr_tasks);
 	set_number(object, "tasks_unsure", budget->nr_unsure);
-	for (enum budget_line line = 0; line < NR_BUDGET_LINES; line++)
-		set_number(object, names[line], budget->lines[line]);
-	if (budget->cpu_wait_unknown)
-		set(object, names[BUDGET_CPU_WAIT], NULL);
+	for (enum budget_line line = 0; line < NR_BUDGET_LINES; line++) {
+		if (budget_has_line(report, line))
+			set_number(object, names[line], budget->lines[line]);
+		else
+			set(object, names[line], NULL);
+	}
 	return object;
 }
 

@@ -8,7 +8,7 @@
 
 /* Each returns a new JSON value, which the caller owns. */
 struct json_object *verdict_as_json(const struct stalls *stalls);
-struct json_object *budget_as_json(const struct budget *budget);
+struct json_object *budget_as_json(const struct report *report);
 struct json_object *remedy_as_json(const struct remedy *remedy);
 json_object *step_as_json(const struct step *step);
 struct json_object *chains_as_json(const struct cause *top);

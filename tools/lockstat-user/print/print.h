@@ -7,6 +7,9 @@
 
 #include "print/format.h"
 
+#define NO_ANSWER	"a helper process died or stopped answering"
+#define WATCHED_NONE	"no task was watched: none was in the target during the run"
+
 #define JSON_VERSION 1
 
 /* The first column of an explanation. */
@@ -74,6 +77,8 @@ void print_causes(FILE *out, const struct cause *top);
 void print_remedy(FILE *out, const struct remedy *remedy, const struct layout *layout);
 void print_summary(FILE *out, const struct report *report);
 void print_about(FILE *out, const struct report *report);
+void print_missing_paths(FILE *out, size_t nr);
+void print_unanswered_stacks(FILE *out, const struct about *about);
 void print_slotless(FILE *out, const struct lockcon_status *status, __u64 nr_in_flight);
 void print_unmatched(FILE *out, const struct report *report, bool quiet);
 void print_footer(FILE *out, const struct report *report, bool quiet);

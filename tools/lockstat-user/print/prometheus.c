@@ -36,11 +36,11 @@ static void print_value(FILE *out, enum unit unit, __u64 value)
 static void print_by_type(FILE *out, const struct metric *metric, const struct stats *stats)
 {
 	const struct column *column = &columns[metric->column];
-	__u32 types = metric->column == COLUMN_ACQUIRED ? stats->has_acquires : ~0U;
+	__u32 types = metric->column == COLUMN_ACQUIRED ? stats->has_acquires : ~stats->unmeasured;
 
 	if (!(stats->locks.status.sources & BIT(LOCKCON_SOURCE_RCU)) && stats->enabled)
 		types &= ~LOCKCON_GRACE_TYPES;
-	if (types)
+	if (types & (LOCK_TYPES | LOCKCON_GRACE_TYPES))
 		declare(out, "", metric->name, "counter", metric->help, "");
 	for (unsigned int type = 0; type < LOCKCON_NR_TYPES; type++) {
 		if (!(types & BIT(type)))

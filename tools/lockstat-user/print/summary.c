@@ -79,10 +79,12 @@ void print_summary(FILE *out, const struct report *report)
 		return;
 	}
 
-	fprintf(out, "waits for locks: %llu", locks->contended);
-	print_duration(out, " in ", locks->wait_total, "");
-	print_duration(out, ", ", locks->wait_spin, " spinning");
-	print_duration(out, " and ", locks->wait_total - locks->wait_spin, " asleep\n");
+	if (locks->contended || LOCK_TYPES & ~report->unmeasured) {
+		fprintf(out, "waits for locks: %llu", locks->contended);
+		print_duration(out, " in ", locks->wait_total, "");
+		print_duration(out, ", ", locks->wait_spin, " spinning");
+		print_duration(out, " and ", locks->wait_total - locks->wait_spin, " asleep\n");
+	}
 	print_blame(out, report->states);
 	if (grace->contended) {
 		fprintf(out, "waits for grace periods: %llu", grace->contended);

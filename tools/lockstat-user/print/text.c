@@ -108,7 +108,10 @@ static void print_line(FILE *out, const struct line *line, const struct plan *pl
 	for (size_t i = 0; i < plan->columns.nr; i++) {
 		const struct column *column = plan->columns.at[i];
 
-		print_figure(out, column->unit, column_value(column, &line->figures), quiet);
+		if (line_has_figure(line, column))
+			print_figure(out, column->unit, column_value(column, &line->figures), quiet);
+		else
+			fprintf(out, "%*s ", width_of(column), "-");
 	}
 
 	for_each_dimension(dimension, plan->dimensions) {

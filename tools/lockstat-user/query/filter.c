@@ -16,7 +16,7 @@ __u32 filter_keys(const struct filter *filter)
 bool filter_has_path(const struct filter *filter)
 {
 	for_each_word(word, filter->locks, filter->locks_size) {
-		if (*word == '/')
+		if (is_path_item(word))
 			return true;
 	}
 	return false;
@@ -58,12 +58,20 @@ static bool is_called(const struct lock *lock, const char *word)
 /* Whether @object, which may be NULL, is at or below @word, which is a path or a pattern. */
 static bool is_under(const struct object *object, const char *word)
 {
+	const int flags = FNM_NOESCAPE | FNM_PATHNAME | FNM_LEADING_DIR;
 	size_t length = strcmp(word, "/") ? strlen(word) : 0;
 
 	if (!object || !(object->facts.flags & OBJECT_MOUNTED))
 		return false;
-	return is_at_or_below(object->path, word, length) ||
-	       !fnmatch(word, object->path, FNM_NOESCAPE | FNM_PATHNAME | FNM_LEADING_DIR);
+	if (is_at_or_below(object->path, word, length))
+		return true;
+	/* A pattern that is not absolute may match from any folder on. */
+	for (const char *rest = object->path; fnmatch(word, rest, flags); rest++) {
+		rest = strchr(rest, '/');
+		if (!rest || *word == '/')
+			return false;
+	}
+	return true;
 }
 
 static bool has_lock(const struct filter *filter, const struct catalog *catalog,
@@ -75,7 +83,7 @@ static bool has_lock(const struct filter *filter, const struct catalog *catalog,
 	__u64 object = lock && row->sort == ROW_HOLDS ? lock->object : key->object;
 
 	for_each_word(word, filter->locks, filter->locks_size) {
-		if (*word == '/' ? is_under(objects_find(&catalog->objects, object), word) :
+		if (is_path_item(word) ? is_under(objects_find(&catalog->objects, object), word) :
 		    is_blocked(key->type) ? is_whole_name(blocked_name(catalog, key), word) :
 					    lock && is_called(lock, word))
 			return true;

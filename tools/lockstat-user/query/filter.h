@@ -4,6 +4,7 @@
 
 #include <argz.h>
 #include <stdbool.h>
+#include <string.h>
 
 #include "model/blocked.h"
 #include "model/row.h"
@@ -45,6 +46,12 @@ static inline struct filter with_blocked(struct filter filter)
 static inline bool wants_blocked(const struct filter *filter)
 {
 	return filter->blocked || filter->types & ALL_BLOCKED_TYPES;
+}
+
+/* Whether @word, an item of -L, is a path or a pattern for paths. */
+static inline bool is_path_item(const char *word)
+{
+	return strchr(word, '/');
 }
 
 static inline bool filter_is_set(const struct filter *filter)

@@ -152,6 +152,20 @@ static size_t make_groups(struct group *groups, const struct member *members, si
 	return nr;
 }
 
+/* Whether the acquisitions and holds of @line's type of lock cannot have been measured. */
+static bool lacks_holds(const struct line *line, const struct profile *profile,
+			const struct query *query)
+{
+	const struct figures *figures = &line->figures;
+
+	if (profile->status.unavailable & BIT(LOCKCON_SOURCE_HOLDS))
+		return true;
+	/* A wait that gets its lock is an acquisition, and begins a hold. */
+	return query->dimensions & (DIMENSION(LOCK) | DIMENSION(CALLER)) && !line->flags &&
+	       line->class == CLASS_LOCK && figures->waits.contended > figures->waits.failed &&
+	       !column_value(&columns[COLUMN_ACQUIRED], figures);
+}
+
 static struct table table_of(const struct profile *profile, const struct query *query)
 {
 	struct member *members = zalloc((HASH_COUNT(profile->entries) + 1) * sizeof(*members));
@@ -179,6 +193,7 @@ static struct table table_of(const struct profile *profile, const struct query *
 					   query->histograms ? &line->histogram : NULL);
 		label_line(line, &groups[i].first->subject, latest_of(&groups[i]), query, catalog);
 		line->details = details_of_group(&groups[i], query, catalog);
+		line->lacks_holds = lacks_holds(line, profile, query);
 	}
 	free(groups);
 	free(members);
@@ -248,6 +263,10 @@ void pivot(const struct profile *profile, const struct query *query, struct repo
 		.hangs = query->rows == ROW_NOW ? hangs_of(profile, query) : NULL,
 	};
 	add_up(report, profile);
+	if (profile->status.unavailable & BIT(LOCKCON_SOURCE_RCU))
+		report->unmeasured = LOCKCON_GRACE_TYPES;
+	if (!query->same_lock_as)
+		report->nr_unanswered_paths = objects_nr_unanswered(&profile->catalog.objects);
 	if (filter_is_set(&query->filter) && !query->same_lock_as && !query->until) {
 		/* The trees of the present waits have the blocked ones too. */
 		const struct filter filter = query->rows == ROW_NOW ? with_blocked(query->filter) :
@@ -271,6 +290,14 @@ void pivot(const struct profile *profile, const struct query *query, struct repo
 		report->about.holders_scaled = 0;
 		memset(report->status.losses, 0, sizeof(report->status.losses));
 	}
+}
+
+/* False if the figure was not measured, and would read as a false 0. */
+bool line_has_figure(const struct line *line, const struct column *column)
+{
+	if (line->lacks_holds && column->sorts == BIT(ROW_HOLDS))
+		return false;
+	return !(line->flags & ROW_UNTIMED);
 }
 
 /* Returns @line's fraction of the time of all the finished waits of its class. */

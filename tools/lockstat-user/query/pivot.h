@@ -34,6 +34,7 @@ struct label {
  * @histogram: NR_BINS counts, if they were asked for
  * @figures: the sums
  * @details: as far as the query asks for those
+ * @lacks_holds: its acquisitions and holds were not measured
  */
 struct line {
 	__u32 flags;
@@ -45,6 +46,7 @@ struct line {
 	__u64 *histogram;
 	struct figures figures;
 	struct line_details details;
+	bool lacks_holds;
 };
 
 struct table {
@@ -69,6 +71,8 @@ struct table {
  * @nr_untimed: waiters whose lock is not known, before the cut
  * @nr_untimed_left_out: those that only the filters by lock and by type have left out
  * @nr_in_flight: the waits that had not ended, whatever the filter
+ * @nr_unanswered_paths: the files whose mount points a helper has failed to give
+ * @unmeasured: a bit for each type whose waits were not counted
  * @about: as in the profile, or as for the interval
  * @status: likewise
  * @budget: as in the profile
@@ -89,6 +93,8 @@ struct report {
 	__u64 nr_untimed;
 	__u64 nr_untimed_left_out;
 	__u64 nr_in_flight;
+	size_t nr_unanswered_paths;
+	__u32 unmeasured;
 	struct about about;
 	struct lockcon_status status;
 	struct budget budget;
@@ -97,6 +103,7 @@ struct report {
 
 bool row_passes(const struct row *row, const struct query *query, const struct catalog *catalog);
 void pivot(const struct profile *profile, const struct query *query, struct report *report);
+bool line_has_figure(const struct line *line, const struct column *column);
 double share_of(const struct report *report, const struct line *line);
 double average_waiting(const struct report *report, const struct line *line);
 void table_free(struct table *table);

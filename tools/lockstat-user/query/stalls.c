@@ -44,6 +44,21 @@ __u64 active_time(const struct report *report)
 	return MAX(sum_of(report->budget.lines, BUDGET_ASLEEP), all_waits(report).wait_total);
 }
 
+/* False if the time of @line was not measured. */
+bool budget_has_line(const struct report *report, enum budget_line line)
+{
+	if (line == BUDGET_CPU_WAIT)
+		return !report->budget.cpu_wait_unknown;
+	return line != BUDGET_GRACE || report->budget.lines[line] ||
+	       LOCKCON_GRACE_TYPES & ~report->unmeasured;
+}
+
+static bool could_see(const struct report *report)
+{
+	return !report->about.watched_none &&
+	       !(report->nr_unanswered_paths && filter_has_path(&report->query->filter));
+}
+
 static bool waits_matter(const struct lockcon_counts *waits, const struct report *report)
 {
 	if (waits->wait_max > MATTERS_NS)
@@ -74,6 +89,7 @@ void stalls_find(const struct profile *profile, const struct query *by_lock, boo
 	pivot(profile, &stalls->query, &stalls->report);
 	stalls->waits = all_waits(&stalls->report);
 	stalls->matter = waits_matter(&stalls->waits, &stalls->report);
+	stalls->is_known = stalls->matter || could_see(&stalls->report);
 
 	stalls->nr_shown = chosen || stalls->matter ? table->nr : 0;
 	while (!chosen && stalls->nr_shown > 1 &&

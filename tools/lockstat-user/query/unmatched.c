@@ -23,7 +23,8 @@ struct search {
 /* A name that contains the item is nearest. A lock is also as near as its field is. */
 static size_t distance_to(const char *word, const char *name)
 {
-	const char *field = strrchr(name, '.') && *word != '/' ? strrchr(name, '.') + 1 : name;
+	const char *dot = is_path_item(word) ? NULL : strrchr(name, '.');
+	const char *field = dot ? dot + 1 : name;
 	/* lockdep writes a lock as "&mm->mmap_lock". */
 	const char *wanted = strrchr(word, '>') ? strrchr(word, '>') + 1 : word;
 
@@ -50,7 +51,7 @@ static void consider_lock(struct search *search, const struct lockcon_key2 *key)
 	const struct object *object = objects_find(&search->catalog->objects, key->object);
 	bool has_path = object && object->facts.flags & OBJECT_MOUNTED;
 
-	if (*search->word == '/')
+	if (is_path_item(search->word))
 		consider(search, has_path ? object->path : "");
 	else if (is_blocked(key->type))
 		consider(search, blocked_name(search->catalog, key));

@@ -34,13 +34,19 @@ static void add_wait(__u32 pid, __u64 process, __u64 object, __u32 user_stack, _
 	profile_add(&profile, &row);
 }
 
+static void save_sample(void)
+{
+	FILE *file = fopen("a", "w");
+
+	CHECK(!capture_write(file, &profile, MAX_CAPTURE) && !fclose(file));
+}
+
 /* One address is the lock of two files in turn. Process 20 is a child of process 10. */
 static void add_sample(void)
 {
 	struct user_stacks *stacks = &profile.catalog.user_stacks;
 	struct lock *lock = catalog_add_lock(&profile.catalog,
 					     &KEY(0xa0, .type = LOCKCON_TYPE_MUTEX));
-	FILE *file;
 
 	lock->name = formatted("kmalloc-2k+0x70");
 	lock->full_name = formatted("thing.lock");
@@ -62,8 +68,7 @@ static void add_sample(void)
 
 	profile.about.keys = ~0U;
 	enter_scratch();
-	file = fopen("a", "w");
-	CHECK(!capture_write(file, &profile, MAX_CAPTURE) && !fclose(file));
+	save_sample();
 }
 
 TEST(programs_keep_the_first_names_and_their_fields)
@@ -94,6 +99,7 @@ TEST(a_path_selects_what_is_at_or_below_it)
 {
 	static const char *const paths[] = {
 		"/data", "/data/", "//data/./x/..", "/", ODD_IN_CSV, "/b,/data",
+		"*/a*", "*/data", "*ta/a*", "*/data/*",
 	};
 
 	add_sample();
@@ -106,6 +112,36 @@ TEST(a_path_selects_what_is_at_or_below_it)
 	take_complaints();
 	CHECK_TEXT(lockstat("report a -qx, -L /dat"), "");
 	CHECK(strstr(take_complaints(), "-L '/dat' matches no recorded wait; nearest: /data"));
+	CHECK_TEXT(lockstat("report a -qx, -L */dat"), "");
+	CHECK(strstr(take_complaints(), "-L '*/dat' matches no recorded wait"));
+}
+
+TEST(names_that_a_helper_did_not_give_are_no_all_clear)
+{
+	add_sample();
+	CHECK(strstr(lockstat("explain a -L /b"), "there was none"));
+	CHECK(strstr(lockstat("explain a"), "user stacks missing because a helper process died"));
+	CHECK(!strstr(lockstat("report a -l"), "paths missing"));
+
+	add_object(FILE_B, OBJECT_UNANSWERED, "sda1", "/b", 2);
+	save_sample();
+	CHECK(strstr(lockstat("explain a -L /b"), "Not known: -L needs the paths of files"));
+	CHECK(!strstr(lockstat("explain a -L /b"), "there was none"));
+	CHECK(strstr(lockstat("report a -l"), "paths missing because a helper process died or"));
+	CHECK_TEXT(json_at("explain a -L /b --json", "/verdict/known"), "false");
+	take_complaints();
+}
+
+TEST(a_flame_graph_has_the_names_of_templates_as_they_are)
+{
+	static const char frame[] = "map<int, a&b>::at;\0\0\0/bin/db\0000x10";
+
+	add_sample();
+	user_stacks_add(&profile.catalog.user_stacks, 77, frame, sizeof(frame));
+	add_wait(40, PROCESS(40), FILE_A, 77, 5);
+	save_sample();
+	CHECK(strstr(lockstat("report a --user-stacks --folded"), "map<int, a&b>::at\\073;write()"));
+	take_complaints();
 }
 
 TEST(threads_are_grouped_and_selected_by_process)

@@ -6,6 +6,7 @@
 #include <unistd.h>
 #include <zlib.h>
 
+#include "files/capture.h"
 #include "printed.h"
 #include "test.h"
 #include "util/array.h"
@@ -115,4 +116,34 @@ TEST(mutated_stats_do_no_harm)
 	};
 
 	fuzz("samples/stats", true, reports, ARRAY_SIZE(reports));
+}
+
+/* Random bytes seldom hit a row's few bits of sort and flags, so try all of those. */
+TEST(a_row_of_any_sort_with_any_flags_does_no_harm)
+{
+	static const char *const reports[] = {
+		"explain -i f -E 9", "explain -i f -E 9 --json", "report f --pairs -lv",
+		"report f --worst", "report f --blocked -t --folded",
+	};
+	struct profile sample = {};
+	unsigned int accepted = 0;
+
+	enter_scratch();
+	CHECK(!capture_read("samples/format-3.data", &sample));
+	for (unsigned int i = 0; i < NR_ROW_SORTS * 64; i++) {
+		FILE *file = fopen("f", "w");
+
+		for_each_in_hash(entry, sample.entries)
+			entry->row.flags ^= entry->row.sort == i / 64 ? i % 64 : 0;
+		capture_write(file, &sample, MAX_CAPTURE);
+		for_each_in_hash(entry, sample.entries)
+			entry->row.flags ^= entry->row.sort == i / 64 ? i % 64 : 0;
+		CHECK(!fclose(file));
+		for (size_t j = 0; j < ARRAY_SIZE(reports) && lockstat(reports[j]); j++)
+			accepted++;
+		take_complaints();
+		unlink("f");
+	}
+	CHECK(accepted >= NR_ROW_SORTS * ARRAY_SIZE(reports));
+	profile_free(&sample);
 }

@@ -253,3 +253,12 @@ TEST(quiet_has_no_routine_note)
 	CHECK_TEXT(printed("-ql"), "still waiting: 1 for 2.00 s, 20 hung (spinlock)\n"
 				   "events lost on the whole machine: depot=3\n");
 }
+
+TEST(quiet_has_no_loss_that_changes_no_figure)
+{
+	profile.status.losses[LOCKCON_LOSS_RECURSION] = 1;
+	profile.status.losses[LOCKCON_LOSS_HOLD] = 2;
+	CHECK_TEXT(printed("-q"), "");
+	CHECK_TEXT(printed("-q --hold"), "events lost on the whole machine: hold=2\n");
+	CHECK(strstr(printed("-l"), "events lost on the whole machine: recursion=1 hold=2\n"));
+}

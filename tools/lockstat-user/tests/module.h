@@ -7,4 +7,7 @@
 #define SECOND		0x1100
 #define END		0x1200
 
+/* Has it fail each start with the errno @error, unless that is 0. */
+void module_refuse_start(int error);
+
 #endif /* LOCKSTAT_TEST_MODULE_H */

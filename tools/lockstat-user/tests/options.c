@@ -234,3 +234,15 @@ TEST(catch_watches_the_machine_and_wants_units)
 	refused(ARGV("catch", "--dir-size", "5M"), "give that too");
 	refused(ARGV("catch", "-x,"), "drop -x");
 }
+
+TEST(a_cgroup_alone_says_what_to_watch)
+{
+	char *alone[] = { "lockstat", "explain", "-G", "/svc", "sleep", "2", NULL };
+	char *with_pid[] = { "lockstat", "explain", "-G", "/svc", "-p", "1", NULL };
+	struct options parsed;
+
+	CHECK(!options_parse(&parsed, 6, alone) && parsed.target.all);
+	options_free(&parsed);
+	CHECK(!options_parse(&parsed, 6, with_pid) && !parsed.target.all);
+	options_free(&parsed);
+}

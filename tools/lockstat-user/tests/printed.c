@@ -112,6 +112,17 @@ const char *lockstat(const char *words)
 	return text;
 }
 
+int status_after(const char *words)
+{
+	struct options options;
+	char *argv[16] = { "lockstat" }, *copy = split(&options, argv, 1, words);
+	int status = verb_run(&options);
+
+	options_free(&options);
+	free(copy);
+	return status;
+}
+
 const char *json_at(const char *words, const char *pointer)
 {
 	static json_object *top;

@@ -12,6 +12,8 @@ extern struct profile profile;
 const char *printed(const char *words);
 /* What the verb in @words writes, or NULL if it fails. It runs in a scratch folder. */
 const char *lockstat(const char *words);
+/* The status with which lockstat exits when it is given @words. */
+int status_after(const char *words);
 /* The value at the JSON @pointer in that. */
 const char *json_at(const char *words, const char *pointer);
 void enter_scratch(void);

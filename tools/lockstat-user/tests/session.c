@@ -85,6 +85,7 @@ static int answer(int fd, unsigned long request, void *argument)
 	case LOCKCON_IOC_SYMBOL:
 		return look_up(argument);
 	case LOCKCON_IOC_PLACE:
+	case LOCKCON_IOC_HELPERS:
 		return 0;
 	}
 	return -ENOTTY;
@@ -105,6 +106,28 @@ static const char *load_module(void)
 	module.rows_fd = memfd_create("rows", 0);
 	snprintf(module.path, sizeof(module.path), "/proc/self/fd/%d", module.rows_fd);
 	return module.path;
+}
+
+void module_refuse_start(int error)
+{
+	module.start_error = error;
+}
+
+int __wrap_module_ensure(void);
+int __wrap_session_open(struct session *session, const char *device);
+int __real_session_open(struct session *session, const char *device);
+
+/* No test may load the real module, or open its device. */
+int __wrap_module_ensure(void)
+{
+	return 0;
+}
+
+int __wrap_session_open(struct session *session, const char *device)
+{
+	if (strcmp(device, LOCKCON_DEVICE))
+		return __real_session_open(session, device);
+	return __real_session_open(session, *module.path ? module.path : load_module());
 }
 
 TEST(a_missing_module_gets_one_line)

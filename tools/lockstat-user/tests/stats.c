@@ -177,3 +177,19 @@ TEST(stopped_counters_come_with_the_right_remedy)
 	CHECK(strstr(stats_of("version 1\nenabled 0\nhalted 0\n" TAIL, ""), "enable to 1"));
 	CHECK(strstr(stats_of("version 1\nenabled 0\nhalted 1\n" TAIL, ""), "load it again"));
 }
+
+TEST(a_figure_that_is_not_measured_is_never_0)
+{
+	static const char file[] = HEAD "type spinlock - - - - - - -\ntype rcu - - - - - - -\n"
+				   "type srcu - - - - - - -\ntype rwsem:W 0 0 0 0 - - 0\n" ROWS TAIL;
+
+	enter_scratch();
+	CHECK(!strstr(stats_of(file, "--prometheus"), "spinlock"));
+	CHECK(strstr(stats_of(file, "--prometheus"), "lockcon_waits_total{type=\"rwsem:W\"} 0\n"));
+	CHECK(strstr(stats_of(file, ""), "waits for spinlocks are not counted"));
+	CHECK(strstr(stats_of(file, "--json"), "\"grace\":{\"contended\":null,"));
+	/* Only rwsem:W has its acquisitions counted. */
+	CHECK_TEXT(stats_of(file, "-qx, -F acquired -E 1"), ", 1500, 0, lock@pipe_read, mutex\n");
+	CHECK(strstr(stats_of(file, "-q -F acquired -E 1"), "         -  "));
+	take_complaints();
+}

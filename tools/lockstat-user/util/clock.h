@@ -16,4 +16,7 @@ static inline __u64 read_clock(clockid_t clock)
 	return now.tv_sec * NS_PER_SECOND + now.tv_nsec;
 }
 
+__u64 module_time(void);
+void module_time_init(void);
+
 #endif /* LOCKSTAT_CLOCK_H */

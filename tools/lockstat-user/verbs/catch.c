@@ -31,7 +31,7 @@
  * @keeper: saves their captures
  * @nr_slotless: the module's count of waits that it could not time, when that was last told
  * @nr_unwritten: the entries that could not be written, since the last one that could
- * @nr_dead: the helpers whose deaths have been told of
+ * @nr_failures: of the helpers for names, when those were last told of
  */
 struct trap {
 	const struct options *options;
@@ -42,7 +42,7 @@ struct trap {
 	struct keeper keeper;
 	__u64 nr_slotless;
 	__u64 nr_unwritten;
-	unsigned int nr_dead;
+	__u64 nr_failures;
 };
 
 static bool write_entry(struct trap *trap, const struct entry *entry)
@@ -121,7 +121,7 @@ static void tell(struct trap *trap, struct incident *incident)
 	if (!incident->nr_waiting && !incident->nameless)
 		details_await(&trap->live.details, NAMES_MS);
 
-	now = read_clock(CLOCK_MONOTONIC);
+	now = module_time();
 	incident_describe(incident, &profile->catalog, trap->options->query.max_stack[WAITER], now,
 			  &entry);
 	if (trap->keeper.folder && !incident->nameless) {
@@ -149,7 +149,7 @@ static bool is_due(const struct incident *incident, __u64 now)
 
 static void attend_to(struct trap *trap, struct incident *incident, bool at_once)
 {
-	__u64 now = read_clock(CLOCK_MONOTONIC);
+	__u64 now = module_time();
 	struct lockcon_counts waits;
 
 	if (!is_due(incident, at_once ? ~0ULL : now))
@@ -219,16 +219,17 @@ static void tell_of_captures(struct trap *trap)
 	keeper->nr_failed = 0;
 }
 
-static void tell_of_helpers(struct trap *trap)
+static void tend_helpers(struct trap *trap)
 {
-	const struct details *details = &trap->live.details;
-	unsigned int nr_dead = details->mounts.has_died + details->unwinder.has_died +
-			       trap->keeper.helper.has_died;
+	struct details *details = &trap->live.details;
+	struct helper *keeper = &trap->keeper.helper;
 
-	if (nr_dead > trap->nr_dead)
-		print_warning(trap, formatted("a helper has died; restart lockstat to get %s again",
-					      "paths, user stacks and captures"));
-	trap->nr_dead = nr_dead;
+	if (helper_has_failed(keeper) && helper_replace(keeper))
+		session_set_helper(&trap->live.session, HELPER_KEEPER, keeper->pid);
+	details_tend(details);
+	if (details->nr_failures > trap->nr_failures)
+		print_warning(trap, formatted("paths or user stacks may be missing: " NO_ANSWER));
+	trap->nr_failures = details->nr_failures;
 }
 
 static __u64 earlier(__u64 a, __u64 b)
@@ -241,7 +242,7 @@ static int time_to_sleep_ms(const struct trap *trap)
 {
 	const struct watcher *watcher = &trap->watcher;
 	__u64 due = earlier(earlier(watcher->recheck, watcher->forget), trap->limiter.until);
-	__u64 now = read_clock(CLOCK_MONOTONIC);
+	__u64 now = module_time();
 	const struct incident *incident;
 
 	DL_FOREACH(watcher->incidents.open, incident) {
@@ -250,8 +251,9 @@ static int time_to_sleep_ms(const struct trap *trap)
 		if (incident->nr_told != incident_nr_waits(incident))
 			due = earlier(due, incident->due);
 	}
-	/* Neither the end of a thread nor a late capture wakes the reader. */
-	if (trap->options->target.tids || trap->keeper.nr_unanswered)
+	/* Neither the end of a thread nor a helper that is late wakes the reader. */
+	if (trap->options->target.tids || trap->keeper.nr_unanswered ||
+	    details_nr_pending(&trap->live.details))
 		due = earlier(due, now + RETRY_NS);
 	return due ? (int)((due - MIN(now, due) + NS_PER_MS - 1) / NS_PER_MS) : -1;
 }
@@ -272,30 +274,34 @@ static int keep_watch(struct trap *trap)
 			return STATUS_FAILED;
 
 		if (watcher->nr_missed || nr_newly_slotless(trap))
-			limiter_open_window(&trap->limiter, read_clock(CLOCK_MONOTONIC));
-		if (trap->limiter.until && read_clock(CLOCK_MONOTONIC) >= trap->limiter.until)
+			limiter_open_window(&trap->limiter, module_time());
+		if (trap->limiter.until && module_time() >= trap->limiter.until)
 			tell_of_losses(trap);
 		tell_of_captures(trap);
-		tell_of_helpers(trap);
+		tend_helpers(trap);
 	}
 	return 0;
 }
 
 static int finish(struct trap *trap)
 {
+	struct details *details = &trap->live.details;
 	const struct incident *incident;
 	struct lockcon_status status;
 	struct lockcon_counts waits;
 
 	attend_to_all(trap, true);
 	DL_FOREACH(trap->watcher.incidents.open, incident) {
-		__u64 now = read_clock(CLOCK_MONOTONIC);
+		__u64 now = module_time();
 
 		waits = incident_counts(incident, now);
 		if (!incident->number)
 			limiter_leave_out(&trap->limiter, incident->likeness, &waits, now);
 	}
 	tell_of_losses(trap);
+	details_catch_up(details);
+	details->nr_failures += details->mounts.nr_overdue + details->mapper.nr_overdue;
+	tend_helpers(trap);
 	helper_await(&trap->keeper.helper, LAST_SAVE_MS, LAST_SAVE_MS);
 	tell_of_captures(trap);
 	if (trap->keeper.nr_unanswered)
@@ -316,7 +322,7 @@ static int arm(struct trap *trap)
 
 	if (options->folder && keeper_start(&trap->keeper, options->folder, options->folder_size))
 		return STATUS_FAILED;
-	live->session.helpers[2] = trap->keeper.helper.pid;
+	live->session.helpers[HELPER_KEEPER] = trap->keeper.helper.pid;
 	trap->watcher = (struct watcher){
 		&live->details, &live->namer, live->profile,
 		{ &live->profile->catalog, with_blocked(options->query.filter) },
@@ -341,18 +347,24 @@ int verb_catch(struct options *options)
 
 	if (live_open(&trap.live, options, &profile))
 		return STATUS_FAILED;
-	if (open_report(&output, options)) {
+	if (prepare_report(&output, options)) {
 		live_close(&trap.live, false);
 		return STATUS_FAILED;
 	}
 	trap.out = output.file;
 
-	status = arm(&trap) ?: keep_watch(&trap) ?: finish(&trap);
+	status = arm(&trap);
+	if (status) {
+		keeper_undo_start(&trap.keeper);
+		output_abandon(&output);
+	} else {
+		output_begin(&output);
+		status = keep_watch(&trap) ?: finish(&trap);
+		status = output_commit(&output) ? STATUS_FAILED : status;
+	}
 	incidents_free(&trap.watcher.incidents);
 	keeper_stop(&trap.keeper);
 	command_status = live_close(&trap.live, false);
 	profile_free(&profile);
-	if (output_commit(&output) || status)
-		return status ?: STATUS_FAILED;
-	return trap.live.workload.signal ? 0 : command_status;
+	return status ?: trap.live.workload.signal ? 0 : command_status;
 }

@@ -1,17 +1,17 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Says what works on this kernel, and what to do about the rest. */
 #include <err.h>
-#include <unistd.h>
 
-#include "live/lock_names.h"
 #include "live/module.h"
+#include "live/session.h"
+#include "live/trial.h"
 #include "util/array.h"
 #include "verbs/show.h"
 #include "verbs/verbs.h"
 
 #define KPROBES_SWITCH	"/sys/kernel/debug/kprobes/enabled"
 #define FTRACE_SWITCH	"/proc/sys/kernel/ftrace_enabled"
-#define PMU_FOLDER	"/sys/bus/event_source/devices/lockcon"
+#define PARAMETERS	"/sys/module/lockcon/parameters"
 #define OR_PATCH	", or with lockcon's patch."
 #define USE_KERNEL	"Use a kernel built with "
 #define SOURCE(name)	BIT(LOCKCON_SOURCE_##name)
@@ -27,7 +27,8 @@ static bool is_off(const char *path)
 }
 
 /* Returns whether everything works. */
-static bool report_on(FILE *out, const struct stats *stats, const struct format *format)
+static bool report_on(FILE *out, const struct stats *stats, const struct trial *trial,
+		      const struct format *format)
 {
 	const __u32 silent = SOURCE(SPINLOCK) | SOURCE(RWLOCK) | SOURCE(RWSEM) | SOURCE(PCPU_SEM);
 	const char *hooks = stats->patched ? "patch" : "ftrace";
@@ -39,11 +40,14 @@ static bool report_on(FILE *out, const struct stats *stats, const struct format 
 			      USE_KERNEL "CONFIG_KRETPROBES and CONFIG_KPROBES_ON_FTRACE" OR_PATCH;
 	const char *ftrace = ftrace_off ? switch_on : USE_KERNEL "CONFIG_DYNAMIC_FTRACE" OR_PATCH;
 	const char *inlined = USE_KERNEL "lockcon's patch. This one inlines those functions.";
+	const char *slub = "Use the SLUB allocator, and boot without red zones in slub_debug.";
 	const char *tracepoints = USE_KERNEL "CONFIG_EVENT_TRACING.";
-	const __u32 by_ftrace = SOURCE(ACQUIRES) | SOURCE(RELEASES) | SOURCE(HOLDS);
-	const __u32 usable = stats->usable & ~(ftrace_off && !stats->patched ? by_ftrace : 0);
+	const __u32 usable = stats->usable & ~trial->failed_sources;
+	/* Without the events, as in a container that forbids them, the parameter may still work. */
+	const bool acquires = trial->perf_events ? trial->acquires :
+			      usable & SOURCE(ACQUIRES) && (stats->patched || !ftrace_off);
 	const bool cgroup_v1 = cgroup_v1_has_controllers();
-	char *cgroups = cgroup_mount_point();
+	const bool spinlocks = !(stats->unmeasured & BIT(LOCKCON_TYPE_SPINLOCK));
 	bool all = true;
 	const struct finding findings[] = {
 		{ "waits", "Timing the waits for locks",
@@ -53,9 +57,9 @@ static bool report_on(FILE *out, const struct stats *stats, const struct format 
 		{ "grace periods", "Timing the waits for RCU and SRCU grace periods",
 		  probes && usable & SOURCE(RCU), kprobes },
 		{ "acquisitions", "Counting the calls to lock functions (lock-acquires in perf)",
-		  usable & SOURCE(ACQUIRES), ftrace },
+		  acquires, ftrace },
 		{ "spinlocks' calls", "Including spinlocks and rwlocks in that count",
-		  usable & SOURCE(ACQUIRES) && !stats->inlined, stats->inlined ? inlined : ftrace },
+		  acquires && !stats->inlined, stats->inlined ? inlined : ftrace },
 		{ "holders", "Finding who held a lock (explain, -o)",
 		  usable & SOURCE(RELEASES), ftrace },
 		{ "spinlocks' unlocks", "Finding who held a spinlock or an rwlock",
@@ -77,27 +81,37 @@ static bool report_on(FILE *out, const struct stats *stats, const struct format 
 		  usable & SOURCE(HOLDS), ftrace },
 		{ "stuck tasks' stacks", "Showing the stacks of tasks that are stuck (waiting -v)",
 		  !stats->lacks.task_stacks,
-		  "Use Linux 6.12 or later, which lets a module call stack_trace_save_tsk()." },
+		  "Use a kernel that exports stack_trace_save_tsk(), as 6.8 and later do." },
 		{ "names by symbol", "Naming a static lock after its variable, as in rtnl_mutex",
 		  !stats->lacks.data_symbols,
 		  USE_KERNEL "CONFIG_KALLSYMS_ALL. Such locks are now named after their callers." },
 		{ "names by type", "Naming a lock after its structure, as in inode.i_rwsem",
-		  !access(BTF_FOLDER "/vmlinux", R_OK),
-		  USE_KERNEL "CONFIG_DEBUG_INFO_BTF. Such locks are now named after slab caches." },
+		  trial->types && !stats->lacks.slab_layout,
+		  stats->lacks.slab_layout ? slub :
+		  USE_KERNEL "CONFIG_DEBUG_INFO_BTF, and a libbpf that is new enough to read it." },
+		{ "objects", "Naming the file, filesystem or socket that a lock guards (-L PATH)",
+		  !stats->lacks.slab_layout, slub },
+		{ "user stacks", "Showing the functions of the program that waited",
+		  trial->sandbox, USE_KERNEL "CONFIG_SECCOMP_FILTER, to confine the unwinder." },
 		{ "cgroup filter", "Telling cgroups apart (-G, --lock-cgroup)",
-		  cgroups && !cgroup_v1,
+		  trial->cgroups && !cgroup_v1,
 		  cgroup_v1 ? "Boot with cgroup_no_v1=all. lockcon sees only cgroup version 2." :
 			      "Mount the cgroup2 filesystem." },
 		{ "perf events", "Counting and sampling with perf",
-		  !access(PMU_FOLDER, F_OK), "Mount sysfs." },
+		  trial->perf_events, "Mount sysfs, and allow the system call perf_event_open()." },
 		{ "always-on counters", "Counting all waits in the background (stats)",
-		  stats->enabled, "Write 1 to /sys/module/lockcon/parameters/enable." },
+		  stats->enabled, "Write 1 to " PARAMETERS "/enable." },
+		{ "always-on spinlocks", "Including the waits for spinlocks in those counters",
+		  stats->enabled && spinlocks,
+		  !stats->enabled ? "Write 1 to " PARAMETERS "/enable." :
+		  !probes || !(usable & SOURCE(SPINLOCK)) ? kprobes :
+		  "This VM has no paravirtual spinlocks, so no tracepoint sees those waits. "
+		  "Write 1 to silent_waits and to return_probes, in " PARAMETERS "." },
 	};
 
 	format->check(out, findings, ARRAY_SIZE(findings), hooks);
 	for (size_t i = 0; i < ARRAY_SIZE(findings); i++)
 		all &= findings[i].works;
-	free(cgroups);
 	return all;
 }
 
@@ -105,24 +119,25 @@ int verb_check(struct options *options)
 {
 	int status = STATUS_FAILED;
 	struct stats stats = {};
+	struct trial trial = {};
 	struct session session;
 	struct output output;
 
 	if (module_ensure() || session_open(&session, LOCKCON_DEVICE))
 		return STATUS_FAILED;
-	session_close(&session);
-
 	if (stats_read(STATS_FILE, &stats))
 		goto out;
 	/* A halted module still lists its sources, so the table would say that they work. */
 	if (stats.halted) {
 		warnx(MODULE_HALTED);
-	} else if (!open_report(&output, options)) {
-		status = !report_on(output.file, &stats, options->layout.format);
+	} else if (!trial_run(&trial, &session, stats.patched || !is_off(FTRACE_SWITCH)) &&
+		   !open_report(&output, options)) {
+		status = !report_on(output.file, &stats, &trial, options->layout.format);
 		if (output_commit(&output))
 			status = STATUS_FAILED;
 	}
 out:
+	session_close(&session);
 	stats_free(&stats);
 	return status;
 }

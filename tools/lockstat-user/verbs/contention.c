@@ -16,10 +16,11 @@ static struct worst worst_for(const struct options *options)
 			       filter_keys(&query->filter) };
 }
 
+/* For a run that has started. */
 static int run_showing_intervals(struct live *live, struct query query, struct options *options,
 				 FILE *out)
 {
-	int status = live_start(live, config_for(options), worst_for(options));
+	int status = 0;
 
 	while (!status && !live->over) {
 		status = live_poll(live, INT_MAX);
@@ -54,15 +55,21 @@ int verb_contention(struct options *options)
 
 	if (live_open(&live, options, &profile))
 		return STATUS_FAILED;
-	/* Open the output last, so that an earlier failure does not truncate an existing report. */
-	if (open_report(&output, options)) {
+	if (prepare_report(&output, options)) {
 		live_close(&live, false);
 		return STATUS_FAILED;
 	}
+	status = options->verb == VERB_WAITING ? live_list_waiters(&live) :
+		 live_start(&live, config_for(options), worst_for(options));
+	if (status) {
+		live_close(&live, false);
+		output_abandon(&output);
+		profile_free(&profile);
+		return status;
+	}
 
-	if (options->verb == VERB_WAITING) {
-		status = live_list_waiters(&live);
-	} else {
+	output_begin(&output);
+	if (options->verb != VERB_WAITING) {
 		/*
 		 * The kernel has applied -G, even to cgroups that were removed before they
 		 * were named.
@@ -74,7 +81,12 @@ int verb_contention(struct options *options)
 	command_status = live_close(&live, !status);
 	if (!status)
 		show_the_rest(output.file, &profile, query, options);
-
+	if (output_commit(&output) && !status) {
+		status = STATUS_FAILED;
+		/* The run may be impossible to repeat. */
+		if (options->output)
+			show_the_rest(stderr, &profile, query, options);
+	}
 	profile_free(&profile);
-	return output_commit(&output) ? STATUS_FAILED : status ?: command_status;
+	return status ?: command_status;
 }

@@ -185,6 +185,10 @@ static void draw(struct display *display)
 		else if (display->report.about.gap_time)
 			fputs("overloaded: holders are estimates, and blocked waits are missed\n",
 			      out);
+		else if (display->report.about.watched_none)
+			fputs(WATCHED_NONE "\n", out);
+		else if (display->report.nr_unanswered_paths)
+			print_missing_paths(out, display->report.nr_unanswered_paths);
 		else
 			fputc('\n', out);
 		if (is_open(display))

@@ -18,6 +18,7 @@ int live_open(struct live *live, const struct options *options, struct profile *
 {
 	*live = (struct live){ options, profile };
 	live->namer = (struct namer){ &live->session, BTF_FOLDER, KALLSYMS_FILE };
+	module_time_init();
 	if (module_ensure() || session_open(&live->session, LOCKCON_DEVICE))
 		return STATUS_FAILED;
 	session_use_cgroup_namespace(&live->session);
@@ -71,7 +72,7 @@ int live_list_waiters(struct live *live)
 	return 0;
 }
 
-/* The caller must call live_stop(), even after a failure. */
+/* Unless this fails, live_stop() or recorder_free() must follow. */
 int live_start(struct live *live, struct lockcon_config config, struct worst worst)
 {
 	const struct options *options = live->options;
@@ -86,24 +87,29 @@ int live_start(struct live *live, struct lockcon_config config, struct worst wor
 	/* These runs name locks while they record. */
 	if (options->interval && options->verb != VERB_RECORD && config.keys & LOCKCON_KEY_LOCK)
 		namer_prepare(&live->namer);
-	if (recorder_start(&live->recorder, &live->details, profile, &config, worst))
+	live->cgroups_before = cgroups_activity(&options->query.filter);
+	if (recorder_start(&live->recorder, &live->details, profile, &config, worst)) {
+		recorder_free(&live->recorder);
 		return STATUS_FAILED;
+	}
 
 	describe(&profile->about, &config);
 	profile->about.worst = worst.depth;
 	profile->about.interval = options->interval;
 	profile->stamp = options->interval ? profile->about.began : 0;
 
-	/* A capture on standard output must have it to itself. */
-	live->workload.output_to_stderr = options->verb == VERB_RECORD && !options->output;
 	status = workload_start(&live->workload, options->command);
+	if (status) {
+		recorder_free(&live->recorder);
+		return status;
+	}
 	/* Only now, so that the command does not inherit the priority. */
 	if (live->recorder.holders)
 		raise_priority();
-	if (!status && !options->command && !options->layout.quiet && options->verb != VERB_TOP &&
+	if (!options->command && !options->layout.quiet && options->verb != VERB_TOP &&
 	    isatty(STDERR_FILENO))
 		warnx("recording; press Ctrl-C to stop");
-	return status;
+	return 0;
 }
 
 /* Starts a watch in place of a recording. The profile says what the captures of its stalls have. */
@@ -128,6 +134,9 @@ int live_start_watch(struct live *live)
 		return STATUS_FAILED;
 	for_each_source(source, live->profile->status.unavailable)
 		warnx("%s is not seen on this kernel", missed_without(source));
+	live->cgroups_before = cgroups_activity(&options->query.filter);
+	if (!live->cgroups_before.has_tasks)
+		warnx("no task is in the cgroups of -G yet");
 
 	config.keys |= LOCKCON_KEY_USER_STACK - 1;
 	config.holder_keys = config.keys & ~(LOCKCON_KEY_LOCK | LOCKCON_KEY_LENGTH |
@@ -142,13 +151,38 @@ int live_start_watch(struct live *live)
 	return status;
 }
 
+/* Whether -G has been given, and no task has been in its cgroups since the start. */
+bool live_cgroups_stayed_empty(const struct live *live)
+{
+	struct cgroup_activity now;
+
+	if (live->cgroups_before.has_tasks)
+		return false;
+	now = cgroups_activity(&live->options->query.filter);
+	return !now.has_tasks && now.cpu_time == live->cgroups_before.cpu_time;
+}
+
+static bool watched_none(const struct live *live)
+{
+	const struct profile *profile = live->profile;
+
+	/* Only a recording of stalls counts its tasks. */
+	if (!live->recorder.stalls)
+		return !profile->entries && live_cgroups_stayed_empty(live);
+	for_each_in_hash(entry, profile->entries) {
+		if (entry->row.sort == ROW_WAITS || entry->row.sort == ROW_WAITING)
+			return false;
+	}
+	return !profile->budget.nr_tasks && !profile->budget.nr_unsure && !profile->about.gap_time;
+}
+
 static __s64 left_of_interval(const struct live *live)
 {
 	const struct blame *blame = &live->recorder.blame;
 
 	/* CLOCK_REALTIME can be stepped, so measure with CLOCK_MONOTONIC. */
 	return live->profile->stamp + live->options->interval -
-	       (read_clock(CLOCK_MONOTONIC) + blame->realtime_offset);
+	       (module_time() + blame->realtime_offset);
 }
 
 /* Sleeps for at most @timeout_ms, and then polls the recording. */
@@ -190,6 +224,7 @@ int live_stop(struct live *live, int status)
 	if (!status && recorder_stop(&live->recorder))
 		status = STATUS_FAILED;
 	recorder_free(&live->recorder);
+	live->profile->about.watched_none = watched_none(live);
 	return status;
 }
 
@@ -198,6 +233,8 @@ int live_run(struct live *live, struct lockcon_config config, struct worst worst
 {
 	int status = live_start(live, config, worst);
 
+	if (status)
+		return status;
 	while (!status && !live->over) {
 		status = live_poll(live, INT_MAX);
 		live_end_interval(live, NULL);

@@ -16,6 +16,7 @@
  * @workload: what ends the run
  * @recorder: once it has started
  * @namer: for the locks of the profile
+ * @cgroups_before: of -G, as the run started
  * @over: the workload has ended
  *
  * A call that fails says why, and returns the status to exit with.
@@ -28,6 +29,7 @@ struct live {
 	struct workload workload;
 	struct recorder recorder;
 	struct namer namer;
+	struct cgroup_activity cgroups_before;
 	bool over;
 };
 
@@ -35,6 +37,7 @@ int live_open(struct live *live, const struct options *options, struct profile *
 int live_list_waiters(struct live *live);
 int live_start(struct live *live, struct lockcon_config config, struct worst worst);
 int live_start_watch(struct live *live);
+bool live_cgroups_stayed_empty(const struct live *live);
 int live_poll(struct live *live, int timeout_ms);
 bool live_end_interval(struct live *live, struct query *query);
 int live_stop(struct live *live, int status);

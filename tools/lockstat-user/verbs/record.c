@@ -1,10 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The verb record: saves a capture with every key that a report could need. */
+#include <string.h>
 #include <unistd.h>
 
 #include "cli/view.h"
 #include "files/capture.h"
 #include "files/output.h"
+#include "util/array.h"
 #include "verbs/live.h"
 #include "verbs/show.h"
 #include "verbs/verbs.h"
@@ -49,6 +51,69 @@ static __u64 apply_filter(struct profile *profile, struct filter filter)
 	return waits;
 }
 
+/* The run may be impossible to repeat, so its capture goes wherever there is room. */
+static void rescue(const struct profile *profile)
+{
+	const char *const folders[] = { getenv("TMPDIR"), "/var/tmp", "/tmp", "/dev/shm" };
+	bool saved = false;
+
+	for (size_t i = !folders[0]; i < ARRAY_SIZE(folders) && !saved; i++) {
+		char *path = formatted("%s/lockstat-XXXXXX.data", folders[i]);
+		int fd = mkstemps(path, strlen(".data"));
+
+		if (fd >= 0) {
+			FILE *file = must(fdopen(fd, "w"));
+
+			capture_write(file, profile, MAX_CAPTURE);
+			saved = !ferror(file);
+			saved &= !fclose(file);
+		}
+		if (saved)
+			warnx("the capture is in %s instead", path);
+		else if (fd >= 0)
+			unlink(path);
+		free(path);
+	}
+}
+
+static int save(struct profile *profile, struct output *output, const struct options *options)
+{
+	__u64 nr_in_flight = profile_nr_in_flight(profile);
+	__u64 waits = apply_filter(profile, with_blocked(options->query.filter));
+	bool to_stdout = output->file == stdout;
+	size_t nr_left_out;
+
+	output_begin(output);
+	nr_left_out = capture_write(output->file, profile, MAX_CAPTURE);
+	if (output_commit(output)) {
+		if (output->is_lost)
+			rescue(profile);
+		return STATUS_FAILED;
+	}
+	if (!to_stdout && !options->layout.quiet)
+		warnx("%llu waits are in %s", waits, options->output);
+	if (nr_left_out)
+		warnx("%zu names did not fit in the capture; record less, or with filters",
+		      nr_left_out);
+	if (profile->about.watched_none)
+		fputs(WATCHED_NONE "\n", stderr);
+	print_missing_paths(stderr, objects_nr_unanswered(&profile->catalog.objects));
+	print_unanswered_stacks(stderr, &profile->about);
+	print_slotless(stderr, &profile->status, nr_in_flight);
+	return 0;
+}
+
+static int open_capture(struct output *output, const char *path)
+{
+	if (output_open(output, path, OUTPUT_CAPTURE))
+		return -1;
+	if (!isatty(fileno(output->file)))
+		return 0;
+	warnx("a capture is not for a terminal; give -o a file, or use a pipe");
+	output_abandon(output);
+	return -1;
+}
+
 int verb_record(struct options *options)
 {
 	/*
@@ -63,40 +128,26 @@ int verb_record(struct options *options)
 	int status, command_status;
 	struct output output;
 	struct live live;
-	__u64 waits, nr_in_flight;
-	size_t nr_left_out;
 
-	if (!options->output && isatty(STDOUT_FILENO)) {
-		warnx("a capture is not for a terminal; give -o a file, or use a pipe");
-		return STATUS_FAILED;
-	}
 	if (options->given & GIVEN(NO_HOLDERS) && wants_blocked(&options->query.filter)) {
 		warnx("blocked waits come with the holders' journal; drop --no-holders");
 		return STATUS_FAILED;
 	}
-	if (live_open(&live, options, &profile))
+	if (open_capture(&output, options->output))
 		return STATUS_FAILED;
-	if (output_open(&output, options->output, OUTPUT_CAPTURE)) {
-		live_close(&live, false);
+	if (live_open(&live, options, &profile)) {
+		output_abandon(&output);
 		return STATUS_FAILED;
 	}
 
+	/* A capture on standard output must have it to itself. */
+	live.workload.output_to_stderr = output.file == stdout;
 	status = live_run(&live, everything(options), worst);
 	command_status = live_close(&live, !status);
-	if (status) {
+	if (status)
 		output_abandon(&output);
-	} else {
-		nr_in_flight = profile_nr_in_flight(&profile);
-		waits = apply_filter(&profile, with_blocked(options->query.filter));
-		nr_left_out = capture_write(output.file, &profile, MAX_CAPTURE);
-		status = output_commit(&output) ? STATUS_FAILED : 0;
-		if (!status && options->output && !options->layout.quiet)
-			warnx("%llu waits are in %s", waits, options->output);
-		if (!status && nr_left_out)
-			warnx("%zu names did not fit in the capture; record less, or with filters",
-			      nr_left_out);
-		print_slotless(stderr, &profile.status, nr_in_flight);
-	}
+	else
+		status = save(&profile, &output, options);
 	profile_free(&profile);
 	return status ?: command_status;
 }

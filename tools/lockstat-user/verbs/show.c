@@ -6,13 +6,22 @@
 #include "util/clock.h"
 #include "verbs/show.h"
 
-int open_report(struct output *output, struct options *options)
+/* For a run that has yet to start. The caller then calls output_begin() or output_abandon(). */
+int prepare_report(struct output *output, struct options *options)
 {
 	bool whole = options->layout.format->whole_file;
 
 	if (output_open(output, options->output, whole ? OUTPUT_WHOLE : OUTPUT_STREAM))
 		return -1;
 	layout_fit(&options->layout, output->file);
+	return 0;
+}
+
+int open_report(struct output *output, struct options *options)
+{
+	if (prepare_report(output, options))
+		return -1;
+	output_begin(output);
 	return 0;
 }
 

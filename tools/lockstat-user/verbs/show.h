@@ -5,6 +5,7 @@
 #include "cli/options.h"
 #include "files/output.h"
 
+int prepare_report(struct output *output, struct options *options);
 int open_report(struct output *output, struct options *options);
 void show(FILE *out, const struct profile *profile, const struct query *query,
 	  struct options *options);

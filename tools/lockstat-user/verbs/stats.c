@@ -3,6 +3,7 @@
 #include "live/counted_names.h"
 #include "live/module.h"
 #include "print/words.h"
+#include "util/array.h"
 #include "verbs/show.h"
 #include "verbs/verbs.h"
 
@@ -41,6 +42,7 @@ static void print_stats(FILE *out, const struct stats *stats, struct options *op
 	pivot(options->query.dimensions & DIMENSION(TASK) ? &stats->tasks : &stats->locks,
 	      &options->query, &report);
 	report.long_waits = &stats->long_waits;
+	report.unmeasured = stats->unmeasured;
 
 	if (layout->format->metrics) {
 		print_metrics(out, stats, &report, layout->format);
@@ -53,6 +55,9 @@ static void print_stats(FILE *out, const struct stats *stats, struct options *op
 			      for_scripts(layout) ? stderr : out);
 		else if (!stats->enabled)
 			fputs("the counters are stopped; set the parameter enable to 1\n",
+			      for_scripts(layout) ? stderr : out);
+		else if (stats->unmeasured & BIT(LOCKCON_TYPE_SPINLOCK))
+			fputs("waits for spinlocks are not counted; 'lockstat check' says why\n",
 			      for_scripts(layout) ? stderr : out);
 	}
 	report_free(&report);

@@ -37,6 +37,7 @@ static void take_interval(struct profile *shown, struct recorder *recorder, stru
 	shown->status.duration = window.until - window.from;
 }
 
+/* Closes @display when the run is over. */
 static int follow(struct live *live, struct display *display, struct profile *shown)
 {
 	struct query window = {};
@@ -48,8 +49,9 @@ static int follow(struct live *live, struct display *display, struct profile *sh
 		if (status || !live_end_interval(live, &window))
 			continue;
 		if (session_status(&live->session, &live->profile->status))
-			return STATUS_FAILED;
+			status = STATUS_FAILED;
 		worst_move(&live->recorder.blame.worst, live->profile);
+		live->profile->about.watched_none = live_cgroups_stayed_empty(live);
 		if (display->paused) {
 			profile_drop_rows(live->profile);
 		} else {
@@ -57,6 +59,7 @@ static int follow(struct live *live, struct display *display, struct profile *sh
 			display_show(display, shown);
 		}
 	}
+	display_close(display);
 	return status;
 }
 
@@ -75,14 +78,12 @@ static int top_live(struct options *options)
 	query.filter.cgroups = NULL;
 
 	status = live_start(&live, config_for(options), worst);
-	if (!status && display_open(&display, &query, &options->layout)) {
-		status = STATUS_FAILED;
-	} else if (!status) {
-		status = follow(&live, &display, &shown);
-		display_close(&display);
+	if (!status) {
+		status = display_open(&display, &query, &options->layout) ? STATUS_FAILED :
+			 follow(&live, &display, &shown);
+		/* top has no use for a final read. */
+		recorder_free(&live.recorder);
 	}
-	/* top has no use for a final read. */
-	recorder_free(&live.recorder);
 	live_close(&live, false);
 	drop_shown(&shown, &recorded);
 	profile_free(&recorded);

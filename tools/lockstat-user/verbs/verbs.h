@@ -6,6 +6,7 @@
 #include "cli/options.h"
 
 /* @options is not const, since the verbs finish filling in options->layout. */
+int verb_run(struct options *options);
 int verb_contention(struct options *options);
 int verb_record(struct options *options);
 int verb_report(struct options *options);

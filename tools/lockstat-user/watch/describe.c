@@ -109,7 +109,7 @@ static void name_waiters(const struct incident *incident, struct entry *entry)
 
 static __u64 in_realtime(__u64 monotonic)
 {
-	return monotonic + read_clock(CLOCK_REALTIME) - read_clock(CLOCK_MONOTONIC);
+	return monotonic + read_clock(CLOCK_REALTIME) - module_time();
 }
 
 /* The entry points into @catalog. Call entry_free() afterwards. */

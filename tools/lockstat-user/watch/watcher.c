@@ -25,7 +25,7 @@
 /* A wait that is half as long as the threshold has sent its user stack, and may yet pass. */
 static void keep_names(struct watcher *watcher)
 {
-	watcher->forget = read_clock(CLOCK_MONOTONIC) + watcher->details->session->over / 2 +
+	watcher->forget = module_time() + watcher->details->session->over / 2 +
 			  CALM_NS;
 }
 
@@ -46,7 +46,7 @@ static void add_row(struct watcher *watcher, const struct lockcon_key2 *key, __u
 
 int watcher_look(struct watcher *watcher)
 {
-	__u64 began = read_clock(CLOCK_MONOTONIC), used = read_clock(CLOCK_THREAD_CPUTIME_ID);
+	__u64 began = module_time(), used = read_clock(CLOCK_THREAD_CPUTIME_ID);
 	struct catalog *catalog = &watcher->profile->catalog;
 	struct lockcon_waiter2 *waiters;
 	struct snapshot look;
@@ -84,7 +84,7 @@ static int fetch_notices(struct watcher *watcher, UT_array *all)
 			if (notice->what == LOCKCON_NOTICE_MISSED) {
 				watcher->nr_missed += notice->flags;
 				watcher->recheck = watcher->recheck ?:
-						   read_clock(CLOCK_MONOTONIC) + CALM_NS;
+						   module_time() + CALM_NS;
 			}
 			if (notice->what >= LOCKCON_NOTICE_MISSED)
 				continue;
@@ -105,14 +105,14 @@ static void take_notices(struct watcher *watcher, const UT_array *notices,
 					    incidents_take(&watcher->incidents, notice) : NULL;
 
 		if (incident && !incident->number && !incident->due)
-			incident->due = read_clock(CLOCK_MONOTONIC) + GATHER_NS;
+			incident->due = module_time() + GATHER_NS;
 	}
 }
 
 /* A wait that is in flight and has no chain would be taken for a stall of its own. */
 static bool needs_look(const struct watcher *watcher, const UT_array *notices)
 {
-	__u64 now = read_clock(CLOCK_MONOTONIC);
+	__u64 now = module_time();
 
 	if (now < MIN(watcher->next_look, watcher->incidents.looked + GATHER_NS))
 		return false;
@@ -180,7 +180,7 @@ static bool needs_names(const struct incidents *incidents)
 /* Does what is due at @recheck or at @forget. */
 int watcher_tick(struct watcher *watcher)
 {
-	__u64 now = read_clock(CLOCK_MONOTONIC);
+	__u64 now = module_time();
 
 	if (watcher->recheck && now >= watcher->recheck) {
 		watcher->recheck = 0;

@@ -1,0 +1,10 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef LOCKSTAT_SANDBOX_H
+#define LOCKSTAT_SANDBOX_H
+
+#include <stdbool.h>
+
+bool sandbox_enter(void);
+bool sandbox_works(void);
+
+#endif /* LOCKSTAT_SANDBOX_H */
