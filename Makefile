@@ -4,17 +4,18 @@ KDIR ?= /lib/modules/$(shell uname -r)/build
 # tools/test explains the form. For time's sake, the guests of "make test" share out the
 # tests: each takes those that its kernel or its sanitizers are likeliest to break.
 GUESTS ?= 6.1/2:basics,variants,perf,diagnostics,untidy,unload,stalls \
+	  6.1/2:lacking \
 	  6.12/2:access,capacity,holders,holds,lockstat,losses,stats,verbs,stalls,catch,irreversible \
 	  7.x/2:basics,variants,waits,callers,names,objects,programs,diagnostics,chains,stalls \
 	  6.12-debug/2:variants,patch \
 	  6.12-debug-ftrace/2:abi,objects,catch,untidy,harm
 # Lockdep has one lock for all CPUs, which emulated ones spin on while its holder is paused.
 DEBUG := 6.12-debug/2 6.12-debug/2:faults
-ALL_GUESTS := 6.1 6.12/2 6.12:irreversible 6.12-rt 7.x \
+ALL_GUESTS := 6.1 6.12/2 6.12:irreversible 6.12/2:lacking 6.12-rt 7.x \
 	      6.12-arm64:basics,variants,untidy,chains,objects,programs,catch \
 	      6.12/1:basics 6.12/8:basics 6.12-bare:basics \
 	      $(DEBUG) $(subst debug,debug-ftrace,$(DEBUG)) \
-	      6.12-clang:basics,variants,waits,callers,diagnostics,untidy \
+	      6.12-clang/2:basics,variants,waits,callers,diagnostics,untidy,chains,stalls,catch \
 	      6.12-kcsan/2:races 6.12-patched/2 6.12-builtin/2 7.x-patched/2 series
 MINUTES ?= 30
 

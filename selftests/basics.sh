@@ -36,6 +36,10 @@ verdicts()
 	expect_verdict "spinlocks' unlocks" sees_spinlocks_unlocks
 	expect_verdict 'names by symbol' has_data_symbols
 	expect_verdict 'cgroup filter' true
+	expect_verdict 'perf events' true
+	expect_verdict 'user stacks' true
+	expect_verdict 'always-on spinlocks' true
+	expect_verdict 'names by type' has_btf
 }
 
 sees_spinlocks_unlocks()
@@ -57,6 +61,13 @@ cgroup_v1()
 	{ cat /proc/mounts; echo 'cgroup /sys/fs/cgroup/cpu cgroup rw,cpu 0 0'; } >mock
 	check_with '/proc/$$/mounts'
 	expect_verdict 'cgroup filter' false
+}
+
+unreadable_btf()
+{
+	echo junk >mock
+	check_with /sys/kernel/btf/vmlinux
+	expect_verdict 'names by type' false
 }
 
 gaps()
@@ -129,6 +140,7 @@ holds()
 
 add_case "lockstat check agrees with the kernel" verdicts
 add_case "it notices cgroup version 1" cgroup_v1
+add_case_if has_btf BTF "and BTF that cannot be read" unreadable_btf
 add_case "and what else the stats file says that the kernel lacks" gaps
 add_case "waits for a mutex" waits mutex
 add_case "waits for an rwsem" waits rwsem_read

@@ -293,6 +293,22 @@ blocked_crowd()
 	jq -e ".run.losses.journal > 0 or .stalls[0].contended >= $tasks" explained
 }
 
+# A new trampoline of ftrace's takes the memory of the init functions that were freed last.
+no_stale_function()
+{
+	unload
+	modprobe -r ext4 || true
+	modprobe ext4
+	load
+	lockstat record -q sh -c \
+		'traffic chain .au hold=1000000 & sleep 0.5; traffic chain a; wait' >/dev/null
+	explain_capture
+	jq -r '.stalls[].chains[][-1].functions[]?.function' explained | sort -u >sampled
+	grep -x traffic_churn sampled
+	expect_eq "the functions of modules that never ran" \
+		"$(grep -E '^(ext4|jbd2|mbcache|crc16)|_init(_|$)' sampled)" ""
+}
+
 add_case "a chain of three locks" three_locks
 add_case "a chain leads through tasks that are not watched" through_unwatched_tasks
 add_case "a deadlock of two" deadlock
@@ -316,6 +332,8 @@ add_case "no wait matters in a busy loop" nothing_matters \
 # PREEMPT_RT, an idle guest's CPUs also spin on run queue locks for more than the verdict allows.
 add_case_if '! is_rt' "a kernel without PREEMPT_RT" \
 	"no wait matters on an idle machine" nothing_matters -a sleep 5
+add_case_if '! is_builtin && ! has_lockdep && has_ext4' "ext4, no lockdep, and lockcon as a module" \
+	"a sample in a trampoline does not get the name of a freed function" no_stale_function
 add_case "lockstat leaves out its own waits" own_waits
 add_case "a holder that switches hundreds of times" many_switches
 long add_case_if '! has_lockdep' "a kernel without lockdep" "10,000 blocked tasks take under 150 MB" \

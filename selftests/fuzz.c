@@ -113,6 +113,10 @@ static long start(int fd)
 
 static long stop(int fd)
 {
+	__u32 helpers[LOCKCON_MAX_HELPERS] = { below(2) * getpid(), below(1000), -below(2) };
+
+	if (!below(4))
+		return ioctl(fd, LOCKCON_IOC_HELPERS, argument(helpers, sizeof(helpers)));
 	return ioctl(fd, below(3) ? LOCKCON_IOC_STOP : LOCKCON_IOC_FORGET);
 }
 

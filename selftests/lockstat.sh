@@ -276,7 +276,18 @@ bad_output()
 {
 	expect_one_line '--output.*no/report: No such' lockstat --output no/report touch ran
 	[ ! -e ran ] || fail "the command ran"
-	expect_one_line 'cannot write to /dev/full' lockstat --output /dev/full true
+	expect_refusal 'cannot write to /dev/full.*traffic_wait_semaphore' \
+		lockstat --output /dev/full traffic wait semaphore
+
+	mkdir small
+	mount -t tmpfs -o size=4k none small
+	afterwards umount small
+	expect_one_line 'small/capture: No space' lockstat record -o small/capture touch ran
+	[ ! -e ran ] || fail "the command ran"
+
+	lockstat record -q -o /dev/stdout echo noise >capture
+	[ -L /dev/stdout ] || fail "/dev/stdout has been replaced"
+	lockstat report capture
 }
 
 refusals()

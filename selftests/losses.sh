@@ -28,7 +28,7 @@ expect_footer()
 # pretended LOSS WAITS SCRIPT: a run of SCRIPT loses one event, and has so many WAITS that count.
 pretended()
 {
-	lockstat -l "${CSV[@]}" sh -c "traffic pretend $3 count=30; traffic pretend plain" 2>said
+	lockstat -l "${NOTES[@]}" sh -c "traffic pretend $3 count=30; traffic pretend plain" 2>said
 	expect_eq "the loss" "$(lost "$1")" 30
 	expect_footer "$1"
 	expect_eq "the waits" "$(awk -F, '/ traffic_pretended/ { n += $1 } END { print n }' report)" \

@@ -160,6 +160,81 @@ in_another_namespace()
 	echo N >$PARKED
 }
 
+# one_wait NAME FILE: a whole wait of the task NAME for that file's inode.
+one_wait()
+{
+	local waiters=()
+
+	pair "$1" I 9<"$2"
+	sleep 0.1
+	echo N >$PARKED
+	wait "${waiters[@]}"
+}
+
+# ext4 gives each file the number of the one before, and overlayfs has no generations.
+in_overlay()
+{
+	local i
+
+	mount_ext4
+	mkdir frozen/{lower,upper,work} merged
+	mount -t overlay -o lowerdir=frozen/lower,upperdir=frozen/upper,workdir=frozen/work none merged
+	afterwards umount merged
+	start_recording
+	for i in 1 2 3 4 5 6; do
+		mkdir merged/$i
+		: >merged/$i/file
+		one_wait task$i merged/$i/file
+		rm -r merged/$i
+	done
+	stop_reader "$reader"
+	lockstat report -l -t --json --output rows
+	for i in 1 2 3 4 5 6; do
+		expect_eq "the object of task$i" "$(objects_of task$i)" "$PWD/merged/$i/file"
+	done
+}
+
+# The kernel does not announce this change of the mount table.
+folder_above_mount_renamed()
+{
+	mount_tmpfs old/mnt
+	touch old/mnt/file
+	start_recording
+	mv old new
+	afterwards mv -T new old
+	one_wait moved new/mnt/file
+	stop_reader "$reader"
+	lockstat report -l -t --json --output rows
+	expect_eq "the object" "$(objects_of moved)" "$PWD/new/mnt/file"
+}
+
+stuck_helper()
+{
+	local helper
+
+	touch file
+	start_reader explain -a -L "$PWD/file" --output screen
+	for helper in $(pgrep -P "$reader" -x lockstat-helper); do
+		kill -STOP "$helper"
+	done
+	one_wait unnamed file
+	stop_reader "$reader"
+	cat screen
+	grep '^Not known: -L needs the paths of files' screen
+	grep '^paths missing because a helper process died or stopped answering' screen
+}
+
+in_znode_cache()
+{
+	local waiters=()
+
+	touch file
+	start_recording
+	pair znode Z 9<file
+	release_and_report
+	expect_match "the object" "$(objects_of znode)" "^inode $(stat -c %i file) on "
+}
+
 going_away()
 {
 	lockstat record -q churn 2 "$1"
@@ -189,4 +264,9 @@ long add_case "a dentry has its path" await has_object directory '[^,]+, /.*'
 long add_case "a siglock has its process, when others wait for it" \
 	await has_object signal 'siglock, signalled \(pid [0-9]+\)'
 long add_case "a mount that another covers gives no path" covered
+long_in_lockdep add_case_if "has_ext4 && modprobe -q overlay" "ext4 and overlayfs" \
+	"files of an overlay that follow each other under one inode number" in_overlay
+long_in_lockdep add_case "a folder above a mount point is renamed" folder_above_mount_renamed
+long_in_lockdep add_case "-L PATH gives no all-clear while its helper is stuck" stuck_helper
+long_in_lockdep add_case "an inode in a cache of znodes, as ZFS has" in_znode_cache
 run_cases "$@"

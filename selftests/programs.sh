@@ -149,6 +149,104 @@ older_than_the_run()
 	expect_frames waiter
 }
 
+# named_while_waiting [WRAPPER...]: the waiter lives on until lockstat has read its mappings.
+named_while_waiting()
+{
+	local victim
+
+	start holder ap
+	await is_parked
+	"$@" asker second a >waiter.lines &
+	victim=$!
+	await is_waiting $victim
+	sleep 2
+	echo N >$PARKED
+	finish $victim
+	expect_frames waiter
+}
+
+# The shell forks on the first CPU, and asker begins on the second.
+after_hotplug()
+{
+	taskset -p 1 $BASHPID
+	start_recording
+	afterwards set_cpus 1
+	set_cpus 0
+	set_cpus 1
+	named_while_waiting taskset 2
+}
+
+has_btrfs() { command -v mkfs.btrfs >/dev/null && modprobe -qa loop btrfs; }
+
+# Both programs have the same path, device and inode number. The first has no symbols.
+in_subvolumes()
+{
+	truncate -s 120M image
+	mkfs.btrfs -q image
+	mkdir fs bin
+	mount -o loop image fs
+	afterwards umount -l fs
+	btrfs -q subvolume create fs/1
+	btrfs -q subvolume create fs/2
+	cp "$here/asker_stripped" fs/1/asker
+	cp "$here/asker" fs/2/asker
+	expect_eq "the inode number" "$(stat -c %i fs/1/asker)" "$(stat -c %i fs/2/asker)"
+	mount --bind fs/1 bin
+	afterwards umount -l bin
+	lockstat explain -E 10 --json --output explained sh -c \
+		"$(behind bin/asker bin/asker | sed 's/ ap / bp /; s/ a / b /')
+		unshare -m sh -c \"mount --bind fs/2 bin; $(behind bin/asker bin/asker); sleep 3\""
+	expect_frames waiter
+}
+
+# As a debug package installs it.
+separate_debug_file()
+{
+	local id folder=lib/debug/.build-id
+
+	id=$(readelf -n "$here/asker" | awk '/Build ID/ { print $3 }')
+	mkdir -p "$folder/${id::2}"
+	objcopy --only-keep-debug "$here/asker" "$folder/${id::2}/${id:2}.debug"
+	objcopy --strip-all "$here/asker" asker
+	unshare -m sh -c 'mount -t overlay -o lowerdir=lib:/usr/lib none /usr/lib && exec "$@"' sh \
+		lockstat explain --json --output explained sh -c "$(behind ./asker ./asker)"
+	expect_frames waiter
+}
+
+helpers_of() { pgrep -r D,R,S,T -P "$1" -x lockstat-helper | xargs; }
+
+# has_new_helper OLD_PIDS
+has_new_helper() { [[ " $1 " != *" $(pgrep -n -P "$reader" -x lockstat-helper) "* ]]; }
+
+killed_helpers()
+{
+	local old
+
+	start_recording
+	old=$(helpers_of "$reader")
+	# shellcheck disable=SC2086
+	kill -KILL $old
+	await has_new_helper "$old"
+	named_while_waiting
+	lockstat report --blocked --by-name "${CSV[@]}"
+	no_row ', lockstat-(helper|unwind)'
+}
+
+# The first wait shows that the helpers do not answer. The second has its stack again.
+stopped_helpers()
+{
+	local old
+
+	start_recording
+	old=$(helpers_of "$reader")
+	# shellcheck disable=SC2086
+	kill -STOP $old
+	sh -c "$(behind asker asker | sed 's/ ap / bp /; s/ a / b /')"
+	await has_new_helper "$old"
+	named_while_waiting
+	grep 'user stacks missing because a helper process died or stopped answering' screen
+}
+
 page_fault()
 {
 	mkdir mnt
@@ -204,6 +302,12 @@ long add_case "the report does not wait for a stuck mmap_lock" hung_before_the_r
 long add_case "a process that began in the run is named despite one" hung_during_the_run
 long add_case "--user-stacks has those of short waits" short_waits
 long add_case "a process that is older than the run" older_than_the_run
+add_case_if "(($(nproc) > 1))" "two CPUs" "a program on a CPU that has been offline" after_hotplug
+add_case_if has_btrfs btrfs "two programs with one inode number, in two subvolumes" in_subvolumes
+add_case_if "command -v objcopy >/dev/null && modprobe -q overlay" "objcopy and overlayfs" \
+	"debug information is found by its build id" separate_debug_file
+add_case "helpers that are killed are replaced" killed_helpers
+long add_case "helpers that stop are replaced, and the report says what is missing" stopped_helpers
 long add_case "a page fault" page_fault
 add_case "threads by process and by name, and -p on a capture" by_process
 run_cases "$@"

@@ -190,6 +190,41 @@ rtnl_retries()
 		select(test("rtnl_unlock"))] | length' explained)" 0
 }
 
+has_nvme_loop() { has_slow_disk && modprobe -q nvme-loop && grep -qx Y /sys/module/nvme_core/parameters/multipath; }
+
+# Exports $disk as an NVMe subsystem, which may have several controllers, and connects to that.
+connect_nvme()
+{
+	local subsystem=config/nvmet/subsystems/lockcon port=config/nvmet/ports/1
+
+	mkdir config
+	mount -t configfs none config
+	afterwards umount config
+	mkdir $subsystem $subsystem/namespaces/1 $port
+	afterwards rmdir $port $subsystem/namespaces/1 $subsystem
+	echo 1 >$subsystem/attr_allow_any_host
+	echo -n "/dev/$disk" >$subsystem/namespaces/1/device_path
+	echo 1 >$subsystem/namespaces/1/enable
+	echo loop >$port/addr_trtype
+	ln -s "$PWD/$subsystem" $port/subsystems/
+	afterwards rm $port/subsystems/lockcon
+	echo transport=loop,nqn=lockcon >/dev/nvme-fabrics
+	afterwards sh -c 'echo 1 >/sys/class/nvme/nvme0/delete_controller'
+	await test -b /dev/nvme0n1
+}
+
+# The I/O completes on the hidden disk nvme0c0n1.
+nvme_multipath()
+{
+	make_disk
+	connect_nvme
+	[ -d /sys/block/nvme0c0n1 ]
+	delay 200 0
+	lockstat record -q dd if=/dev/nvme0n1 of=/dev/null iflag=direct count=5
+	explain_capture
+	expect_chain '.class == "blocked"' '(.* )?io:nvme0n1'
+}
+
 # on_kernel KERNEL COMMAND...: "make test" runs the case that COMMAND adds only on that kernel.
 on_kernel() { if [[ $(uname -r) == "$1".* ]]; then "${@:2}"; else long "${@:2}"; fi; }
 
@@ -201,6 +236,8 @@ on_kernel 6.1 add_case_if has_kprobes kprobes \
 on_kernel 6.1 disk_case "a log's write waits for the journal" busy_journal
 on_kernel 6.12 disk_case "an inode's lock, a folio's lock, and writeback" stable_page
 on_kernel 6.12 disk_case "the freezer is blamed, and not the thawer" frozen_filesystem
+on_kernel 6.12 add_case_if has_nvme_loop "NVMe over a loop, with multipath" \
+	"a multipath disk has the name that users know" nvme_multipath
 long disk_case "nobody is blamed for a freeze from before the load" frozen_before_loading
 long disk_case "a holder is in reclaim" reclaiming_holder
 on_kernel 7 disk_case "a real-time task starves a worker" starved_worker

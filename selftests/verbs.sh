@@ -102,6 +102,52 @@ by_cgroup()
 	expect_refusal 'no cgroup' lockstat -G nonsense true
 }
 
+# The command is outside the cgroup, and only sets the length of the run.
+cgroup_alone()
+{
+	local said='no task was watched'
+
+	mkdir /sys/fs/cgroup/lockcon-service
+	lockstat explain -G lockcon-service traffic wait semaphore | grep -i "^$said"
+	lockstat -G lockcon-service true | grep "^$said"
+	lockstat catch -G lockcon-service true 2>&1 | grep 'no task is in the cgroups'
+
+	park semaphore
+	echo "$parked" >/sys/fs/cgroup/lockcon-service/cgroup.procs
+	lockstat explain -G lockcon-service sleep 0.3 | tee screen
+	grep '^traffic waited .* for traffic_semaphore' screen
+	unpark
+}
+
+# As in a container that CRIU has restored.
+time_namespace()
+{
+	local began
+
+	began=$(date +%s)
+	touch file
+	unshare -T --monotonic 100000 lockstat catch --json --output entries sh -c \
+		"traffic chain Ip & until grep -q Y $PARKED; do sleep 0.05; done
+		traffic chain I >reply & sleep 1; echo N >$PARKED; wait" 9<file
+	cat entries
+	expect_range "the longest wait" "$(jq -s 'map(.wait_max) | max' entries)" 100000000 \
+		$((($(date +%s) + 1 - began) * 1000000000))
+	expect_range "the earliest time of day" \
+		"$(jq -s 'map(.time) | min / 1e9 | floor' entries)" "$began" "$(date +%s)"
+	grep -F "\"$PWD/file\"" entries
+}
+
+# Each task leaves other bytes after the NUL of the same name.
+unpadded_names()
+{
+	lockstat catch --json --output entries sh -c \
+		"traffic chain ap & until grep -q Y $PARKED; do sleep 0.05; done
+		for i in 1 2 3; do traffic chain na & done; sleep 1; echo N >$PARKED; wait"
+	cat entries
+	expect_eq "the most names in an entry of the mutex" "$(jq -s 'map(select(.chain[0].lock ==
+		"traffic_chain_a").waiters | length) | max' entries)" 1
+}
+
 # As in a container: a cgroup namespace, with its own root mounted in the usual place.
 contained()
 {
@@ -330,6 +376,10 @@ add_case "-C picks CPUs" by_cpu
 add_case "-p takes a list" by_task -p
 add_case "--tid takes a list" by_task --tid
 add_case "-G takes in a cgroup that comes and goes during the run" by_cgroup
+add_case "-G alone says what to watch, and an empty cgroup is no all-clear" cgroup_alone
+add_case_if '[ -e /proc/self/timens_offsets ]' "time namespaces" \
+	"in a time namespace, lengths, times of day and paths are true" time_namespace
+add_case "a name that the kernel has not padded is one name" unpadded_names
 add_case "in a cgroup namespace, paths start at its root" cgroup_namespace
 add_case "cgroups of version 1 get a warning" cgroup_v1
 add_case "-L with an address keeps other locks out of the table" by_address

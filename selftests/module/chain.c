@@ -8,6 +8,8 @@
  *	t	spend hold= as doing= says
  *	i	wait for a completion, which a timer interrupt completes after hold=
  *	k	flush a work item, which runs for hold=
+ *	n	leave bytes after the NUL of the task's name, as Enterprise Linux 9 does
+ *	u	lock and unlock another mutex, again and again for hold=
  *	p	set "parked", and sleep uninterruptibly until that is cleared
  *
  * A script may also have one of the capital letters of object.c.
@@ -40,6 +42,18 @@ static void traffic_work(struct work_struct *work)
 	traffic_pass_time(TRAFFIC_RUNNING, work_ns);
 }
 
+static noinline void traffic_churn(unsigned int us)
+{
+	static DEFINE_MUTEX(churned);
+	u64 end = ktime_get_ns() + (u64)us * NSEC_PER_USEC;
+	unsigned int i;
+
+	for (i = 0; i % 1024 || ktime_get_ns() < end; i++) {
+		mutex_lock(&churned);
+		mutex_unlock(&churned);
+	}
+}
+
 static DEFINE_TIMER(bell, traffic_ring);
 static DECLARE_WORK(work, traffic_work);
 
@@ -68,6 +82,12 @@ static noinline int traffic_chain_step(char step, const struct traffic_request *
 		work_ns = (u64)req->hold_us * NSEC_PER_USEC;
 		queue_work(system_long_wq, &work);
 		flush_work(&work);
+		return 0;
+	case 'n':
+		current->comm[TASK_COMM_LEN - 2] = 'a' + current->pid % 26;
+		return 0;
+	case 'u':
+		traffic_churn(req->hold_us);
 		return 0;
 	case 'p':
 		WRITE_ONCE(traffic_parked, true);

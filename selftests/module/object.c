@@ -7,8 +7,10 @@
  *	O	its f_pos_lock			A	its address_space's invalidate_lock
  *	F	the lock of its first folio	M	the mmap_lock of the process among=
  *	S	a mutex in a false superblock	N	the i_rwsem of a false inode
+ *	Z	the i_rwsem of a znode
  *
- * The false objects are copies of the file's real ones, in slab objects of the same sizes.
+ * The false objects are copies of the file's real ones, in slab objects of the same sizes. The
+ * znode is a copy that does pass for an inode, in a cache that is named as OpenZFS names its own.
  */
 #include <linux/file.h>
 #include <linux/fs.h>
@@ -24,6 +26,8 @@ static DEFINE_MUTEX(decoys_mutex);
 static struct super_block *false_sb;
 static struct inode *false_inode;
 static struct kmem_cache *false_inodes;
+static struct inode *znode;
+static struct kmem_cache *znodes;
 
 static void make_decoys(const struct inode *inode)
 {
@@ -34,6 +38,10 @@ static void make_decoys(const struct inode *inode)
 		false_inode = kmem_cache_alloc(false_inodes, GFP_KERNEL | __GFP_NOFAIL);
 		memcpy(false_inode, inode, sizeof(*inode));
 		init_rwsem(&false_inode->i_rwsem);
+		znode = kmem_cache_alloc(znodes, GFP_KERNEL | __GFP_NOFAIL);
+		memcpy(znode, inode, sizeof(*inode));
+		init_rwsem(&znode->i_rwsem);
+		znode->i_data.host = znode;
 	}
 	mutex_unlock(&decoys_mutex);
 }
@@ -82,6 +90,13 @@ static noinline int traffic_lock_file(char step, struct file *file, void **held)
 	case 'N':
 		make_decoys(inode);
 		return down_write_killable(&false_inode->i_rwsem);
+	case 'Z':
+		make_decoys(inode);
+		/* The copy may have been made from an earlier file. */
+		znode->i_sb = inode->i_sb;
+		znode->i_ino = inode->i_ino;
+		INIT_HLIST_HEAD(&znode->i_dentry);
+		return down_write_killable(&znode->i_rwsem);
 	}
 	return -EINVAL;
 }
@@ -131,6 +146,9 @@ noinline void traffic_object_undo(char step, void *held)
 	case 'N':
 		up_write(&false_inode->i_rwsem);
 		break;
+	case 'Z':
+		up_write(&znode->i_rwsem);
+		break;
 	}
 }
 
@@ -143,7 +161,8 @@ int traffic_object_init(void)
 {
 	false_inodes = kmem_cache_create("false_inode_cache", sizeof(struct inode), 0, 0,
 					 construct);
-	return false_inodes ? 0 : -ENOMEM;
+	znodes = kmem_cache_create("traffic_znode_cache", sizeof(struct inode), 0, 0, construct);
+	return false_inodes && znodes ? 0 : -ENOMEM;
 }
 
 void traffic_object_exit(void)
@@ -151,5 +170,8 @@ void traffic_object_exit(void)
 	kfree(false_sb);
 	if (false_inode)
 		kmem_cache_free(false_inodes, false_inode);
+	if (znode)
+		kmem_cache_free(znodes, znode);
 	kmem_cache_destroy(false_inodes);
+	kmem_cache_destroy(znodes);
 }

@@ -35,7 +35,7 @@ select_guest()
 			kernel_options=(KCFLAGS=-fno-var-tracking-assignments) ;;
 	6.12-debug-ftrace)
 			suite=trixie kernel_of=6.12-debug make_options=(LOCKCON_HOOKS=ftrace) ;;
-	6.12-clang)	suite=trixie sort=clang configs=(base tracers frame_pointers)
+	6.12-clang)	suite=trixie sort=clang configs=(base tracers frame_pointers stalls)
 			kernel_options=(CC=clang) make_options=(CC=clang) ;;
 	6.12-kcsan)	suite=trixie configs=(base tracers kcsan) kernel_options=(KCSAN_SANITIZE=n) ;;
 	6.12-builtin)	suite=trixie configs=(base patched voluntary lean builtin) builtin=1 ;;
