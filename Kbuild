@@ -12,7 +12,7 @@ lockcon-y += $(call lockcon-in,sources,source.o tracepoints.o inner_calls.o cont
 	sched.o throttle.o wakers.o retries.o sleeps.o)
 lockcon-y += $(call lockcon-in,probe,guard.o probe.o acquire.o sched.o)
 lockcon-y += $(call lockcon-in,core,tracker.o task_slot.o waiter_hash.o held_locks.o ticks.o \
-	loss.o halt.o hotplug.o)
+	loss.o halt.o)
 lockcon-y += $(call lockcon-in,sinks/perf,counters.o sample.o)
 lockcon-y += $(call lockcon-in,sinks/stats,count.o contended_filter.o long_waits.o places.o)
 lockcon-y += $(call lockcon-in,sinks/recording,recording.o running.o filter.o waits.o holds.o \
@@ -28,7 +28,7 @@ lockcon-y += $(call lockcon-in,interfaces/waiters,snapshot.o stalled.o)
 lockcon-y += $(call lockcon-in,lib/owner,owner.o taker.o)
 lockcon-y += $(call lockcon-in,lib/store,table.o depot.o mailbox.o rings.o)
 lockcon-y += $(call lockcon-in,lib/objects,identify.o path.o owners.o objects.o awaited.o)
-lockcon-y += $(call lockcon-in,lib/user,call.o user_stacks.o)
+lockcon-y += $(call lockcon-in,lib/user,call.o hotplug.o user_stacks.o)
 lockcon-y += $(call lockcon-in,lib/naming,symbol.o role.o slab_object.o percpu_area.o place.o \
 	lock_name.o)
 lockcon-y += $(call lockcon-in,lib/unwind,frame_class.o caller.o tail_call.o stack_id.o \

@@ -2,7 +2,6 @@
 /* lockcon, a lock profiler. Documentation/internals.rst shows how the parts fit. */
 #include <linux/module.h>
 
-#include "core/hotplug.h"
 #include "core/task_slot.h"
 #include "interfaces/dev/dev.h"
 #include "interfaces/perf/pmu.h"
@@ -10,6 +9,7 @@
 #include "interfaces/stats/file.h"
 #include "interfaces/stats/params.h"
 #include "lib/naming/slab_object.h"
+#include "lib/user/hotplug.h"
 #include "sources/inner_calls.h"
 #include "sources/source.h"
 

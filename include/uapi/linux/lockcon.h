@@ -691,7 +691,7 @@ struct lockcon_object {
  * @cpu_onlined: when a CPU last came online, on CLOCK_MONOTONIC, or 0. A perf event that was
  *	opened for a CPU before then may have ended.
  * @root: 0 if the process has the same root directory as the task that started the recording.
- *	Otherwise the pid of a process that has its root: itself, or an ancestor that may live longer.
+ *	Otherwise the pid of a process that has its root: itself, or else an ancestor.
  * @pad: zero
  */
 struct lockcon_user_stack {

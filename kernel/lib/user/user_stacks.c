@@ -19,10 +19,10 @@
 #include <linux/slab.h>
 #include <linux/uaccess.h>
 
-#include "core/hotplug.h"
 #include "core/wait.h"
 #include "lib/objects/peek.h"
 #include "lib/user/call.h"
+#include "lib/user/hotplug.h"
 #include "lib/user/user_stacks.h"
 
 #define NR_SLOTS	512

@@ -98,7 +98,7 @@ static bool works_for_reader(const struct lockcon_filter *filter, struct task_st
 {
 	/* The pointers are only compared, so it does not matter if an exit is clearing them. */
 	const struct pid *process = data_race(task_tgid(task));
-	const struct pid *session = data_race(task_session(task));
+	const struct pid *session = data_race(task_session(task));	/* likewise */
 	unsigned int i;
 
 	for (i = 0; i < ARRAY_SIZE(filter->helpers); i++) {

@@ -45,8 +45,10 @@ static char *final_name(const char *path)
 	char *name = formatted("%s", path), *folder, link[PATH_MAX];
 	ssize_t size;
 
-	for (int i = 0; i < MAX_LINKS_FOLLOWED && !is_in_proc(name) &&
-			(size = readlink(name, link, sizeof(link))) > 0; i++) {
+	for (int i = 0; i < MAX_LINKS_FOLLOWED && !is_in_proc(name); i++) {
+		size = readlink(name, link, sizeof(link));
+		if (size <= 0)
+			break;
 		folder = folder_of(name);
 		free(name);
 		name = formatted("%s%.*s", *link == '/' ? "" : folder, (int)size, link);

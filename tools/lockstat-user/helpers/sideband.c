@@ -54,14 +54,15 @@ bool sideband_open(struct sideband *sideband)
 	close_events(sideband);
 	sideband->opened = module_time();
 	for (long cpu = 0; cpu < sysconf(_SC_NPROCESSORS_CONF); cpu++) {
-		struct pollfd event = { syscall(SYS_perf_event_open, &attr, -1, cpu, -1, 0), POLLIN };
+		int fd = syscall(SYS_perf_event_open, &attr, -1, cpu, -1, 0);
+		struct pollfd event = { fd, POLLIN };
 		void *ring;
 
-		if (event.fd < 0 && errno == ENODEV)
+		if (fd < 0 && errno == ENODEV)
 			continue;
 		utarray_push_back(sideband->fds, &event);
 		ring = mmap(NULL, getpagesize() + RING_BYTES, PROT_READ | PROT_WRITE, MAP_SHARED,
-			    event.fd, 0);
+			    fd, 0);
 		if (ring == MAP_FAILED) {
 			close_events(sideband);
 			return false;

@@ -218,6 +218,11 @@ static int fetch_all(struct details *details, int (*fetch)(struct details *), in
 	return nr < 0 ? -1 : 0;
 }
 
+size_t details_nr_pending(const struct details *details)
+{
+	return details->mounts.nr_pending + details->mapper.nr_pending;
+}
+
 /* Returns whether @helper has been replaced. */
 static bool tend(struct details *details, struct helper *helper, enum session_helper which)
 {

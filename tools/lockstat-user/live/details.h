@@ -29,14 +29,10 @@ struct details {
 	bool samples_stacks;
 };
 
-static inline size_t details_nr_pending(const struct details *details)
-{
-	return details->mounts.nr_pending + details->mapper.nr_pending;
-}
-
 int details_start(struct details *details, struct session *session, struct catalog *catalog,
 		  __u32 keys, const UT_array *pids);
 int details_fetch(struct details *details);
+size_t details_nr_pending(const struct details *details);
 void details_tend(struct details *details);
 void details_await(struct details *details, int limit_ms);
 void details_catch_up(struct details *details);

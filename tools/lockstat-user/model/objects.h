@@ -15,7 +15,7 @@
 /* These join the module's LOCKCON_OBJECT_* flags. Captures keep them. */
 #define OBJECT_MOUNTED		0x10000	/* the path starts at a root, and not at its filesystem's */
 #define OBJECT_ELSEWHERE	0x20000	/* that is the root of @pid, in another mount namespace */
-#define OBJECT_UNANSWERED	0x40000	/* the helper has not said where the filesystem is mounted */
+#define OBJECT_UNANSWERED	0x40000	/* no helper has said where its filesystem is mounted */
 
 /**
  * struct object_facts - as in struct lockcon_object

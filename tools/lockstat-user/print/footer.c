@@ -47,7 +47,7 @@ static bool is_routine(enum lockcon_loss reason, const struct report *report)
 	switch (reason) {
 	case LOCKCON_LOSS_RECURSION:	/* lockcon's own work caused the event */
 	case LOCKCON_LOSS_SAMPLE:	/* it was perf's */
-	case LOCKCON_LOSS_NO_BEGIN:	/* it is from before the run, or counts as another loss too */
+	case LOCKCON_LOSS_NO_BEGIN:	/* it is older than the run, or has another loss too */
 		return true;
 	case LOCKCON_LOSS_HOLD:
 		return report->query->rows != ROW_HOLDS;

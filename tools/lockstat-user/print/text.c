@@ -109,7 +109,8 @@ static void print_line(FILE *out, const struct line *line, const struct plan *pl
 		const struct column *column = plan->columns.at[i];
 
 		if (line_has_figure(line, column))
-			print_figure(out, column->unit, column_value(column, &line->figures), quiet);
+			print_figure(out, column->unit, column_value(column, &line->figures),
+				     quiet);
 		else
 			fprintf(out, "%*s ", width_of(column), "-");
 	}

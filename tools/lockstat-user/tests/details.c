@@ -140,7 +140,8 @@ TEST(a_flame_graph_has_the_names_of_templates_as_they_are)
 	user_stacks_add(&profile.catalog.user_stacks, 77, frame, sizeof(frame));
 	add_wait(40, PROCESS(40), FILE_A, 77, 5);
 	save_sample();
-	CHECK(strstr(lockstat("report a --user-stacks --folded"), "map<int, a&b>::at\\073;write()"));
+	CHECK(strstr(lockstat("report a --user-stacks --folded"),
+		     "map<int, a&b>::at\\073;write()"));
 	take_complaints();
 }
 

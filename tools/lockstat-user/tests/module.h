@@ -10,4 +10,10 @@
 /* Has it fail each start with the errno @error, unless that is 0. */
 void module_refuse_start(int error);
 
+/* The linker sends the reader's calls to the first two. */
+struct session;
+int __wrap_module_ensure(void);
+int __wrap_session_open(struct session *session, const char *device);
+int __real_session_open(struct session *session, const char *device);
+
 #endif /* LOCKSTAT_TEST_MODULE_H */

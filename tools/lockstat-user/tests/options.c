@@ -237,12 +237,13 @@ TEST(catch_watches_the_machine_and_wants_units)
 
 TEST(a_cgroup_alone_says_what_to_watch)
 {
-	char *alone[] = { "lockstat", "explain", "-G", "/svc", "sleep", "2", NULL };
-	char *with_pid[] = { "lockstat", "explain", "-G", "/svc", "-p", "1", NULL };
+	char *argv[] = { strdup("lockstat"), "explain", "-G", "/svc", "-p", "1", NULL };
 	struct options parsed;
 
-	CHECK(!options_parse(&parsed, 6, alone) && parsed.target.all);
+	CHECK(!options_parse(&parsed, 6, argv) && !parsed.target.all);
 	options_free(&parsed);
-	CHECK(!options_parse(&parsed, 6, with_pid) && !parsed.target.all);
+	argv[4] = "sleep";
+	CHECK(!options_parse(&parsed, 6, argv) && parsed.target.all);
 	options_free(&parsed);
+	free(argv[0]);
 }

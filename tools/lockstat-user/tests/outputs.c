@@ -60,7 +60,8 @@ TEST(a_symlink_stays_and_its_target_is_written)
 		write_file("a/file", "something older", 15);
 		write_to("first", mode);
 		expect_contents("a/file", "new");
-		CHECK(S_ISLNK(status_of("first").st_mode) && S_ISLNK(status_of("a/second").st_mode));
+		CHECK(S_ISLNK(status_of("first").st_mode));
+		CHECK(S_ISLNK(status_of("a/second").st_mode));
 	}
 	expect_contents("a/file.old", "something older");
 }

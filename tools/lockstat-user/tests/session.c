@@ -113,10 +113,6 @@ void module_refuse_start(int error)
 	module.start_error = error;
 }
 
-int __wrap_module_ensure(void);
-int __wrap_session_open(struct session *session, const char *device);
-int __real_session_open(struct session *session, const char *device);
-
 /* No test may load the real module, or open its device. */
 int __wrap_module_ensure(void)
 {

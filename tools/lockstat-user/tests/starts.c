@@ -116,7 +116,9 @@ TEST(a_start_that_runs_out_of_descriptors_leaves_nothing)
 
 		close(lowest);
 		for (rlim_t limit = lowest; status == STATUS_FAILED; limit++) {
-			CHECK(!setrlimit(RLIMIT_NOFILE, &(struct rlimit){ limit, before.rlim_max }));
+			const struct rlimit few = { limit, before.rlim_max };
+
+			CHECK(!setrlimit(RLIMIT_NOFILE, &few));
 			status = status_after(words);
 			CHECK(!setrlimit(RLIMIT_NOFILE, &before) && *take_complaints());
 			CHECK(nr_entries(".") == files);

@@ -181,7 +181,8 @@ TEST(stopped_counters_come_with_the_right_remedy)
 TEST(a_figure_that_is_not_measured_is_never_0)
 {
 	static const char file[] = HEAD "type spinlock - - - - - - -\ntype rcu - - - - - - -\n"
-				   "type srcu - - - - - - -\ntype rwsem:W 0 0 0 0 - - 0\n" ROWS TAIL;
+				   "type srcu - - - - - - -\ntype rwsem:W 0 0 0 0 - - 0\n"
+				   ROWS TAIL;
 
 	enter_scratch();
 	CHECK(!strstr(stats_of(file, "--prometheus"), "spinlock"));

@@ -21,8 +21,6 @@
 #define ENOUGH_MS	20000
 #define LIBRARY		"build/check/linked.so"
 
-extern void *__libc_stack_end;
-
 static struct unwound reply;
 static size_t reply_size;
 
@@ -61,7 +59,7 @@ static __attribute__((noipa, no_sanitize_address)) void inner(const char *top)
 	inner_line = (getcontext(&context), __LINE__);
 	copy = (struct lockcon_user_stack){ 1, getpid(), module_time() };
 	copy.ip = context.uc_mcontext.gregs[REG_RIP] - 1;
-	copy.start_stack = (__u64)__libc_stack_end;
+	copy.start_stack = *(__u64 *)dlsym(RTLD_DEFAULT, "__libc_stack_end");
 	copy.sp = context.uc_mcontext.gregs[REG_RSP];
 	for (size_t i = 0; i < 16; i++)
 		copy.registers[i] = context.uc_mcontext.gregs[by_number[i]];

@@ -12,6 +12,7 @@
 #define KPROBES_SWITCH	"/sys/kernel/debug/kprobes/enabled"
 #define FTRACE_SWITCH	"/proc/sys/kernel/ftrace_enabled"
 #define PARAMETERS	"/sys/module/lockcon/parameters"
+#define NO_PV_SPINLOCKS	"Without paravirtual spinlocks, no tracepoint sees those waits."
 #define OR_PATCH	", or with lockcon's patch."
 #define USE_KERNEL	"Use a kernel built with "
 #define SOURCE(name)	BIT(LOCKCON_SOURCE_##name)
@@ -105,8 +106,7 @@ static bool report_on(FILE *out, const struct stats *stats, const struct trial *
 		  stats->enabled && spinlocks,
 		  !stats->enabled ? "Write 1 to " PARAMETERS "/enable." :
 		  !probes || !(usable & SOURCE(SPINLOCK)) ? kprobes :
-		  "This VM has no paravirtual spinlocks, so no tracepoint sees those waits. "
-		  "Write 1 to silent_waits and to return_probes, in " PARAMETERS "." },
+		  "Write 1 to silent_waits and return_probes in " PARAMETERS ". " NO_PV_SPINLOCKS },
 	};
 
 	format->check(out, findings, ARRAY_SIZE(findings), hooks);

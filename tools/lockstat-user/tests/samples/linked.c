@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* For tests/unwinding.c. dwz moves the name of the inlined function out to a file of its own. */
+#include <sys/cdefs.h>
 
 struct shared_type {
 	long first_member;
@@ -8,7 +9,7 @@ struct shared_type {
 
 void *outer_function(void *(*callback)(void));
 
-static inline __attribute__((always_inline)) void *inlined_function(void *(*callback)(void))
+static __always_inline void *inlined_function(void *(*callback)(void))
 {
 	void *result = callback();
 

@@ -5,8 +5,8 @@
  */
 #include <linux/cpuhotplug.h>
 
-#include "core/hotplug.h"
 #include "core/wait.h"
+#include "lib/user/hotplug.h"
 
 static enum cpuhp_state state;
 static u64 onlined;
