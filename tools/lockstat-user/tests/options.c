@@ -237,7 +237,7 @@ TEST(catch_watches_the_machine_and_wants_units)
 
 TEST(a_cgroup_alone_says_what_to_watch)
 {
-	char *argv[] = { strdup("lockstat"), "explain", "-G", "/svc", "-p", "1", NULL };
+	char *argv[7] = { strdup("lockstat"), "explain", "-G", "/svc", "-p", "1" };
 	struct options parsed;
 
 	CHECK(!options_parse(&parsed, 6, argv) && !parsed.target.all);
