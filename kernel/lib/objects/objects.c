@@ -59,6 +59,27 @@ static bool identify_filesystem(const struct super_block *sb, struct identity *i
 	       lockcon_peek(identity->incarnation, *(const u64 *)&sb->s_uuid);
 }
 
+#define LAST_PATH_BITS	10
+
+/* By the hash of an inode: that hash in the high half, and its latest path's in the low half. */
+static u64 last_paths[1 << LAST_PATH_BITS];
+
+/* An unlinked inode loses its dentry before it is evicted, and must stay the same object. */
+static u32 path_of_inode(const struct lockcon_found *found, const struct identity *identity)
+{
+	u32 inode = hash_64(identity->incarnation ^ identity->number, 32);
+	u64 *slot = &last_paths[inode % ARRAY_SIZE(last_paths)], last = READ_ONCE(*slot);
+	u32 path = hash_64(lockcon_hash_path(found), 32);
+	unsigned int links;
+
+	if (path && last != ((u64)inode << 32 | path))
+		WRITE_ONCE(*slot, (u64)inode << 32 | path);
+	if (!path && upper_32_bits(last) == inode && lockcon_peek(links, found->inode->__i_nlink) &&
+	    !links)
+		return lower_32_bits(last);
+	return path;
+}
+
 /*
  * A generation tells an inode from an earlier one with its number. But overlayfs, FUSE and others
  * leave the generation 0, and the subvolumes of a btrfs repeat both. There the path must serve, so
@@ -77,7 +98,7 @@ static bool identify_inode(const struct lockcon_found *found, struct identity *i
 	identity->number = number;
 	identity->incarnation ^= (unsigned long)found->inode ^ (u64)generation << 32;
 	if (!generation || magic == BTRFS_SUPER_MAGIC)
-		identity->path = lockcon_hash_path(found);
+		identity->path = path_of_inode(found, identity);
 	return true;
 }
 
