@@ -142,9 +142,9 @@ static FILE *open_path(struct output *output)
 		output->target = NULL;
 		return share_descriptor(fd);
 	}
-	/* With no symlink in the way, the file need not be opened in order to be replaced. */
+	/* Unless a symlink is in the way or the file is another user's, it need not be opened. */
 	if (output->mode != OUTPUT_STREAM && !strcmp(output->target, output->path) &&
-	    (!exists || S_ISREG(old.st_mode)))
+	    (!exists || (S_ISREG(old.st_mode) && old.st_uid == geteuid())))
 		return open_draft(output, exists ? &old : NULL);
 	return open_through_kernel(output);
 }

@@ -108,7 +108,7 @@ static bool is_same_time(struct timespec a, struct timespec b)
 	return a.tv_sec == b.tv_sec && a.tv_nsec == b.tv_nsec;
 }
 
-/* "cp -p" can overwrite a file and leave only its ctime new. So can an unlink, which is harmless. */
+/* "cp -p" can overwrite a file and leave only its ctime new. So can a harmless unlink. */
 static bool has_changed(const struct binary *binary)
 {
 	const struct stat *then = &binary->opened;

@@ -119,12 +119,11 @@ static void prepare_request(struct mapper *mapper, const struct lockcon_user_sta
 	mapper->nr_ranges = spaces_list(&mapper->spaces, copy, mapper->mappings, MAX_RANGES);
 	for (size_t i = 0; i < mapper->nr_ranges; i++) {
 		const struct mapping *mapping = mapper->mappings[i];
-		/* An offset in anonymous memory, such as a JIT compiler's, would mean nothing. */
-		bool has_file = mapping->inode || !strcmp(mapping->path, "[vdso]");
 
+		/* An offset in anonymous memory, such as a JIT compiler's, would mean nothing. */
 		mapper->request.ranges[i] = (struct code_range){
 			mapping->start, mapping->end, mapping->offset,
-			has_file ? mapping->serial : 0,
+			mapping_has_file(mapping) ? mapping->serial : 0,
 		};
 	}
 }

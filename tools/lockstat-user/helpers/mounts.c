@@ -29,6 +29,7 @@
 /* A table with thousands of mounts may change all the time. Reading it may take 1/4 of a CPU. */
 #define PAUSE_FACTOR	3
 #define MAX_DEPTH	32	/* of mounts on mounts */
+#define MAX_OTHER_MOUNTS 4096	/* in the table of another namespace, which any user can fill */
 
 /**
  * struct mount - one line of a mountinfo file
@@ -253,7 +254,7 @@ static void complete_elsewhere(struct table *other, struct mount_message *messag
 		read_table(other, path);
 		free(path);
 	}
-	if (complete(other, message))
+	if (HASH_COUNT(other->mounts) <= MAX_OTHER_MOUNTS && complete(other, message))
 		message->flags |= OBJECT_ELSEWHERE;
 }
 
@@ -273,6 +274,7 @@ struct own_table {
 
 static void read_own(struct own_table *own)
 {
+	__u64 used = read_clock(CLOCK_THREAD_CPUTIME_ID);
 	bool had_changed;
 
 	usleep((own->next_read - MIN(module_time(), own->next_read)) / 1000);
@@ -281,7 +283,8 @@ static void read_own(struct own_table *own)
 	own->has_changed = poll(&own->changes, 1, 0);
 	if (!had_changed && !own->has_changed)
 		follow_renames(&own->table);
-	own->next_read = own->table.read + (1 + PAUSE_FACTOR) * (module_time() - own->table.read);
+	own->next_read = module_time() +
+			 PAUSE_FACTOR * (read_clock(CLOCK_THREAD_CPUTIME_ID) - used);
 }
 
 static void serve(int socket)

@@ -12,6 +12,7 @@
 #include <limits.h>
 #include <linux/magic.h>
 #include <linux/openat2.h>
+#include <pthread.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
 #include <sys/vfs.h>
@@ -24,6 +25,8 @@
 #define DEBUG_FOLDER	"/usr/lib/debug/.build-id/"
 /* A file's times are those of the last tick, and so may be this early. */
 #define TICK_NS		(10 * NS_PER_MS)
+#define PATIENCE_NS	(300 * NS_PER_MS)
+#define MAX_STUCK	64
 
 /* What is known of a candidate from the way to it. */
 enum way {
@@ -116,33 +119,105 @@ static bool has_name_of(int found, const char *path)
 	return !*rest || !strcmp(rest, DELETED);
 }
 
+/* A search for a file, by ways on which a user can hold it up. It has copies of all it needs. */
+struct search {
+	pthread_t thread;
+	struct mapping mapping;
+	__u64 time;
+	__u32 pid;
+	__u32 root;
+	bool has_moved_on;
+	int fd;
+};
+
+static int open_by_path(const struct mapping *mapping, __u32 root, enum way way, __u64 time)
+{
+	return open_if_mapped(find_under_root(root, mapping->path), way, mapping, time);
+}
+
+/* An upgrade may have unlinked the file. */
+static int open_through_proc(const struct mapping *mapping, __u32 pid, __u64 time)
+{
+	int found = open_and_free(formatted("/proc/%u/exe", pid), O_PATH);
+	enum way way = has_name_of(found, mapping->path) ? WAY_RUNNING : WAY_GUESSED;
+	int fd = open_if_mapped(found, way, mapping, time);
+
+	/* map_files takes mmap_lock, so it is only for a process whose maps have been read. */
+	if (fd >= 0 || mapping->time)
+		return fd;
+	found = open_and_free(formatted("/proc/%u/map_files/%llx-%llx", pid, mapping->start,
+					mapping->end), O_PATH);
+	return open_if_mapped(found, WAY_OWN, mapping, time);
+}
+
+static void *run_search(void *context)
+{
+	struct search *search = context;
+	const struct mapping *mapping = &search->mapping;
+
+	if (search->root)
+		search->fd = open_by_path(mapping, search->root, WAY_OWN, search->time);
+	/* The process may have called chroot() since it mapped the file, or have exited. */
+	if (search->fd < 0 && search->root)
+		search->fd = open_by_path(mapping, 0, WAY_GUESSED, search->time);
+	if (search->fd < 0 && !search->has_moved_on)
+		search->fd = open_through_proc(mapping, search->pid, search->time);
+	return NULL;
+}
+
+static int end_search(struct search *search)
+{
+	int fd = search->fd;
+
+	free(search->mapping.path);
+	free(search);
+	return fd;
+}
+
+/*
+ * A user's own FUSE mount, or the mmap_lock that is being profiled, may hold a search up for good.
+ * So it runs in a thread, which is left behind if it is late. Takes over @search.
+ */
+static int search_in_time(struct search *search)
+{
+	static struct search *stuck[MAX_STUCK];
+	static size_t nr_stuck;
+	__u64 limit = read_clock(CLOCK_REALTIME) + PATIENCE_NS;
+	const struct timespec deadline = { limit / NS_PER_SECOND, limit % NS_PER_SECOND };
+
+	for (size_t i = nr_stuck; i--;) {
+		if (pthread_tryjoin_np(stuck[i]->thread, NULL))
+			continue;
+		close(end_search(stuck[i]));
+		stuck[i] = stuck[--nr_stuck];
+	}
+	if (nr_stuck == MAX_STUCK || pthread_create(&search->thread, NULL, run_search, search) ||
+	    !pthread_timedjoin_np(search->thread, NULL, &deadline))
+		return end_search(search);
+	stuck[nr_stuck++] = search;
+	return -1;
+}
+
 /* @has_moved_on: the process has called exec since @copy was made, or its pid has been reused. */
 int open_program(const struct mapping *mapping, const struct lockcon_user_stack *copy,
 		 bool has_moved_on)
 {
-	int fd, found;
+	struct search *search;
+	int fd;
 
 	if (!mapping->inode)
 		return -1;
-	fd = open_if_mapped(find_under_root(copy->root, mapping->path), WAY_OWN, mapping,
-			    copy->time);
-	/* The process may have called chroot() since it mapped the file, or have exited. */
-	if (fd < 0 && copy->root)
-		fd = open_if_mapped(find_under_root(0, mapping->path), WAY_GUESSED, mapping,
-				    copy->time);
-	if (fd >= 0 || has_moved_on)
+	fd = copy->root ? -1 : open_by_path(mapping, 0, WAY_OWN, copy->time);
+	if (fd >= 0)
 		return fd;
 
-	/* An upgrade may have unlinked the file. */
-	found = open_and_free(formatted("/proc/%u/exe", copy->pid), O_PATH);
-	fd = open_if_mapped(found, has_name_of(found, mapping->path) ? WAY_RUNNING : WAY_GUESSED,
-			    mapping, copy->time);
-	/* map_files takes mmap_lock, so it is only for a process whose maps have been read. */
-	if (fd >= 0 || mapping->time)
-		return fd;
-	found = open_and_free(formatted("/proc/%u/map_files/%llx-%llx", copy->pid, mapping->start,
-					mapping->end), O_PATH);
-	return open_if_mapped(found, WAY_OWN, mapping, copy->time);
+	search = zalloc(sizeof(*search));
+	*search = (struct search){
+		.mapping = *mapping, .time = copy->time, .pid = copy->pid, .root = copy->root,
+		.has_moved_on = has_moved_on, .fd = -1,
+	};
+	search->mapping.path = formatted("%s", mapping->path);
+	return search_in_time(search);
 }
 
 /* Only root can put a file in that folder, and a build id cannot lead out of it. */

@@ -16,6 +16,7 @@
 
 #define MAX_SPACES	16384
 #define MAX_MAPPINGS	4096	/* of a space, from the records and from /proc each */
+#define MAX_BYTES	(128 << 20)	/* of all the mappings, with their paths */
 #define MAX_FORKS	64
 #define START_STACK_FIELD	28
 
@@ -36,6 +37,8 @@
  * @is_reading: see above
  * @listed: the mappings from that file, or NULL
  * @listed_at: when the reading began
+ * @listed_until: when the reading was found to have ended
+ * @bytes: what the space counts for against MAX_BYTES; it does not shrink
  * @start_stack: from /proc/PID/stat, just after that file was read; @thread sets it
  */
 struct space {
@@ -52,6 +55,8 @@ struct space {
 	bool is_reading;
 	UT_array *listed;
 	__u64 listed_at;
+	__u64 listed_until;
+	size_t bytes;
 	__u64 start_stack;
 };
 
@@ -89,6 +94,7 @@ static void forget(struct spaces *spaces, struct space *space)
 		HASH_ADD(hh, spaces->by_pid, pid, sizeof(space->pid), space->earlier);
 	DL_DELETE(spaces->all, space);
 	spaces->nr--;
+	spaces->bytes -= space->bytes;
 	forget_listed(space);
 	utarray_free(space->mappings);
 	free(space);
@@ -99,7 +105,7 @@ static void forget_oldest(struct spaces *spaces, size_t keep)
 	struct space *space, *next;
 
 	DL_FOREACH_SAFE(spaces->all, space, next) {
-		if (spaces->nr <= keep)
+		if (spaces->nr <= keep && spaces->bytes <= MAX_BYTES)
 			break;
 		if (!space->is_reading)
 			forget(spaces, space);
@@ -137,6 +143,14 @@ static struct space *current(struct spaces *spaces, __u32 pid)
 	return latest(spaces, pid) ?: add(spaces, pid, 0, 0);
 }
 
+static void charge(struct spaces *spaces, struct space *space, const struct mapping *mapping)
+{
+	size_t size = sizeof(*mapping) + strlen(mapping->path);
+
+	space->bytes += size;
+	spaces->bytes += size;
+}
+
 static void add_mapping(struct spaces *spaces, const struct sideband_record *record, __u64 time)
 {
 	struct space *space = current(spaces, record->pid);
@@ -155,6 +169,7 @@ static void add_mapping(struct spaces *spaces, const struct sideband_record *rec
 		forget_listed(space);
 	}
 	utarray_push_back(space->mappings, &mapping);
+	charge(spaces, space, &mapping);
 }
 
 static void add_exec(struct spaces *spaces, __u32 pid, __u64 time)
@@ -270,8 +285,11 @@ bool spaces_finish_readings(struct spaces *spaces)
 		space->listed = listed;
 		if (space->later)
 			utarray_clear(space->listed);
-		for_each_in_array(struct mapping, mapping, space->listed)
+		space->listed_until = module_time();
+		for_each_in_array(struct mapping, mapping, space->listed) {
 			mapping->serial = ++spaces->nr_mappings;
+			charge(spaces, space, mapping);
+		}
 	}
 	return spaces->nr_reading != before;
 }
@@ -335,16 +353,55 @@ bool spaces_prepare(struct spaces *spaces, const struct lockcon_user_stack *copy
 	return true;
 }
 
-/* Appends those of @mappings that were there at @time to the @nr in @list, the latest first. */
-static size_t append(const struct mapping **list, size_t nr, size_t max, const UT_array *mappings,
-		     __u64 time)
+static bool overlap(const struct mapping *a, const struct mapping *b)
 {
-	for (size_t i = mappings ? utarray_len(mappings) : 0; i-- && nr < max;) {
+	return a->start < b->end && b->start < a->end;
+}
+
+/* Whether @listed, which is from /proc, may have been mapped only after @time. */
+static bool may_be_newer(const struct space *space, const struct mapping *listed, __u64 time)
+{
+	for (size_t i = utarray_len(space->mappings); i--;) {
+		const struct mapping *recorded = _utarray_eltptr(space->mappings, i);
+
+		if (recorded->time <= time)
+			break;
+		if (recorded->time <= space->listed_until && overlap(recorded, listed))
+			return true;
+	}
+	return false;
+}
+
+/* Appends those of @mappings of @space that were there at @time to @list, the latest first. */
+static void append(UT_array *list, const struct space *space, const UT_array *mappings, __u64 time)
+{
+	for (size_t i = utarray_len(mappings); i--;) {
 		const struct mapping *mapping = _utarray_eltptr(mappings, i);
 
-		if (mapping->time <= time)
-			list[nr++] = mapping;
+		if (mapping->time ? mapping->time <= time : !may_be_newer(space, mapping, time))
+			utarray_push_back(list, &mapping);
 	}
+}
+
+/* A JIT compiler makes thousands of anonymous mappings. Only one that replaces a file matters. */
+static size_t choose(const UT_array *all, const struct mapping **list, size_t max)
+{
+	UT_array *files = array_of(sizeof(*list));
+	size_t nr = 0;
+
+	for_each_in_array(const struct mapping *, mapping, all) {
+		if (mapping_has_file(*mapping))
+			utarray_push_back(files, mapping);
+	}
+	for_each_in_array(const struct mapping *, mapping, all) {
+		bool matters = mapping_has_file(*mapping);
+
+		for (size_t i = 0; !matters && nr < max && i < utarray_len(files); i++)
+			matters = overlap(*mapping, *(struct mapping **)_utarray_eltptr(files, i));
+		if (matters && nr < max)
+			list[nr++] = *mapping;
+	}
+	utarray_free(files);
 	return nr;
 }
 
@@ -356,15 +413,18 @@ size_t spaces_list(struct spaces *spaces, const struct lockcon_user_stack *copy,
 		   const struct mapping **list, size_t max)
 {
 	const struct space *space = space_at(spaces, copy->pid, copy->time);
+	UT_array *all = array_of(sizeof(*list));
 	__u64 time = copy->time;
-	size_t nr = 0;
+	size_t nr;
 
 	for (int i = 0; space && i < MAX_FORKS; i++, space = forked_from(spaces, space, &time)) {
-		nr = append(list, nr, max, space->mappings, time);
+		append(all, space, space->mappings, time);
 		/* After an exec that was missed, the list is another program's. */
 		if (space->listed && space->start_stack == copy->start_stack)
-			nr = append(list, nr, max, space->listed, time);
+			append(all, space, space->listed, time);
 	}
+	nr = choose(all, list, max);
+	utarray_free(all);
 	return nr;
 }
 

@@ -30,6 +30,11 @@ struct mapping {
 	char *path;
 };
 
+static inline bool mapping_has_file(const struct mapping *mapping)
+{
+	return mapping->inode || !strcmp(mapping->path, "[vdso]");
+}
+
 /**
  * struct spaces - see spaces.c
  * @sideband: tells of the changes
@@ -39,6 +44,7 @@ struct mapping {
  * @by_pid: the latest address space of each pid
  * @all: every one, oldest first
  * @nr: how many those are
+ * @bytes: the memory of their mappings
  * @reading: those whose /proc/PID/maps is being read
  * @nr_reading: how many those are
  */
@@ -50,6 +56,7 @@ struct spaces {
 	struct space *by_pid;
 	struct space *all;
 	size_t nr;
+	size_t bytes;
 	struct space *reading[MAX_READING];
 	unsigned int nr_reading;
 };

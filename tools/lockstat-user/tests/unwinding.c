@@ -6,6 +6,7 @@
 #include <fcntl.h>
 #include <signal.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/param.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
@@ -125,6 +126,21 @@ TEST(the_mappings_of_another_program_give_no_names)
 	outer();
 	copy.start_stack += 4096;
 	CHECK_TEXT(got = unwound_frames(&helper), "");
+	free(got);
+	helper_stop(&helper);
+}
+
+TEST(the_mappings_of_a_jit_compiler_do_not_crowd_out_the_files)
+{
+	size_t page = getpagesize();
+	char *code = mmap(NULL, 6000 * page, PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0), *got;
+	struct helper helper;
+
+	for (size_t i = 0; i < 6000; i += 2)
+		CHECK(!mprotect(code + i * page, page, PROT_EXEC));
+	CHECK(!helper_start(&helper, &mapper_job, keep_reply, NULL));
+	outer();
+	CHECK(strstr(got = unwound_frames(&helper), "inner:"));
 	free(got);
 	helper_stop(&helper);
 }
