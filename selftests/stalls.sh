@@ -70,9 +70,9 @@ frozen_filesystem()
 	expect_chain '.lock.type == "pcpu-sem"' 'holder:freezer exited'
 	expect_remedies thaw
 	expect_tree 'exited:freezer writer:pcpu-sem:R'
-	expect_stall '.lock.type == "pcpu-sem"' '.lock | "\(.full_name) \(.objects[0].text)"' \
-		"super_block.s_writers $disk on $PWD/slow"
-	grep -F "super_block.s_writers (pcpu-sem:R) of $disk on $PWD/slow" now
+	expect_stall '.lock.type == "pcpu-sem"' '.lock.objects[0].text' "$disk on $PWD/slow"
+	grep -F "(pcpu-sem:R) of $disk on $PWD/slow" now
+	! has_btf || expect_stall '.lock.type == "pcpu-sem"' .lock.full_name super_block.s_writers
 	! grep thawer screen || fail "the rescuer is named"
 }
 

@@ -124,8 +124,11 @@ long_waits()
 
 	set_param reset 1
 	snapshot
-	expect_eq "the locks after a reset" "$(long_line long_total locks)" "0 0 0 0 0"
+	expect_eq "unmeasured locks" "$(long_line long_total locks)" "- - - - -"
 	expect_eq "unmeasured grace periods" "$(long_line long_total grace)" "- - - - -"
+	set_param enable 1
+	snapshot
+	expect_match "the locks after a reset" "$(long_line long_total locks)" '^[0-9]+ [0-9]+ 0 0 0$'
 }
 
 reset()

@@ -20,14 +20,14 @@
  * @remedy: for the chains that match
  * @roots: the chain ends at one of these; a bit for each enum link_kind
  * @type: the name of the type of some wait in the chain; NULL if the root alone is the sign
- * @lock: the full name of that wait's lock, or NULL for any
+ * @object: the type of object that has that wait's lock, or 0 for any
  * @caller: an extended shell pattern for the function that made that wait, or NULL for any
  */
 static const struct known_stall {
 	struct remedy remedy;
 	unsigned int roots;
 	const char *type;
-	const char *lock;
+	enum lockcon_object_type object;
 	const char *caller;
 } known[] = {
 	{
@@ -36,7 +36,7 @@ static const struct known_stall {
 		  "If it still is, run 'fsfreeze -u' on its mount point.",
 		  "Otherwise have the backup or snapshot that froze it thaw it sooner." } },
 		ROOT(EXITED) | ROOT(KEPT) | ROOT(NO_TAKER) | ROOT(ASLEEP),
-		"pcpu-sem:R", .lock = "super_block.s_writers",
+		"pcpu-sem:R", .object = LOCKCON_OBJECT_SUPERBLOCK,
 	}, {
 		{ "grow_descriptor_table", {
 		  "A process with threads waits for RCU whenever its descriptor table doubles.",
@@ -68,7 +68,7 @@ static bool is_sign(const struct known_stall *stall, const struct catalog *catal
 	if (!stall->type)
 		return is_root(link->kind);
 	return link->kind == LINK_WAIT && !strcmp(type_name(link->key.type).text, stall->type) &&
-	       (!stall->lock || !strcmp(lock_name_of(catalog, link), stall->lock)) &&
+	       (!stall->object || object_type(link->key.object) == stall->object) &&
 	       (!stall->caller ||
 		!fnmatch(stall->caller, function_of(catalog, link), FNM_EXTMATCH));
 }
