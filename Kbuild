@@ -9,24 +9,26 @@ lockcon-in = $(addprefix kernel/$(1)/,$(2))
 
 lockcon-y := kernel/main.o
 lockcon-y += $(call lockcon-in,sources,source.o tracepoints.o inner_calls.o contention.o \
-	sched.o throttle.o wakers.o retries.o sleeps.o)
-lockcon-y += $(call lockcon-in,probe,guard.o probe.o acquire.o sched.o)
+	sched.o throttle.o wakers.o retries.o)
+lockcon-y += $(call lockcon-in,probe,probe.o acquire.o sched.o)
 lockcon-y += $(call lockcon-in,core,tracker.o task_slot.o waiter_hash.o held_locks.o ticks.o \
 	loss.o halt.o)
 lockcon-y += $(call lockcon-in,sinks/perf,counters.o sample.o)
 lockcon-y += $(call lockcon-in,sinks/stats,count.o contended_filter.o long_waits.o places.o)
 lockcon-y += $(call lockcon-in,sinks/recording,recording.o running.o filter.o waits.o holds.o \
-	holders.o journal.o in_flight.o details.o)
-lockcon-y += $(call lockcon-in,sinks/stalls,history.o rival.o switches.o census.o blocked.o \
-	releases.o ticks.o retries.o)
-lockcon-y += $(call lockcon-in,sinks/watch,watch.o sleeps.o notices.o)
+	in_flight.o details.o)
+lockcon-y += $(call lockcon-in,sinks/stream,stream.o)
+lockcon-y += $(call lockcon-in,sinks/sampler,sampler.o instants.o cpus.o owners.o switches.o \
+	waits.o retries.o census.o user.o thread.o)
+lockcon-y += $(call lockcon-in,sinks/holders,holders.o queues.o)
 lockcon-y += $(call lockcon-in,interfaces/perf,pmu.o)
 lockcon-y += $(call lockcon-in,interfaces/stats,collect.o totals.o params.o file.o)
 lockcon-y += $(call lockcon-in,interfaces/dev,dev.o session.o config.o fetch.o output.o \
-	lookup.o counted.o handles.o release1.o)
+	lookup.o counted.o handles.o)
 lockcon-y += $(call lockcon-in,interfaces/waiters,snapshot.o stalled.o)
 lockcon-y += $(call lockcon-in,lib/owner,owner.o taker.o)
-lockcon-y += $(call lockcon-in,lib/store,table.o depot.o mailbox.o rings.o)
+lockcon-y += $(call lockcon-in,lib/store,table.o depot.o mailbox.o rings.o tasks.o)
+lockcon-y += $(call lockcon-in,lib/describe,describe.o)
 lockcon-y += $(call lockcon-in,lib/objects,identify.o path.o owners.o objects.o awaited.o)
 lockcon-y += $(call lockcon-in,lib/user,call.o hotplug.o user_stacks.o)
 lockcon-y += $(call lockcon-in,lib/naming,symbol.o role.o slab_object.o percpu_area.o place.o \
@@ -77,6 +79,7 @@ ccflags-$(call lockcon-has,perf_event_pmu_context,linux/perf_event.h) += -DHAVE_
 ccflags-$(call lockcon-has,ftrace_regs_get_argument,linux/ftrace.h linux/ftrace_regs.h) += \
 	-DHAVE_FTRACE_REGS_ACCESSORS
 ccflags-$(call lockcon-has,'d_u;',linux/dcache.h) += -DHAVE_DENTRY_UNION
+ccflags-$(call lockcon-has,'hrtimer_setup\b',linux/hrtimer.h) += -DHAVE_HRTIMER_SETUP
 ccflags-$(call lockcon-has,objpool,linux/kprobes.h) += -DHAVE_KRETPROBE_OBJPOOL
 ccflags-$(call lockcon-has,sched_throttle_work,linux/sched.h) += -DHAVE_TASK_THROTTLE
 ccflags-$(shell grep -qsw stack_trace_save_tsk $(objtree)/Module.symvers && echo y) += \
@@ -92,5 +95,5 @@ CFLAGS_kernel/sources/slowpaths/kprobe_watch.o += $(CC_FLAGS_FTRACE)
 # Every wait, acquisition or task switch would pay for the stack canaries of these files, which
 # copy nothing of a variable length to the stack.
 lockcon-hot := kernel/probe/probe.o $(call lockcon-in,sources,contention.o \
-	sched.o sleeps.o wakers.o ftrace/acquires.o ftrace/releases.o slowpaths/return_probes.o)
+	sched.o wakers.o ftrace/acquires.o ftrace/releases.o slowpaths/return_probes.o)
 $(foreach object,$(lockcon-hot),$(eval CFLAGS_$(object) += -fno-stack-protector))

@@ -78,6 +78,14 @@ static inline unsigned int lockcon_stack_trace_save_tsk(struct task_struct *task
 #define lockcon_d_alias	d_alias
 #endif
 
+/* hrtimer_setup() has replaced hrtimer_init() in 6.13. */
+#ifdef HAVE_HRTIMER_SETUP
+#define lockcon_hrtimer_setup	hrtimer_setup
+#else
+#define lockcon_hrtimer_setup(timer, fn, clock, mode) \
+	do { hrtimer_init(timer, clock, mode); (timer)->function = (fn); } while (0)
+#endif
+
 #ifndef PF_USER_WORKER
 #define PF_USER_WORKER	0
 #endif

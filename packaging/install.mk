@@ -31,7 +31,7 @@ install: lockstat tools/lockstat-user/build/lockstat.1
 	install -Dm644 -t "$(source)" Kbuild VERSION
 	find kernel -name '*.[ch]' ! -path 'kernel/tests/*' | \
 		xargs -I{} install -Dm644 {} "$(source)/{}"
-	install -Dm644 -t "$(source)/include/uapi/linux" include/uapi/linux/lockcon.h
+	install -Dm644 -t "$(source)/include/uapi/linux" include/uapi/linux/*.h
 	sed 's/@VERSION@/$(version)/' packaging/dkms.conf >"$(source)/dkms.conf"
 	$(if $(DESTDIR),,packaging/register add "$(source)")
 

@@ -16,7 +16,7 @@ _lockstat()
 	local takes_value='@(-[CpiYLSGFkEIxM]|--cpu|--pid|--tid|--input|--*-filter|--max-stack'
 
 	takes_value+='|--field*|--key|--entries|--interval|--output|--map-nr-entries|--stack-skip'
-	takes_value+='|--over|--dir|--dir-size)'
+	takes_value+='|--over|--overhead|--dir|--dir-size)'
 	_init_completion -n : || return
 	verbs="help $("$1" --help | sed -n '/^Verbs/,/^$/s/^  \([a-z]*\) .*/\1/p' | xargs)"
 

@@ -9,14 +9,14 @@ UAPI := $(or $(GRAFT),..)/include/uapi
 
 CFLAGS += -O2 -Wall -Wextra -Wno-unused-parameter -Wno-missing-field-initializers
 CFLAGS += -I$(UAPI) -isystem $(KSELFTEST)
-LOCAL_HDRS := $(wildcard *.h) $(UAPI)/linux/lockcon.h
+LOCAL_HDRS := $(wildcard *.h) $(wildcard $(UAPI)/linux/lockcon*.h)
 
 TEST_FILES := lib.sh reader.sh explain.sh disk.sh
 # These need a boot of their own.
 TEST_PROGS_EXTENDED := faults.sh irreversible.sh lacking.sh races.sh
 TEST_PROGS := $(filter-out $(TEST_FILES) $(TEST_PROGS_EXTENDED),$(sort $(wildcard *.sh)))
 TEST_GEN_FILES := traffic variants contend fuzz inject bpf_peer mess has_recording
-TEST_GEN_FILES += client_release1 client_future stall asker asker_stripped churn hasty hoarder
+TEST_GEN_FILES += client stall asker asker_stripped churn hasty hoarder
 TEST_GEN_MODS_DIR := module
 
 ifneq ($(GRAFT),)
@@ -30,10 +30,6 @@ $(OUTPUT)/traffic: LDFLAGS += -static
 $(OUTPUT)/contend: LDFLAGS += -static
 $(OUTPUT)/churn: LDFLAGS += -static -pthread
 $(OUTPUT)/bpf_peer: LDLIBS += -lbpf
-
-$(OUTPUT)/client_release1: OLD_HEADER := -Irelease1
-$(OUTPUT)/client_release1 $(OUTPUT)/client_future: client.c $(LOCAL_HDRS)
-	$(CC) $(OLD_HEADER) $(CFLAGS) $(LDFLAGS) -o $@ $<
 
 $(OUTPUT)/asker_stripped: LDFLAGS += -s
 $(OUTPUT)/asker $(OUTPUT)/asker_stripped: asker.c traffic.h

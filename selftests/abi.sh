@@ -1,16 +1,15 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
-# Programs with older or newer structures than the module's get the true figures.
+# A program with newer structures than the module's gets the true figures.
 # shellcheck source=selftests/lib.sh
 . "$(dirname "$0")/lib.sh"
 
-# expect_three TAG: the lines with TAG add up to the three waits that traffic timed.
+# expect_three TAG KEY: the lines with TAG and KEY add up to the three waits that traffic timed.
 expect_three()
 {
-	local key="${truth[pid]} traffic traffic_semaphore( traffic_wait_semaphore[^ ]*){2} 0 /lockcon-abi"
 	local count time
 
-	read -r count time < <(grep -E "^$1 [0-9]+ [0-9]+ $key$" report |
+	read -r count time < <(grep -E "^$1 [0-9]+ [0-9]+ $2$" report |
 		awk '{ count += $2; time += $3 } END { printf "%d %.0f\n", count, time }')
 	expect_eq "the waits in the lines '$1'" "$count" 3
 	expect_range "their time" "$time" "${truth[total_lo]}" "${truth[total_hi]}"
@@ -21,7 +20,7 @@ client()
 	local holder waiter
 
 	park mutex
-	(in_cgroup lockcon-abi; exec "client_$1" 'traffic wait semaphore count=3 >reply' >report)
+	(in_cgroup lockcon-abi; exec client 'traffic wait semaphore count=3 >reply' >report)
 	read -r _ waiter _ holder _ < <(grep '^waiter .* traffic_mutex ' report)
 	expect_eq "the waiter" "$waiter" "$parked"
 	expect_match "the holder's name" "$(<"/proc/$holder/comm")" traffic
@@ -31,10 +30,9 @@ client()
 	read_truth reply
 	grep -x 'version 1' report
 	expect_range "the duration" "$(awk '$1 == "duration" { print $2 }' report)" "${truth[total_hi]}"
-	expect_three row
-	expect_three end
+	expect_three row "${truth[pid]} traffic traffic_semaphore( traffic_wait_semaphore[^ ]*){2} 0 /lockcon-abi"
+	expect_three holder "${truth[holder]} traffic_holder traffic_semaphore"
 }
 
-add_case "a program that was built with release 1's header" client release1
-add_case "a program whose structures are longer than the module's" client future
+add_case "a program whose structures are longer than the module's" client
 run_cases "$@"

@@ -23,7 +23,7 @@ disarm()
 of() { jq -r --arg comm "$1" "select(any(.waiters[]?; .comm == \$comm)) | $2" entries; }
 has_entry() { [[ $(of "$1" .event 2>/dev/null) == *$2* ]]; }
 
-CHAIN='.chain | map([.link, .type // .comm // .context // empty] | join(":")) | join(" ")'
+CHAIN='.chain | map([.link, .type // .comm // .device // .context // empty] | join(":")) | join(" ")'
 
 # expect_length TASK: its last entry is within 5% of the time that its last step took.
 expect_length()
@@ -100,7 +100,6 @@ never_ending()
 	expect_waits ', traffic_chain_step' 1
 }
 
-# The user stack is sent at half the threshold, well before the entry.
 high_threshold()
 {
 	arm --over 3s
@@ -189,13 +188,13 @@ switches_of() { awk '/ctxt_switches/ { sum += $2 } END { print sum }' "/proc/$1/
 # Idle, and then busy. All the programs are in memory by then, since the guest's root is slow.
 calm()
 {
-	local half=$((${CALM_SECONDS:-4} / 2)) switches hooks until
+	local half=$((${CALM_SECONDS:-4} / 2)) switches until
 
 	stall ping_pong 1 >/dev/null
 	sleep 0.1
-	hooks=$(hooks)
 	arm --dir stalls
-	expect_eq "the ftrace hooks" "$(hooks)" "$hooks"
+	expect_eq "the hooks on locking and unlocking" \
+		"$(grep -cE '^(mutex_(un)?lock|_raw_spin_(un)?lock|up_read) ' /sys/kernel/tracing/enabled_functions)" 0
 	sleep 1.5
 	switches=$(switches_of "$reader")
 	sleep $half
@@ -211,9 +210,11 @@ calm()
 # Another run counts the same waits.
 repeats()
 {
-	local i
+	local i oldest=stalls/stall-20200101T000000Z-000001.data
 
-	arm --over 20ms -L traffic_semaphore --dir stalls --dir-size 12K
+	mkdir stalls
+	head -c 1023K /dev/zero >$oldest
+	arm --over 20ms -L traffic_semaphore --dir stalls --dir-size 1M
 	echo mine >stalls/notes
 	for i in 1 2 3 4 5 6; do
 		lockstat "${CSV[@]}" traffic wait semaphore hold=100000
@@ -223,8 +224,8 @@ repeats()
 	disarm
 	expect_eq "the stalls with entries" "$(of traffic .stall | uniq | xargs)" "1 2 3"
 	expect_eq "those left out" "$(jq -c 'select(.event == "left_out") | [.like, .stalls]' entries)" "[3,3]"
-	expect_range "the bytes of the captures" "$(cat stalls/stall-* | wc -c)" 1 $((12 * 1024))
-	[ ! -e "$(of traffic .capture | head -1)" ] || fail "the oldest capture is still there"
+	expect_range "the bytes of the captures" "$(cat stalls/stall-* | wc -c)" 1 $((1024 * 1024))
+	[ ! -e $oldest ] || fail "the oldest capture is still there"
 	lockstat report -i "$(of traffic .capture | tail -1)"
 	[ -e stalls/notes ]
 }
@@ -261,7 +262,7 @@ memory_of() { awk '/^RssAnon/ { sum += $2 } END { print sum }' "${@/%//status}";
 # Each process makes 20 of the waits, so that there are new names all the time.
 flat_memory()
 {
-	local stalls=${STALLS:-20000} kernel user told dropped processes
+	local stalls=${STALLS:-20000} kernel user told processes
 
 	arm --over 1ms -Y blocked -S traffic_pass_time
 	mapfile -t processes < <(echo "/proc/$reader"; pgrep -P "$reader" | sed 's|^|/proc/|')
@@ -273,16 +274,66 @@ flat_memory()
 	kernel=$(($(settled_memory) - kernel)) user=$(($(memory_of "${processes[@]}") - user))
 	disarm >/dev/null
 	told=$(jq -s 'map(select(.event == "ended" or .event == "left_out").contended) | add' entries)
-	dropped=$(jq -s 'map(.warning | strings | capture("(?<n>[0-9]+) notices of").n | tonumber) | add // 0' entries)
-	note "$dropped notices came too fast for the reader"
 	note "$told waits in $(wc -l <entries) entries: the kernel grew by $kernel KiB, and lockstat by $user"
 	expect_range "the kernel's growth in KiB" $((kernel + 65536)) 0 $((65536 + 2048))
 	expect_range "lockstat's" $((user + 65536)) 0 $((65536 + 8192))
 	stalls=$((stalls + stalls / 5))
-	expect_range "the notices dropped" "$dropped" 0 $((stalls / 2))
-	# A wait may be missing only if lockstat warned of a dropped notice, or if its task was
-	# preempted just before its sleep and so slept for less than the threshold.
-	expect_range "the waits" "$told" $((stalls * 98 / 100 - dropped)) $stalls
+	expect_eq "the warnings" "$(jq -r '.warning // empty' entries)" ""
+	# A task that is preempted just before its sleep may sleep for less than the threshold.
+	expect_range "the waits" "$told" $((stalls * 98 / 100)) $stalls
+}
+
+# The move waits for a grace period, and the sleep after it is no part of that wait.
+move_into_cgroup()
+{
+	local i from longest=0 took
+
+	mkdir /sys/fs/cgroup/lockcon-moved
+	arm --over 1ms
+	for i in 1 2 3; do
+		took=$(
+			echo -n mover >/proc/$BASHPID/comm
+			exec {never}<> <(:)
+			from=${EPOCHREALTIME/./}
+			echo 0 >/sys/fs/cgroup/lockcon-moved/cgroup.procs
+			echo $((${EPOCHREALTIME/./} - from))
+			read -rt 1 -u $never || true
+		)
+		longest=$((took > longest ? took : longest))
+	done
+	disarm
+	expect_range "the longest wait" \
+		"$(of mover 'select(.chain[0].type | test("rcu|pcpu")).wait_max' | sort -n | tail -1)" \
+		1000000 $((longest * 1000))
+}
+
+# A hang and later stalls wait in the same function, for different disks.
+beside_a_hang()
+{
+	local hung_loop hung i
+
+	make_disk
+	truncate -s 1M hung_image
+	hung_loop=$(losetup -f --show hung_image)
+	afterwards losetup -d "$hung_loop"
+	hung=$(stall disk add hung)
+	afterwards stall disk remove hung
+	stall disk delay hung "$hung_loop" 5000 0
+	delay 300 0
+	ln -s "$(type -P dd)" stuck
+	ln -s "$(type -P dd)" slowed
+	arm
+	./stuck "if=/dev/$hung" of=/dev/null iflag=direct count=1 &
+	await has_entry stuck ongoing
+	for i in 1 2; do ./slowed "if=/dev/$disk" of=/dev/null iflag=direct count=1; done
+	await has_entry slowed ended
+	wait $!
+	await has_entry stuck ended
+	disarm
+	expect_eq "the hang's waits" "$(of stuck .contended | tail -1)" 1
+	expect_match "the hang's root" "$(of stuck "$CHAIN" | tail -1)" " io:$hung\$"
+	expect_match "the other root" "$(of slowed "$CHAIN" | tail -1)" " io:$disk\$"
+	expect_eq "the entries about lockcon" "$(jq -r '.waiters[]?.comm' entries | grep -c ^lock)" 0
 }
 
 long_in_lockdep add_case "a blocked wait and a lock's, and not a short one" every_class
@@ -296,6 +347,8 @@ long disk_case "a real-time task starves a worker" starved_worker
 long add_case_if '! has_lockdep && ! is_rt' "a kernel without lockdep or PREEMPT_RT" \
 	"one spike, and the function behind it" one_spike
 long add_case_if '! has_lockdep' "a kernel without lockdep" "a calm machine has no stalls" calm
+long add_case "a sleep after a wait is no part of it" move_into_cgroup
+long disk_case "a hang on one disk hides no stall on another" beside_a_hang
 long add_case "repeats are folded, and the folder is bounded" repeats
 long add_case "a full disk loses nothing in silence" full_disk
 long add_case_if '! has_lockdep' "a kernel without lockdep" "memory is flat" flat_memory

@@ -1,10 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * usage: client_release1|client_future COMMAND
+ * usage: client COMMAND
  *
- * Uses every call of /dev/lockcon while the shell runs COMMAND, and prints what it is told.
- * It is built twice. client_release1 has release 1's header, a copy of which is in
- * release1/. client_future uses the sized calls, with structures longer than today's.
+ * Uses the calls of /dev/lockcon while the shell runs COMMAND, and prints what it is told. Its
+ * structures are longer than today's.
  */
 #include <assert.h>
 #include <err.h>
@@ -31,11 +30,7 @@ static long checked(long result, const char *call)
 	return result;
 }
 
-#ifdef LOCKCON_IOC_FETCH
 #include "client_future.h"
-#else
-#include "client_release1.h"
-#endif
 
 static const char *symbol_at(int fd, __u64 address)
 {
@@ -65,7 +60,10 @@ static int record(__u32 flags)
 	const struct lockcon_config config = {
 		.keys = LOCKCON_KEY_LOCK | LOCKCON_KEY_TASK | LOCKCON_KEY_CALLER |
 			LOCKCON_KEY_STACK | LOCKCON_KEY_CGROUP,
-		.flags = flags, .max_stack = 4, .types = 1 << LOCKCON_TYPE_SEMAPHORE,
+		.holder_keys = flags ? LOCKCON_KEY_TASK : 0,
+		.flags = flags,
+		.max_stack = 4,
+		.types = 1 << LOCKCON_TYPE_SEMAPHORE,
 	};
 	int fd = open(LOCKCON_DEVICE, O_RDONLY);
 
@@ -87,21 +85,18 @@ static void print_rows(int fd)
 		}
 }
 
-static void print_journal(int fd)
+static void print_holders(int fd)
 {
-	struct entry entries[ROOM];
+	struct row rows[ROOM];
 	long nr;
 
-	do {
-		nr = fetch_journal(fd, entries);
-		for (const struct entry *entry = entries; entry < entries + nr; entry++) {
-			if (entry->what != LOCKCON_ENTRY_END ||
-			    !(entry->flags & LOCKCON_ENTRY_WANTED))
-				continue;
-			printf("end 1 %llu", entry->wait_total);
-			print_key(fd, &entry->key);
+	while ((nr = fetch_rows(fd, rows)))
+		for (const struct row *row = rows; row < rows + nr; row++) {
+			if (row->flags & LOCKCON_ROW_HOLDER)
+				printf("holder %llu %llu %u %s %s\n", row->counts.contended,
+				       row->counts.wait_total, row->key.pid, row->key.comm,
+				       symbol_at(fd, row->key.lock));
 		}
-	} while (entries[nr - 1].what != LOCKCON_ENTRY_PASS);
 }
 
 static void print_waiters(int fd)
@@ -133,7 +128,7 @@ int main(int argc, char **argv)
 	CALL(plain, LOCKCON_IOC_STATUS, &status);
 	printf("version %u\nduration %llu\n", version, status.duration);
 	print_rows(plain);
-	print_journal(holders);
+	print_holders(holders);
 	print_waiters(plain);
 	return 0;
 }

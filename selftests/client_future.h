@@ -17,17 +17,6 @@ struct row {
 	char room_to_grow[255], later;
 };
 
-struct entry {
-	__u64 time;
-	__u32 pid;
-	__u8 what, type;
-	__u16 flags;
-	__u64 lock, start;
-	struct key_type key;
-	__u64 wait_total, wait_spin;
-	char room_to_grow[255], later;
-};
-
 struct waiter {
 	__u64 flags, time;
 	struct key_type key, holder;
@@ -64,7 +53,7 @@ static long fetch(int fd, enum lockcon_records what, char *records, size_t size,
 	struct lockcon_fetch bad = good;
 	long nr;
 
-	bad.key_size = sizeof(struct lockcon_key) - 8;
+	bad.key_size = LOCKCON_MIN_KEY_SIZE - 8;
 	expect_refusal(fd, LOCKCON_IOC_FETCH, &bad, EINVAL, "a short key");
 	bad.key_size = size;
 	expect_refusal(fd, LOCKCON_IOC_FETCH, &bad, EINVAL, "a key that fills its record");
@@ -82,5 +71,4 @@ static long fetch(int fd, enum lockcon_records what, char *records, size_t size,
 #define FETCH(fd, what, to) \
 	fetch(fd, LOCKCON_FETCH_##what, (char *)(to), sizeof(*(to)), offsetof(typeof(*(to)), key))
 #define fetch_rows(fd, rows)		FETCH(fd, ROWS, rows)
-#define fetch_journal(fd, entries)	FETCH(fd, JOURNAL, entries)
 #define fetch_waiters(fd, waiters)	FETCH(fd, WAITERS, waiters)

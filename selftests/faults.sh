@@ -70,8 +70,8 @@ while_waiting()
 	unpark
 }
 
-# In the middle are the journal's thousands of pages.
-holders() { STRIDE=200 ENDS=40 while_waiting record 15; }
+# In the middle are the sampler's thousands of pages.
+holders() { STRIDE=200 ENDS=40 while_waiting record 11; }
 
 event() { faults count "$(</sys/bus/event_source/devices/lockcon/type)"; }
 

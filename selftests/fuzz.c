@@ -14,7 +14,7 @@
 #include <err.h>
 #include <errno.h>
 #include <fcntl.h>
-#include <linux/lockcon.h>
+#include <linux/lockcon_samples.h>
 #include <linux/perf_event.h>
 #include <pthread.h>
 #include <stdbool.h>
@@ -44,7 +44,7 @@ static __thread char *room;
 /* What was in the room before the kernel was called. */
 static __thread __u64 before[ROOM / 8];
 /* From the latest row, so that lookups find something. */
-static __thread struct lockcon_key known;
+static __thread struct lockcon_key2 known;
 
 static unsigned int below(unsigned int limit)
 {
@@ -72,7 +72,7 @@ static void *argument(const void *data, size_t size)
 	return below(12) ? copy : below(2) ? copy + 1 + below(size) : (void *)odd_number();
 }
 
-/* Half of them are sets that release 1 had. */
+/* Half of them have no details. */
 static __u32 some_keys(void)
 {
 	return below(2) ? below(LOCKCON_KEY_OBJECT) : below(2 * LOCKCON_KEY_USER_STACK);
@@ -81,7 +81,7 @@ static __u32 some_keys(void)
 static long start(int fd)
 {
 	/* All the valid sets of LOCKCON_RECORD_* flags. */
-	static const __u32 flags[] = { 0x0, 0x1, 0x2, 0x3, 0x5, 0x7, 0xd, 0xf, 0x10, 0x1d };
+	static const __u32 flags[] = { 0x0, 0x1, 0x2, 0x3, 0x8, 0x9, 0xa, 0xb, 0x10, 0x19 };
 	__u64 pid = below(4) ? (__u64)getpid() : odd_number(), item = odd_number();
 	const struct lockcon_array one = { (uintptr_t)&item, 1 }, none = {};
 	struct lockcon_config config = {
@@ -94,16 +94,18 @@ static long start(int fd)
 
 	if (config.target)
 		config.pids = (struct lockcon_array){ (uintptr_t)&pid, 1 };
-	if (config.flags & LOCKCON_RECORD_HOLDERS)
+	if (config.flags & (LOCKCON_RECORD_HOLDERS | LOCKCON_RECORD_STALLS))
 		config.holder_keys = some_keys();
 	if ((config.keys | config.holder_keys) & LOCKCON_KEY_STACK)
 		config.max_stack = 1 + below(LOCKCON_MAX_STACK);
-	if (below(2))
-		return ioctl(fd, LOCKCON_IOC_START, argument(&config, sizeof(config)));
 	sized = (struct lockcon_start){ .size = sizeof(sized), .config = config };
+	if (config.holder_keys) {
+		sized.budget = below(LOCKCON_MAX_BUDGET);
+		sized.worst = below(LOCKCON_MAX_WORST);
+	}
 	if (!below(4)) {
 		sized.config.flags = LOCKCON_RECORD_WATCH;
-		sized.config.keys &= LOCKCON_KEY_USER_STACK;
+		sized.config.keys &= LOCKCON_KEY_USER_STACK | LOCKCON_KEY_OBJECT;
 		sized.config.holder_keys = 0;
 		sized.config.max_stack = 0;
 		sized.over = LOCKCON_MIN_OVER * (1 + below(20));
@@ -129,12 +131,16 @@ static long reopen(int fd)
 
 static long read_rows(int fd)
 {
-	struct lockcon_row *rows = (void *)room + below(2) * below(ROOM / 8) * 8;
-	long size = read(fd, rows, below(ROOM));
+	struct lockcon_row2 *rows = (void *)room + below(2) * below(ROOM / 8) * 8;
+	const struct lockcon_fetch fetch = {
+		sizeof(fetch), LOCKCON_FETCH_ROWS, sizeof(*rows), sizeof(rows->key),
+		{ (uintptr_t)rows, below(ROOM / sizeof(*rows)) },
+	};
+	long nr = ioctl(fd, LOCKCON_IOC_FETCH, &fetch);
 
-	if (size > 0)
+	if (nr > 0)
 		known = rows->key;
-	return size;
+	return nr;
 }
 
 static long list(int fd)
@@ -146,6 +152,12 @@ static long list(int fd)
 	};
 	long result;
 
+	if (below(3) == 0)
+		fetch.what = LOCKCON_FETCH_SAMPLES;
+	if (fetch.what == LOCKCON_FETCH_SAMPLES && below(8)) {
+		fetch.record_size = sizeof(struct lockcon_sample);
+		fetch.key_size = sizeof(struct lockcon_key2);
+	}
 	if (fetch.what == LOCKCON_FETCH_OBJECTS)
 		fetch.record_size = sizeof(struct lockcon_object);
 	if (fetch.what == LOCKCON_FETCH_USER_STACKS) {
@@ -155,10 +167,7 @@ static long list(int fd)
 		memcpy(before, room, ROOM);
 		return result;
 	}
-	if (below(2))
-		return ioctl(fd, LOCKCON_IOC_FETCH, argument(&fetch, sizeof(fetch)));
-	return ioctl(fd, below(2) ? LOCKCON_IOC_JOURNAL : LOCKCON_IOC_WAITERS,
-		     argument(&array, sizeof(array)));
+	return ioctl(fd, LOCKCON_IOC_FETCH, argument(&fetch, sizeof(fetch)));
 }
 
 static long look_up(int fd)
@@ -303,17 +312,21 @@ static void *fuzz(void *seed)
 /* Chance would seldom give PLACE the id of a stack that is just as long as a place. */
 static void mix_up_ids(unsigned int depth)
 {
-	const struct lockcon_config config = {
+	const struct lockcon_start start = { sizeof(start), .config = {
 		.keys = LOCKCON_KEY_LOCK | LOCKCON_KEY_STACK, .max_stack = depth,
-	};
+	} };
 	int fd = open(LOCKCON_DEVICE, O_RDWR);
-	struct lockcon_row row = {};
+	struct lockcon_row2 row = {};
+	const struct lockcon_fetch fetch = {
+		sizeof(fetch), LOCKCON_FETCH_ROWS, sizeof(row), sizeof(row.key),
+		{ (uintptr_t)&row, 1 },
+	};
 	struct lockcon_place place;
 
-	if (fd < 0 || ioctl(fd, LOCKCON_IOC_START, &config))
+	if (fd < 0 || ioctl(fd, LOCKCON_IOC_START2, &start))
 		err(1, "starting");
 	while (!row.key.stack)
-		if (read(fd, &row, sizeof(row)) < 0)
+		if (ioctl(fd, LOCKCON_IOC_FETCH, &fetch) < 0)
 			err(1, "reading");
 
 	place = (struct lockcon_place){ row.key.lock, row.key.stack };

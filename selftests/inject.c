@@ -63,11 +63,14 @@ static int record(void)
 
 static int waiters(void)
 {
-	const struct lockcon_array array = { (uintptr_t)buffer, 256 };
+	const struct lockcon_fetch fetch = {
+		sizeof(fetch), LOCKCON_FETCH_WAITERS, sizeof(struct lockcon_waiter2),
+		sizeof(struct lockcon_key2), { (uintptr_t)buffer, 128 },
+	};
 	struct lockcon_cgroup root = { .id = 1 };
 
 	fd = open(LOCKCON_DEVICE, O_RDONLY);
-	return fd < 0 || ioctl(fd, LOCKCON_IOC_WAITERS, &array) < 0 ||
+	return fd < 0 || ioctl(fd, LOCKCON_IOC_FETCH, &fetch) < 0 ||
 	       ioctl(fd, LOCKCON_IOC_CGROUP, &root);
 }
 

@@ -262,16 +262,6 @@ no_descriptor_leaks()
 		"$(ls /proc/self/fd)"
 }
 
-# The command reads its own nice value, and its parent's once that has had time to change.
-priorities()
-{
-	# shellcheck disable=SC2016 # the command's shell expands it
-	local both=(sh -c 'sleep 1; echo $(ps -o ni= -p $$) $(ps -o ni= -p $PPID)')
-
-	expect_eq "the nice values" "$(lockstat -o --output report "${both[@]}")" "0 -10"
-	expect_eq "under nice" "$(nice -n 3 lockstat -o --output report "${both[@]}")" "3 3"
-}
-
 bad_output()
 {
 	expect_one_line '--output.*no/report: No such' lockstat --output no/report touch ran
@@ -315,7 +305,6 @@ add_case "a full table overflows into a row" overflow
 add_case "a hostile task name stays text" hostile_name
 add_case "the exit status is passed on" exit_status
 add_case "the command inherits no descriptor" no_descriptor_leaks
-add_case "the reader of a journal has priority, and its command has not" priorities
 add_case "a bad --output is reported" bad_output
 add_module_case "no privilege, process or module gets one line" refusals
 run_cases "$@"

@@ -84,24 +84,25 @@ depot()
 		"$(jq -r '.run | "\(.locks.contended) \(.losses.depot)"' report)" "$stacks $(lost depot)"
 }
 
-# Once the journal is full, each wait loses its begin and its end. So does each task switch
-# its entry. A wait whose end is lost is still counted.
+# Each of the waits is long for a watch, and so needs a sample.
 journal()
 {
-	local before filling=50000 more=20000
+	local stalls=30000 told
 
-	start_reader -a -o -Y semaphore "${CSV[@]}" 2>said
+	lockstat catch --json --over 1ms -Y blocked -S traffic_pass_time >entries 2>said &
+	reader=$!
+	await grep -q 'watching for waits over' said
 	kill -STOP $reader
-	taskset 1 traffic acquire down_expired count=$filling
-	before=$(lost journal)
-	expect_range "the loss while it filled" "$before" 1 $((2 * filling))
-	taskset 1 traffic acquire down_expired count=$more
-	expect_range "the loss once it was full" $(($(lost journal) - before)) $((2 * more)) \
-		$((2 * more + more / 4))
+	taskset 1 stall many_stalls $stalls
 	kill -CONT $reader
-	stop_reader $reader
-	expect_footer journal
-	expect_waits . $((filling + more))
+	kill -TERM $reader
+	wait $reader
+	grep 'came too fast' entries
+	told=$(jq -s 'map(select(.event == "ended" or .event == "left_out").contended) | add' entries)
+	note "$told waits were told of, and $(lost journal) samples lost"
+	expect_range "the waits that were told of" "$told" 1000 $((stalls - 1000))
+	# A wait has up to four samples: itself, its waker, its user stack and its time on a run queue.
+	expect_range "the loss" "$(lost journal)" $((stalls * 98 / 100 - told)) $((6 * stalls))
 }
 
 # While the table is full, other tasks' holds are lost too.
@@ -129,6 +130,6 @@ add_case "sample: a lock that is taken while perf is busy" sample
 add_case_if '! is_patched && [ -e /sys/kernel/debug/kprobes ]' "a kprobe on the spinlock's slow path" \
 	"hook: a wait inside another kprobe's handler" hook
 add_case "depot: more stacks than fit" depot
-add_case "journal: a reader that has stopped" journal
+long add_case "journal: a reader that has stopped" journal
 add_case "hold: more locks held than fit" hold
 run_cases "$@"

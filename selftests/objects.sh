@@ -142,7 +142,7 @@ changed_in_mid_wait()
 	grep -E "unmounted .* of inode [0-9]+ on tmpfs \(0:[0-9]+\), at /file from" now
 }
 
-# A table, unlike a capture, has no journal.
+# A table, unlike a capture, has no samples.
 in_another_namespace()
 {
 	local inside

@@ -1,50 +1,52 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
-# A reader that cannot keep up takes a fair sample, scales it, and says so.
-# shellcheck source=selftests/reader.sh disable=SC2016
-. "$(dirname "$0")/reader.sh"
+# A reader that cannot keep up gives a coarser answer, and no false one.
+# shellcheck source=selftests/explain.sh disable=SC2016,SC2119
+. "$(dirname "$0")/explain.sh"
 
-# Waits faster than any reader can follow, for a lock that nobody releases.
-start_flood()
+# Tasks that are not of interest contend and switch as fast as they can.
+start_noise()
 {
-	traffic flood locks count=2000000000 among=1 >/dev/null &
-	flood=$!
+	contend pipe 8 600 &
+	noise=$!
 }
 
-# Each run of "traffic wait" has a holder task of its own. The first is seen whole, and the second
-# only in the windows between the gaps. Scaled over the whole run, the first would get too much.
-holders()
+# A short hold comes first, and a long one while the reader is hindered. A hang outlasts the run.
+hindered()
 {
-	local calm busy charged seen all
+	local brief long
 
-	start_reader record -q -a --no-user-stacks
-	run_traffic wait semaphore count=100 hold=10000 doing=asleep
-	calm=${truth[total_hi]}
-	start_flood
-	# The first windows are as large as the journal, and their gaps too long to be scaled.
-	sleep 8
-	run_traffic wait semaphore count=3000 hold=500 doing=asleep
-	busy=${truth[total_hi]}
-	kill $flood
-	stop_reader $reader
+	start_recording -a --overhead 50
+	run_traffic wait semaphore hold=50000 doing=asleep
+	brief=${truth[total_hi]}
+	start_noise
+	case $1 in
+	nice)	renice -n 19 -p "$reader" >/dev/null ;;
+	stop)	kill -STOP "$reader" ;;
+	esac
+	start hung p
+	await is_parked
+	start sleeper iiiii hold=1000000
+	run_traffic wait semaphore count=5 hold=1000000 doing=asleep
+	long=${truth[total_hi]}
+	wait $!
+	kill -CONT "$reader"
+	kill $noise
+	finish
+	echo N >$PARKED
+	grep -E '^(lockstat fell|waits of)' screen | sed 's/^/# /' >&3 || true
 
-	lockstat report -o -t -L traffic_semaphore -Y semaphore --json --output report
-	jq -c '.rows[] | [.holder.pid, .holder.comm, .wait_total]' report
-	mapfile -t charged < <(jq '[.rows[] | select(.holder.known)] | sort_by(.contended)[].wait_total' report)
-	seen=$(jq '100 - 100 * .run.sampling.gaps / .run.duration | floor' report)
-	note "saw $seen% of the run; charged ${charged[*]} ns of $calm and $busy"
-	expect_range "the part of the run that was seen" "$seen" 1 60
-	expect_eq "the holders" ${#charged[@]} 2
-	expect_near "the calm holder's time" "${charged[0]}" "$calm" 5
-	all=$(lockstat report -L traffic_semaphore -Y semaphore --json | jq '[.rows[].wait_total] | add')
-	expect_eq "the time of all holders, known or not" "$(jq '[.rows[].wait_total] | add' report)" "$all"
-	# Unscaled, the holder would have $seen%. A gap of over a second is never scaled.
-	expect_range "the busy holder's time" "${charged[1]}" \
-		$(((all - charged[0]) * (seen + (100 - seen) / 5) / 100)) "$busy"
-
-	lockstat report -L traffic_semaphore "${CSV[@]}" 2>said
-	expect_waits traffic_wait_semaphore 3100
-	expect_match "the footer" "$(<said)" "could not keep up.* only $seen% .*are estimates"
+	expect_chain '.lock.name == "traffic_semaphore"' 'holder:traffic_holder wait:other delay'
+	lockstat report -o -t -L traffic_semaphore -Y semaphore "${CSV[@]}"
+	expect_near "the long holder's time" "$(total_wait ", ${truth[holder]}, traffic_holder")" "$long" 2
+	expect_near "all holders' time" "$(total_wait traffic_holder)" $((brief + long)) 2
+	jq -e '.verdict.matters and any(.stalls[]; .in_flight == 1 and .wait_total > 5e9 and
+		.waiters[0].waiter.comm == "hung")' explained
+	expect_range "the time asleep on locks" "$(jq .budget.locks explained)" $((long * 95 / 100))
+	lockstat report -Y completion -t "${CSV[@]}"
+	find_row ', sleeper'
+	expect_near "the blocked wait" "${row[3]}" 1000000000 10
+	expect_eq "their number" "${row[0]}" 5
 }
 
 user_stacks()
@@ -64,8 +66,7 @@ user_stacks()
 	jq -e .run.sampling.user_stacks_scaled report
 }
 
-# Lockdep slows the flood so much that the reader keeps up.
-long add_case_if '! has_lockdep' "a kernel without lockdep" \
-	"holders are scaled up from windows all over the run" holders
+long add_case "the reader is at nice 19 on a busy machine" hindered nice
+add_case "the reader is stopped for five seconds" hindered stop
 long add_case "user stacks are scaled up from a random sample" user_stacks
 run_cases "$@"

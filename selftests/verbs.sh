@@ -18,7 +18,7 @@ same_as_live()
 	diff live saved
 }
 
-# Each journal takes its own time of a release, so only the sums can be equal.
+# Each recording takes its own time of a release, so only the sums can be equal.
 saved_holders()
 {
 	lockstat record -q -o - traffic wait mutex count=20 hold=5000 2>reply >saved
@@ -195,7 +195,8 @@ by_address()
 
 pid_namespace()
 {
-	unshare -pf lockstat --pairs -Y semaphore "${CSV[@]}" traffic wait semaphore count=3 >reply
+	unshare -pf lockstat --pairs -Y semaphore "${CSV[@]}" traffic wait semaphore count=3 \
+		hold=60000 >reply
 	expect_waits ', 2, traffic, /, 0, traffic_holder, /$' 3
 	grep '^pid=2 ' reply
 }

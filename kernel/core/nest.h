@@ -69,6 +69,7 @@ lockcon_nest_push(struct lockcon_nest *nest, unsigned int depth, enum lockcon_co
 	wait->type = type;
 	wait->context = context;
 	wait->flags = flags;
+	wait->queued = 0;
 
 	clock = lockcon_nest_clock(nest, &now);
 	wait->time = -clock;

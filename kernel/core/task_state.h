@@ -3,6 +3,7 @@
 #ifndef LOCKCON_CORE_TASK_STATE_H
 #define LOCKCON_CORE_TASK_STATE_H
 
+#include <linux/lockcon_samples.h>
 #include <linux/pid_namespace.h>
 #include <linux/sched.h>
 #include <linux/sched/clock.h>
@@ -21,15 +22,15 @@ static inline bool lockcon_in_iowait(const struct task_struct *task)
 	return data_race(!!task->in_iowait);
 }
 
-/* LOCKCON_ENTRY_RECLAIM or LOCKCON_ENTRY_COMPACT, if the current task is doing either. */
+/* LOCKCON_SAMPLE_RECLAIM or LOCKCON_SAMPLE_COMPACT, if the current task is doing either. */
 static inline u16 lockcon_memory_work(void)
 {
 #ifdef CONFIG_COMPACTION
 	/* The task sets this itself, so only an interrupt can see it change. */
 	if (data_race(current->capture_control))
-		return LOCKCON_ENTRY_COMPACT;
+		return LOCKCON_SAMPLE_COMPACT;
 #endif
-	return current->reclaim_state ? LOCKCON_ENTRY_RECLAIM : 0;
+	return current->reclaim_state ? LOCKCON_SAMPLE_RECLAIM : 0;
 }
 
 #ifdef CONFIG_SCHED_INFO
@@ -44,13 +45,6 @@ static inline u64 lockcon_time_queued(const struct task_struct *task)
 	       lockcon_elapsed(since, local_clock()) : 0;
 }
 
-/* Nanoseconds in all of @task's finished waits for a CPU; U64_MAX if not known. */
-static inline u64 lockcon_past_run_delay(const struct task_struct *task)
-{
-	/* The scheduler may be adding to this on another CPU. */
-	return data_race(task->sched_info.run_delay);
-}
-
 /* Nanoseconds since @task last got a CPU; 0 if not known. */
 static inline u64 lockcon_time_since_run(const struct task_struct *task)
 {
@@ -63,18 +57,9 @@ static inline u64 lockcon_time_since_run(const struct task_struct *task)
 #else
 
 static inline u64 lockcon_time_queued(const struct task_struct *task) { return 0; }
-static inline u64 lockcon_past_run_delay(const struct task_struct *task) { return U64_MAX; }
 static inline u64 lockcon_time_since_run(const struct task_struct *task) { return 0; }
 
 #endif
-
-/* Adds the wait for a CPU that is going on. A task switch between the two reads hides that wait. */
-static inline u64 lockcon_run_delay(const struct task_struct *task)
-{
-	u64 past = lockcon_past_run_delay(task);
-
-	return past + lockcon_time_queued(task);
-}
 
 /*
  * The task with the least pid above *@pid, which is then set to that pid; NULL if there is

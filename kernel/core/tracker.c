@@ -29,9 +29,11 @@
 #include <linux/srcu.h>
 #include <linux/string.h>
 
+#include "core/guard.h"
 #include "core/halt.h"
 #include "core/tracker.h"
 
+DEFINE_PER_CPU(bool [LOCKCON_NR_CONTEXTS], lockcon_guards);
 DEFINE_PER_CPU(struct lockcon_nest [LOCKCON_NR_CONTEXTS], lockcon_nests);
 
 unsigned int lockcon_tracker_generation __read_mostly;
@@ -119,6 +121,16 @@ struct lockcon_wait *lockcon_tracker_begin_nested(enum lockcon_context context, 
 	return flags & LOCKCON_FOLDED ? NULL : wait;
 }
 
+static void drop_to(struct lockcon_nest *nest, unsigned int depth)
+{
+	while (unlikely(nest->depth > depth)) {
+		lockcon_lose(LOCKCON_LOSS_NO_END);
+		if (innermost(nest)->queued)
+			lockcon_wait_dropped(innermost(nest));
+		lockcon_nest_pop(nest, nest->depth - 1);
+	}
+}
+
 /* The innermost wait on @lock. Any inside it must have ended unseen. */
 static struct lockcon_wait *unwind_to(struct lockcon_nest *nest, unsigned long lock)
 {
@@ -131,10 +143,7 @@ static struct lockcon_wait *unwind_to(struct lockcon_nest *nest, unsigned long l
 	if (!depth)
 		return NULL;
 
-	while (unlikely(nest->depth > depth)) {
-		lockcon_lose(LOCKCON_LOSS_NO_END);
-		lockcon_nest_pop(nest, nest->depth - 1);
-	}
+	drop_to(nest, depth);
 	return innermost(nest);
 }
 
@@ -184,10 +193,7 @@ u64 lockcon_tracker_end_nested(enum lockcon_context context, unsigned long lock,
 /* Drops waits from @nest, which is @slot's if there is one, until @depth are left. */
 static void drop(struct lockcon_nest *nest, struct lockcon_slot *slot, unsigned int depth)
 {
-	while (nest->depth > depth) {
-		lockcon_lose(LOCKCON_LOSS_NO_END);
-		lockcon_nest_pop(nest, nest->depth - 1);
-	}
+	drop_to(nest, depth);
 	if (slot && !nest->depth)
 		lockcon_slot_release(lockcon_slot_home(current), slot);
 }
@@ -266,7 +272,21 @@ static void visit_nest(const struct lockcon_nest *nest, lockcon_waiting_fn *fn, 
 			fn(&wait, &nest->waits[i], arg);
 }
 
-/* A watch looks at all the slots many times a second, and nearly all are free. */
+/* Copies the wait that a sleep of @task belongs to, and returns the original; NULL if none. */
+const struct lockcon_wait *lockcon_tracker_copy_sleep(const struct task_struct *task,
+						      struct lockcon_wait *copy)
+{
+	const struct lockcon_slot *slot = lockcon_slot_of(task);
+	unsigned int i = LOCKCON_MAX_NESTING;
+
+	while (slot && i--)
+		if (copy_wait(copy, &slot->nest.waits[i]) && !(copy->flags & LOCKCON_FOLDED) &&
+		    !lockcon_is_doubted(copy))
+			return READ_ONCE(slot->owner) == task ? &slot->nest.waits[i] : NULL;
+	return NULL;
+}
+
+/* Nearly all the slots are free. */
 static bool are_four_free(const struct lockcon_slot *slots)
 {
 	return !((uintptr_t)READ_ONCE(slots[0].owner) | (uintptr_t)READ_ONCE(slots[1].owner) |

@@ -172,7 +172,12 @@ const struct lockcon_wait *lockcon_tracker_find_call(u32 hooks);
 
 typedef void lockcon_waiting_fn(const struct lockcon_wait *wait, const struct lockcon_wait *live,
 				void *arg);
+const struct lockcon_wait *lockcon_tracker_copy_sleep(const struct task_struct *task,
+						      struct lockcon_wait *copy);
 void lockcon_tracker_for_each(lockcon_waiting_fn *fn, void *arg);
+
+/* The probes define this. The tracker calls it for a queued wait whose end it has not seen. */
+void lockcon_wait_dropped(struct lockcon_wait *wait);
 
 void lockcon_tracker_start(void);
 void lockcon_tracker_stop(void);

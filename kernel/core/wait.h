@@ -25,7 +25,8 @@
  * @context: an enum lockcon_context
  * @flags: see below
  * @hook: with LOCKCON_CALLED, the index of the hook that opened it
- * @sp: likewise, the low half of the stack pointer then
+ * @queued: a bit for the index of each recording in whose queue for the lock it is
+ * @sp: with LOCKCON_CALLED, the low half of the stack pointer then
  */
 struct lockcon_wait {
 	u64 start;
@@ -41,6 +42,7 @@ struct lockcon_wait {
 	u8 context;
 	u8 flags;
 	u8 hook;
+	u16 queued;
 	u32 sp;
 };
 

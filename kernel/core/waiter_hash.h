@@ -1,9 +1,9 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
  * How an unlock learns that the lock has a waiter, without reading the lock. This is a
- * counting Bloom filter with one hash: each wait that a journal wants adds 1 to the bucket
+ * counting Bloom filter with one hash: each wait that is to be charged adds 1 to the bucket
  * of its lock's address, atomically. With n locks waited for, another lock's release is
- * journalled in vain with a probability of about n / 16384.
+ * passed on in vain with a probability of about n / 16384.
  */
 #ifndef LOCKCON_CORE_WAITER_HASH_H
 #define LOCKCON_CORE_WAITER_HASH_H

@@ -5,8 +5,8 @@
 
 #include <linux/jump_label.h>
 
+#include "core/guard.h"
 #include "lib/unwind/frame.h"
-#include "probe/guard.h"
 #include "sinks/perf/counters.h"
 #include "sinks/perf/sample.h"
 #include "sinks/stats/count.h"

@@ -6,9 +6,9 @@
 #ifndef LOCKCON_PROBE_HOLD_H
 #define LOCKCON_PROBE_HOLD_H
 
+#include "core/guard.h"
 #include "core/held_locks.h"
 #include "lib/unwind/frame_class.h"
-#include "probe/guard.h"
 #include "sinks/recording/holds.h"
 
 /* A source's way to find a lock's caller, when the return address @ip is not known to be it. */

@@ -9,17 +9,18 @@
  * same context.
  */
 #include "core/backend.h"
+#include "core/guard.h"
 #include "core/held_locks.h"
 #include "core/tracker.h"
 #include "lib/owner/taker.h"
 #include "lib/unwind/caller.h"
-#include "probe/guard.h"
 #include "probe/probe.h"
+#include "sinks/holders/holders.h"
 #include "sinks/perf/counters.h"
 #include "sinks/perf/sample.h"
-#include "sinks/recording/holders.h"
 #include "sinks/recording/running.h"
 #include "sinks/recording/waits.h"
+#include "sinks/sampler/waits.h"
 #include "sinks/stats/count.h"
 
 /* The patch gives each task counters of its own, which /proc/PID/lockstat shows. */
@@ -29,6 +30,29 @@ static __always_inline void charge_current(u64 wait_time)
 	current->lockstat.contentions++;
 	current->lockstat.wait_time += wait_time;
 #endif
+}
+
+static noinline void join_queues(struct lockcon_wait *wait)
+{
+	const struct lockcon_recording *rec;
+
+	lockcon_for_each_running(rec)
+		if (rec->holders)
+			lockcon_holders_begin(rec, wait);
+}
+
+/* @now is 0 if @wait has proven to be no wait. */
+static noinline void end_in_streams(const struct lockcon_wait *wait, u64 now,
+				    const struct lockcon_frame *from)
+{
+	const struct lockcon_recording *rec;
+
+	lockcon_for_each_stream(rec) {
+		bool sampled = now && lockcon_sample_wait(rec, wait, now, from);
+
+		if (rec->holders)
+			lockcon_holders_end(rec, wait, now, sampled);
+	}
 }
 
 static __always_inline struct lockcon_wait *begin(enum lockcon_context context,
@@ -45,8 +69,11 @@ static __always_inline struct lockcon_wait *begin(enum lockcon_context context,
 	if (!wait || !lockcon_rcu_watching())
 		return wait;
 
-	if (READ_ONCE(lockcon_nr_preparing))
+	if (READ_ONCE(lockcon_nr_preparing)) {
+		if (READ_ONCE(lockcon_nr_charging))
+			join_queues(wait);
 		lockcon_recordings_prepare(wait, from);
+	}
 	lockcon_stats_prepare(context, wait, from);
 	if (lockcon_holds_await_waits())
 		lockcon_held_wait_begins(wait);
@@ -78,6 +105,12 @@ bool lockcon_probe_begin(const struct lockcon_frame *from, unsigned long lock,
 	return begun;
 }
 
+void lockcon_wait_dropped(struct lockcon_wait *wait)
+{
+	if (lockcon_rcu_watching())
+		end_in_streams(wait, 0, NULL);
+}
+
 /* The first wait for a lock needs its caller, and so does a percpu-rwsem's new writer. */
 static noinline void end_rare_wait(struct lockcon_wait *wait, const struct lockcon_frame *from)
 {
@@ -103,15 +136,18 @@ static __always_inline void end(enum lockcon_context context, const struct lockc
 		if (unlikely(wait->flags & (LOCKCON_FIRST | LOCKCON_MAYBE_FREE)))
 			end_rare_wait(wait, from);
 		lockcon_stats_add_wait(context, wait, now);
-		if (lockcon_recording_any())
+		if (lockcon_recording_any()) {
 			lockcon_recordings_add_wait(wait, now, from);
+			if (READ_ONCE(lockcon_nr_streaming))
+				end_in_streams(wait, now, from);
+		}
 		if (lockcon_sampling()) {
 			lockcon_sample(LOCKCON_COUNTER_WAITS, irq, wait->type, 1, from);
 			lockcon_sample(LOCKCON_COUNTER_WAIT_TIME, irq, wait->type, wait->time,
 				       from);
 		}
 	} else if (unlikely(!now && wait->flags & LOCKCON_MAYBE_FREE) && lockcon_rcu_watching()) {
-		lockcon_journals_cancel(wait);
+		end_in_streams(wait, 0, from);
 		if (wait->type == LOCKCON_TYPE_PCPU_SEM_W)
 			end_rare_wait(wait, from);
 	} else {
@@ -200,6 +236,6 @@ void lockcon_probe_release(const struct lockcon_frame *from, unsigned long lock,
 	if (unlikely(type >= LOCKCON_NR_TYPES))
 		lockcon_lose(LOCKCON_LOSS_UNKNOWN_TYPE);
 	else if (lockcon_rcu_usable())
-		lockcon_journals_release(context, lock, type, from);
+		lockcon_holders_release(context, lock, type, from);
 	lockcon_leave(context);
 }

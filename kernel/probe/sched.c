@@ -1,12 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The probe path of the events that only journals and watches want. The rules in probe.c apply. */
-#include "probe/guard.h"
+/* The probe path of the events that only the sampler wants. The rules in probe.c apply. */
+#include "core/guard.h"
 #include "probe/sched.h"
-#include "sinks/recording/holders.h"
-#include "sinks/stalls/blocked.h"
-#include "sinks/stalls/retries.h"
-#include "sinks/stalls/ticks.h"
-#include "sinks/watch/sleeps.h"
+#include "sinks/sampler/retries.h"
+#include "sinks/sampler/waits.h"
 
 /* A wakeup that comes this soon after an I/O completion is taken to be part of it. */
 #define COMPLETION_NS	(2 * NSEC_PER_MSEC)
@@ -30,35 +27,29 @@ static __always_inline bool enter(enum lockcon_context *context)
 	return false;
 }
 
-void lockcon_probe_switch(const struct lockcon_frame *from, const struct lockcon_switch *event)
+/* The current task leaves its CPU to @next. @prev_state is TASK_RUNNING if it stays runnable. */
+void lockcon_probe_switch(struct task_struct *next, unsigned int prev_state)
 {
 	enum lockcon_context context;
+	unsigned long group = 0;
 
 	if (!enter(&context))
 		return;
-	lockcon_journals_switch(event, from);
+#ifdef CONFIG_CGROUP_SCHED
+	group = (unsigned long)READ_ONCE(next->sched_task_group);
+#endif
+	lockcon_sample_switch(next, prev_state, group);
 	lockcon_leave(context);
 }
 
-/* @task is on a run queue now. */
-void lockcon_probe_wakeup(struct task_struct *task, u64 queue)
+/* The run queue on @cpu of the task group at @group is being throttled, or unthrottled. */
+void lockcon_probe_throttle(unsigned long group, unsigned int cpu, bool throttled)
 {
 	enum lockcon_context context;
 
 	if (!enter(&context))
 		return;
-	lockcon_journals_wakeup(task, queue);
-	lockcon_leave(context);
-}
-
-/* @queue is being throttled or unthrottled. */
-void lockcon_probe_queue(enum lockcon_what what, u64 queue)
-{
-	enum lockcon_context context;
-
-	if (!enter(&context))
-		return;
-	lockcon_journals_queue(what, queue);
+	lockcon_sample_throttle(lockcon_queue_on(group, cpu), throttled);
 	lockcon_leave(context);
 }
 
@@ -84,25 +75,14 @@ static dev_t device_completing(enum lockcon_context context)
 	return last->device;
 }
 
-/* The current context is waking @task, which is blocked or is a kernel thread. */
+/* The current context is waking @task, and holds its pi_lock unless it is the current task. */
 void lockcon_probe_waking(const struct lockcon_frame *from, struct task_struct *task)
 {
 	enum lockcon_context context;
 
 	if (!enter(&context))
 		return;
-	lockcon_journals_waking(context, task, device_completing(context), from);
-	lockcon_leave(context);
-}
-
-/* For a timer interrupt. @ip is 0 unless that has interrupted a task in the kernel. */
-void lockcon_probe_tick(unsigned long ip)
-{
-	enum lockcon_context context;
-
-	if (!enter(&context))
-		return;
-	lockcon_journals_tick(ip);
+	lockcon_sample_waking(context, task, device_completing(context), from);
 	lockcon_leave(context);
 }
 
@@ -113,7 +93,7 @@ void lockcon_probe_rtnl_try(const struct lockcon_frame *from, bool fails)
 	if (!enter(&context))
 		return;
 	if (context == LOCKCON_CONTEXT_TASK)
-		lockcon_journals_try(fails, from);
+		lockcon_sample_try(fails, from);
 	lockcon_leave(context);
 }
 
@@ -124,28 +104,6 @@ void lockcon_probe_rtnl_release(const struct lockcon_frame *from)
 	if (!enter(&context))
 		return;
 	if (context == LOCKCON_CONTEXT_TASK)
-		lockcon_journals_rtnl_release(from);
-	lockcon_leave(context);
-}
-
-/* The current task leaves its CPU to @next. @prev_state is TASK_RUNNING unless it is in a wait. */
-void lockcon_probe_watched_switch(struct task_struct *next, unsigned int prev_state)
-{
-	enum lockcon_context context;
-
-	if (!enter(&context))
-		return;
-	lockcon_watches_switch(next, prev_state);
-	lockcon_leave(context);
-}
-
-/* The current context is waking @task, which may be in a wait. */
-void lockcon_probe_watched_waking(const struct lockcon_frame *from, struct task_struct *task)
-{
-	enum lockcon_context context;
-
-	if (!enter(&context))
-		return;
-	lockcon_watches_waking(context, task, from);
+		lockcon_sample_rtnl_release(from);
 	lockcon_leave(context);
 }

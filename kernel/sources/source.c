@@ -11,6 +11,14 @@
 #include "sources/source.h"
 #include "sources/tracepoints.h"
 
+int lockcon_source_is_unneeded(enum lockcon_source source)
+{
+	return LOCKCON_UNNEEDED;
+}
+
+/* Captures have the sources by number, so a number is never given to another source. */
+static const struct lockcon_source_ops retired = { .init = lockcon_source_is_unneeded };
+
 /* A source is attached after those above it, and detached before them. */
 static const struct lockcon_source_ops * const sources[] = {
 	[LOCKCON_SOURCE_CONTENTION]	= &lockcon_contention_source,
@@ -26,7 +34,7 @@ static const struct lockcon_source_ops * const sources[] = {
 	[LOCKCON_SOURCE_HOLDS]		= &lockcon_holds_source,
 	[LOCKCON_SOURCE_WAKERS]		= &lockcon_wakers_source,
 	[LOCKCON_SOURCE_RETRIES]	= &lockcon_retries_source,
-	[LOCKCON_SOURCE_SLEEPS]		= &lockcon_sleeps_source,
+	[LOCKCON_SOURCE_SLEEPS]		= &retired,
 };
 
 static_assert(ARRAY_SIZE(sources) == LOCKCON_NR_SOURCES);

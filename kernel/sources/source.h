@@ -15,9 +15,9 @@
 /* These are kprobes with or without the patch, and attaching one again does no harm. */
 #define LOCKCON_PLAIN_KPROBE_SOURCES (BIT(LOCKCON_SOURCE_THROTTLE) | BIT(LOCKCON_SOURCE_RETRIES))
 #define LOCKCON_ACQUIRE_SOURCES	BIT(LOCKCON_SOURCE_ACQUIRES)
-#define LOCKCON_HOLDER_SOURCES	(BIT(LOCKCON_SOURCE_RELEASES) | BIT(LOCKCON_SOURCE_SCHED) | \
-				 BIT(LOCKCON_SOURCE_THROTTLE))
+#define LOCKCON_HOLDER_SOURCES	BIT(LOCKCON_SOURCE_RELEASES)
 #define LOCKCON_HOLD_SOURCES	BIT(LOCKCON_SOURCE_HOLDS)
+#define LOCKCON_SAMPLE_SOURCES	(BIT(LOCKCON_SOURCE_SCHED) | BIT(LOCKCON_SOURCE_THROTTLE))
 #define LOCKCON_STALL_SOURCES	(BIT(LOCKCON_SOURCE_WAKERS) | BIT(LOCKCON_SOURCE_RETRIES))
 
 enum lockcon_support {
@@ -55,7 +55,8 @@ extern const struct lockcon_source_ops lockcon_throttle_source;
 extern const struct lockcon_source_ops lockcon_holds_source;
 extern const struct lockcon_source_ops lockcon_wakers_source;
 extern const struct lockcon_source_ops lockcon_retries_source;
-extern const struct lockcon_source_ops lockcon_sleeps_source;
+
+int lockcon_source_is_unneeded(enum lockcon_source source);
 
 /* Whether the tracepoints report all the waits that @source would. */
 static inline bool lockcon_hides_nothing(enum lockcon_source source)

@@ -4,29 +4,28 @@
 
 #include "lib/naming/percpu_area.h"
 #include "probe/sched.h"
-#include "sources/queue_id.h"
 #include "sources/source.h"
 
 #ifdef CONFIG_KPROBES
 
 /* The functions take a task group, and the run queue of a CPU that may be another. */
-static int note_queue(enum lockcon_what what, struct pt_regs *regs)
+static int note_queue(bool throttled, struct pt_regs *regs)
 {
-	const void *group = (void *)regs_get_kernel_argument(regs, 0);
+	unsigned long group = regs_get_kernel_argument(regs, 0);
 	int cpu = lockcon_cpu_of(regs_get_kernel_argument(regs, 1));
 
-	lockcon_probe_queue(what, lockcon_queue_id(group, cpu));
+	lockcon_probe_throttle(group, cpu, throttled);
 	return 0;
 }
 
 static int on_throttle(struct kprobe *probe, struct pt_regs *regs)
 {
-	return note_queue(LOCKCON_ENTRY_THROTTLE, regs);
+	return note_queue(true, regs);
 }
 
 static int on_unthrottle(struct kprobe *probe, struct pt_regs *regs)
 {
-	return note_queue(LOCKCON_ENTRY_UNTHROTTLE, regs);
+	return note_queue(false, regs);
 }
 
 static struct kprobe throttle = {

@@ -1,36 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
-/*
- * The source of what ends a blocked wait, and of where a running holder is: the tracepoints for
- * wakeups, for completed block I/O, and for expired timers. The scheduler's tick is such a timer,
- * so no timer of lockcon's own is needed.
- */
+/* The source of the disk that ends a blocked wait: the tracepoints for completed block I/O. */
 #include <linux/blk-mq.h>
 #include <linux/hash.h>
-#include <linux/hrtimer.h>
-#include <asm/irq_regs.h>
 
 #include "probe/sched.h"
 #include "sources/source.h"
 #include "sources/tracepoints.h"
-
-static void on_waking(void *unused, struct task_struct *task)
-{
-	/* The task may be changing its other flags. */
-	bool kthread = data_race(task->flags) & PF_KTHREAD;
-
-	if (unlikely(kthread || lockcon_is_blocked(READ_ONCE(task->__state))))
-		lockcon_probe_waking(&LOCKCON_CALLING_FRAME, task);
-}
-
-/* The interrupt's entry code keeps the registers on its stack until the handler returns. */
-static void on_timer(void *unused, struct hrtimer *timer)
-{
-	struct pt_regs *regs = in_hardirq() ? get_irq_regs() : NULL;
-
-	if (regs)
-		lockcon_probe_tick(user_mode(regs) || in_serving_softirq() ? 0 :
-				   instruction_pointer(regs));
-}
 
 #ifdef CONFIG_BLOCK
 
@@ -81,16 +56,16 @@ static void on_request_done(void *unused, struct request *request, blk_status_t 
 	on_bio_done(NULL, request->q, request->bio);
 }
 
-#endif
-
 static struct lockcon_tracepoint tracepoints[] = {
-	{ "sched_waking", on_waking },
-	{ "hrtimer_expire_exit", on_timer },
-#ifdef CONFIG_BLOCK
 	{ "block_bio_complete", on_bio_done },
 	{ "block_rq_complete", on_request_done },
-#endif
 	{}
 };
 
 const struct lockcon_source_ops lockcon_wakers_source = { .tracepoints = tracepoints };
+
+#else
+
+const struct lockcon_source_ops lockcon_wakers_source = { .init = lockcon_source_is_unneeded };
+
+#endif

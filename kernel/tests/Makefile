@@ -15,9 +15,9 @@ headers := asm/barrier asm/local64 $(addprefix linux/, atomic bitops bits build_
 
 sources := main.c shim.c $(wildcard replay_*.c) \
 	   $(addprefix ../, core/tracker.c core/task_slot.c core/loss.c core/held_locks.c \
-		core/ticks.c core/waiter_hash.c probe/guard.c lib/store/table.c lib/store/depot.c \
+		core/ticks.c core/waiter_hash.c lib/store/table.c lib/store/depot.c \
 		lib/store/mailbox.c lib/store/rings.c lib/unwind/stack_id.c sinks/stats/long_waits.c \
-		interfaces/stats/totals.c interfaces/dev/handles.c)
+		interfaces/stats/totals.c interfaces/dev/handles.c sinks/holders/queues.c)
 
 includes := $(wildcard *.h include/linux/*.h ../*.h ../*/*.h ../*/*/*.h ../../include/uapi/linux/*.h) \
 	    $(headers:%=out/%.h)

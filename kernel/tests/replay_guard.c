@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Asks the guard of the probe path what it lets in, and what it counts as lost. */
-#include "probe/guard.h"
+#include "core/guard.h"
 #include "test.h"
 
 static void recursion(void)

@@ -438,3 +438,9 @@ const struct test tracker_tests[] = {
 	{ "tracker: an rt_mutex is in the waiter hash during its wait", hash_of_rt_mutex, 1 },
 	{}
 };
+
+/* No wait here joins a queue. */
+void lockcon_wait_dropped(struct lockcon_wait *wait)
+{
+	EXPECT(wait->queued, 0);
+}

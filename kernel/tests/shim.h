@@ -26,6 +26,7 @@
 
 #define GENMASK(high, low)	((2UL << (high)) - (1UL << (low)))
 #define BIT(n)	(1UL << (n))
+#define BIT_ULL	BIT
 #define BITS_PER_LONG	64
 #define PAGE_SIZE	4096
 #define NSEC_PER_MSEC	1000000ULL
@@ -91,6 +92,13 @@ static inline s64 shim_clamp(s64 value, s64 low, s64 high)
 #define atomic_dec(p)		__sync_sub_and_fetch(p, 1)
 #define local64_t		u64
 #define local64_read(p)		(*(p))
+#define atomic64_t		s64
+#define atomic64_read		atomic_read
+#define atomic64_read_acquire	smp_load_acquire /* as in the kernel */
+#define atomic64_set_release	smp_store_release /* likewise */
+#define atomic64_sub(n, p)	__sync_sub_and_fetch(p, n)
+#define atomic64_try_cmpxchg(p, old, new) \
+	__atomic_compare_exchange_n(p, old, new, false, __ATOMIC_SEQ_CST, __ATOMIC_SEQ_CST)
 #define local64_cmpxchg		cmpxchg
 #define local64_add(n, p)	(*(p) += (n))
 
@@ -104,6 +112,7 @@ static inline s64 shim_clamp(s64 value, s64 low, s64 high)
 
 /* Any odd multiplier will do. */
 #define hash_32			hash_64
+#define hash_long		hash_64
 #define GOLDEN_RATIO_64		0x9e3779b97f4a7c15ULL
 #define hash_64(x, bits)	((u32)((u64)(x) * GOLDEN_RATIO_64 >> (64 - (bits))))
 /* A poor hash, under which most names collide. */

@@ -147,7 +147,8 @@ int main(int argc, char **argv)
 		STALL(ping_pong), STALL(slow_reader), STALL(big_remap), STALL(reclaiming_holder),
 		STALL(mixed_time), STALL(stable_page), STALL(frozen_filesystem),
 		STALL(busy_journal), STALL(busy_vma), STALL(faulting_read),
-		STALL(many_stalls), STALL(over_memory_high), STALL(throttled_lister), {}
+		STALL(many_stalls), STALL(over_memory_high), STALL(throttled_lister),
+		STALL(short_waits), {}
 	};
 	const struct task *stall = stalls;
 

@@ -50,6 +50,7 @@ void descriptor_table(void);
 void starved_worker(void);
 void rtnl_retries(void);
 void ping_pong(void);
+void short_waits(void);
 void slow_reader(void);
 void big_remap(void);
 void reclaiming_holder(void);

@@ -210,3 +210,23 @@ void many_stalls(void)
 		wait_for_all();
 	}
 }
+
+/*
+ * For 5 s, in each period of twice the argument's microseconds, has a blocked wait of that length,
+ * and computes for the rest. Prints its lifetime, 0, and its /proc/self/schedstat.
+ */
+void short_waits(void)
+{
+	long long period = 2000 * atoll(argument), end;
+
+	born = now_ns();
+	while (now_ns() - born < 5000000000LL) {
+		int run = checked(open(TRAFFIC_FILE, O_RDWR));
+
+		checked(dprintf(run, "chain t doing=asleep hold=%s", argument));
+		close(run);
+		for (end = (now_ns() / period + 1) * period; now_ns() < end;)
+			;
+	}
+	print_times(now_ns() - born, 0);
+}

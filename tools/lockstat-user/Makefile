@@ -9,7 +9,7 @@ flags := -std=gnu11 -Wall -Wextra -Wshadow -Wmissing-prototypes -Wno-missing-fie
 sanitize := -Og -g -fsanitize=address,undefined -fno-sanitize-recover=all
 libs := -lbpf -ldw -lelf -ljson-c -lkmod -lncursesw -lseccomp -ltinfo -lz -pthread
 
-folders := cli verbs live helpers blame chain watch files model query print util
+folders := cli verbs catch run device symbols workers analysis files model query print util
 sources := $(sort $(wildcard $(addsuffix /*.c,$(folders))))
 objects := $(patsubst %.c,build/%.o,main.c $(sources))
 test_objects := $(patsubst %.c,build/check/%.o,$(sort $(wildcard tests/*.c)) $(sources))

@@ -7,8 +7,7 @@
  * CAP_PERFMON or CAP_SYS_ADMIN. All times are in nanoseconds, and CLOCK_MONOTONIC
  * is always that of the initial time namespace.
  *
- * START2 and FETCH are told the size of each structure, so those can grow. The calls
- * of release 1, at the end of this file, do the same with structures that never change.
+ * START2 and FETCH are told the size of each structure, so those can grow.
  *
  * If the opener lacks CAP_SYSLOG, or kptr_restrict is 2, every kernel address
  * here is a handle instead. Handles can be compared and passed back, and no more.
@@ -134,7 +133,7 @@ enum lockcon_kind {
  * SAMPLE: perf was already taking a sample in this context.
  * HOOK: the kernel did not call one of lockcon's kprobes.
  * DEPOT: there was no room for a stack or a place.
- * JOURNAL: a CPU's journal was full.
+ * JOURNAL: a CPU's buffer of samples was full.
  * HOLD: a hold could not be timed.
  *
  * X(loss, name)
@@ -190,35 +189,26 @@ enum lockcon_event {
 #define LOCKCON_KEY_STACK	0x8
 #define LOCKCON_KEY_CGROUP	0x10
 #define LOCKCON_KEY_LENGTH	0x20
-/* These need START2. Each is described with its field in struct lockcon_key2. */
+/* Each of these is described with its field in struct lockcon_key2. */
 #define LOCKCON_KEY_OBJECT	0x40
 #define LOCKCON_KEY_PROCESS	0x80	/* only with LOCKCON_KEY_TASK */
 #define LOCKCON_KEY_CALL	0x100
 #define LOCKCON_KEY_USER_STACK	0x200
 
-/* Keep a journal, from which the holders can be worked out. */
+/* Charge each wait to the holders of its lock, in rows with LOCKCON_ROW_HOLDER. Takes samples. */
 #define LOCKCON_RECORD_HOLDERS	0x1
 /* Time every hold. Their keys have no stack and no length. */
 #define LOCKCON_RECORD_HOLDS	0x2
 /*
- * With LOCKCON_RECORD_HOLDERS and START2: a brief journal. It has a task's scheduler events
- * only while the task waits. The rest come later, as ABSENCE entries, and only if the task
- * goes on to wait, to release a lock that has waiters, or to wake a blocked task.
- */
-#define LOCKCON_RECORD_BRIEF	0x4
-/*
- * With LOCKCON_RECORD_BRIEF: also journal what it takes to follow a stall to its root. That is
- * every task's blocked waits and their wakers, and the releases of every sleeping lock that has
- * a waiter. The process that starts the recording is left out of the target.
+ * Take the samples from which lockstat follows a stall to its root. The process that starts the
+ * recording is left out of the target.
  */
 #define LOCKCON_RECORD_STALLS	0x8
 /* With LOCKCON_KEY_USER_STACK: copy a stack for every wait and release, and not only long ones. */
 #define LOCKCON_RECORD_EVERY_USER_STACK	0x10
 /*
- * With START2, and no other flag: a watch. It counts nothing, and has a struct lockcon_notice for
- * each long wait of any class. Of the keys, only LOCKCON_KEY_USER_STACK may be chosen; a notice
- * always has the rest. poll() gives POLLIN once there are notices to fetch, and also once a wait
- * is half as long as the threshold, which is the time for LOCKCON_FETCH_STALLED.
+ * With no other flag: a watch. It takes the same samples, and counts nothing. poll() gives POLLIN
+ * once a wait has passed the threshold, and when the samples need to be fetched.
  */
 #define LOCKCON_RECORD_WATCH	0x20
 
@@ -243,7 +233,7 @@ struct lockcon_array {
 /**
  * struct lockcon_config - what to record; an empty list leaves nothing out
  * @keys: LOCKCON_KEY_* flags
- * @holder_keys: with LOCKCON_RECORD_HOLDERS, what is wanted of each holder
+ * @holder_keys: what is wanted of each holder
  * @flags: LOCKCON_RECORD_* flags
  * @max_stack: with LOCKCON_KEY_STACK in either set, how many frames are wanted
  * @rows: how many rows the kernel can hold between reads; 0 for the default
@@ -285,6 +275,8 @@ struct lockcon_config {
  * @helpers: the pids of processes that work for the reader, and whose waits are left out; or 0.
  *	The leader of a session stands for all the processes in that session.
  * @over: with LOCKCON_RECORD_WATCH, the length from which a wait is long; otherwise 0
+ * @budget: the share of all the CPUs' time that the sampler may use, in millionths; 0 for 1%
+ * @worst: the waits that are among this many longest get samples, however short they are
  *
  * The module takes the fields that a shorter structure lacks as zero. It fails with E2BIG
  * if a longer one has anything but zeroes in the fields that the module does not know.
@@ -295,11 +287,15 @@ struct lockcon_start {
 	struct lockcon_config config;
 	__u32 helpers[LOCKCON_MAX_HELPERS];
 	__u64 over;
+	__u32 budget;
+	__u32 worst;
 };
 
 #define LOCKCON_MIN_OVER	1000000ULL
 #define LOCKCON_MAX_OVER	86400000000000ULL
 
+#define LOCKCON_MAX_BUDGET	500000
+#define LOCKCON_MAX_WORST	1000
 #define LOCKCON_MAX_FILTER	64	/* pids, locks or cgroups */
 #define LOCKCON_MAX_CPUS	0x10000
 #define LOCKCON_MAX_ROWS	0x100000
@@ -332,10 +328,8 @@ struct lockcon_start {
  * @process: the id of the struct lockcon_object for the task's process. The high half is the
  *	pid of that process, in the reader's namespace.
  * @call: a LOCKCON_CALL_* value, or 0 for a kernel thread or an unknown reason
- * @user_stack: the id of a struct lockcon_user_stack, or 0. The module drops the stack of a sleep
- *	that proves to be short, so no stack may come for an id. With
- *	LOCKCON_RECORD_EVERY_USER_STACK, the end of a wait or a release has
- *	LOCKCON_USER_STACK_MISSED if there was no room for a copy.
+ * @user_stack: the id of a struct lockcon_user_stack, or 0. With
+ *	LOCKCON_RECORD_EVERY_USER_STACK, it is LOCKCON_USER_STACK_MISSED if there was no room.
  */
 struct lockcon_key2 {
 	__u64 lock;
@@ -385,6 +379,27 @@ struct lockcon_counts {
 #define LOCKCON_ROW_WAITING	0x2
 /* The counts are of holds that have ended, and the caller is the one that took the lock. */
 #define LOCKCON_ROW_HOLDS	0x4
+/*
+ * The counts are of the time that one holder has kept waiters out, and "contended" counts each
+ * waiter at each release. The key is the holder's, but its lock, place, object and type are those
+ * of the waits. In place of a length it has the two values below.
+ */
+#define LOCKCON_ROW_HOLDER	0x8
+
+#define LOCKCON_CHARGE_SHIFT		4
+#define LOCKCON_HOLDER_TYPE(length)	((length) & 0xf)	/* as which it held the lock */
+#define LOCKCON_CHARGE_OF(length)	((length) >> LOCKCON_CHARGE_SHIFT)
+
+enum lockcon_charge {
+	LOCKCON_CHARGE_HELD,		/* the time up to the holder's release */
+	LOCKCON_CHARGE_HANDOVER,	/* the time from then until a waiter had the lock */
+	LOCKCON_CHARGE_TAKEN,		/* the holder took the lock, and another task released it */
+	/* These have no holder. */
+	LOCKCON_CHARGE_NO_TAKER,	/* the same, but the taker is not known */
+	LOCKCON_CHARGE_GAVE_UP,		/* the waiter gave up before the next release */
+	LOCKCON_CHARGE_UNSEEN,		/* no release was seen */
+	LOCKCON_CHARGE_LOST,		/* too many locks had waiters at once */
+};
 
 /**
  * struct lockcon_row2 - a record of LOCKCON_FETCH_ROWS
@@ -491,81 +506,6 @@ struct lockcon_cgroup {
 	char path[4088];
 };
 
-/* What a journal entry says of its task, and the fields that it has besides. */
-enum lockcon_what {
-	LOCKCON_ENTRY_BEGIN,		/* began a wait: lock, type, start */
-	LOCKCON_ENTRY_END,		/* ended it: those, and the rest if it is wanted */
-	LOCKCON_ENTRY_CANCEL,		/* it was no wait after all: lock, type, start */
-	LOCKCON_ENTRY_RELEASE,		/* released a lock that may have waiters: lock, type, key */
-	LOCKCON_ENTRY_OFF_CPU,		/* left its CPU: queue */
-	LOCKCON_ENTRY_WAKEUP,		/* was woken, though it may not have slept yet: queue */
-	LOCKCON_ENTRY_ON_CPU,		/* got a CPU: queue */
-	/* These have no task. */
-	LOCKCON_ENTRY_THROTTLE,		/* a queue's throttle depth rose by 1: queue */
-	LOCKCON_ENTRY_UNTHROTTLE,	/* and fell by 1: queue */
-	LOCKCON_ENTRY_GAP,		/* entries were lost from now on: until */
-	LOCKCON_ENTRY_PASS,		/* the journal has been read up to this time */
-	/* Only in a brief journal. Documentation/uapi.rst gives their fields. */
-	LOCKCON_ENTRY_TASK,		/* has this name, and has run for this long */
-	LOCKCON_ENTRY_ABSENCE,		/* was off its CPU at an earlier time */
-	/* Only with LOCKCON_RECORD_STALLS. Likewise. */
-	LOCKCON_ENTRY_BLOCK,		/* is about to sleep, in a wait or uninterruptibly */
-	LOCKCON_ENTRY_WAKE,		/* ends another task's uninterruptible sleep */
-	LOCKCON_ENTRY_SAMPLE,		/* was running in this kernel function */
-	LOCKCON_ENTRY_RETRY,		/* called rtnl_trylock(), in a series that has failed */
-};
-
-#define LOCKCON_ENTRY_WANTED	0x1	/* the wait passes the recording's filters */
-#define LOCKCON_ENTRY_FAILED	0x2	/* it ended without the lock */
-#define LOCKCON_ENTRY_RUNNABLE	0x4	/* the task left its CPU unwillingly */
-#define LOCKCON_ENTRY_THROTTLED	0x8	/* because it is itself throttled */
-#define LOCKCON_ENTRY_DEAD	0x10	/* it left for good */
-#define LOCKCON_ENTRY_IO	0x20	/* it slept for I/O */
-#define LOCKCON_ENTRY_UNSURE	0x40	/* TASK: WANTED is unknown. WAKE: the device is a guess */
-#define LOCKCON_ENTRY_MERGED	0x80	/* ABSENCE: the sum of several, with runs between them */
-#define LOCKCON_ENTRY_PROXY	0x100	/* RELEASE: another task took the lock */
-#define LOCKCON_ENTRY_IN_WAIT	0x200	/* BLOCK: the sleep is part of a wait that has a BEGIN */
-#define LOCKCON_ENTRY_IN_LOCK	0x400	/* BLOCK: it is in the locking code, but has no BEGIN */
-#define LOCKCON_ENTRY_RECLAIM	0x800	/* the task is reclaiming memory */
-#define LOCKCON_ENTRY_COMPACT	0x1000	/* the task is compacting memory */
-
-/**
- * struct lockcon_entry2 - one entry of a journal; fields that it lacks are zero
- * @time: when, on CLOCK_MONOTONIC
- * @pid: the task, in the initial namespace; 0 for an interrupt
- * @what: an enum lockcon_what; pass over those that you do not know
- * @type: an enum lockcon_type
- * @flags: the flags above
- * @lock: the lock's address
- * @queue: stands for the task's CPU and its scheduling group
- * @until: when the gap ended
- * @task: stands for the task, as a lock's owner field does
- * @start: when the wait began. A BEGIN may come twice, and this tells.
- * @key: of the waiter or the holder
- * @wait_total: as in struct lockcon_counts
- * @wait_spin: likewise
- *
- * Entries come CPU by CPU, and need sorting. A wanted wait has either an END
- * or, if the journal was full, a place in the rows. Read it fifty times a second.
- */
-struct lockcon_entry2 {
-	__u64 time;
-	__u32 pid;
-	__u8 what;
-	__u8 type;
-	__u16 flags;
-	union {
-		__u64 lock;
-		__u64 queue;
-		__u64 until;
-		__u64 task;
-	};
-	__u64 start;
-	struct lockcon_key2 key;
-	__u64 wait_total;
-	__u64 wait_spin;
-};
-
 /* It was waiting before lockcon listened, so its lock, type and time are not known. */
 #define LOCKCON_WAITER_UNTIMED	0x1
 /* One task holds the lock. */
@@ -591,20 +531,26 @@ struct lockcon_entry2 {
 #define LOCKCON_WAITER_EXITED	0x400
 /* The folio has not been read yet, so it is likely to be locked by the I/O that reads it. */
 #define LOCKCON_WAITER_UNREAD	0x800
+/* The file has a recording that takes samples, and the wait passes its filters. */
+#define LOCKCON_WAITER_WANTED	0x1000
+/* Likewise, the task passes those of the filters that are not about locks. */
+#define LOCKCON_WAITER_WATCHED	0x2000
 
 /**
  * struct lockcon_waiter2 - a wait in flight
  * @flags: LOCKCON_WAITER_* flags
  * @time: its length so far. From LOCKCON_FETCH_STALLED, a waiter that is UNTIMED or BLOCKED
- *	has the time since it last got a CPU, which is a little more.
+ *	and has no @start has the time since it last got a CPU, which is a little more.
  * @key: with all that is known
  * @holder: likewise. Its caller and stack say where it is now, if it is off its CPU.
+ * @start: when it began, on CLOCK_MONOTONIC; 0 if that is not known
  */
 struct lockcon_waiter2 {
 	__u64 flags;
 	__u64 time;
 	struct lockcon_key2 key;
 	struct lockcon_key2 holder;
+	__u64 start;
 };
 
 #define LOCKCON_MAX_WAITERS	0x10000
@@ -720,54 +666,21 @@ struct lockcon_counted {
 	struct lockcon_key2 key;
 };
 
-enum lockcon_notice_type {
-	LOCKCON_NOTICE_PASSED,	/* the wait has become long, and goes on */
-	LOCKCON_NOTICE_WAKER,	/* a sleep in it is being ended, and the key is the waker's */
-	LOCKCON_NOTICE_ENDED,	/* it has ended; there may have been no PASSED */
-	LOCKCON_NOTICE_MISSED,	/* this many notices have found no room: @flags */
-};
-
-/**
- * struct lockcon_notice - what a watch says of a long wait. Notices come in no order.
- * @start: when the wait began, on CLOCK_MONOTONIC. With @pid, this tells it from all others.
- * @pid: the waiter, or the task that an interrupt has landed on, in the initial namespace
- * @what: an enum lockcon_notice_type; pass over those that you do not know
- * @flags: LOCKCON_WAITER_BLOCKED and LOCKCON_WAITER_IO. A WAKER has LOCKCON_WAITER_RUNNING if it
- *	has had a CPU throughout the wait.
- * @pad: zero
- * @time: the wait's length, so far
- * @spin: of an ENDED wait, the part of @time that was spent spinning
- * @key: with all that is known
- */
-struct lockcon_notice {
-	__u64 start;
-	__u32 pid;
-	__u32 what;
-	__u32 flags;
-	__u32 pad;
-	__u64 time;
-	__u64 spin;
-	struct lockcon_key2 key;
-};
-
-/* What FETCH returns. */
+/* What FETCH returns. The numbers in between are refused. */
 enum lockcon_records {
 	LOCKCON_FETCH_ROWS,	/* struct lockcon_row2 */
-	LOCKCON_FETCH_JOURNAL,	/* struct lockcon_entry2; a call ends early with a PASS */
 	/* struct lockcon_waiter2. Needs no START2, and attaches nothing. ENOSPC: there are more. */
-	LOCKCON_FETCH_WAITERS,
+	LOCKCON_FETCH_WAITERS = 2,
 	/* The same, with objects, calls and what it takes to follow each wait to its root. */
 	LOCKCON_FETCH_STALLED,
-	/* struct lockcon_entry2: a pass over all tasks, as with ROWS. Needs a brief journal. */
-	LOCKCON_FETCH_TASKS,
 	/* struct lockcon_object: those that have been described since the last call. */
-	LOCKCON_FETCH_OBJECTS,
+	LOCKCON_FETCH_OBJECTS = 5,
 	/* struct lockcon_user_stack: likewise. Needs LOCKCON_KEY_USER_STACK. */
 	LOCKCON_FETCH_USER_STACKS,
 	/* struct lockcon_counted. Needs no START2. ENOSPC: there are more. */
 	LOCKCON_FETCH_COUNTED,
-	/* struct lockcon_notice: those since the last call. Needs LOCKCON_RECORD_WATCH. */
-	LOCKCON_FETCH_NOTICES,
+	/* Private to lockstat. A call that gives fewer than fit has ended a pass. */
+	LOCKCON_FETCH_SAMPLES = 9,
 };
 
 /**
@@ -780,7 +693,7 @@ enum lockcon_records {
  *
  * A key grows at its end, and so does a record. The module leaves out the fields that the
  * caller has no room for, and zeroes those that the module does not know. Each size is a
- * multiple of 8, no less than in release 1, and at most LOCKCON_MAX_RECORD_SIZE.
+ * multiple of 8, and within the limits below.
  */
 struct lockcon_fetch {
 	__u32 size;
@@ -790,6 +703,7 @@ struct lockcon_fetch {
 	struct lockcon_array records;
 };
 
+#define LOCKCON_MIN_KEY_SIZE	64
 #define LOCKCON_MAX_RECORD_SIZE	16384
 
 #define LOCKCON_IOC_MAGIC	0xBC
@@ -797,12 +711,12 @@ struct lockcon_fetch {
 /*
  * Takes a struct lockcon_start. EBUSY: too many recordings. ESRCH, ENODEV: no such task, or
  * CPU. EALREADY: the file has been started before. ENETDOWN: holders or holds were asked
- * for, and kernel.ftrace_enabled is 0. ENOTTY, here or from FETCH: the module is release 1.
+ * for, and kernel.ftrace_enabled is 0.
  */
 #define LOCKCON_IOC_START2	_IO(LOCKCON_IOC_MAGIC, 0x4a)
 /* Takes a struct lockcon_fetch. EBUSY, here or from START2: too many open files have objects. */
 #define LOCKCON_IOC_FETCH	_IO(LOCKCON_IOC_MAGIC, 0x4b)
-/* ENOTRECOVERABLE, here, from START or for notices: lockcon has found itself broken, and halted. */
+/* ENOTRECOVERABLE, here, from START2 or for samples: lockcon has halted, as it is broken. */
 #define LOCKCON_IOC_STOP	_IO(LOCKCON_IOC_MAGIC, 0x42)
 #define LOCKCON_IOC_STATUS	_IOR(LOCKCON_IOC_MAGIC, 0x43, struct lockcon_status)
 #define LOCKCON_IOC_SYMBOL	_IOWR(LOCKCON_IOC_MAGIC, 0x44, struct lockcon_symbol)
@@ -816,61 +730,5 @@ struct lockcon_fetch {
 #define LOCKCON_IOC_FORGET	_IO(LOCKCON_IOC_MAGIC, 0x4c)
 /* Replaces the helpers that START2 was given. EINVAL: the file has no recording. */
 #define LOCKCON_IOC_HELPERS	_IOW(LOCKCON_IOC_MAGIC, 0x4d, __u32[LOCKCON_MAX_HELPERS])
-
-/*
- * Release 1's records. They never change, and their fields are those of the structures
- * above whose names end in 2. read() is FETCH for struct lockcon_row, and counts in bytes.
- */
-struct lockcon_key {
-	__u64 lock;
-	__u64 caller;
-	__u64 task_start;
-	__u64 cgroup;
-	__u32 pid;
-	__u8 type;
-	__u8 context;
-	__u8 length;
-	__u8 reserved;
-	char comm[LOCKCON_COMM_LEN];
-	__u32 stack;
-	__u32 place;
-};
-
-struct lockcon_row {
-	__u64 flags;
-	struct lockcon_key key;
-	struct lockcon_counts counts;
-};
-
-struct lockcon_entry {
-	__u64 time;
-	__u32 pid;
-	__u8 what;
-	__u8 type;
-	__u16 flags;
-	union {
-		__u64 lock;
-		__u64 queue;
-		__u64 until;
-	};
-	__u64 start;
-	struct lockcon_key key;
-	__u64 wait_total;
-	__u64 wait_spin;
-};
-
-struct lockcon_waiter {
-	__u64 flags;
-	__u64 time;
-	struct lockcon_key key;
-	struct lockcon_key holder;
-};
-
-/* START2, with the config alone. */
-#define LOCKCON_IOC_START	_IOW(LOCKCON_IOC_MAGIC, 0x41, struct lockcon_config)
-/* FETCH, for struct lockcon_entry. */
-#define LOCKCON_IOC_JOURNAL	_IOW(LOCKCON_IOC_MAGIC, 0x48, struct lockcon_array)
-/* FETCH, for struct lockcon_waiter. */
-#define LOCKCON_IOC_WAITERS	_IOW(LOCKCON_IOC_MAGIC, 0x49, struct lockcon_array)
 
 #endif /* _UAPI_LINUX_LOCKCON_H */

@@ -8,14 +8,13 @@
 #include "interfaces/dev/handles.h"
 #include "lib/store/key_fields.h"
 
-#define ALL_FLAGS	(LOCKCON_RECORD_HOLDERS | LOCKCON_RECORD_HOLDS | LOCKCON_RECORD_BRIEF | \
-			 LOCKCON_RECORD_STALLS | LOCKCON_RECORD_EVERY_USER_STACK | \
-			 LOCKCON_RECORD_WATCH)
+#define SAMPLING_FLAGS	(LOCKCON_RECORD_HOLDERS | LOCKCON_RECORD_STALLS | LOCKCON_RECORD_WATCH)
+#define ALL_FLAGS	(SAMPLING_FLAGS | LOCKCON_RECORD_HOLDS | LOCKCON_RECORD_EVERY_USER_STACK)
 
 static bool is_valid_watch(const struct lockcon_start *start)
 {
 	return start->config.flags == LOCKCON_RECORD_WATCH &&
-	       !(start->config.keys & ~LOCKCON_KEY_USER_STACK) &&
+	       !(start->config.keys & ~LOCKCON_DETAIL_KEYS) && !start->config.holder_keys &&
 	       start->over >= LOCKCON_MIN_OVER && start->over <= LOCKCON_MAX_OVER;
 }
 
@@ -27,15 +26,16 @@ bool lockcon_start_is_valid(const struct lockcon_start *start)
 	if (start->pad ||
 	    ((start->over || config->flags & LOCKCON_RECORD_WATCH) && !is_valid_watch(start)))
 		return false;
-	if ((config->holder_keys || config->flags & LOCKCON_RECORD_BRIEF) &&
-	    !(config->flags & LOCKCON_RECORD_HOLDERS))
+	if ((config->holder_keys || start->budget || start->worst) &&
+	    !(config->flags & SAMPLING_FLAGS))
 		return false;
-	if (config->flags & LOCKCON_RECORD_STALLS && !(config->flags & LOCKCON_RECORD_BRIEF))
+	if (start->budget > LOCKCON_MAX_BUDGET || start->worst > LOCKCON_MAX_WORST)
 		return false;
 	if (config->flags & LOCKCON_RECORD_EVERY_USER_STACK && !(keys & LOCKCON_KEY_USER_STACK))
 		return false;
 	/* The cells of holds are cached by lock and caller, unless they belong to one task. */
-	if (config->keys & LOCKCON_KEY_PROCESS && !(config->keys & LOCKCON_KEY_TASK))
+	if (config->keys & LOCKCON_KEY_PROCESS && !(config->keys & LOCKCON_KEY_TASK) &&
+	    !start->over)
 		return false;
 	return !(keys & ~LOCKCON_ALL_KEYS) && !(config->flags & ~ALL_FLAGS) && !config->pad &&
 	       config->rows <= LOCKCON_MAX_ROWS && !(config->types >> LOCKCON_NR_TYPES) &&

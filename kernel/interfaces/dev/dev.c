@@ -10,9 +10,8 @@
 #include "interfaces/dev/dev.h"
 #include "interfaces/dev/fetch.h"
 #include "interfaces/dev/lookup.h"
-#include "interfaces/dev/release1.h"
 #include "interfaces/dev/session.h"
-#include "sinks/watch/state.h"
+#include "sinks/stream/stream.h"
 
 /* Copies in a structure whose first field is its size, which was @least when the call was new. */
 static int copy_sized(void *to, size_t size, size_t least, const void __user *from)
@@ -102,34 +101,11 @@ static long dev_ioctl(struct file *file, unsigned int cmd, unsigned long value)
 	case LOCKCON_IOC_HELPERS:
 		err = set_helpers(session, arg);
 		break;
-	case LOCKCON_IOC_START:
-		err = lockcon_release1_start(session, arg);
-		break;
-	case LOCKCON_IOC_JOURNAL:
-		err = lockcon_release1_journal(session, arg);
-		break;
-	case LOCKCON_IOC_WAITERS:
-		err = lockcon_release1_waiters(session, arg);
-		break;
 	default:
 		err = -ENOTTY;
 	}
 	mutex_unlock(&session->mutex);
 	return err;
-}
-
-static ssize_t dev_read(struct file *file, char __user *buf, size_t size, loff_t *pos)
-{
-	struct lockcon_session *session = file->private_data;
-	ssize_t ret = lockcon_may_trace();
-
-	if (ret)
-		return ret;
-	if (mutex_lock_killable(&session->mutex))
-		return -EINTR;
-	ret = lockcon_release1_read(session, buf, size);
-	mutex_unlock(&session->mutex);
-	return ret;
 }
 
 /* A fetch never blocks, so every file but that of a running watch is always ready. */
@@ -140,8 +116,8 @@ static __poll_t dev_poll(struct file *file, poll_table *table)
 
 	poll_wait(file, &session->readers, table);
 	mutex_lock(&session->mutex);
-	if (session->state == SESSION_STARTED && session->rec.watch)
-		events = READ_ONCE(session->rec.watch->news) ? EPOLLIN | EPOLLRDNORM : 0;
+	if (session->state == SESSION_STARTED && lockcon_session_is_watch(session))
+		events = READ_ONCE(session->rec.stream->news) ? EPOLLIN | EPOLLRDNORM : 0;
 	mutex_unlock(&session->mutex);
 	return events;
 }
@@ -166,7 +142,6 @@ static const struct file_operations dev_fops = {
 	.owner		= THIS_MODULE,
 	.open		= dev_open,
 	.release	= dev_release,
-	.read		= dev_read,
 	.poll		= dev_poll,
 	.unlocked_ioctl	= dev_ioctl,
 	.compat_ioctl	= compat_ptr_ioctl,

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* LOCKCON_IOC_FETCH: a session's rows, journal, tasks and mailboxes, and the waits in flight. */
+/* LOCKCON_IOC_FETCH: a session's rows, samples and mailboxes, and the waits in flight. */
 #include <linux/nospec.h>
 
 #include "interfaces/dev/counted.h"
@@ -7,26 +7,34 @@
 #include "interfaces/dev/handles.h"
 #include "interfaces/dev/output.h"
 #include "interfaces/waiters/snapshot.h"
-#include "lib/naming/place.h"
 #include "lib/objects/objects.h"
-#include "lib/store/depot.h"
 #include "lib/user/user_stacks.h"
+#include "sinks/holders/holders.h"
 #include "sinks/recording/in_flight.h"
-#include "sinks/recording/journal.h"
-#include "sinks/stalls/census.h"
-#include "sinks/watch/state.h"
+#include "sinks/stream/stream.h"
 #include "sources/source.h"
 
 static bool next_row(struct lockcon_session *session, struct lockcon_row2 *row)
 {
-	if (lockcon_in_flight_next(session->rec.in_flight, row))
-		return true;
-	if (!session->at_holds && lockcon_table_next(session->rec.table, row))
-		return true;
+	const struct lockcon_recording *rec = &session->rec;
+	struct lockcon_table *tables[] = {
+		rec->table, rec->holds, rec->holders ? rec->holders->table : NULL,
+	};
+	static const u64 flags[] = { 0, LOCKCON_ROW_HOLDS, LOCKCON_ROW_HOLDER };
 
-	session->at_holds = session->rec.holds && lockcon_table_next(session->rec.holds, row);
-	row->flags |= LOCKCON_ROW_HOLDS;
-	return session->at_holds;
+	if (lockcon_in_flight_next(rec->in_flight, row))
+		return true;
+	for (; session->next_table < ARRAY_SIZE(tables); session->next_table++) {
+		if (tables[session->next_table] &&
+		    lockcon_table_next(tables[session->next_table], row)) {
+			row->flags |= flags[session->next_table];
+			return true;
+		}
+	}
+	session->next_table = 0;
+	if (rec->holders)
+		lockcon_holders_unpin(rec->holders, false);
+	return false;
 }
 
 static int fetch_rows(struct lockcon_session *session, struct lockcon_output *out)
@@ -48,50 +56,6 @@ static int fetch_rows(struct lockcon_session *session, struct lockcon_output *ou
 	return 0;
 }
 
-static int put_entry(struct lockcon_output *out, struct lockcon_entry2 *entry)
-{
-	/* The same field holds a queue or a task, which are made from addresses too. */
-	if (entry->what != LOCKCON_ENTRY_GAP)
-		entry->lock = lockcon_to_handle(out->hidden, entry->lock);
-	return lockcon_output_put(out, entry);
-}
-
-static int fetch_journal(struct lockcon_session *session, struct lockcon_output *out)
-{
-	struct lockcon_entry2 entry;
-
-	if (!session->rec.journal)
-		return -EINVAL;
-
-	do {
-		if (lockcon_output_reserve(out))
-			return out->nr ? 0 : -EFAULT;
-		lockcon_journal_next(session->rec.journal, &entry);
-		if (put_entry(out, &entry))
-			return -EFAULT;
-	} while (out->nr < out->max && entry.what != LOCKCON_ENTRY_PASS);
-	return 0;
-}
-
-static int fetch_tasks(struct lockcon_session *session, struct lockcon_output *out)
-{
-	struct lockcon_entry2 entries[LOCKCON_ENTRIES_PER_TASK];
-	unsigned int nr, i;
-
-	if (!session->rec.histories || out->max < ARRAY_SIZE(entries))
-		return -EINVAL;
-
-	while (out->nr + ARRAY_SIZE(entries) <= out->max &&
-	       (nr = lockcon_census_next(&session->rec, &session->next_pid, entries))) {
-		for (i = 0; i < nr; i++)
-			if (lockcon_output_reserve(out) || put_entry(out, &entries[i]))
-				return -EFAULT;
-	}
-	if (!out->nr)
-		session->next_pid = 0;
-	return 0;
-}
-
 static int list_waiters(struct lockcon_session *session, struct lockcon_output *out, bool stalled)
 {
 	bool details = stalled && out->key_size >= offsetofend(struct lockcon_key2, call);
@@ -101,7 +65,8 @@ static int list_waiters(struct lockcon_session *session, struct lockcon_output *
 	return lockcon_session_need_depot(session) ?:
 	       (details ? lockcon_session_need_objects(session) : 0) ?:
 	       lockcon_waiters_list(out, stalled, details ? session->objects : NULL,
-				    details && session->rec.watch ? &session->rec : NULL);
+				    session->state == SESSION_STARTED && session->rec.stream ?
+				    &session->rec : NULL);
 }
 
 static int fetch_waiters(struct lockcon_session *session, struct lockcon_output *out)
@@ -111,6 +76,9 @@ static int fetch_waiters(struct lockcon_session *session, struct lockcon_output 
 
 static int fetch_stalled(struct lockcon_session *session, struct lockcon_output *out)
 {
+	if (session->rec.stream)
+		/* A long wait that the list misses sets the flag again; pairs with send_wait(). */
+		smp_store_mb(session->rec.stream->news, false);
 	return list_waiters(session, out, true);
 }
 
@@ -149,82 +117,61 @@ static int fetch_counted(struct lockcon_session *session, struct lockcon_output 
 	return lockcon_session_need_depot(session) ?: lockcon_counted_list(out);
 }
 
-static int put_notice(struct lockcon_output *out, const struct lockcon_raw_notice *raw)
+static int put_sample(struct lockcon_output *out, struct lockcon_raw_sample *raw,
+		      unsigned int nr_ips)
 {
-	struct lockcon_notice notice = raw->notice;
+	struct lockcon_sample *sample = &raw->sample;
 
-	if (raw->nr_ips) {
-		notice.key.caller = raw->ips[0];
-		notice.key.stack = lockcon_depot_save(LOCKCON_DEPOT_STACK, raw->ips, raw->nr_ips);
-	}
-	if (raw->slab.size)
-		notice.key.place = lockcon_place_in_slab(&raw->slab);
-	return lockcon_output_reserve(out) ?: lockcon_output_put(out, &notice);
+	lockcon_description_keep(&(struct lockcon_description){
+		&sample->key, &raw->slab, raw->ips, .nr_ips = nr_ips,
+	});
+	if (sample->kind == LOCKCON_SAMPLE_QUEUED || sample->kind == LOCKCON_SAMPLE_THROTTLED)
+		sample->value = lockcon_to_hash(out->hidden, sample->value);
+	/* A start time is no address, and must come out as it is. */
+	if (sample->kind == LOCKCON_SAMPLE_WAKE && sample->flags & LOCKCON_SAMPLE_BLOCKED)
+		sample->key.lock = lockcon_from_handle(out->hidden, sample->key.lock);
+	return lockcon_output_put(out, sample);
 }
 
-static int put_missed(struct lockcon_watch *watch, struct lockcon_output *out)
+static int fetch_samples(struct lockcon_session *session, struct lockcon_output *out)
 {
-	struct lockcon_notice notice = { .what = LOCKCON_NOTICE_MISSED };
-
-	if (!atomic_read(&watch->missed))
-		return 0;
-	if (lockcon_output_reserve(out))
-		return -EFAULT;
-	notice.flags = atomic_xchg(&watch->missed, 0);
-	return lockcon_output_put(out, &notice);
-}
-
-static int fetch_notices(struct lockcon_session *session, struct lockcon_output *out)
-{
-	struct lockcon_watch *watch = session->rec.watch;
-	struct lockcon_ticket ticket = {};
-	struct lockcon_raw_notice *raw;
+	struct lockcon_stream *stream = session->rec.stream;
+	struct lockcon_raw_sample *raw;
+	unsigned int nr_ips;
 	int err;
 
-	if (!watch)
+	if (!stream || out->record_size != sizeof(raw->sample))
 		return -EINVAL;
 	err = lockcon_sources_halted() ? -ENOTRECOVERABLE : lockcon_session_need_depot(session);
 	if (err)
 		return err;
+	raw = &stream->fetched;
 
-	/* A notice that the search misses sets the flag again; pairs with post() in notices.c. */
-	smp_store_mb(watch->news, false);
-	err = put_missed(watch, out);
-	for (; !err && (raw = lockcon_mailbox_find_posted(&watch->box, &ticket)); ticket.slot++) {
-		err = out->nr < out->max ? put_notice(out, raw) : -ENOSPC;
-		if (!err)
-			lockcon_mailbox_cancel(&watch->box, ticket);
+	while (!err && out->nr < out->max) {
+		err = lockcon_output_reserve(out);
+		if (err || !lockcon_stream_next(stream, raw, &nr_ips))
+			break;
+		err = put_sample(out, raw, nr_ips);
 	}
-	if (err)
-		WRITE_ONCE(watch->news, true);
 	return out->nr ? 0 : err;
 }
 
 #define WITHOUT_KEYS(record) { .tail = sizeof(struct record), .least_tail = sizeof(struct record) }
-
-/* For struct @record, which has @keys keys in a row, and its successor. */
-#define SHAPE(record, keys) {								\
-	.head		= offsetof(struct record, key),					\
-	.nr_keys	= keys,								\
-	.tail		= sizeof(struct record##2) - offsetof(struct record, key) -	\
-			  (keys) * sizeof(struct lockcon_key2),				\
-	.least_tail	= sizeof(struct record) - offsetof(struct record, key) -	\
-			  (keys) * sizeof(struct lockcon_key),				\
-}
+#define WAITER_SHAPE	     { offsetof(struct lockcon_waiter2, key), 2, sizeof(u64) }
 
 static const struct {
 	struct lockcon_shape shape;
 	int (*fetch)(struct lockcon_session *session, struct lockcon_output *out);
 } kinds[] = {
-	[LOCKCON_FETCH_ROWS]	= { SHAPE(lockcon_row, 1), fetch_rows },
-	[LOCKCON_FETCH_JOURNAL]	= { SHAPE(lockcon_entry, 1), fetch_journal },
-	[LOCKCON_FETCH_WAITERS]	= { SHAPE(lockcon_waiter, 2), fetch_waiters },
-	[LOCKCON_FETCH_STALLED]	= { SHAPE(lockcon_waiter, 2), fetch_stalled },
-	[LOCKCON_FETCH_TASKS]	= { SHAPE(lockcon_entry, 1), fetch_tasks },
-	[LOCKCON_FETCH_OBJECTS]	= { WITHOUT_KEYS(lockcon_object), fetch_objects },
+	[LOCKCON_FETCH_ROWS] = { { offsetof(struct lockcon_row2, key), 1,
+				   sizeof(struct lockcon_counts), sizeof(struct lockcon_counts) },
+				 fetch_rows },
+	[LOCKCON_FETCH_WAITERS] = { WAITER_SHAPE, fetch_waiters },
+	[LOCKCON_FETCH_STALLED] = { WAITER_SHAPE, fetch_stalled },
+	[LOCKCON_FETCH_OBJECTS] = { WITHOUT_KEYS(lockcon_object), fetch_objects },
 	[LOCKCON_FETCH_USER_STACKS] = { WITHOUT_KEYS(lockcon_user_stack), fetch_user_stacks },
-	[LOCKCON_FETCH_COUNTED]	= { { offsetof(struct lockcon_counted, key), 1 }, fetch_counted },
-	[LOCKCON_FETCH_NOTICES]	= { { offsetof(struct lockcon_notice, key), 1 }, fetch_notices },
+	[LOCKCON_FETCH_COUNTED] = { { offsetof(struct lockcon_counted, key), 1 }, fetch_counted },
+	[LOCKCON_FETCH_SAMPLES] = { { offsetof(struct lockcon_sample, key), 1 }, fetch_samples },
 };
 
 /* Returns how many records it has fetched. */
@@ -237,6 +184,8 @@ long lockcon_fetch(struct lockcon_session *session, const struct lockcon_fetch *
 	if (fetch->what >= ARRAY_SIZE(kinds))
 		return -EINVAL;
 	what = array_index_nospec(fetch->what, ARRAY_SIZE(kinds));
+	if (!kinds[what].fetch)
+		return -EINVAL;
 	err = lockcon_output_init(&out, &kinds[what].shape, fetch, session->hidden) ?:
 	      kinds[what].fetch(session, &out);
 	return err ?: (long)out.nr;

@@ -14,7 +14,7 @@ int lockcon_output_init(struct lockcon_output *out, const struct lockcon_shape *
 {
 	u64 least = shape->head + (u64)shape->nr_keys * fetch->key_size + shape->least_tail;
 
-	if (fetch->key_size < sizeof(struct lockcon_key) || fetch->record_size < least ||
+	if (fetch->key_size < LOCKCON_MIN_KEY_SIZE || fetch->record_size < least ||
 	    fetch->record_size > LOCKCON_MAX_RECORD_SIZE ||
 	    !IS_ALIGNED(fetch->key_size | fetch->record_size, sizeof(u64)) || !fetch->records.nr)
 		return -EINVAL;
@@ -31,7 +31,7 @@ int lockcon_output_init(struct lockcon_output *out, const struct lockcon_shape *
 }
 
 /*
- * Zeroes the room for the next record. A row or a journal entry can be taken only once,
+ * Zeroes the room for the next record. A row or a sample can be taken only once,
  * so this also shows, before it is taken, that the record has somewhere to go.
  */
 int lockcon_output_reserve(struct lockcon_output *out)

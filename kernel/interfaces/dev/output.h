@@ -11,7 +11,7 @@
  * @head: the size of the head, which never changes
  * @nr_keys: how many keys follow the head
  * @tail: the size of the tail in this module
- * @least_tail: its size in release 1
+ * @least_tail: the least size that a reader may give it
  */
 struct lockcon_shape {
 	u32 head;

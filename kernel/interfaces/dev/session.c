@@ -8,14 +8,19 @@
 #include "interfaces/dev/session.h"
 #include "lib/objects/objects.h"
 #include "lib/unwind/stack_id.h"
+#include "sinks/holders/holders.h"
 #include "sinks/recording/recording.h"
-#include "sinks/watch/watch.h"
+#include "sinks/sampler/census.h"
+#include "sinks/sampler/cpus.h"
+#include "sinks/sampler/sampler.h"
+#include "sinks/stream/stream.h"
 #include "sources/source.h"
 
-#define MAX_RECORDINGS		16	/* each one adds to the cost of every wait */
 #define MAX_WITH_OBJECTS	64	/* sessions; each keeps 2.4 MB, even with no recording */
 
-static atomic_t nr_recordings;
+static_assert(8 * sizeof_field(struct lockcon_wait, queued) >= LOCKCON_MAX_RECORDINGS);
+
+static unsigned long indices;	/* a bit for the index of each recording that exists */
 static atomic_t nr_with_objects;
 
 static unsigned long attached(const struct lockcon_session *session)
@@ -48,61 +53,69 @@ int lockcon_session_need_objects(struct lockcon_session *session)
 	return 0;
 }
 
-static int fill_recording(struct lockcon_session *session, const struct lockcon_config *config)
+bool lockcon_session_is_watch(const struct lockcon_session *session)
 {
-	bool stalls = config->flags & LOCKCON_RECORD_STALLS;
-
-	if ((config->keys & LOCKCON_KEY_LOCK || config->max_stack || stalls) &&
-	    lockcon_session_need_depot(session))
-		return -ENOMEM;
-	if ((config->keys | config->holder_keys) & (LOCKCON_KEY_OBJECT | LOCKCON_KEY_PROCESS)) {
-		int err = lockcon_session_need_objects(session);
-
-		if (err)
-			return err;
-	}
-	session->rec.objects = session->objects;
-
-	session->sources = LOCKCON_WAIT_SOURCES;
-	if (config->flags & LOCKCON_RECORD_HOLDERS)
-		session->sources |= LOCKCON_HOLDER_SOURCES;
-	if (config->flags & LOCKCON_RECORD_HOLDS)
-		session->sources |= LOCKCON_HOLD_SOURCES;
-	if (stalls)
-		session->sources |= LOCKCON_STALL_SOURCES;
-	return lockcon_recording_init(&session->rec, config);
+	return session->rec.stream && session->rec.stream->over;
 }
 
-/* A watch runs for weeks, so it goes without the hooks that spoil the kernel's own stack dumps. */
-static int fill_watch(struct lockcon_session *session, const struct lockcon_start *start)
+static unsigned long sources_for(u32 flags)
 {
-	int err = lockcon_session_need_objects(session);
+	unsigned long sources = LOCKCON_WAIT_SOURCES;
 
-	if (err)
-		return err;
-	session->rec.objects = session->objects;
-	session->sources = (LOCKCON_WAIT_SOURCES & ~lockcon_slowpaths_intrusive()) |
-			   BIT(LOCKCON_SOURCE_SLEEPS);
-	return lockcon_recording_init(&session->rec, &start->config) ?:
-	       lockcon_watch_init(&session->rec, start->over, &session->readers);
+	/* A watch runs for weeks, so it avoids the hooks that spoil the kernel's stack dumps. */
+	if (flags & LOCKCON_RECORD_WATCH)
+		sources &= ~lockcon_slowpaths_intrusive();
+	if (flags & (LOCKCON_RECORD_STALLS | LOCKCON_RECORD_WATCH))
+		sources |= LOCKCON_SAMPLE_SOURCES | LOCKCON_STALL_SOURCES;
+	if (flags & LOCKCON_RECORD_HOLDERS)
+		sources |= LOCKCON_SAMPLE_SOURCES | LOCKCON_HOLDER_SOURCES;
+	if (flags & LOCKCON_RECORD_HOLDS)
+		sources |= LOCKCON_HOLD_SOURCES;
+	return sources;
+}
+
+static int fill_recording(struct lockcon_session *session, const struct lockcon_start *start)
+{
+	const struct lockcon_config *config = &start->config;
+	struct lockcon_recording *rec = &session->rec;
+	int err = 0;
+
+	if (config->keys & LOCKCON_KEY_LOCK || config->max_stack)
+		err = lockcon_session_need_depot(session);
+	if (!err &&
+	    (config->keys | config->holder_keys) & (LOCKCON_KEY_OBJECT | LOCKCON_KEY_PROCESS))
+		err = lockcon_session_need_objects(session);
+	rec->objects = session->objects;
+	session->sources = sources_for(config->flags);
+	err = err ?: lockcon_recording_init(rec, config);
+	if (!err && session->sources & BIT(LOCKCON_SOURCE_SCHED))
+		err = lockcon_stream_init(rec, start, &session->readers);
+	if (!err && config->flags & LOCKCON_RECORD_HOLDERS)
+		err = lockcon_holders_init(rec, lockcon_recording_rows(config));
+	return err;
 }
 
 /* No probe of a watch uses the depot. */
 int lockcon_session_forget(struct lockcon_session *session)
 {
-	if (!session->rec.watch)
+	if (!lockcon_session_is_watch(session))
 		return -EINVAL;
 	if (session->has_depot)
 		lockcon_stack_ids_put();
 	session->has_depot = false;
-	lockcon_objects_forget(session->objects);
+	if (session->objects)
+		lockcon_objects_forget(session->objects);
 	return 0;
 }
 
 static void free_recording(struct lockcon_session *session)
 {
+	unsigned int index = session->rec.index;
+
+	lockcon_holders_free(session->rec.holders);
+	lockcon_stream_free(session->rec.stream);
 	lockcon_recording_free(&session->rec);
-	atomic_dec(&nr_recordings);
+	clear_bit_unlock(index, &indices);
 }
 
 int lockcon_session_start(struct lockcon_session *session, const struct lockcon_start *start)
@@ -116,14 +129,15 @@ int lockcon_session_start(struct lockcon_session *session, const struct lockcon_
 		return -EINVAL;
 	if (session->state != SESSION_NEW)
 		return -EALREADY;
-	if (!atomic_add_unless(&nr_recordings, 1, MAX_RECORDINGS))
-		return -EBUSY;
+	for (rec->index = 0; test_and_set_bit_lock(rec->index, &indices); rec->index++)
+		if (rec->index == LOCKCON_MAX_RECORDINGS - 1)
+			return -EBUSY;
 
 	/* So that a switch of kprobes that is already over is not held against this run. */
 	lockcon_sources_recheck();
 	asked_at = lockcon_now();
 	err = lockcon_config_to_filter(&rec->filter, config, session->hidden) ?:
-	      (start->over ? fill_watch(session, start) : fill_recording(session, config)) ?:
+	      fill_recording(session, start) ?:
 	      lockcon_sources_get(attached(session));
 	if (err) {
 		free_recording(session);
@@ -137,6 +151,10 @@ int lockcon_session_start(struct lockcon_session *session, const struct lockcon_
 				 LOCKCON_PLAIN_KPROBE_SOURCES;
 	lockcon_sources_read_losses(&session->losses_at_start);
 	lockcon_recording_start(rec);
+	if (rec->holders)
+		lockcon_holders_start(rec);
+	if (rec->stream)
+		lockcon_sampler_join(rec);
 	session->state = SESSION_STARTED;
 	return 0;
 }
@@ -150,7 +168,13 @@ int lockcon_session_stop(struct lockcon_session *session)
 
 	/* First, so that a call which has returned unseen is not kept as still waiting. */
 	session->switched_off |= lockcon_sources_recheck();
+	if (session->rec.stream) {
+		lockcon_census_stop(&session->rec);
+		lockcon_cpus_flush();
+	}
 	err = lockcon_recording_stop(&session->rec);
+	if (session->rec.holders)
+		lockcon_holders_unpin(session->rec.holders, true);
 	lockcon_sources_read_losses(&session->losses_at_stop);
 	session->switched_off |= lockcon_slowpaths_disarmed_since(session->rec.start);
 	lockcon_sources_put(attached(session));

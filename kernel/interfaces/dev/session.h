@@ -20,9 +20,8 @@
  * @objects: NULL until a recording or a list of waiters needs them
  * @losses_at_start: the machine's loss counters when the recording started
  * @losses_at_stop: and when it stopped
- * @at_holds: the pass over the rows has reached the table of holds
+ * @next_table: the table that the pass over the rows has reached
  * @pass_ended: the pass has ended, but no fetch has returned 0 to say so
- * @next_pid: where the pass over the tasks has got to; 0 between passes
  * @readers: those that poll() a watch; has its own lock
  */
 struct lockcon_session {
@@ -36,9 +35,8 @@ struct lockcon_session {
 	struct lockcon_objects *objects;
 	struct lockcon_losses losses_at_start;
 	struct lockcon_losses losses_at_stop;
-	bool at_holds;
+	unsigned int next_table;
 	bool pass_ended;
-	pid_t next_pid;
 	wait_queue_head_t readers;
 };
 
@@ -46,6 +44,7 @@ struct lockcon_session *lockcon_session_new(void);
 void lockcon_session_free(struct lockcon_session *session);
 
 /* The caller of these holds the mutex. */
+bool lockcon_session_is_watch(const struct lockcon_session *session);
 int lockcon_session_need_depot(struct lockcon_session *session);
 int lockcon_session_need_objects(struct lockcon_session *session);
 int lockcon_session_start(struct lockcon_session *session, const struct lockcon_start *start);

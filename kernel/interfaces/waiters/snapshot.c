@@ -15,24 +15,27 @@
 #include "core/tracker.h"
 #include "interfaces/waiters/snapshot.h"
 #include "interfaces/waiters/stalled.h"
-#include "lib/naming/place.h"
 #include "lib/owner/owner.h"
+
+/* The tracker will cancel such a wait unless its task sleeps in it. */
+static bool is_wait(const struct lockcon_wait *wait, const struct task_struct *task)
+{
+	return !(wait->flags & LOCKCON_MAYBE_FREE) || wait->sleeps != (u32)READ_ONCE(task->nvcsw);
+}
 
 static void describe_wait(struct lockcon_snapshot *snapshot, struct lockcon_item *item,
 			  const struct lockcon_wait *wait, struct task_struct *task)
 {
-	struct lockcon_key2 *key = &item->waiter.key;
+	struct lockcon_description found = lockcon_room_for(snapshot, &item->waiter.key);
+	union lockcon_slab_object slab = {};
 
-	lockcon_make_key(key, ~LOCKCON_KEY_STACK, task_active_pid_ns(current), wait, task);
-	key->place = lockcon_place_of_other(wait, item->live, task);
-	if (lockcon_may_sleep(wait->type)) {
-		lockcon_read_stack(snapshot, task);
-		lockcon_keep_stack(snapshot, key);
-		lockcon_keep_call(snapshot, key, task);
-	}
-	if (snapshot->objects && !lockcon_is_grace(wait->type))
-		key->object = lockcon_object_of_lock(snapshot->objects, wait->lock, task,
-						     LOCKCON_WHILE_WAITING(wait, item->live));
+	found.slab = &slab;
+	if (!lockcon_may_sleep(wait->type))
+		found.ips = NULL;
+	lockcon_describe_wait(&snapshot->view, task, wait, item->live, &found);
+	lockcon_description_keep(&found);
+	if (is_wait(wait, task))
+		item->waiter.flags |= lockcon_wanted_flag(snapshot, wait, task);
 	if (snapshot->stalled)
 		lockcon_stalled_add_wait(snapshot, item, task);
 }
@@ -42,7 +45,7 @@ static void add_wait(const struct lockcon_wait *wait, const struct lockcon_wait 
 	/* The owner means something only if the wait is in flight afterwards. */
 	struct lockcon_item *item, new = {
 		.owner = lockcon_owner_of(wait->lock, wait->type),
-		.pid = wait->pid, .live = live, .start = wait->start,
+		.pid = wait->pid, .live = live, .waiter.start = wait->start,
 	};
 	struct lockcon_snapshot *snapshot = arg;
 	struct task_struct *task;
@@ -83,7 +86,6 @@ static void name_as_holder(struct lockcon_snapshot *snapshot, struct task_struct
 		}
 		if (!located) {
 			lockcon_locate_task(snapshot, &key, task);
-			lockcon_send_user_stack(snapshot, task);
 			located = true;
 		}
 		item->waiter.holder = key;
@@ -115,23 +117,25 @@ static bool is_tracked(const struct task_struct *task)
  */
 static bool add_if_stuck(struct lockcon_snapshot *snapshot, struct task_struct *task)
 {
+	struct lockcon_waiter2 waiter = { .flags = LOCKCON_WAITER_UNTIMED };
+	struct lockcon_description found = lockcon_room_for(snapshot, &waiter.key);
+	struct lockcon_view view = snapshot->view;
 	struct lockcon_item *item;
 
 	if (task_is_running(task) || is_tracked(task))
 		return false;
+	view.keys &= ~LOCKCON_KEY_OBJECT;
+	lockcon_describe_sleeper(&view, task, &found);
 	/* Look again, for a wait that has only just begun. */
-	if (!lockcon_read_stack(snapshot, task) || is_tracked(task) || task_is_running(task))
+	if (!found.in_lock || is_tracked(task) || task_is_running(task))
 		return false;
-
-	item = lockcon_item_new(snapshot);
-	if (!item)
-		return true;
-	item->waiter.flags = LOCKCON_WAITER_UNTIMED;
+	lockcon_description_keep(&found);
+	waiter.key.lock = 0;
 	if (snapshot->stalled)
-		item->waiter.time = lockcon_time_since_run(task);
-	lockcon_make_task_key(&item->waiter.key, task_active_pid_ns(current), task);
-	lockcon_keep_stack(snapshot, &item->waiter.key);
-	lockcon_keep_call(snapshot, &item->waiter.key, task);
+		lockcon_stalled_time_sleep(snapshot, &waiter, task);
+	item = lockcon_item_new(snapshot);
+	if (item)
+		item->waiter = waiter;
 	return true;
 }
 
@@ -181,11 +185,11 @@ static int fill(struct lockcon_snapshot *snapshot, struct lockcon_output *out)
 
 /*
  * Puts every waiter in @out, or none if they do not fit. @stalled is for LOCKCON_FETCH_STALLED.
- * The keys have objects and calls unless @objects is NULL, and user stacks from @watch unless that
- * is. The caller holds the depot.
+ * The keys have objects and calls unless @objects is NULL. @rec is as in struct
+ * lockcon_snapshot. The caller holds the depot.
  */
 int lockcon_waiters_list(struct lockcon_output *out, bool stalled, struct lockcon_objects *objects,
-			 const struct lockcon_recording *watch)
+			 const struct lockcon_recording *rec)
 {
 	struct lockcon_snapshot *snapshot;
 	int err;
@@ -194,8 +198,11 @@ int lockcon_waiters_list(struct lockcon_output *out, bool stalled, struct lockco
 	if (!snapshot)
 		return -ENOMEM;
 	snapshot->stalled = stalled;
-	snapshot->objects = objects;
-	snapshot->watch = watch;
+	snapshot->view = (struct lockcon_view){ task_active_pid_ns(current), objects };
+	if (objects)
+		snapshot->view.keys = LOCKCON_KEY_OBJECT | LOCKCON_KEY_CALL |
+				      (rec ? rec->keys & LOCKCON_KEY_PROCESS : 0);
+	snapshot->rec = rec;
 	snapshot->max = out->max;
 	snapshot->on_cpus = kvcalloc(nr_cpu_ids, sizeof(*snapshot->on_cpus), GFP_KERNEL);
 	err = snapshot->on_cpus ? fill(snapshot, out) : -ENOMEM;

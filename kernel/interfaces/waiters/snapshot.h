@@ -8,6 +8,6 @@ struct lockcon_objects;
 struct lockcon_recording;
 
 int lockcon_waiters_list(struct lockcon_output *out, bool stalled, struct lockcon_objects *objects,
-			 const struct lockcon_recording *watch);
+			 const struct lockcon_recording *rec);
 
 #endif /* LOCKCON_INTERFACES_WAITERS_SNAPSHOT_H */

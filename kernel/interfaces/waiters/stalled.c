@@ -9,10 +9,11 @@
 #include "core/task_slot.h"
 #include "core/task_state.h"
 #include "interfaces/waiters/stalled.h"
-#include "lib/objects/awaited.h"
 #include "lib/owner/owner.h"
 #include "lib/owner/taker.h"
 #include "lib/unwind/stack_search.h"
+#include "lib/unwind/task_stack.h"
+#include "sinks/sampler/census.h"
 
 /* A task that has waited for a CPU for this long is listed. */
 #define STARVED_NS	(100 * NSEC_PER_MSEC)
@@ -120,7 +121,6 @@ static void add_if_reader(struct lockcon_snapshot *snapshot, struct task_struct 
 	item->waiter.flags = LOCKCON_WAITER_LIKELY | lockcon_holder_state(task);
 	item->waiter.key.lock = snapshot->read_locks[found - 1];
 	lockcon_locate_task(snapshot, &item->waiter.holder, task);
-	lockcon_send_user_stack(snapshot, task);
 }
 
 /* Nothing keeps the folio alive, but a struct page is never freed while its memory is online. */
@@ -132,25 +132,34 @@ static bool is_unread(unsigned long folio)
 						  sizeof(flags)) && !(flags & BIT(PG_uptodate));
 }
 
+/* Completes @waiter, for a sleep of @task's that the tracker does not have. */
+void lockcon_stalled_time_sleep(struct lockcon_snapshot *snapshot, struct lockcon_waiter2 *waiter,
+				struct task_struct *task)
+{
+	preempt_disable();
+	waiter->start = snapshot->rec ? lockcon_blocked_since(task) : 0;
+	preempt_enable();
+	waiter->time = waiter->start ? lockcon_elapsed(waiter->start, lockcon_now()) :
+				       lockcon_time_since_run(task);
+	waiter->flags |= lockcon_wanted_flag(snapshot, &(struct lockcon_wait){}, task);
+}
+
 static void add_blocked(struct lockcon_snapshot *snapshot, struct task_struct *task)
 {
-	struct lockcon_waiter2 waiter = {
-		.flags = LOCKCON_WAITER_BLOCKED,
-		.time = lockcon_time_since_run(task),
-	};
+	struct lockcon_waiter2 waiter = { .flags = LOCKCON_WAITER_BLOCKED };
+	struct lockcon_description found = lockcon_room_for(snapshot, &waiter.key);
+	unsigned long switches = lockcon_switches_of(task);
 	struct lockcon_item *item;
 
-	lockcon_locate_task(snapshot, &waiter.key, task);
-	if (lockcon_in_iowait(task)) {
+	lockcon_stalled_time_sleep(snapshot, &waiter, task);
+	if (lockcon_in_iowait(task))
 		waiter.flags |= LOCKCON_WAITER_IO;
-		waiter.key.lock = lockcon_awaited_folio(task);
-	}
-	if (snapshot->objects)
-		waiter.key.object = lockcon_object_of_sleeper(snapshot->objects, task);
+	if (!lockcon_describe_sleeper(&snapshot->view, task, &found) ||
+	    !lockcon_has_kept_still(task, switches))
+		return;
+	lockcon_description_keep(&found);
 	if (is_unread(waiter.key.lock))
 		waiter.flags |= LOCKCON_WAITER_UNREAD;
-	if (READ_ONCE(task->on_cpu) || !lockcon_is_blocked(READ_ONCE(task->__state)))
-		return;
 	item = lockcon_item_new(snapshot);
 	if (item)
 		item->waiter = waiter;
@@ -162,7 +171,8 @@ static void add_starved(struct lockcon_snapshot *snapshot, struct task_struct *t
 
 	if (!item)
 		return;
-	item->waiter.flags = LOCKCON_WAITER_STARVED;
+	item->waiter.flags = LOCKCON_WAITER_STARVED |
+			     lockcon_wanted_flag(snapshot, &(struct lockcon_wait){}, task);
 	item->waiter.time = time;
 	item->cpu = task_cpu(task);
 	lockcon_make_task_key(&item->waiter.key, task_active_pid_ns(current), task);
@@ -220,7 +230,7 @@ void lockcon_stalled_finish(struct lockcon_snapshot *snapshot)
 		if (snapshot->handed_over && waiter->key.lock == snapshot->handed_over &&
 		    !item->owner && !(waiter->flags & LOCKCON_WAITER_LIKELY))
 			forget_holder(waiter);
-		if (item->live && !lockcon_still_waiting(item->live, item->start))
+		if (item->live && !lockcon_still_waiting(item->live, waiter->start))
 			waiter->flags |= LOCKCON_WAITER_ENDED;
 		else if (has_lost_owner(item))
 			waiter->flags |= LOCKCON_WAITER_EXITED;

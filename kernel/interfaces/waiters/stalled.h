@@ -7,6 +7,8 @@
 /* All but the last need RCU, which keeps each @task alive. */
 void lockcon_stalled_add_wait(struct lockcon_snapshot *snapshot, struct lockcon_item *item,
 			      const struct task_struct *task);
+void lockcon_stalled_time_sleep(struct lockcon_snapshot *snapshot, struct lockcon_waiter2 *waiter,
+				struct task_struct *task);
 u64 lockcon_holder_state(const struct task_struct *task);
 void lockcon_stalled_visit(struct lockcon_snapshot *snapshot, struct task_struct *task,
 			   bool tracked, bool untimed);

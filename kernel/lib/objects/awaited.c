@@ -94,15 +94,6 @@ static u64 search(struct lockcon_objects *objects, struct task_struct *task,
 	return 0;
 }
 
-/* The current task is going to sleep, and @sp is its stack pointer in the scheduler. */
-u64 lockcon_object_of_own_sleep(struct lockcon_objects *objects, unsigned long sp)
-{
-	if (!object_is_on_stack((void *)sp))
-		return 0;
-	return search(objects, current, (unsigned long *)sp,
-		      (unsigned long *)task_pt_regs(current));
-}
-
 static unsigned int search_pinned(struct task_struct *task, unsigned long *words, unsigned int nr)
 {
 	const unsigned long *end, *start = lockcon_stack_in_use(task, &end);
@@ -111,7 +102,7 @@ static unsigned int search_pinned(struct task_struct *task, unsigned long *words
 	return 0;
 }
 
-/* The same for another task. */
+/* The id of the object that @task, which is not the current task, sleeps on; or 0. */
 u64 lockcon_object_of_sleeper(struct lockcon_objects *objects, struct task_struct *task)
 {
 	unsigned long words[] = { (unsigned long)objects, 0 };

@@ -5,7 +5,6 @@
 #include "lib/objects/objects.h"
 
 /* These return an id for a key, or 0. They need RCU. */
-u64 lockcon_object_of_own_sleep(struct lockcon_objects *objects, unsigned long sp);
 u64 lockcon_object_of_sleeper(struct lockcon_objects *objects, struct task_struct *task);
 
 #endif /* LOCKCON_OBJECTS_AWAITED_H */

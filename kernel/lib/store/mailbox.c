@@ -4,11 +4,6 @@
  *
  *	     claim           post            reader
  *	FREE -----> CLAIMED ------> POSTED ----------> FREE
- *	               | hold          ^
- *	               `-----> HELD ---+ settle, by the writer or the reader
- *	                         `---> FREE
- *
- * A ring buffer would not do. A record that is held may yet be withdrawn.
  *
  * Each slot is a slab object. For a copy into vmalloc memory, the hardened usercopy code of some
  * 6.1 kernels takes a spinlock.
@@ -19,7 +14,7 @@
 
 #define REACH	32	/* slots that a claim tries */
 
-enum state { FREE, CLAIMED, HELD, POSTED };
+enum state { FREE, CLAIMED, POSTED };
 
 static u64 word_of(struct lockcon_ticket ticket, enum state state)
 {
@@ -38,7 +33,7 @@ void *lockcon_mailbox_claim(struct lockcon_mailbox *box, unsigned int nr,
 	for (i = 0; i < REACH; i++) {
 		u64 *state;
 
-		/* The stride is odd and long, so that a claim gets past a run of held slots. */
+		/* The stride is odd and long, so that a claim gets past a run of full slots. */
 		ticket->slot = (ticket->serial + i * 37) % nr;
 		state = &box->states[ticket->slot];
 		/* The acquire pairs with lockcon_mailbox_cancel(). */
@@ -51,15 +46,8 @@ void *lockcon_mailbox_claim(struct lockcon_mailbox *box, unsigned int nr,
 
 void lockcon_mailbox_post(struct lockcon_mailbox *box, struct lockcon_ticket ticket)
 {
-	/* Publishes the record; pairs with find(). */
+	/* Publishes the record; pairs with lockcon_mailbox_find_posted(). */
 	smp_store_release(&box->states[ticket.slot], word_of(ticket, POSTED));
-}
-
-/* The record is complete, but the reader is not to have it until it is settled. */
-void lockcon_mailbox_hold(struct lockcon_mailbox *box, struct lockcon_ticket ticket)
-{
-	/* As above. */
-	smp_store_release(&box->states[ticket.slot], word_of(ticket, HELD));
 }
 
 /* Frees a slot that the caller has claimed, or that the reader has read. */
@@ -69,44 +57,18 @@ void lockcon_mailbox_cancel(struct lockcon_mailbox *box, struct lockcon_ticket t
 	smp_store_release(&box->states[ticket.slot], FREE);
 }
 
-bool lockcon_mailbox_is_held(const struct lockcon_mailbox *box, struct lockcon_ticket ticket)
-{
-	return READ_ONCE(box->states[ticket.slot]) == word_of(ticket, HELD);
-}
-
-/* Posts or frees a held record. False if another caller has settled it first. */
-bool lockcon_mailbox_settle(struct lockcon_mailbox *box, struct lockcon_ticket ticket, bool post)
-{
-	u64 held = word_of(ticket, HELD);
-
-	return cmpxchg64(&box->states[ticket.slot], held,
-			 post ? word_of(ticket, POSTED) : FREE) == held;
-}
-
-static void *find(const struct lockcon_mailbox *box, struct lockcon_ticket *ticket,
-		  enum state state)
+/* The first posted record from @ticket's slot on, or NULL. It stays until the reader cancels it. */
+void *lockcon_mailbox_find_posted(const struct lockcon_mailbox *box, struct lockcon_ticket *ticket)
 {
 	for (; ticket->slot < box->nr; ticket->slot++) {
-		/* Pairs with lockcon_mailbox_post() and lockcon_mailbox_hold(). */
+		/* Pairs with lockcon_mailbox_post(). */
 		u64 word = smp_load_acquire(&box->states[ticket->slot]);
 
 		ticket->serial = upper_32_bits(word);
-		if (lower_32_bits(word) == state)
+		if (lower_32_bits(word) == POSTED)
 			return box->slots[ticket->slot];
 	}
 	return NULL;
-}
-
-/* The first held record from @ticket's slot on, or NULL. It may be replaced at any moment. */
-void *lockcon_mailbox_find_held(const struct lockcon_mailbox *box, struct lockcon_ticket *ticket)
-{
-	return find(box, ticket, HELD);
-}
-
-/* The same for a posted record, which stays as it is until the reader cancels it. */
-void *lockcon_mailbox_find_posted(const struct lockcon_mailbox *box, struct lockcon_ticket *ticket)
-{
-	return find(box, ticket, POSTED);
 }
 
 /* @box is all zeroes. Call lockcon_mailbox_free() even if this fails. */

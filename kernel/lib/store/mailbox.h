@@ -32,13 +32,9 @@ void lockcon_mailbox_free(struct lockcon_mailbox *box);
 void *lockcon_mailbox_claim(struct lockcon_mailbox *box, unsigned int nr,
 			    struct lockcon_ticket *ticket);
 void lockcon_mailbox_post(struct lockcon_mailbox *box, struct lockcon_ticket ticket);
-void lockcon_mailbox_hold(struct lockcon_mailbox *box, struct lockcon_ticket ticket);
 void lockcon_mailbox_cancel(struct lockcon_mailbox *box, struct lockcon_ticket ticket);
-bool lockcon_mailbox_is_held(const struct lockcon_mailbox *box, struct lockcon_ticket ticket);
-bool lockcon_mailbox_settle(struct lockcon_mailbox *box, struct lockcon_ticket ticket, bool post);
 
 /* For the one reader. */
-void *lockcon_mailbox_find_held(const struct lockcon_mailbox *box, struct lockcon_ticket *ticket);
 void *lockcon_mailbox_find_posted(const struct lockcon_mailbox *box, struct lockcon_ticket *ticket);
 
 #endif /* LOCKCON_STORE_MAILBOX_H */

@@ -8,7 +8,7 @@
 #include <asm/barrier.h>
 #include <asm/local64.h>
 
-#define LOCKCON_MAX_RING_RECORD	256
+#define LOCKCON_MAX_RING_RECORD	768
 
 /**
  * struct lockcon_ring - one CPU's records; each position counts the bytes since the start
@@ -34,33 +34,30 @@ struct lockcon_ring {
  * @rings: each CPU's
  * @size: of each buffer in bytes, a power of two
  * @spare: how many bytes before a ring's limit are kept for vital records
- * @closed_at: the time of the earliest record that has been dropped, or 0 while the rings are open
- * @window: how many bytes of ordinary records a ring may hold. From here on, for the reader alone.
- * @least_window: @window never shrinks below this
- * @began_closed: the rings were closed as the latest pass began
- * @cpu: whose ring is being read, or -1 between passes
+ * @cpu: whose ring is being read, or -1 between passes; for the reader alone
  * @pass_end: the position in that ring at which the reader goes on to the next CPU
  */
 struct lockcon_rings {
 	struct lockcon_ring __percpu *rings;
 	u64 size;
 	u64 spare;
-	u64 closed_at;
 
-	u64 window ____cacheline_aligned;
-	u64 least_window;
-	bool began_closed;
-	int cpu;
+	int cpu ____cacheline_aligned;
 	u64 pass_end;
 };
 
-int lockcon_rings_init(struct lockcon_rings *rings, size_t size, bool shrinks);
+int lockcon_rings_init(struct lockcon_rings *rings, size_t size);
 void lockcon_rings_free(struct lockcon_rings *rings);
-bool lockcon_rings_next(struct lockcon_rings *rings, void *record, size_t max);
-u64 lockcon_rings_reopen(struct lockcon_rings *rings, u64 now);
+size_t lockcon_rings_next(struct lockcon_rings *rings, void *record);
 
 /* The rest is for the writers, in any context and with preemption off. */
-void lockcon_rings_close(struct lockcon_rings *rings, u64 closed_at, u64 time);
+
+static __always_inline bool lockcon_rings_half_full(const struct lockcon_rings *rings)
+{
+	struct lockcon_ring *ring = this_cpu_ptr(rings->rings);
+
+	return local64_read(&ring->claimed) + rings->size / 2 > READ_ONCE(ring->limit);
+}
 
 /* Ends the record that lockcon_rings_claim() has returned. */
 static __always_inline void lockcon_rings_commit(struct lockcon_rings *rings)
@@ -88,16 +85,14 @@ static __always_inline void lockcon_rings_commit(struct lockcon_rings *rings)
  * lockcon_rings_claim - begin a record in this CPU's ring
  * @rings: where
  * @size: in bytes: a multiple of 8, and at most LOCKCON_MAX_RING_RECORD
- * @time: of the event, and not 0
- * @vital: the record is to be written even while the rings are closed, if it fits
+ * @vital: the record may use the spare room
  *
  * Return: room for the record, all of which the caller must fill and then commit; or NULL.
  */
-static __always_inline void *lockcon_rings_claim(struct lockcon_rings *rings, size_t size, u64 time,
+static __always_inline void *lockcon_rings_claim(struct lockcon_rings *rings, size_t size,
 						 bool vital)
 {
 	struct lockcon_ring *ring = this_cpu_ptr(rings->rings);
-	u64 closed_at = vital ? 0 : READ_ONCE(rings->closed_at);
 	u64 at, end, *header;
 
 	WRITE_ONCE(ring->nr_writers, READ_ONCE(ring->nr_writers) + 1);
@@ -106,9 +101,8 @@ static __always_inline void *lockcon_rings_claim(struct lockcon_rings *rings, si
 		at = local64_read(&ring->claimed);
 		end = at + sizeof(*header) + size;
 		/* The acquire pairs with set_limit(). */
-		if (unlikely(end + (vital ? 0 : rings->spare) > smp_load_acquire(&ring->limit) ||
-			     closed_at)) {
-			lockcon_rings_close(rings, closed_at, time);
+		if (unlikely(end + (vital ? 0 : rings->spare) > smp_load_acquire(&ring->limit))) {
+			lockcon_rings_commit(rings);
 			return NULL;
 		}
 	} while (unlikely(local64_cmpxchg(&ring->claimed, at, end) != at));

@@ -112,7 +112,7 @@ static bool is_hot(struct candidate *candidate, u32 hash)
 
 static noinline struct lockcon_counts *last_resort(struct lockcon_table *table,
 						   const struct lockcon_key2 *key, u64 tag,
-						   u32 hash)
+						   u32 hash, enum lockcon_context writer)
 {
 	struct lockcon_overflow *overflow = this_cpu_ptr(table->overflow);
 	struct lockcon_counts *counts = NULL;
@@ -120,17 +120,18 @@ static noinline struct lockcon_counts *last_resort(struct lockcon_table *table,
 	if (is_hot(&overflow->candidates[hash / 8 % NR_CANDIDATES], hash))
 		counts = search(table, table->size - REACH - lockcon_scale(hash, table->spare),
 				key, tag, hash);
-	return counts ?: &overflow->cc[key->context * LOCKCON_NR_TYPES + key->type].counts;
+	return counts ?: &overflow->cc[writer * LOCKCON_NR_TYPES + key->type].counts;
 }
 
 static __always_inline struct lockcon_counts *get(struct lockcon_table *table,
 						  const struct lockcon_key2 *key,
-						  const struct lockcon_key_regs *regs)
+						  const struct lockcon_key_regs *regs,
+						  enum lockcon_context writer)
 {
 	u32 hash = lockcon_cell_hash(regs);
 
 	return search(table, lockcon_scale(hash, table->homes), key, regs->tag, hash) ?:
-	       last_resort(table, key, regs->tag, hash);
+	       last_resort(table, key, regs->tag, hash, writer);
 }
 
 /**
@@ -146,21 +147,24 @@ struct lockcon_counts *lockcon_table_get(struct lockcon_table *table,
 {
 	const struct lockcon_key_regs regs = lockcon_key_to_regs(key);
 
-	return get(table, key, &regs);
+	return get(table, key, &regs, key->context);
 }
 
 /*
- * The same for a @key that names another task, and has no length. The cell's writer is this
- * CPU, and the task's start, name and the low bits of its pid tell such cells apart.
+ * The same for a @key that may name another task or context.
+ * The cell's writer is this CPU's context @writer. The task's start, its name and the low bits of
+ * its pid tell such cells apart.
  */
 struct lockcon_counts *lockcon_table_get_other(struct lockcon_table *table,
-					       const struct lockcon_key2 *key)
+					       const struct lockcon_key2 *key,
+					       enum lockcon_context writer)
 {
 	struct lockcon_key_regs regs = lockcon_key_to_regs(key);
+	u8 contexts = (key->context + 1) * LOCKCON_NR_CONTEXTS + writer;
 
-	regs.tag = lockcon_tag(0, key->type, key->context, 0) |
-		   (u64)key->pid << LOCKCON_TAG_LENGTH_SHIFT;
-	return get(table, key, &regs);
+	regs.tag = lockcon_tag(0, key->type, contexts, key->length) |
+		   (u64)key->pid << (LOCKCON_TAG_LENGTH_SHIFT + 8);
+	return get(table, key, &regs, writer);
 }
 
 /* Makes @table raise *@version whenever a cached cell may have gone; see hold_cache.h. */

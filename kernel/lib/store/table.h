@@ -77,7 +77,8 @@ void lockcon_table_watch(struct lockcon_table *table, u32 *version);
 struct lockcon_counts *lockcon_table_get(struct lockcon_table *table,
 					 const struct lockcon_key2 *key);
 struct lockcon_counts *lockcon_table_get_other(struct lockcon_table *table,
-					       const struct lockcon_key2 *key);
+					       const struct lockcon_key2 *key,
+					       enum lockcon_context writer);
 bool lockcon_table_next(struct lockcon_table *table, struct lockcon_row2 *row);
 bool lockcon_table_crowded(const struct lockcon_table *table);
 

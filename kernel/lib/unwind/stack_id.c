@@ -47,22 +47,6 @@ u32 lockcon_unlock_stack_id(const struct lockcon_frame *from, unsigned int depth
 	return lockcon_depot_save(LOCKCON_DEPOT_STACK, ips, nr);
 }
 
-/*
- * The same for a task that is going to sleep, where @from is in the scheduler. If the task is
- * in the locking code, the stack starts with the lock's caller, and *@in_lock is set.
- */
-u32 lockcon_sleep_stack_id(const struct lockcon_frame *from, unsigned int depth,
-			   unsigned long *caller, bool *in_lock)
-{
-	unsigned long *ips = this_cpu_ptr(scratch)->ips[interrupt_context_level()];
-	unsigned int nr = lockcon_callers(from, ips, depth);
-	unsigned int first = lockcon_locking_frames(ips, nr);
-
-	*in_lock = first;
-	*caller = first < nr ? ips[first] : 0;
-	return lockcon_depot_save(LOCKCON_DEPOT_STACK, ips + first, nr - first);
-}
-
 /* Takes a reference to the depot too. */
 int lockcon_stack_ids_get(void)
 {

@@ -13,7 +13,5 @@ void lockcon_stack_ids_put(void);
 u32 lockcon_stack_id(const struct lockcon_frame *from, unsigned int depth, unsigned long *caller);
 u32 lockcon_unlock_stack_id(const struct lockcon_frame *from, unsigned int depth,
 			    unsigned long *caller);
-u32 lockcon_sleep_stack_id(const struct lockcon_frame *from, unsigned int depth,
-			   unsigned long *caller, bool *in_lock);
 
 #endif /* LOCKCON_UNWIND_STACK_ID_H */

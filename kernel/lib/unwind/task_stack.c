@@ -84,12 +84,24 @@ static bool may_walk(struct task_struct *task)
 	       (state != TASK_RUNNING && state != TASK_WAKING && !READ_ONCE(task->on_rq));
 }
 
+/* The task that this CPU is waking or switching to, with interrupts off; or NULL. */
+static DEFINE_PER_CPU(const struct task_struct *, pinned);
+
+/* Says that @task can neither run nor lose its stack, until this is called with NULL. */
+void lockcon_stack_is_pinned(const struct task_struct *task)
+{
+	__this_cpu_write(pinned, task);
+}
+
 /* Calls @fn while @task is sure to have a stack. Returns 0 if it cannot be sure. */
 unsigned int lockcon_with_stack_pinned(lockcon_stack_fn *fn, struct task_struct *task,
 				       unsigned long *words, unsigned int nr_words)
 {
 	unsigned int tries, nr = 0;
 	unsigned long flags;
+
+	if (this_cpu_read(pinned) == task)
+		return READ_ONCE(task->on_cpu) ? 0 : fn(task, words, nr_words);
 
 	local_irq_save(flags);
 	for (tries = 0; tries < LOCK_TRIES; tries++) {
@@ -116,9 +128,23 @@ static bool waits_for_futex(const unsigned long *ips, unsigned int nr_locking)
 	       str_has_prefix(sym.name, "rt_mutex_wait_proxy_lock");
 }
 
-static unsigned long switches_of(const struct task_struct *task)
+/* Comes before another task is read, for lockcon_has_kept_still(). */
+unsigned long lockcon_switches_of(const struct task_struct *task)
 {
-	return READ_ONCE(task->nvcsw) + READ_ONCE(task->nivcsw);
+	unsigned long switches = READ_ONCE(task->nvcsw) + READ_ONCE(task->nivcsw);
+
+	/* The count is read before anything else. */
+	smp_rmb();
+	return switches;
+}
+
+/* A task that has run is either still on its CPU, or has counted a switch. */
+bool lockcon_has_kept_still(const struct task_struct *task, unsigned long switches)
+{
+	/* All was read before the task is seen to have kept still. */
+	smp_rmb();
+	/* Pairs with finish_task(), which follows the counting of a switch. */
+	return !smp_load_acquire(&task->on_cpu) && switches == lockcon_switches_of(task);
 }
 
 /**
@@ -133,11 +159,9 @@ static unsigned long switches_of(const struct task_struct *task)
 unsigned int lockcon_task_stack(struct task_struct *task, unsigned long *ips, unsigned int max,
 				bool *in_lock)
 {
-	unsigned long switches = switches_of(task);
+	unsigned long switches = lockcon_switches_of(task);
 	unsigned int nr, first;
 
-	/* A task that has run is either still on its CPU, or has counted a switch. */
-	smp_rmb();
 	nr = lockcon_with_stack_pinned(walk, task, ips, max);
 	first = lockcon_locking_frames(ips, nr);
 	*in_lock = first && !waits_for_futex(ips, first);
@@ -153,27 +177,10 @@ unsigned int lockcon_task_stack(struct task_struct *task, unsigned long *ips, un
 			first++;
 	}
 
-	/* The frames are read before the task is seen to have kept still. */
-	smp_rmb();
-	/* Pairs with finish_task(), which follows the counting of a switch. */
-	if (smp_load_acquire(&task->on_cpu) || switches != switches_of(task)) {
+	if (!lockcon_has_kept_still(task, switches)) {
 		*in_lock = false;
 		return 0;
 	}
 	memmove(ips, ips + first, (nr - first) * sizeof(*ips));
 	return nr - first;
-}
-
-/*
- * The same, with the scheduler's frames, for the task that this CPU is about to switch to. The run
- * queue's lock keeps @next from running anywhere, and so from exiting.
- */
-unsigned int lockcon_next_task_stack(struct task_struct *next, unsigned long *ips,
-				     unsigned int max)
-{
-#ifdef CONFIG_RETHOOK
-	if (!LOCKCON_MAY_UNWIND_RUNNABLE && !llist_empty(&next->rethooks))
-		return 0;
-#endif
-	return walk(next, ips, max);
 }

@@ -13,7 +13,8 @@ unsigned int lockcon_with_stack_pinned(lockcon_stack_fn *fn, struct task_struct 
 				       unsigned long *words, unsigned int nr_words);
 unsigned int lockcon_task_stack(struct task_struct *task, unsigned long *ips, unsigned int max,
 				bool *in_lock);
-unsigned int lockcon_next_task_stack(struct task_struct *next, unsigned long *ips,
-				     unsigned int max);
+void lockcon_stack_is_pinned(const struct task_struct *task);
+unsigned long lockcon_switches_of(const struct task_struct *task);
+bool lockcon_has_kept_still(const struct task_struct *task, unsigned long switches);
 
 #endif /* LOCKCON_UNWIND_TASK_STACK_H */

@@ -103,7 +103,8 @@ static unsigned int read_call(struct task_struct *task, unsigned long *unused, u
 			 LOCKCON_CALL_NATIVE : LOCKCON_CALL_COMPAT);
 }
 
-static u32 call_of(struct task_struct *task, bool has_stack)
+/* A key's call. @task is the current task, or else is kept alive by RCU. */
+u32 lockcon_call_of(struct task_struct *task)
 {
 	if (!lockcon_is_user_task(task))
 		return 0;
@@ -113,18 +114,6 @@ static u32 call_of(struct task_struct *task, bool has_stack)
 	/* A usermode helper has no registers of its own until its exec. */
 	if (!READ_ONCE(task->mm))
 		return 0;
-	return has_stack ? read_call(task, NULL, 0) :
-			   lockcon_with_stack_pinned(read_call, task, NULL, 0);
-}
-
-/* A key's call. @task is the current task in task context, or else is kept alive by RCU. */
-u32 lockcon_call_of(struct task_struct *task)
-{
-	return call_of(task, task == current);
-}
-
-/* The same for the task that this CPU is about to switch to, which cannot exit meanwhile. */
-u32 lockcon_call_of_next(struct task_struct *next)
-{
-	return call_of(next, true);
+	return task == current ? read_call(task, NULL, 0) :
+				 lockcon_with_stack_pinned(read_call, task, NULL, 0);
 }

@@ -11,6 +11,5 @@ static inline bool lockcon_is_user_task(const struct task_struct *task)
 }
 
 u32 lockcon_call_of(struct task_struct *task);
-u32 lockcon_call_of_next(struct task_struct *next);
 
 #endif /* LOCKCON_USER_CALL_H */

@@ -2,10 +2,8 @@
 /*
  * Copies a task's user registers and the top of its user stack, for the reader to unwind.
  *
- * Only the task itself can read its memory without mmap_lock, which may be the lock that is stuck.
- * A sleep may never end, and a task that is being switched back in does not have its memory yet.
- * So a sleeper's stack is copied as the sleep begins, and is held in the mailbox. It is posted if
- * the sleep proves to be long: when the task runs again, or when the reader finds it still there.
+ * The copy is made in the task's address space and without faults, so it needs no mmap_lock, which
+ * may be the lock that is stuck.
  *
  * Unwinding is slow, so the copies are rate-limited by a leaky bucket that favours long waits.
  * Each copy adds COST_NS to a backlog, which drains in real time. A wait gets a copy only if it
@@ -21,14 +19,13 @@
 
 #include "core/wait.h"
 #include "lib/objects/peek.h"
+#include "lib/unwind/task_stack.h"
 #include "lib/user/call.h"
 #include "lib/user/hotplug.h"
 #include "lib/user/user_stacks.h"
 
 #define NR_SLOTS	512
-#define NR_HELD_SLOTS	384	/* the rest are left for holders, however many tasks sleep */
 #define LEAST_NS	NSEC_PER_MSEC
-#define OLD_NS		(20 * NSEC_PER_MSEC)
 #define COST_NS		(20 * NSEC_PER_MSEC)
 #define WEIGHT		8
 #define MAX_GENERATIONS	8	/* in the search for a process with the same root */
@@ -62,13 +59,23 @@ static void copy_registers(u64 *to, const struct pt_regs *regs)
 
 #endif
 
-/* In exec and exit, the registers may belong to memory that the task has given up. */
-static bool has_user_stack(void)
+/*
+ * Copies the registers of @task, whose kernel stack must stay alive, to the struct
+ * lockcon_user_stack at @words. In exec and exit, they may belong to memory that the task has given
+ * up. Returns whether they are of use. The signature is that of lockcon_stack_fn.
+ */
+static unsigned int copy_state(struct task_struct *task, unsigned long *words, unsigned int unused)
 {
-	struct pt_regs *regs = task_pt_regs(current);
+	struct lockcon_user_stack *copy = (void *)words;
+	struct pt_regs *regs = task_pt_regs(task);
 
-	return lockcon_is_user_task(current) && current->mm && !(current->flags & PF_EXITING) &&
-	       !current->in_execve && user_mode(regs) && is_64_bit(regs);
+	if (task->mm != current->mm || task->flags & PF_EXITING || task->in_execve ||
+	    !user_mode(regs) || !is_64_bit(regs))
+		return false;
+	copy->ip = instruction_pointer(regs);
+	copy->sp = user_stack_pointer(regs);
+	copy_registers(copy->registers, regs);
+	return true;
 }
 
 /* A page that is not present ends the copy. */
@@ -84,7 +91,7 @@ static void copy_stack(struct lockcon_user_stack *copy)
 		if (copy_from_user_nofault(copy->stack + copy->size, (void __user *)from, size))
 			break;
 	}
-	/* The reader is not to have what is left of a stack that was dropped. */
+	/* The reader is not to have what is left of an earlier stack. */
 	if (old_size > copy->size)
 		memset(copy->stack + copy->size, 0, old_size - copy->size);
 }
@@ -108,11 +115,11 @@ static bool has_root(struct task_struct *task, const struct path *root)
 	return path_equal(&own, root);
 }
 
-/* The root field of a copy of the current task's stack. */
-static u32 root_holder(const struct lockcon_user_stacks *stacks)
+/* The root field of a copy of @own's stack. */
+static u32 root_holder(const struct lockcon_user_stacks *stacks, struct task_struct *own)
 {
-	const struct path root = root_of(current);
-	struct task_struct *task = current, *parent;
+	const struct path root = root_of(own);
+	struct task_struct *task = own, *parent;
 	unsigned int i;
 
 	if (path_equal(&root, &stacks->root))
@@ -123,118 +130,80 @@ static u32 root_holder(const struct lockcon_user_stacks *stacks)
 		if (!has_root(parent, &root) || !task_tgid_nr_ns(parent, stacks->pid_ns))
 			break;
 	}
-	return task_tgid_nr_ns(task, stacks->pid_ns) ?: task_tgid_nr_ns(current, stacks->pid_ns);
+	return task_tgid_nr_ns(task, stacks->pid_ns) ?: task_tgid_nr_ns(own, stacks->pid_ns);
 }
 
-/* Claims one of the first @nr slots for the current task's stack. False if that fails. */
-static bool fill(struct lockcon_user_stacks *stacks, unsigned int nr, u64 now,
-		 struct lockcon_ticket *ticket)
+/* False if @task has no user stack, or if it is another task and has run meanwhile. */
+static bool fill(const struct lockcon_user_stacks *stacks, struct task_struct *task, u64 now,
+		 struct lockcon_user_stack *copy)
 {
-	struct lockcon_user_stack *copy = lockcon_mailbox_claim(&stacks->box, nr, ticket);
-	struct pt_regs *regs = task_pt_regs(current);
+	unsigned long switches = lockcon_switches_of(task);
 
-	if (!copy)
+	if (!(task == current ? copy_state(task, (unsigned long *)copy, 0) :
+	      lockcon_with_stack_pinned(copy_state, task, (unsigned long *)copy, 0)))
 		return false;
-	copy->id = ticket->serial;
 	copy->missed = 0;
-	copy->pid = task_tgid_nr_ns(current, stacks->pid_ns);
-	/* post_old() may still be looking at the slot's last record. */
-	WRITE_ONCE(copy->time, now);
-	copy->ip = instruction_pointer(regs);
-	copy->sp = user_stack_pointer(regs);
+	copy->pid = task_tgid_nr_ns(task, stacks->pid_ns);
+	copy->time = now;
 	copy->start_stack = data_race(current->mm->start_stack);	/* prctl() may set it */
 	copy->cpu_onlined = lockcon_cpu_onlined();
-	copy->root = root_holder(stacks);
-	copy_registers(copy->registers, regs);
+	copy->root = root_holder(stacks, task);
 	copy_stack(copy);
-	return true;
+	return task == current || lockcon_has_kept_still(task, switches);
 }
 
-/* Two CPUs may both take the last of the allowance, which does no harm. */
-static bool is_allowed(struct lockcon_user_stacks *stacks, enum lockcon_party party, u64 length,
-		       u64 now)
+/* Whether a wait of @length would get a copy at @now. */
+bool lockcon_user_stack_is_due(const struct lockcon_user_stacks *stacks, enum lockcon_party party,
+			       u64 length, u64 now)
 {
 	u64 backlog = lockcon_elapsed(now, READ_ONCE(stacks->busy_until[party]));
 
-	if (stacks->every)
-		return true;
-	if (length < stacks->least || length < backlog / WEIGHT)
-		return false;
-	WRITE_ONCE(stacks->busy_until[party], now + backlog + COST_NS);
-	return true;
+	return stacks->every || (length >= LEAST_NS && length >= backlog / WEIGHT);
 }
 
-/* The current task has waited for @length nanoseconds, or has kept another waiting that long. */
-u32 lockcon_user_stack_take(struct lockcon_user_stacks *stacks, enum lockcon_party party,
-			    u64 length, u64 now)
+/**
+ * lockcon_user_stack_of - copy a user stack, if the rate limit allows; needs RCU or preemption off
+ * @stacks: for which reader
+ * @task: the current task, or else a sleeper whose address space the current one has borrowed
+ * @party: whose allowance is used
+ * @length: for how long @task has waited, or has kept another task waiting
+ * @now: the time
+ *
+ * Return: an id for a key, or 0.
+ */
+u32 lockcon_user_stack_of(struct lockcon_user_stacks *stacks, struct task_struct *task,
+			  enum lockcon_party party, u64 length, u64 now)
 {
+	struct lockcon_user_stack *copy;
 	struct lockcon_ticket ticket;
 
-	if ((length < stacks->least && !stacks->every) || !has_user_stack() ||
-	    !is_allowed(stacks, party, length, now))
+	if (!lockcon_user_stack_is_due(stacks, party, length, now) || !current->mm ||
+	    !lockcon_is_user_task(task))
 		return 0;
-	if (fill(stacks, NR_SLOTS, now, &ticket)) {
-		lockcon_mailbox_post(&stacks->box, ticket);
-		return ticket.serial;
+	copy = lockcon_mailbox_claim(&stacks->box, NR_SLOTS, &ticket);
+	if (!copy && stacks->every)
+		atomic_inc(&stacks->missed);
+	if (!copy)
+		return stacks->every ? LOCKCON_USER_STACK_MISSED : 0;
+	if (!fill(stacks, task, now, copy)) {
+		lockcon_mailbox_cancel(&stacks->box, ticket);
+		return 0;
 	}
+	/* Two CPUs may both take the last of the allowance, which does no harm. */
 	if (!stacks->every)
-		return 0;
-	atomic_inc(&stacks->missed);
-	return LOCKCON_USER_STACK_MISSED;
-}
-
-/* The current task is going to sleep, in the wait that began at @start. */
-u32 lockcon_user_stack_hold(struct lockcon_user_stacks *stacks, struct lockcon_sleep_stack *sleep,
-			    u64 start, u64 now)
-{
-	struct lockcon_ticket ticket;
-
-	if (sleep->of == start)
-		return sleep->ticket.serial;
-	if (!has_user_stack() || !fill(stacks, NR_HELD_SLOTS, now, &ticket))
-		return 0;
-	lockcon_mailbox_hold(&stacks->box, ticket);
-	*sleep = (struct lockcon_sleep_stack){ start, ticket };
+		WRITE_ONCE(stacks->busy_until[party],
+			   max(now, READ_ONCE(stacks->busy_until[party])) + COST_NS);
+	copy->id = ticket.serial;
+	lockcon_mailbox_post(&stacks->box, ticket);
 	return ticket.serial;
 }
 
-/* The task of @sleep is about to run again. */
-void lockcon_user_stack_settle(struct lockcon_user_stacks *stacks,
-			       struct lockcon_sleep_stack *sleep, u64 now)
-{
-	bool post;
-
-	if (!sleep->of || !lockcon_mailbox_is_held(&stacks->box, sleep->ticket))
-		return;
-	post = is_allowed(stacks, LOCKCON_WAITER, lockcon_elapsed(sleep->of, now), now);
-	if (lockcon_mailbox_settle(&stacks->box, sleep->ticket, post) && !post)
-		sleep->of = 0;
-}
-
-static void post_old(struct lockcon_user_stacks *stacks)
-{
-	const struct lockcon_user_stack *copy;
-	struct lockcon_ticket ticket = {};
-	u64 now = lockcon_now(), age;
-
-	for (; (copy = lockcon_mailbox_find_held(&stacks->box, &ticket)); ticket.slot++) {
-		age = lockcon_elapsed(READ_ONCE(copy->time), now);
-		if (age >= OLD_NS && is_allowed(stacks, LOCKCON_WAITER, age, now))
-			lockcon_mailbox_settle(&stacks->box, ticket, true);
-	}
-}
-
-/*
- * Posts the stacks of the tasks that have been asleep for long, and puts the count of missed
- * stacks into the first record. For the one reader, who alone touches a posted record.
- */
+/* Puts the count of missed stacks into the first record. Only the reader touches a posted one. */
 void lockcon_user_stacks_prepare_fetch(struct lockcon_user_stacks *stacks)
 {
 	struct lockcon_ticket ticket = {};
-	struct lockcon_user_stack *first;
+	struct lockcon_user_stack *first = lockcon_mailbox_find_posted(&stacks->box, &ticket);
 
-	post_old(stacks);
-	first = lockcon_mailbox_find_posted(&stacks->box, &ticket);
 	if (first)
 		first->missed += atomic_xchg(&stacks->missed, 0);
 }
@@ -248,7 +217,6 @@ struct lockcon_user_stacks *lockcon_user_stacks_new(struct pid_namespace *pid_ns
 	stacks->pid_ns = pid_ns;
 	stacks->root = root_of(current);
 	stacks->every = every;
-	stacks->least = LEAST_NS;
 	if (!lockcon_mailbox_init(&stacks->box, NR_SLOTS, sizeof(struct lockcon_user_stack)))
 		return stacks;
 	lockcon_user_stacks_free(stacks);

@@ -3,16 +3,11 @@
 #ifndef LOCKCON_SINKS_RECORDING_DETAILS_H
 #define LOCKCON_SINKS_RECORDING_DETAILS_H
 
-#include "lib/naming/lease.h"
 #include "sinks/recording/running.h"
 
 void lockcon_detail_task(const struct lockcon_recording *rec, u32 keys, struct lockcon_key2 *key,
 			 struct task_struct *task);
 void lockcon_detail_wait(const struct lockcon_recording *rec, struct lockcon_key2 *key,
-			 const struct lockcon_wait *wait, struct task_struct *task,
-			 const struct lockcon_lease *lease);
-void lockcon_detail_holder(const struct lockcon_recording *rec, struct lockcon_entry2 *release);
-void lockcon_detail_first_waiter(const struct lockcon_recording *rec,
-				 const struct lockcon_wait *wait);
+			 const struct lockcon_wait *wait);
 
 #endif /* LOCKCON_SINKS_RECORDING_DETAILS_H */

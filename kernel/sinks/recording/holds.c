@@ -96,7 +96,7 @@ static noinline void add_others_hold(unsigned long lock, enum lockcon_type type,
 		}
 		lockcon_make_key(&key, rec->keys, rec->pid_ns, &hold, taker ?: current);
 		lockcon_detail_task(rec, rec->keys & LOCKCON_KEY_PROCESS, &key, taker ?: current);
-		counts = lockcon_table_get_other(rec->holds, &key);
+		counts = lockcon_table_get_other(rec->holds, &key, LOCKCON_CONTEXT_TASK);
 		lockcon_counts_add_hold(counts, hold_time(rec, taken->start));
 		WRITE_ONCE(counts->last, lockcon_now());
 	}

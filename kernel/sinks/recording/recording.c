@@ -7,32 +7,35 @@
 #include "lib/naming/place.h"
 #include "lib/user/user_stacks.h"
 #include "sinks/recording/in_flight.h"
-#include "sinks/recording/journal.h"
 #include "sinks/recording/recording.h"
 #include "sinks/recording/waits.h"
-#include "sinks/stalls/blocked.h"
-#include "sinks/stalls/history.h"
-#include "sinks/watch/watch.h"
 
 /* The default size of a table. */
 #define BASE_ROWS	32768
 #define ROWS_PER_CPU	1024
 
-static struct lockcon_table *new_table(const struct lockcon_config *config)
+/* How many rows each table of a recording has. A watch counts nothing. */
+u32 lockcon_recording_rows(const struct lockcon_config *config)
 {
 	if (config->flags & LOCKCON_RECORD_WATCH)
-		return lockcon_table_new(1, NULL);
-	return lockcon_table_new(config->rows ?: BASE_ROWS + ROWS_PER_CPU * num_online_cpus(),
+		return 1;
+	return config->rows ?: BASE_ROWS + ROWS_PER_CPU * num_online_cpus();
+}
+
+static struct lockcon_table *new_table(const struct lockcon_config *config)
+{
+	return lockcon_table_new(lockcon_recording_rows(config),
 				 config->keys & LOCKCON_KEY_LOCK ? lockcon_place_of : NULL);
 }
 
 /*
- * Fills in all of @rec but its filter and its objects, for a reader that is the current task.
- * Call lockcon_recording_free() even if this fails.
+ * Fills in all of @rec but its filter, its objects, its index, its stream and its holders, for a
+ * reader that is the current task. Call lockcon_recording_free() even if this fails.
  */
 int lockcon_recording_init(struct lockcon_recording *rec, const struct lockcon_config *config)
 {
-	rec->types = config->types ?: U32_MAX;
+	rec->types = config->flags & LOCKCON_RECORD_WATCH ? 0 : config->types ?: U32_MAX;
+	rec->holder_stack = config->max_stack;
 	rec->max_stack = config->keys & LOCKCON_KEY_STACK ? config->max_stack : 0;
 	if (task_active_pid_ns(current) != &init_pid_ns)
 		rec->pid_ns = get_pid_ns(task_active_pid_ns(current));
@@ -47,21 +50,8 @@ int lockcon_recording_init(struct lockcon_recording *rec, const struct lockcon_c
 		if (!rec->user_stacks)
 			return -ENOMEM;
 	}
-	if (config->flags & LOCKCON_RECORD_HOLDERS) {
-		rec->journal = lockcon_journal_new(config->holder_keys, config->max_stack,
-						   config->flags & LOCKCON_RECORD_BRIEF);
-		if (!rec->journal)
-			return -ENOMEM;
-	}
-	if (config->flags & LOCKCON_RECORD_BRIEF) {
-		rec->histories = lockcon_histories_new();
-		if (!rec->histories)
-			return -ENOMEM;
-	}
-	if (config->flags & LOCKCON_RECORD_STALLS) {
-		rec->stalls = true;
+	if (config->flags & (LOCKCON_RECORD_STALLS | LOCKCON_RECORD_WATCH))
 		lockcon_filter_leave_out_current(&rec->filter);
-	}
 	if (config->flags & LOCKCON_RECORD_HOLDS) {
 		rec->holds = new_table(config);
 		if (!rec->holds || lockcon_hold_cache_init(&rec->cache, config->keys))
@@ -74,11 +64,8 @@ int lockcon_recording_init(struct lockcon_recording *rec, const struct lockcon_c
 /* Frees the filter too, and leaves @rec all zeroes. */
 void lockcon_recording_free(struct lockcon_recording *rec)
 {
-	lockcon_watch_free(rec->watch);
 	kvfree(rec->in_flight);
 	lockcon_user_stacks_free(rec->user_stacks);
-	lockcon_histories_free(rec->histories);
-	lockcon_journal_free(rec->journal);
 	free_percpu(rec->cache.known);
 	lockcon_table_free(rec->holds);
 	lockcon_table_free(rec->table);
@@ -95,12 +82,6 @@ void lockcon_recording_start(struct lockcon_recording *rec)
 	rec->start_ticks = lockcon_ticks();
 	rec->stop = U64_MAX;
 	lockcon_running_add(rec);
-	if (rec->journal)
-		lockcon_journal_start(rec->journal, rec->start);
-	if (rec->stalls)
-		lockcon_note_sleeping_waiters(rec);
-	if (rec->watch)
-		lockcon_watch_start(rec->watch);
 }
 
 /*
@@ -110,8 +91,6 @@ void lockcon_recording_start(struct lockcon_recording *rec)
  */
 int lockcon_recording_stop(struct lockcon_recording *rec)
 {
-	if (rec->watch)
-		lockcon_watch_stop(rec->watch);
 	/* Without this memory the recording still stops, and the error is returned. */
 	rec->in_flight = lockcon_in_flight_new();
 
@@ -127,7 +106,5 @@ int lockcon_recording_stop(struct lockcon_recording *rec)
 	synchronize_rcu();
 
 	lockcon_running_remove(rec);
-	if (rec->journal)
-		lockcon_journal_stop(rec->journal);
 	return lockcon_in_flight_close(rec->in_flight);
 }

@@ -4,6 +4,7 @@
 
 #include "sinks/recording/running.h"
 
+u32 lockcon_recording_rows(const struct lockcon_config *config);
 int lockcon_recording_init(struct lockcon_recording *rec, const struct lockcon_config *config);
 void lockcon_recording_free(struct lockcon_recording *rec);
 void lockcon_recording_start(struct lockcon_recording *rec);

@@ -4,19 +4,26 @@
 
 #include "sinks/recording/running.h"
 
-static DEFINE_MUTEX(running_mutex);	/* protects changes to the list and the count */
+static DEFINE_MUTEX(running_mutex);	/* protects changes to the list and the counts */
 LIST_HEAD(lockcon_running);
 unsigned int lockcon_nr_preparing __read_mostly;
+unsigned int lockcon_nr_charging __read_mostly;
+unsigned int lockcon_nr_streaming __read_mostly;
 
-static bool prepares(const struct lockcon_recording *rec)
+static void count(const struct lockcon_recording *rec, int step)
 {
-	return rec->journal || rec->keys & (LOCKCON_KEY_CALLER | LOCKCON_KEY_STACK);
+	if (rec->holders || rec->keys & (LOCKCON_KEY_CALLER | LOCKCON_KEY_STACK))
+		WRITE_ONCE(lockcon_nr_preparing, lockcon_nr_preparing + step);
+	if (rec->holders)
+		WRITE_ONCE(lockcon_nr_charging, lockcon_nr_charging + step);
+	if (rec->stream)
+		WRITE_ONCE(lockcon_nr_streaming, lockcon_nr_streaming + step);
 }
 
 void lockcon_running_add(struct lockcon_recording *rec)
 {
 	mutex_lock(&running_mutex);
-	WRITE_ONCE(lockcon_nr_preparing, lockcon_nr_preparing + prepares(rec));
+	count(rec, 1);
 	list_add_tail_rcu(&rec->node, &lockcon_running);
 	mutex_unlock(&running_mutex);
 }
@@ -26,7 +33,7 @@ void lockcon_running_remove(struct lockcon_recording *rec)
 {
 	mutex_lock(&running_mutex);
 	list_del_rcu(&rec->node);
-	WRITE_ONCE(lockcon_nr_preparing, lockcon_nr_preparing - prepares(rec));
+	count(rec, -1);
 	mutex_unlock(&running_mutex);
 	synchronize_rcu();
 }

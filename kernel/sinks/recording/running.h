@@ -10,18 +10,20 @@
 #include "sinks/recording/filter.h"
 #include "sinks/recording/hold_cache.h"
 
+#define LOCKCON_MAX_RECORDINGS	16	/* each one adds to the cost of every wait */
+
 /**
  * struct lockcon_recording - what the probes do for one reader
  * @table: where its waits go
  * @keys: the LOCKCON_KEY_* flags that say what its rows are about
- * @holder_keys: the same for the holders in its journal
+ * @holder_keys: the same for the holders of its waits
  * @pid_ns: its reader's, or NULL for the initial one
  * @types: the types of wait, a bit for each
  * @max_stack: how many frames of the waiter's stack, if any
- * @journal: if set, waits go there, and into the table only when it is full
- * @histories: if set, the journal is brief, and these keep the tasks' scheduler events
- * @stalls: LOCKCON_RECORD_STALLS was asked for
- * @watch: set if LOCKCON_RECORD_WATCH was asked for
+ * @holder_stack: the same for a holder's
+ * @index: tells it from the other recordings that exist; below LOCKCON_MAX_RECORDINGS
+ * @stream: set if it takes samples
+ * @holders: set if it charges waits to their holders; it then has a stream too
  * @objects: its session's, if either set of keys needs those
  * @user_stacks: set if either set of keys has LOCKCON_KEY_USER_STACK
  * @holds: if set, holds go there, under the same keys
@@ -42,10 +44,10 @@ struct lockcon_recording {
 	struct pid_namespace *pid_ns;
 	u32 types;
 	u32 max_stack;
-	struct lockcon_journal *journal;
-	struct lockcon_histories *histories;
-	bool stalls;
-	struct lockcon_watch *watch;
+	u32 holder_stack;
+	unsigned int index;
+	struct lockcon_stream *stream;
+	struct lockcon_holders *holders;
 	struct lockcon_objects *objects;
 	struct lockcon_user_stacks *user_stacks;
 	struct lockcon_table *holds;
@@ -60,8 +62,8 @@ struct lockcon_recording {
 
 /* An RCU list. The probes walk it with preemption off. */
 extern struct list_head lockcon_running;
-/* How many of those recordings have work to do as a wait begins. */
-extern unsigned int lockcon_nr_preparing;
+/* How many of those recordings have work to do as a wait begins, have holders, have streams. */
+extern unsigned int lockcon_nr_preparing, lockcon_nr_charging, lockcon_nr_streaming;
 
 void lockcon_running_add(struct lockcon_recording *rec);
 void lockcon_running_remove(struct lockcon_recording *rec);
@@ -70,7 +72,7 @@ void lockcon_running_remove(struct lockcon_recording *rec);
 #define lockcon_for_each_listed(rec) \
 	list_for_each_entry_rcu(rec, &lockcon_running, node, rcu_read_lock_sched_held())
 
-static __always_inline struct lockcon_recording *lockcon_running_after(struct list_head *node)
+static __always_inline struct lockcon_recording *lockcon_running_after(const struct list_head *node)
 {
 	while ((node = rcu_dereference_sched(list_next_rcu(node))) != &lockcon_running) {
 		struct lockcon_recording *rec = list_entry(node, struct lockcon_recording, node);

@@ -1,17 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Hands each wait to the recordings that want it, under the key that each has chosen. */
 #include "core/tracker.h"
-#include "lib/naming/place.h"
+#include "lib/describe/describe.h"
 #include "lib/store/depot.h"
 #include "lib/store/key.h"
 #include "lib/unwind/caller.h"
 #include "lib/unwind/stack_id.h"
+#include "lib/user/user_stacks.h"
 #include "sinks/recording/details.h"
 #include "sinks/recording/in_flight.h"
-#include "sinks/recording/journal.h"
 #include "sinks/recording/waits.h"
-#include "sinks/stalls/history.h"
-#include "sinks/watch/notices.h"
 
 /* A wait that began before @rec did counts only from then. */
 static __always_inline struct lockcon_counts counts_of(const struct lockcon_recording *rec,
@@ -43,48 +41,14 @@ static bool has_stack(const struct lockcon_wait *wait)
 	return lockcon_depot_fetch(LOCKCON_DEPOT_STACK, wait->stack, &nr);
 }
 
-/* A recording of stalls takes the stack of a waiter that sleeps, even if its keys have none. */
-static void add_sleepers_stack(const struct lockcon_recording *rec, struct lockcon_key2 *key,
-			       const struct lockcon_wait *wait)
-{
-	if (rec->stalls && has_stack(wait))
-		key->stack = wait->stack;
-}
-
-/* The id of the user stack that @task has left at a sleep in @wait, or 0. */
-static u32 sleepers_user_stack(const struct lockcon_recording *rec, const struct lockcon_wait *wait,
-			       const struct task_struct *task)
-{
-	const struct lockcon_history *history;
-
-	history = rec->stalls ? lockcon_history_of(rec->histories, task) : NULL;
-	/* Another task may end its wait meanwhile, so the caller checks that it has not. */
-	return history && data_race(history->user_stack.of) == wait->start ?
-	       data_race(history->user_stack.ticket.serial) : 0; /* as above */
-}
-
 /* For a wait of the current context's that has ended. */
 static noinline void add_details(const struct lockcon_recording *rec, struct lockcon_key2 *key,
 				 const struct lockcon_wait *wait, u64 now)
 {
-	lockcon_detail_wait(rec, key, wait, current, NULL);
+	lockcon_detail_wait(rec, key, wait);
 	if (rec->keys & LOCKCON_KEY_USER_STACK && wait->context == LOCKCON_CONTEXT_TASK)
-		key->user_stack = sleepers_user_stack(rec, wait, current) ?:
-				  lockcon_user_stack_take(rec->user_stacks, LOCKCON_WAITER,
+		key->user_stack = lockcon_user_stack_take(rec->user_stacks, LOCKCON_WAITER,
 							  wait->time, now);
-}
-
-static noinline void journal_begin(const struct lockcon_recording *rec, struct lockcon_wait *wait)
-{
-	bool wanted = lockcon_wants(rec, wait, current);
-
-	if (rec->histories && wait->context == LOCKCON_CONTEXT_TASK)
-		lockcon_history_hand_over(rec, wait->start);
-	if (rec->user_stacks)
-		lockcon_detail_first_waiter(rec, wait);
-	/* A chain may lead through any task's wait. */
-	lockcon_journal_begin(rec->journal, wait, wanted,
-			      wanted || (rec->stalls && lockcon_may_sleep(wait->type)));
 }
 
 /* Does the costly work at a wait's start, while the waiter does not yet hold the lock. */
@@ -95,8 +59,6 @@ void lockcon_recordings_prepare(struct lockcon_wait *wait, const struct lockcon_
 	bool caller = false;
 
 	lockcon_for_each_running(rec) {
-		if (rec->journal)
-			journal_begin(rec, wait);
 		if (rec->keys & (LOCKCON_KEY_CALLER | LOCKCON_KEY_STACK) &&
 		    lockcon_wants(rec, wait, current)) {
 			caller = true;
@@ -124,13 +86,11 @@ static noinline void add_wait(const struct lockcon_recording *rec, struct lockco
 		need_caller(wait, from);
 
 	lockcon_make_key(&key, rec->keys, rec->pid_ns, wait, current);
-	add_sleepers_stack(rec, &key, wait);
 	if (rec->keys & LOCKCON_DETAIL_KEYS)
 		add_details(rec, &key, wait, now);
 	if (rec->keys & LOCKCON_KEY_LENGTH)
 		key.length = lockcon_length_class(counts.wait_total);
-	if (!rec->journal || !lockcon_journal_end(rec->journal, wait, now, &key, &counts))
-		lockcon_counts_add(lockcon_table_get(rec->table, &key), &counts);
+	lockcon_counts_add(lockcon_table_get(rec->table, &key), &counts);
 }
 
 /* The same, if the key's cell is in its home position. The waiter holds its lock meanwhile. */
@@ -170,7 +130,11 @@ static noinline void keep_in_flight(const struct lockcon_recording *rec,
 				    const struct lockcon_wait *live, struct task_struct *task)
 {
 	struct lockcon_row2 row = { .flags = LOCKCON_ROW_WAITING };
+	const struct lockcon_view view = { rec->pid_ns, rec->objects, rec->keys };
 	struct lockcon_wait so_far = *wait;
+	union lockcon_slab_object slab = {};
+	struct lockcon_key2 whole;
+	struct lockcon_description found = { &whole, &slab };
 
 	if (wait->start > rec->stop || !lockcon_wants(rec, wait, task))
 		return;
@@ -182,17 +146,16 @@ static noinline void keep_in_flight(const struct lockcon_recording *rec,
 		so_far.stack = 0;
 	row.counts = counts_of(rec, &so_far, rec->stop);
 	lockcon_make_key(&row.key, rec->keys, rec->pid_ns, &so_far, task);
-	add_sleepers_stack(rec, &row.key, wait);
-	if (row.key.lock)
-		row.key.place = live ? lockcon_place_of_other(wait, live, task) :
-					lockcon_place_of(wait->lock, task);
-	lockcon_detail_wait(rec, &row.key, wait, task,
-			    live ? LOCKCON_WHILE_WAITING(wait, live) : NULL);
-	row.key.user_stack = sleepers_user_stack(rec, wait, task);
-	if (live && !lockcon_still_waiting(live, wait->start)) {
-		row.key.call = 0;
-		row.key.user_stack = 0;
+
+	/* If the wait has ended meanwhile, the task may be in another call. */
+	if (lockcon_describe_wait(&view, task, wait, live, &found))
+		row.key.call = whole.call;
+	if (rec->keys & LOCKCON_KEY_LOCK) {
+		lockcon_description_keep(&found);
+		row.key.place = whole.place;
 	}
+	row.key.object = whole.object;
+	row.key.process = whole.process;
 	lockcon_in_flight_add(rec->in_flight, wait, &row);
 }
 
@@ -205,13 +168,8 @@ void lockcon_recordings_add_wait(struct lockcon_wait *wait, u64 now,
 		/* Pairs with lockcon_recording_stop(). */
 		if (unlikely(now > smp_load_acquire(&rec->stop))) {
 			keep_in_flight(rec, wait, NULL, current);
-		} else if (!lockcon_wants(rec, wait, current)) {
-			if (rec->journal)
-				lockcon_journal_end(rec->journal, wait, now, NULL, NULL);
-			else if (rec->watch && now >= wait->start + rec->watch->over)
-				lockcon_notice_own_end(rec, wait, now, from);
-		} else if (rec->journal || wait->start < rec->start ||
-			   !add_quickly(rec, wait, now)) {
+		} else if (lockcon_wants(rec, wait, current) &&
+			   (wait->start < rec->start || !add_quickly(rec, wait, now))) {
 			add_wait(rec, wait, now, from);
 		}
 	}

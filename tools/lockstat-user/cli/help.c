@@ -140,6 +140,8 @@ static const struct option_help {
 	OPTION(OUTPUT, "FILE", "write to FILE"),
 
 	HEADING("Other"),
+	OPTION(OVERHEAD, "PERCENT",
+	       "of all CPUs' time that sampling may take\n(default: 2; for catch, 0.5)"),
 	OPTION(ROWS, "N", "rows that the kernel can hold between reads"),
 	OPTION(BPF, NULL, "ignored; for scripts written for perf lock"),
 	OPTION(STACK_SKIP, "N", "likewise"),

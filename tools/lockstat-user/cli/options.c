@@ -18,14 +18,6 @@
 
 static const struct option long_options[] = {
 	OPTIONS(LONG, LONG)
-	/* Release 1 took these abbreviations, which newer options would make ambiguous. */
-	LONG(NO_HOLDERS, "n", 0, no)
-	LONG(NO_HOLDERS, "no", 0, no)
-	LONG(NO_HOLDERS, "no-", 0, no)
-	LONG(OUTPUT, "o", 0, required)
-	LONG(BPF, "u", 0, no)
-	LONG(BPF, "us", 0, no)
-	LONG(BPF, "use", 0, no)
 	{}
 };
 
@@ -94,6 +86,8 @@ static int parse_value(struct options *options, enum option_id option, char *con
 		return parse_interval(&options->interval, optarg);
 	case OPTION_OVER:
 		return parse_threshold(&options->over, optarg);
+	case OPTION_OVERHEAD:
+		return parse_overhead(&options->overhead, optarg);
 	case OPTION_DIR_SIZE:
 		return parse_size(&options->folder_size, optarg);
 	case OPTION_DIR:

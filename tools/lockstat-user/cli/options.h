@@ -2,7 +2,7 @@
 #ifndef LOCKSTAT_OPTIONS_H
 #define LOCKSTAT_OPTIONS_H
 
-#include "live/target.h"
+#include "device/target.h"
 #include "print/print.h"
 
 enum verb {
@@ -31,6 +31,7 @@ enum verb {
  * @operands: the files on the command line
  * @interval: in nanoseconds, or 0
  * @over: the threshold of catch, in nanoseconds
+ * @overhead: the sampler's share of all CPUs' time, in millionths; 0 for the default
  * @folder: where catch saves captures, or NULL
  * @folder_size: their limit, in bytes
  * @rows: the size of the kernel's table, or 0 for its default
@@ -49,6 +50,7 @@ struct options {
 	const char *operands[2];
 	__u64 interval;
 	__u64 over;
+	__u32 overhead;
 	const char *folder;
 	__u64 folder_size;
 	__u32 rows;

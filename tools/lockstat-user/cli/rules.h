@@ -43,6 +43,7 @@
 	X(ENTRIES,	"entries",		'E',	required,	LISTS | EXPLAIN) \
 	X(QUIET,	"quiet",		'q',	no,		LISTS | RECORD | CATCH) \
 	X(OVER,		"over",			0,	required,	CATCH)		\
+	X(OVERHEAD,	"overhead",		0,	required,	LIVE)		\
 	X(DIR,		"dir",			0,	required,	CATCH)		\
 	X(DIR_SIZE,	"dir-size",		0,	required,	CATCH)		\
 	FORMATS(FORMAT)									\

@@ -83,6 +83,20 @@ int parse_threshold(__u64 *threshold, const char *text)
 	return -1;
 }
 
+/* Gives millionths. */
+int parse_overhead(__u32 *overhead, const char *text)
+{
+	static const struct suffix units[] = { { "%", 1e4 }, { "", 1e4 }, {} };
+	double millionths = parse_quantity(text, units);
+
+	if (millionths >= 100 && millionths <= LOCKCON_MAX_BUDGET) {
+		*overhead = millionths + 0.5;
+		return 0;
+	}
+	warnx("--overhead takes a percentage from 0.01 to 50, such as 2%%; not '%s'", text);
+	return -1;
+}
+
 int parse_size(__u64 *size, const char *text)
 {
 	static const struct suffix units[] = {

@@ -10,6 +10,7 @@ long parse_number(const char *option, const char *text, long min, long max);
 int parse_separator(const char **separator, const char *text);
 int parse_interval(__u64 *interval, const char *text);
 int parse_threshold(__u64 *threshold, const char *text);
+int parse_overhead(__u32 *overhead, const char *text);
 int parse_size(__u64 *size, const char *text);
 
 /* These parse the argument of the option that getopt has just returned. */

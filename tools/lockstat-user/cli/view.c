@@ -7,7 +7,6 @@
 
 #define DEFAULT_MAX_STACK	8
 #define DEFAULT_EXPLAINED	3
-#define MAX_WORST		1000
 
 /* A hold column in -F or -k implies --hold, so that perf's "-k acquired" works. */
 static bool wants_holds(const struct options *options)
@@ -138,9 +137,9 @@ static int choose_length(struct options *options)
 			   query->rows == ROW_WORST ? DEFAULT_WORST :
 			   options->verb == VERB_EXPLAIN ? DEFAULT_EXPLAINED :
 			   options->layout.format->default_lines ?: SIZE_MAX;
-	if (query->rows != ROW_WORST || query->max_lines <= MAX_WORST)
+	if (query->rows != ROW_WORST || query->max_lines <= LOCKCON_MAX_WORST)
 		return 0;
-	warnx("--worst keeps at most %d waits; give a smaller -E", MAX_WORST);
+	warnx("--worst keeps at most %d waits; give a smaller -E", LOCKCON_MAX_WORST);
 	return -1;
 }
 

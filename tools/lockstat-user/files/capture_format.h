@@ -10,7 +10,7 @@
 #include "model/profile.h"
 
 #define CAPTURE_MAGIC	"LOCKSTAT"
-#define CAPTURE_VERSION	3
+#define CAPTURE_VERSION	4
 #define MAX_RECORD	8192
 
 struct file_header {
@@ -36,6 +36,8 @@ enum record_tag {
 	RECORD_CALL,		/* struct named: the call, 0 and the name */
 	RECORD_USER_STACK,	/* struct named: the id, and the size and the text of the stack */
 	RECORD_OBJECT,		/* struct saved_object */
+	/* From format 4 on. */
+	RECORD_SAMPLE,		/* struct lockcon_sample */
 };
 
 /* Trailing zero bytes of a record are not written, and @size does not count them. */
@@ -64,5 +66,7 @@ static_assert(LINK_READERS == 18 && ROW_CHAIN == 6 && BLOCKED_UNTRACKED == 44 &&
 static_assert(offsetof(struct row, began) == 184 && offsetof(struct row, states) == 256 &&
 	      offsetof(struct link, device_name) == 120 && sizeof(struct object_facts) == 64,
 	      "format 3 is frozen");
+static_assert(offsetof(struct lockcon_sample, key) == 32 && LOCKCON_SAMPLE_LOST == 9 &&
+	      offsetof(struct about, lost_time) == 216, "format 4 is frozen");
 
 #endif /* LOCKSTAT_CAPTURE_FORMAT_H */

@@ -4,12 +4,13 @@
 
 #include "files/capture_format.h"
 
-#define GROWTH (sizeof(struct lockcon_key2) - sizeof(struct lockcon_key))
+#define OLD_KEY_SIZE	offsetof(struct lockcon_key2, object)
+#define GROWTH		(sizeof(struct lockcon_key2) - OLD_KEY_SIZE)
 
 /* Makes room for the new fields of the key at @offset, in a record of @size bytes. */
 static void widen_key(char *record, size_t size, size_t offset)
 {
-	char *end = record + offset + sizeof(struct lockcon_key);
+	char *end = record + offset + OLD_KEY_SIZE;
 
 	memmove(end + GROWTH, end, record + size - (end + GROWTH));
 	memset(end, 0, GROWTH);

@@ -20,6 +20,7 @@ union record {
 	struct lockcon_stack stack;
 	struct named named;
 	struct row row;
+	struct lockcon_sample sample;
 	struct link link;
 	struct budget budget;
 	struct saved_object object;
@@ -201,6 +202,13 @@ static bool add_record(struct profile *profile, enum record_tag tag, union recor
 		return add_object(&profile->catalog.objects, &record->object);
 	case RECORD_ROW:
 		return add_row(profile, &record->row);
+	case RECORD_SAMPLE:
+		if (record->sample.kind >= LOCKCON_SAMPLE_LIFETIMES ||
+		    record->sample.to < record->sample.from || record->sample.to >> 62 ||
+		    !profile->about.has_samples)
+			return false;
+		samples_add(&profile->samples, &record->sample);
+		return true;
 	case RECORD_LINK:
 		return links_load(&profile->catalog.links, &record->link);
 	case RECORD_BUDGET:

@@ -12,8 +12,8 @@
 #define ROW_RECORD_SIZE	 (sizeof(struct record_header) + sizeof(struct row))
 
 static_assert(MAX_ROWS_WRITTEN <= MAX_ROWS_READ, "the reader must take every row");
-static_assert((MAX_ROWS_WRITTEN * ROW_RECORD_SIZE) < MAX_CAPTURE * 3 / 4,
-	      "the rows must leave room for names");
+static_assert(MAX_ROWS_WRITTEN * ROW_RECORD_SIZE + MAX_SAMPLES * sizeof(struct lockcon_sample) <
+	      MAX_CAPTURE * 4 / 5, "the rows must leave room for names");
 
 /**
  * struct writer - a capture that is being written
@@ -134,14 +134,16 @@ static __u64 size_without_catalog(const struct profile *profile)
 
 	for (__u32 id = 1; id <= links_nr(&profile->catalog.links); id++)
 		size += record_size(links_at(&profile->catalog.links, id), sizeof(struct link));
+	for_each_sample(sample, &profile->samples)
+		size += record_size(sample, sizeof(*sample));
 	for_each_in_hash(entry, profile->entries)
 		size += record_size(&entry->row, sizeof(entry->row));
 	return size;
 }
 
 /*
- * Writes every row and link, and as many names and stacks as fit in @max_size bytes. Returns how
- * many of those it has left out. A failure shows in ferror().
+ * Writes every row, sample and link, and as many names as fit in @max_size bytes.
+ * Returns how many of those it has left out. A failure shows in ferror().
  */
 size_t capture_write(FILE *out, const struct profile *profile, __u64 max_size)
 {
@@ -161,6 +163,8 @@ size_t capture_write(FILE *out, const struct profile *profile, __u64 max_size)
 			   sizeof(struct link));
 	for_each_in_hash(entry, profile->entries)
 		put_record(&writer, RECORD_ROW, &entry->row, sizeof(entry->row));
+	for_each_sample(sample, &profile->samples)
+		put_record(&writer, RECORD_SAMPLE, sample, sizeof(*sample));
 
 	put(&writer, &(struct record_header){ RECORD_END, sizeof(crc) },
 	    sizeof(struct record_header));

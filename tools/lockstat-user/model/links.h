@@ -7,7 +7,7 @@
 #define LOCKSTAT_LINKS_H
 
 #include <stdbool.h>
-#include <linux/lockcon.h>
+#include <linux/lockcon_samples.h>
 
 #include "util/memory.h"
 
@@ -109,11 +109,11 @@ static inline __u32 prepend(struct links *links, struct link link, __u32 next)
 	return link.kind ? links_add(links, link) : next;
 }
 
-/* The LINK_* flag for the work on memory that an entry's @flags tell of, or 0. */
-static inline __u16 memory_work_of(__u16 flags)
+/* The LINK_* flag for the work on memory that a sample's @flags tell of, or 0. */
+static inline __u16 memory_work_of(__u32 flags)
 {
-	return flags & LOCKCON_ENTRY_RECLAIM ? LINK_RECLAIM :
-	       flags & LOCKCON_ENTRY_COMPACT ? LINK_COMPACT : 0;
+	return flags & LOCKCON_SAMPLE_RECLAIM ? LINK_RECLAIM :
+	       flags & LOCKCON_SAMPLE_COMPACT ? LINK_COMPACT : 0;
 }
 
 #endif /* LOCKSTAT_LINKS_H */

@@ -81,10 +81,10 @@ const char *missed_without(unsigned int source)
 		[LOCKCON_SOURCE_PCPU_SEM] = "a percpu-rwsem writer's wait for readers",
 		[LOCKCON_SOURCE_RCU] = "a wait for a grace period",
 		[LOCKCON_SOURCE_RELEASES] = "a lock's holder",
-		[LOCKCON_SOURCE_SCHED] = "a holder's time off its CPU",
+		[LOCKCON_SOURCE_SCHED] = "a chain, or a blocked wait",
 		[LOCKCON_SOURCE_THROTTLE] = "a holder's throttling",
 		[LOCKCON_SOURCE_HOLDS] = "a hold",
-		[LOCKCON_SOURCE_WAKERS] = "a blocked wait's waker",
+		[LOCKCON_SOURCE_WAKERS] = "the disk that a task has waited for",
 		[LOCKCON_SOURCE_RETRIES] = "a retry of rtnl_trylock()",
 		[LOCKCON_SOURCE_SLEEPS] = "a blocked wait",
 	};
@@ -115,24 +115,6 @@ bool is_spinning(unsigned int type)
 bool is_reader(unsigned int type)
 {
 	return is_one_of(type, LOCKCON_TYPES_WITH(LOCKCON_TRAIT_SHARED));
-}
-
-/*
- * Whether a release of @type can be what a lock's waiters need, if @nr_writers of them are writers.
- * A percpu-rwsem's readers wait only for a writer, so its other readers matter only to a writer.
- */
-bool release_matters(unsigned int type, unsigned int nr_writers)
-{
-	return type != LOCKCON_TYPE_PCPU_SEM_R || nr_writers;
-}
-
-/*
- * Whether the waker hands the lock to a waiter of @type. Other waiters take the lock once
- * they run.
- */
-bool is_granted_asleep(unsigned int type)
-{
-	return is_one_of(type, LOCKCON_TYPES_WITH(LOCKCON_TRAIT_GRANTED));
 }
 
 bool is_grace(unsigned int type)

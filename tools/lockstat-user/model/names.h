@@ -27,8 +27,6 @@ const char *missed_without(unsigned int source);
 unsigned int kind_of(unsigned int type);
 bool is_spinning(unsigned int type);
 bool is_reader(unsigned int type);
-bool release_matters(unsigned int type, unsigned int nr_writers);
-bool is_granted_asleep(unsigned int type);
 bool is_grace(unsigned int type);
 
 /* The time of one class is never added to that of another. */

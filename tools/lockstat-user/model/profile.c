@@ -44,8 +44,6 @@ void profile_add(struct profile *profile, const struct row *recorded)
 	unsigned int max_rows = profile->max_rows ?: MAX_ROWS;
 	struct row row = *recorded;
 
-	if (profile->intercept && profile->intercept(profile->interceptor, recorded))
-		return;
 	profile_settle_keys(profile, &row);
 	if (is_single(row.sort)) {
 		profile_add_as_is(profile, &row);
@@ -109,6 +107,9 @@ void profile_settle_user_stacks(struct profile *profile)
 {
 	if (profile->catalog.user_stacks.copies)
 		change_rows(profile, profile_settle_keys);
+	for_each_sample(sample, &profile->samples)
+		sample->key.user_stack = user_stacks_settled_id(&profile->catalog.user_stacks,
+								sample->key.user_stack);
 	profile->about.user_stacks_lost = profile->catalog.user_stacks.nr_unnamed;
 	profile->about.user_stacks_unanswered = profile->catalog.user_stacks.nr_unanswered;
 }
@@ -133,5 +134,6 @@ void profile_drop_rows(struct profile *profile)
 void profile_free(struct profile *profile)
 {
 	profile_drop_rows(profile);
+	samples_free(&profile->samples);
 	catalog_free(&profile->catalog);
 }

@@ -5,6 +5,7 @@
 #include "model/budget.h"
 #include "model/catalog.h"
 #include "model/row.h"
+#include "model/samples.h"
 
 /* Past this many, the figures of a new row go to an overflow row. */
 #define MAX_ROWS		2000000
@@ -33,11 +34,17 @@ struct profile_entry {
  * @worst_floor: to stay within MAX_WORST_ROWS, no worst wait shorter than this was kept
  * @links_lost: how often a chain was cut short because there were MAX_LINKS links
  * @user_stacks_lost: how many copies of user stacks were not made or unwound in time
- * @gap_time: for how long the journal was closed, because the reader had fallen behind
+ * @gap_time: in formats 2 and 3, for how long holders were not seen because the reader was behind
  * @holders_scaled: the wait time in those gaps whose holders have been estimated
  * @user_stacks_scaled: 1 if waits without a user stack have been divided among those with one
  * @user_stacks_unanswered: how many of @user_stacks_lost a helper gave no answer for
  * @watched_none: 1 if it is known that no task was in the target at any time
+ * @has_samples: 1 if chains, blocked waits and the budget are to be worked out from samples
+ * @origin: @began, on the module's clock
+ * @looked: the time of the latest look, likewise
+ * @coarse_time: for how long fewer instants were taken, because the reader was behind
+ * @lost_time: the sum of the watched waits whose samples found no room
+ * @nr_instants: how many the latest analysis had
  */
 struct about {
 	__u64 began;
@@ -58,33 +65,43 @@ struct about {
 	__u64 user_stacks_scaled;
 	__u64 user_stacks_unanswered;
 	__u64 watched_none;
+	__u64 has_samples;
+	__u64 origin;
+	__u64 looked;
+	__u64 coarse_time;
+	__u64 lost_time;
+	__u64 nr_instants;
 };
 
 /**
  * struct profile - all that is known of a recording; needs no kernel to read
  * @entries: one for each distinct row, in no order
+ * @samples: from which an analysis makes more rows
  * @catalog: what their keys refer to
  * @about: the recording
  * @status: its duration, sources and losses
  * @budget: of its tasks
  * @stamp: the start of the interval that new rows belong to, or 0
  * @max_rows: if it is not 0, it takes the place of MAX_ROWS and of MAX_OVERFLOW_ROWS
- * @intercept: if set, sees each row that profile_add() is given, and returns true to keep it back
- * @interceptor: for @intercept
  *
  * An empty profile is all zeroes.
  */
 struct profile {
 	struct profile_entry *entries;
+	struct samples samples;
 	struct catalog catalog;
 	struct about about;
 	struct lockcon_status status;
 	struct budget budget;
 	__u64 stamp;
 	unsigned int max_rows;
-	bool (*intercept)(void *interceptor, const struct row *row);
-	void *interceptor;
 };
+
+/* Whether a recording with the LOCKCON_RECORD_* @flags does. */
+static inline bool takes_samples(__u32 flags)
+{
+	return flags & (LOCKCON_RECORD_HOLDERS | LOCKCON_RECORD_STALLS | LOCKCON_RECORD_WATCH);
+}
 
 void profile_add(struct profile *profile, const struct row *row);
 void profile_add_as_is(struct profile *profile, const struct row *row);

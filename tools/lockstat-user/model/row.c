@@ -5,20 +5,25 @@
 
 #include "model/row.h"
 
-void key_forget_task(struct lockcon_key2 *key)
+/* @key with only the fields that the LOCKCON_KEY_* flags in @keys stand for. */
+struct lockcon_key2 key_with(struct lockcon_key2 key, __u32 keys)
 {
-	key->pid = 0;
-	key->task_start = 0;
-	key->process = 0;
-	memset(key->comm, 0, sizeof(key->comm));
-}
-
-/* Makes @key stand for any number of tasks. No task has this name together with the pid 0. */
-void key_set_many_tasks(struct lockcon_key2 *key)
-{
-	key_forget_task(key);
-	key->user_stack = 0;
-	memcpy(key->comm, "[many]", sizeof("[many]"));
+	if (!(keys & LOCKCON_KEY_TASK)) {
+		key.pid = 0;
+		key.task_start = 0;
+		memset(key.comm, 0, sizeof(key.comm));
+	}
+	key.lock = keys & LOCKCON_KEY_LOCK ? key.lock : 0;
+	key.place = keys & LOCKCON_KEY_LOCK ? key.place : 0;
+	key.caller = keys & LOCKCON_KEY_CALLER ? key.caller : 0;
+	key.stack = keys & LOCKCON_KEY_STACK ? key.stack : 0;
+	key.cgroup = keys & LOCKCON_KEY_CGROUP ? key.cgroup : 0;
+	key.length = keys & LOCKCON_KEY_LENGTH ? key.length : 0;
+	key.object = keys & LOCKCON_KEY_OBJECT ? key.object : 0;
+	key.process = keys & LOCKCON_KEY_PROCESS ? key.process : 0;
+	key.call = keys & LOCKCON_KEY_CALL ? key.call : 0;
+	key.user_stack = keys & LOCKCON_KEY_USER_STACK ? key.user_stack : 0;
+	return key;
 }
 
 /* What a ROW_CHAIN keeps of its wait's @key. */

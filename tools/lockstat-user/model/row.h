@@ -20,7 +20,7 @@
 /* Why the holder is not known. */
 #define UNKNOWN_STATES(X)						\
 	X(GAVE_UP,	"gave_up",	"the waiter gave up")		\
-	X(UNSEEN,	"unseen",	"no release was seen")		\
+	X(UNSEEN,	"unseen",	"no holder was seen")		\
 	X(LOST,		"lost",		"events were lost")
 
 /* The task released the lock in the end, but is not known to have held it at that time. */
@@ -96,8 +96,7 @@ static inline bool is_single(enum row_sort sort)
 	return sort == ROW_WORST || sort == ROW_NOW;
 }
 
-void key_forget_task(struct lockcon_key2 *key);
-void key_set_many_tasks(struct lockcon_key2 *key);
+struct lockcon_key2 key_with(struct lockcon_key2 key, __u32 keys);
 struct lockcon_key2 key_of_chain(struct lockcon_key2 key);
 void counts_add(struct lockcon_counts *sum, const struct lockcon_counts *counts);
 struct lockcon_counts counts_of_one(__u64 length, __u64 end);

@@ -52,7 +52,7 @@ static bool is_routine(enum lockcon_loss reason, const struct report *report)
 	case LOCKCON_LOSS_HOLD:
 		return report->query->rows != ROW_HOLDS;
 	case LOCKCON_LOSS_JOURNAL:
-		return !(report->about.flags & LOCKCON_RECORD_HOLDERS);
+		return !takes_samples(report->about.flags);
 	default:
 		return false;
 	}
@@ -148,6 +148,28 @@ static void print_gaps(FILE *out, const struct report *report)
 			       " of waits are estimates, scaled up from that sample\n");
 }
 
+static void print_sampling(FILE *out, const struct report *report, bool quiet)
+{
+	const struct about *about = &report->about;
+	bool exact = about->flags & LOCKCON_RECORD_HOLDERS;
+
+	if (!uses_samples(report))
+		return;
+	if (!quiet && !report->query->until)
+		fprintf(out, "estimates from %llu sampled instants: %s\n", about->nr_instants,
+			!wants_blocked(&report->query->filter) ?
+				(exact ? "what the holders were doing" :
+					 "the holders, and what they were doing") :
+			exact ? "shares, the tasks' time and short blocked waits" :
+				"holders, shares, the tasks' time and short blocked waits");
+	if (about->coarse_time)
+		print_duration(out, "lockstat fell behind, so the samples of ", about->coarse_time,
+			       " of the run are coarser\n");
+	if (about->lost_time)
+		print_duration(out, "waits of ", about->lost_time,
+			       " in all found no room for their samples, and have no chains\n");
+}
+
 /* If @quiet, leaves out the notes that a run without any trouble may have. */
 void print_footer(FILE *out, const struct report *report, bool quiet)
 {
@@ -158,8 +180,8 @@ void print_footer(FILE *out, const struct report *report, bool quiet)
 			print_waiting(out, line, report->waiting.dimensions);
 	}
 	if (report->about.flags & LOCKCON_RECORD_WATCH && !quiet)
-		fputs("from catch: only the long waits of one stall, with chains of one moment\n",
-		      out);
+		fprintf(out, "from catch: only the long waits of one stall%s\n",
+			report->about.has_samples ? "" : ", with chains of one moment");
 	/* explain has this in place of its verdict. */
 	if (report->about.watched_none && !report->query->in_flight)
 		fputs(WATCHED_NONE "\n", out);
@@ -185,6 +207,7 @@ void print_footer(FILE *out, const struct report *report, bool quiet)
 			report->nr_untimed_left_out);
 	print_missing_user_stacks(out, report, quiet);
 	print_gaps(out, report);
+	print_sampling(out, report, quiet);
 	print_slotless(out, &report->status, report->nr_in_flight);
 	print_losses(out, report, quiet);
 	for_each_source(source, quiet ? 0 : report->status.unavailable)

@@ -185,11 +185,22 @@ static json_object *long_waits_of(const struct long_waits *waits)
 
 static json_object *sampling_of(const struct about *about)
 {
-	json_object *sampling = new_object();
+	json_object *sampling = new_object(), *estimates;
 
 	set_number(sampling, "gaps", about->gap_time);
 	set_number(sampling, "holders_scaled", about->holders_scaled);
 	set(sampling, "user_stacks_scaled", json_object_new_boolean(about->user_stacks_scaled));
+	if (!about->has_samples)
+		return sampling;
+	set_number(sampling, "instants", about->nr_instants);
+	set_number(sampling, "coarse", about->coarse_time);
+	set_number(sampling, "lost", about->lost_time);
+	estimates = set(sampling, "estimates", new_array());
+	for (const char *const *name = NAMES("states", "chains", "budget", "blocked"); *name;
+	     name++)
+		append(estimates, text_of(*name));
+	if (!(about->flags & LOCKCON_RECORD_HOLDERS))
+		append(estimates, text_of("holders"));
 	return sampling;
 }
 
@@ -211,7 +222,7 @@ static json_object *run_of(const struct report *report)
 			json_object_object_add(losses, loss_name(i).text,
 					       json_object_new_uint64(report->status.losses[i]));
 	}
-	if (report->about.gap_time || report->about.user_stacks_scaled)
+	if (report->about.gap_time || report->about.user_stacks_scaled || report->about.has_samples)
 		set(run, "sampling", sampling_of(&report->about));
 	set_number(run, "overflowed", report->nr_overflowed);
 	set(run, "locks", measured_sums_of(report, CLASS_LOCK));

@@ -8,7 +8,7 @@ struct lockcon_config explain_config(const struct query *by_lock)
 {
 	struct lockcon_config config = query_config(by_lock);
 
-	config.flags |= RECORD_OF_STALLS;
+	config.flags |= LOCKCON_RECORD_STALLS;
 	config.holder_keys |= LOCKCON_KEY_CALLER | LOCKCON_KEY_TASK | LOCKCON_KEY_CGROUP |
 			      LOCKCON_KEY_CALL | (by_lock->by_process ? LOCKCON_KEY_PROCESS : 0);
 	config.keys |= config.holder_keys;

@@ -288,8 +288,18 @@ void pivot(const struct profile *profile, const struct query *query, struct repo
 		report->status.duration = query->until - query->from;
 		report->about.gap_time = 0;
 		report->about.holders_scaled = 0;
+		report->about.coarse_time = 0;
 		memset(report->status.losses, 0, sizeof(report->status.losses));
 	}
+}
+
+/* Whether some of @report's figures come from samples. */
+bool uses_samples(const struct report *report)
+{
+	const struct query *query = report->query;
+
+	return report->about.has_samples && (query->rows == ROW_BLAME || query->rows == ROW_WORST ||
+					     wants_blocked(&query->filter));
 }
 
 /* False if the figure was not measured, and would read as a false 0. */

@@ -103,6 +103,7 @@ struct report {
 
 bool row_passes(const struct row *row, const struct query *query, const struct catalog *catalog);
 void pivot(const struct profile *profile, const struct query *query, struct report *report);
+bool uses_samples(const struct report *report);
 bool line_has_figure(const struct line *line, const struct column *column);
 double share_of(const struct report *report, const struct line *line);
 double average_waiting(const struct report *report, const struct line *line);

@@ -16,6 +16,15 @@ static __u32 keys_of(const struct query *query, enum party party)
 	       (query->max_stack[party] ? LOCKCON_KEY_STACK | LOCKCON_KEY_CALLER : 0);
 }
 
+/* Whether @query asks anything about the waiters. The exact rows of holders do not name those. */
+bool query_needs_waiters(const struct query *query)
+{
+	const struct filter *filter = &query->filter;
+
+	return (query->rows == ROW_BLAME && keys_of(query, WAITER)) || filter->functions ||
+	       filter->pids || filter->cgroups;
+}
+
 /* Returns the minimal recording that answers @query. The caller sets the target. */
 struct lockcon_config query_config(const struct query *query)
 {
@@ -40,10 +49,10 @@ struct lockcon_config query_config(const struct query *query)
 	if (query->rows == ROW_HOLDS)
 		config.flags = LOCKCON_RECORD_HOLDS;
 	else if (query->rows != ROW_WAITS)
-		config.flags = LOCKCON_RECORD_HOLDERS | LOCKCON_RECORD_BRIEF;
+		config.flags = LOCKCON_RECORD_HOLDERS;
 	if (query->by_user_stack[WAITER] || query->by_user_stack[HOLDER])
 		config.flags |= LOCKCON_RECORD_EVERY_USER_STACK;
 	if (wants_blocked(&query->filter))
-		config.flags |= RECORD_OF_STALLS;
+		config.flags |= LOCKCON_RECORD_STALLS;
 	return config;
 }

@@ -92,7 +92,7 @@ static inline bool has_calls(const struct query *query, enum party party)
 	return query->by_user_stack[party] || (query->calls && dimensions_of(query, party));
 }
 
-#define RECORD_OF_STALLS (LOCKCON_RECORD_HOLDERS | LOCKCON_RECORD_BRIEF | LOCKCON_RECORD_STALLS)
+bool query_needs_waiters(const struct query *query);
 
 struct lockcon_config query_config(const struct query *query);
 

@@ -3,7 +3,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "blame/worst.h"
+#include "analysis/worst.h"
 #include "files/capture.h"
 #include "files/output.h"
 #include "printed.h"
@@ -153,8 +153,8 @@ TEST(no_part_of_a_capture_passes_for_the_whole)
 		refused(whole, size, "copy or record it again");
 		whole[i] ^= 0x10;
 	}
-	whole[8] = 4;
-	refused(whole, size, "newer format, 4; upgrade");
+	whole[8] = 5;
+	refused(whole, size, "newer format, 5; upgrade");
 	free(whole);
 }
 

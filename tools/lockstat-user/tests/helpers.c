@@ -8,7 +8,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "helpers/mounts.h"
+#include "workers/mounts.h"
 #include "printed.h"
 #include "test.h"
 #include "util/clock.h"

@@ -5,7 +5,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "live/lock_names.h"
+#include "symbols/lock_names.h"
 #include "module.h"
 #include "printed.h"
 #include "test.h"

@@ -45,16 +45,6 @@ TEST(defaults_are_those_of_perf)
 	CHECK_TEXT(fields(), "contended wait_total wait_max avg_wait");
 }
 
-/* Options that came after release 1 begin with the same letters. */
-TEST(the_abbreviations_of_release_1_keep_their_meaning)
-{
-	PARSE("-a", "--u", "--us", "--use", "--o", "file");
-	CHECK(options.given == (GIVEN(ALL) | GIVEN(BPF) | GIVEN(OUTPUT)));
-	CHECK_TEXT(options.output, "file");
-	PARSE("record", "-a", "--n", "--no", "--no-");
-	CHECK(options.given == (GIVEN(ALL) | GIVEN(NO_HOLDERS)));
-}
-
 TEST(a_command_keeps_its_own_options)
 {
 	PARSE("-t", "ls", "-l");
@@ -179,7 +169,7 @@ TEST(holders_are_recorded_only_when_asked_for)
 
 	PARSE("-a", "-t", "-o");
 	config = query_config(&options.query);
-	CHECK(config.flags == (LOCKCON_RECORD_HOLDERS | LOCKCON_RECORD_BRIEF) && !config.max_stack);
+	CHECK(config.flags == LOCKCON_RECORD_HOLDERS && !config.max_stack);
 	CHECK(!config.keys && config.holder_keys == LOCKCON_KEY_TASK);
 }
 

@@ -7,7 +7,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "live/recorder.h"
+#include "device/look.h"
+#include "run/recorder.h"
 #include "module.h"
 #include "printed.h"
 #include "test.h"
@@ -190,8 +191,7 @@ static void start(struct recorder *recorder, struct session *session)
 
 	details.session = session;
 	CHECK(!session_open(session, load_module()));
-	CHECK(!recorder_start(recorder, &details, &profile, &(struct lockcon_config){},
-			      (struct worst){}));
+	CHECK(!recorder_start(recorder, &details, &profile, &(struct lockcon_config){}));
 }
 
 TEST(a_row_of_a_newer_sort_is_counted_and_left_out)
@@ -292,7 +292,7 @@ TEST(a_filter_says_how_many_waiters_it_could_not_judge)
 
 	module.nr_waiters = 300;
 	CHECK(!session_open(&session, load_module()) &&
-	      !list_waiters(&(struct details){ &session }, &profile));
+	      !take_look(&session, &profile, true));
 	CHECK_TEXT(printed("-qx, -Y mutex"),
 		   "waiters left out, since -L and -Y need to know their lock: 300\n");
 	CHECK_TEXT(printed("-qx, -Y mutex -S elsewhere"),

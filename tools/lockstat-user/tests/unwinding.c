@@ -13,8 +13,8 @@
 #include <ucontext.h>
 #include <unistd.h>
 
-#include "helpers/mapper.h"
-#include "helpers/sandbox.h"
+#include "workers/mapper.h"
+#include "workers/sandbox.h"
 #include "printed.h"
 #include "test.h"
 #include "util/clock.h"

@@ -5,125 +5,116 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "helpers/keeper.h"
+#include "workers/keeper.h"
+#include "scene.h"
 #include "test.h"
-#include "watch/describe.h"
-#include "watch/limiter.h"
+#include "catch/describe.h"
+#include "catch/limiter.h"
 
-#define MS	NS_PER_MS
 #define MUTEX	LOCKCON_TYPE_MUTEX
+#define ONGOING	(SAMPLE_LOOKED | LOCKCON_SAMPLE_ONGOING)
 
-static struct catalog catalog;
-static struct incidents incidents = { &catalog };
+static struct incidents incidents = { &profile, .filter.blocked = true, .over = 100 * MS };
 
-static struct lockcon_key2 waiter(__u32 pid, __u64 lock)
+static struct incident *incident_of(char task)
 {
-	return (struct lockcon_key2){ .lock = lock, .pid = pid, .type = MUTEX, .comm = "waiter" };
-}
-
-static struct incident *notice(enum lockcon_notice_type what, __u32 pid, __u64 lock, __u64 time)
-{
-	return incidents_take(&incidents, &(struct lockcon_notice){
-		.start = 1000 * MS, .pid = pid, .what = what, .time = time,
-		.key = waiter(pid, lock),
-	});
-}
-
-/* Task 1 waits for lock 0x10, and task 2 for 0x20. Task 9 has both. Task 8 keeps task 3 out. */
-static bool look(size_t nr, __u64 time)
-{
-	struct lockcon_waiter2 *waiters = zalloc(3 * sizeof(*waiters));
-	struct snapshot snapshot;
-
-	for (size_t i = 0; i < nr; i++) {
-		waiters[i].flags = LOCKCON_WAITER_HOLDER | LOCKCON_WAITER_RUNNING;
-		waiters[i].key = waiter(i + 1, 0x10 * (i + 1));
-		waiters[i].holder = (struct lockcon_key2){ .pid = i < 2 ? 9 : 8, .comm = "holder" };
+	for_each_in_hash(victim, incidents.victims) {
+		if (victim->wait.key.pid == (__u32)task)
+			return victim->incident;
 	}
-	snapshot_init(&snapshot, &catalog, waiters, nr);
-	return incidents_take_look(&incidents, &snapshot, time);
+	return NULL;
+}
+
+static __u64 update(__u64 looked)
+{
+	profile.about.looked = looked * MS;
+	return incidents_update(&incidents) / MS;
+}
+
+static const char *chain_in_entry(char task)
+{
+	return chain_text(incident_of(task)->victims->chain);
 }
 
 TEST(waits_with_one_root_are_one_stall)
 {
-	struct incident *first;
-	struct entry entry;
-
-	look(3, 1050 * MS);
-	first = notice(LOCKCON_NOTICE_PASSED, 1, 0x10, 100 * MS);
-	CHECK(notice(LOCKCON_NOTICE_PASSED, 2, 0x20, 100 * MS) == first);
-	CHECK(notice(LOCKCON_NOTICE_PASSED, 3, 0x30, 100 * MS) != first);
-	CHECK(notice(LOCKCON_NOTICE_ENDED, 4, 0x10, 120 * MS) == first);
-	CHECK(notice(LOCKCON_NOTICE_ENDED, 2, 0x20, 130 * MS) == first);
-	/* This one has been overtaken by the notice of its end. */
-	CHECK(notice(LOCKCON_NOTICE_PASSED, 4, 0x10, 100 * MS) == first);
-
-	incident_describe(first, &catalog, 0, 1200 * MS, &entry);
-	CHECK(entry.event == ENTRY_ONGOING && entry.waits.contended == 3 && entry.nr_waiting == 1);
-	CHECK(entry.waits.wait_total == 450 * MS && entry.length == 200 * MS);
-	CHECK(entry.nr_steps == 3 && entry.chain[1].pid == 9 && entry.seen_after == 50 * MS);
-	entry_free(&entry);
+	instants(1000, 1200);
+	for (char task = 'A'; task <= 'C'; task++) {
+		waits(task, MUTEX, task, 1000, 1150);
+		owns(task == 'C' ? 'Y' : 'X', MUTEX, task, 0, 1000, 1150);
+	}
+	waits('D', MUTEX, 'A', 1100, 1150);
+	update(1200);
+	CHECK(incident_of('A') == incident_of('B') && incident_of('A') != incident_of('C'));
+	CHECK(!incident_of('D') && incident_nr_waits(incident_of('A')) == 2);
+	update(1300);
+	CHECK(incident_nr_waits(incident_of('A')) == 2);
 }
 
-static void look_at_holder(__u32 pid, __u64 time)
+TEST(one_slow_disk_is_one_stall_and_a_hang_on_another_hides_nothing)
 {
-	struct lockcon_waiter2 *wait = zalloc(sizeof(*wait));
-	struct snapshot snapshot;
+	instants(1000, 1400);
+	blocks('H', "io_schedule read", 1000, 1400)->flags |= ONGOING | LOCKCON_SAMPLE_IO;
+	wakes(0, blocks('A', "io_schedule read", 1100, 1300), "end_io")->value = 8;
+	wakes(0, blocks('B', "folio_wait_writeback sync", 1100, 1300), "end_io")->value = 8;
+	wakes(0, blocks('C', "io_schedule read", 1100, 1300), "end_io")->value = 9;
+	update(1400);
+	CHECK(incident_of('A') == incident_of('B') && incident_of('A') != incident_of('C'));
+	CHECK(incident_of('H') != incident_of('A') && incident_of('H') != incident_of('C'));
+}
 
-	wait->flags = pid ? LOCKCON_WAITER_HOLDER | LOCKCON_WAITER_RUNNING : 0;
-	wait->key = waiter(1, 0x10);
-	wait->holder.pid = pid;
-	snapshot_init(&snapshot, &catalog, wait, 1);
-	incidents_take_look(&incidents, &snapshot, time);
+TEST(a_wait_that_ends_leaves_a_hang_that_it_had_looked_like)
+{
+	instants(1000, 1600);
+	blocks('H', "io_schedule read", 1000, 1400)->flags |= ONGOING | LOCKCON_SAMPLE_IO;
+	blocks('A', "io_schedule read", 1200, 1400)->flags |= ONGOING | LOCKCON_SAMPLE_IO;
+	update(1400);
+	CHECK(incident_of('A') == incident_of('H'));
+	blocks('H', "io_schedule read", 1000, 1600)->flags |= ONGOING | LOCKCON_SAMPLE_IO;
+	wakes(0, blocks('A', "io_schedule read", 1200, 1500), "end_io")->value = 8;
+	update(1600);
+	CHECK(incident_of('A') != incident_of('H') && incident_nr_waits(incident_of('H')) == 1);
 }
 
 TEST(an_ended_wait_has_the_chain_that_lasted_longest)
 {
-	struct incident *incident = notice(LOCKCON_NOTICE_PASSED, 1, 0x10, 100 * MS);
-	struct entry entry;
-
-	look_at_holder(7, 1100 * MS);
-	look_at_holder(8, 1300 * MS);
-	look_at_holder(8, 1400 * MS);
-	look_at_holder(9, 1980 * MS);
-	incident_describe(incident, &catalog, 0, 1985 * MS, &entry);
-	CHECK(entry.event == ENTRY_ONGOING && entry.chain[1].pid == 9);
-	entry_free(&entry);
-
-	/* The lock has been released, and the waiter has yet to run. */
-	look_at_holder(0, 1990 * MS);
-	notice(LOCKCON_NOTICE_ENDED, 1, 0x10, 1000 * MS);
-	incident_describe(incident, &catalog, 0, 2100 * MS, &entry);
-	CHECK(entry.nr_steps == 3 && entry.chain[1].pid == 8 && entry.seen_after == 400 * MS);
-	entry_free(&entry);
+	instants(1000, 1500);
+	waits('A', MUTEX, 1, 1000, 1500);
+	owns('X', MUTEX, 1, 0, 1000, 1100);
+	owns('Y', MUTEX, 1, 0, 1100, 1400);
+	owns('Z', MUTEX, 1, 0, 1400, 1500);
+	update(1500);
+	CHECK_TEXT(chain_in_entry('A'), "holder:Y asleep");
 }
 
 TEST(a_wait_whose_end_was_missed_does_not_go_on_for_ever)
 {
-	struct incident *incident = notice(LOCKCON_NOTICE_PASSED, 1, 0x10, 100 * MS);
-
-	CHECK(look(0, 1200 * MS) && !look(1, 2300 * MS) && look(0, 2400 * MS));
-	CHECK(incident->nr_waiting == 1);
-	CHECK(!look(0, 3400 * MS));
-	CHECK(!incident->nr_waiting && incident->end_missed);
-	CHECK(incident->ended.wait_max == 1400 * MS);
+	waits('A', MUTEX, 1, 1000, 1200)->flags |= ONGOING;
+	CHECK(!update(1200) && incident_of('A')->nr_waiting);
+	CHECK(update(1300) == 2300 && incident_of('A')->nr_waiting);
+	CHECK(!update(2300) && !incident_of('A')->nr_waiting && incident_of('A')->end_missed);
 }
 
 TEST(a_stall_outlives_its_names_and_keeps_few_of_its_waits)
 {
-	struct incident *incident = notice(LOCKCON_NOTICE_PASSED, 1, 0x10, 100 * MS);
+	struct incident *incident;
 	struct entry entry;
 
-	for (__u32 pid = 2; pid < 5000; pid++)
-		notice(LOCKCON_NOTICE_ENDED, pid, 0x10, 100 * MS);
+	waits('A', MUTEX, 1, 1000, 1100)->flags |= ONGOING;
+	for (int i = 1; i < 5000; i++)
+		waits('B', MUTEX, 1, 1000, 1100)->key.task_start = 1000 + i;
+	update(1100);
+	incident = incident_of('A');
 	CHECK(HASH_COUNT(incidents.victims) == MAX_ENDED_VICTIMS + 1);
-	CHECK(!notice(LOCKCON_NOTICE_PASSED, 4999, 0x10, 100 * MS));
 
 	incidents_forget_names(&incidents);
-	CHECK(notice(LOCKCON_NOTICE_PASSED, 5000, 0x10, 100 * MS) != incident);
-	CHECK(notice(LOCKCON_NOTICE_ENDED, 1, 0x10, 900 * MS) == incident);
-	incident_describe(incident, &catalog, 0, 2000 * MS, &entry);
-	CHECK(entry.event == ENTRY_ENDED && entry.waits.contended == 4999 && !entry.nr_steps);
+	samples_free(&profile.samples);
+	waits('C', MUTEX, 1, 1000, 1200);
+	waits('A', MUTEX, 1, 1000, 1900);
+	update(1900);
+	CHECK(incident_of('C') != incident);
+	incident_describe(incident, &profile.catalog, 0, 2000 * MS, &entry);
+	CHECK(entry.event == ENTRY_ENDED && entry.waits.contended == 5000 && !entry.nr_steps);
 	CHECK(entry.waits.wait_max == 900 * MS);
 }
 

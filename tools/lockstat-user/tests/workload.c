@@ -3,7 +3,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "live/workload.h"
+#include "workers/workload.h"
 #include "test.h"
 
 static const UT_array *list_of(__u64 pid)

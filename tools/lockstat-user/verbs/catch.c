@@ -7,15 +7,15 @@
 #include <sys/param.h>
 #include <utlist.h>
 
+#include "catch/describe.h"
+#include "catch/limiter.h"
+#include "catch/watcher.h"
 #include "files/capture.h"
-#include "helpers/keeper.h"
 #include "print/duration.h"
 #include "verbs/live.h"
 #include "verbs/show.h"
 #include "verbs/verbs.h"
-#include "watch/describe.h"
-#include "watch/limiter.h"
-#include "watch/watcher.h"
+#include "workers/keeper.h"
 
 #define NAMES_MS	1000	/* how long an entry waits for paths and user stacks */
 #define LAST_SAVE_MS	3000
@@ -30,6 +30,7 @@
  * @limiter: decides which of them get entries
  * @keeper: saves their captures
  * @nr_slotless: the module's count of waits that it could not time, when that was last told
+ * @lost_time: the same for the length of the waits whose samples found no room
  * @nr_unwritten: the entries that could not be written, since the last one that could
  * @nr_failures: of the helpers for names, when those were last told of
  */
@@ -41,6 +42,7 @@ struct trap {
 	struct limiter limiter;
 	struct keeper keeper;
 	__u64 nr_slotless;
+	__u64 lost_time;
 	__u64 nr_unwritten;
 	__u64 nr_failures;
 };
@@ -88,15 +90,14 @@ static void print_warning(struct trap *trap, char *text)
 /* Returns what is wrong with the capture, or NULL. */
 static char *save(struct trap *trap, const struct incident *incident, const char *path, __u64 now)
 {
-	struct profile *profile = trap->live.profile;
+	struct profile profile = incident_profile(&trap->watcher.incidents, incident, now);
 	size_t size;
 	char *data;
 	FILE *file = must(open_memstream(&data, &size));
 	int error;
 
-	incident_add_rows(incident, profile, now);
-	capture_write(file, profile, MAX_CAPTURE);
-	profile_drop_rows(profile);
+	capture_write(file, &profile, MAX_CAPTURE);
+	samples_free(&profile.samples);
 	fclose(file);
 	error = keeper_save(&trap->keeper, path, data, size);
 	free(data);
@@ -115,10 +116,6 @@ static void tell(struct trap *trap, struct incident *incident)
 	__u64 now;
 
 	if (!incident->nameless)
-		details_await(&trap->live.details, NAMES_MS);
-	/* Waits may have ended meanwhile. */
-	watcher_read(&trap->watcher, false);
-	if (!incident->nr_waiting && !incident->nameless)
 		details_await(&trap->live.details, NAMES_MS);
 
 	now = module_time();
@@ -159,7 +156,7 @@ static void attend_to(struct trap *trap, struct incident *incident, bool at_once
 	incident->number = incident->number ?:
 			   limiter_admit(&trap->limiter, incident->likeness, waits.wait_max, now);
 	if (incident->number && incident->nr_waiting)
-		watcher_look(&trap->watcher);
+		watcher_read(&trap->watcher);
 	if (incident->number)
 		tell(trap, incident);
 	else if (!incident->nr_waiting)
@@ -192,16 +189,17 @@ static __u64 nr_newly_slotless(struct trap *trap)
 
 static void tell_of_losses(struct trap *trap)
 {
+	__u64 lost_time = trap->live.profile->about.lost_time - trap->lost_time;
 	__u64 nr_slotless = nr_newly_slotless(trap);
+	struct duration lost = duration_of(lost_time);
 	struct entry entry;
 
 	while (limiter_next_count(&trap->limiter, &entry))
 		print_entry(trap, &entry);
-	if (trap->watcher.nr_missed)
-		print_warning(trap, formatted("%llu notices of long waits came too fast to be read",
-					      trap->watcher.nr_missed));
-	trap->watcher.nr_missed = 0;
-
+	if (lost_time)
+		print_warning(trap, formatted("waits of %s %s in all came too fast to be read",
+					      lost.number, lost.unit));
+	trap->lost_time += lost_time;
 	if (nr_slotless)
 		print_warning(trap, formatted("%llu waits were not timed: too many waited at once",
 					      nr_slotless));
@@ -245,6 +243,8 @@ static int time_to_sleep_ms(const struct trap *trap)
 	__u64 now = module_time();
 	const struct incident *incident;
 
+	if (now < watcher->next_read)
+		due = earlier(due, watcher->next_read);
 	DL_FOREACH(watcher->incidents.open, incident) {
 		if (is_due(incident, now))
 			return 0;
@@ -262,18 +262,20 @@ static int keep_watch(struct trap *trap)
 {
 	struct watcher *watcher = &trap->watcher;
 	struct live *live = &trap->live;
-	struct pollfd device = { live->session.fd, POLLIN };
+	struct pollfd device = { .events = POLLIN };
 
 	while (!live->over) {
+		/* poll() passes over a negative descriptor. */
+		device.fd = module_time() < watcher->next_read ? -1 : live->session.fd;
 		live->over = workload_poll(&live->workload, &device, time_to_sleep_ms(trap));
-		if (((device.revents || live->over) && watcher_read(watcher, true)) ||
+		if (((device.revents || live->over) && watcher_read(watcher)) ||
 		    watcher_tick(watcher))
 			return STATUS_FAILED;
 		attend_to_all(trap, watcher_is_full(watcher));
 		if (watcher_is_full(watcher) && watcher_empty(watcher))
 			return STATUS_FAILED;
 
-		if (watcher->nr_missed || nr_newly_slotless(trap))
+		if (live->profile->about.lost_time > trap->lost_time || nr_newly_slotless(trap))
 			limiter_open_window(&trap->limiter, module_time());
 		if (trap->limiter.until && module_time() >= trap->limiter.until)
 			tell_of_losses(trap);
@@ -324,8 +326,8 @@ static int arm(struct trap *trap)
 		return STATUS_FAILED;
 	live->session.helpers[HELPER_KEEPER] = trap->keeper.helper.pid;
 	trap->watcher = (struct watcher){
-		&live->details, &live->namer, live->profile,
-		{ &live->profile->catalog, with_blocked(options->query.filter) },
+		&live->recorder, &live->namer,
+		{ live->profile, with_blocked(options->query.filter), options->over },
 	};
 	/* The kernel applies -G. */
 	trap->watcher.incidents.filter.cgroups = NULL;

@@ -2,9 +2,9 @@
 /* Says what works on this kernel, and what to do about the rest. */
 #include <err.h>
 
-#include "live/module.h"
-#include "live/session.h"
-#include "live/trial.h"
+#include "device/module.h"
+#include "device/session.h"
+#include "run/trial.h"
 #include "util/array.h"
 #include "verbs/show.h"
 #include "verbs/verbs.h"

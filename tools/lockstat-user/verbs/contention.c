@@ -6,16 +6,6 @@
 #include "verbs/show.h"
 #include "verbs/verbs.h"
 
-static struct worst worst_for(const struct options *options)
-{
-	const struct query *query = &options->query;
-
-	if (options->verb == VERB_EXPLAIN)
-		return (struct worst){ 1, LOCKCON_KEY_LOCK | filter_keys(&query->filter) };
-	return (struct worst){ query->rows == ROW_WORST ? query->max_lines : 0,
-			       filter_keys(&query->filter) };
-}
-
 /* For a run that has started. */
 static int run_showing_intervals(struct live *live, struct query query, struct options *options,
 				 FILE *out)
@@ -29,7 +19,10 @@ static int run_showing_intervals(struct live *live, struct query query, struct o
 			profile_merge_intervals(live->profile);
 		}
 	}
-	return live_stop(live, status);
+	status = live_stop(live, status);
+	if (!status)
+		live_analyse(live, true);
+	return status;
 }
 
 static void show_the_rest(FILE *out, const struct profile *profile, struct query query,
@@ -60,7 +53,7 @@ int verb_contention(struct options *options)
 		return STATUS_FAILED;
 	}
 	status = options->verb == VERB_WAITING ? live_list_waiters(&live) :
-		 live_start(&live, config_for(options), worst_for(options));
+		 live_start(&live, config_for(options), analysis_for(options));
 	if (status) {
 		live_close(&live, false);
 		output_abandon(&output);

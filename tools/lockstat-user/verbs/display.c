@@ -182,9 +182,8 @@ static void draw(struct display *display)
 		print_about(out, &display->report);
 		if (display->report.status.losses[LOCKCON_LOSS_NO_SLOT])
 			print_slotless(out, &display->report.status, 0);
-		else if (display->report.about.gap_time)
-			fputs("overloaded: holders are estimates, and blocked waits are missed\n",
-			      out);
+		else if (display->report.about.coarse_time)
+			fputs("lockstat fell behind, so the samples are coarser\n", out);
 		else if (display->report.about.watched_none)
 			fputs(WATCHED_NONE "\n", out);
 		else if (display->report.nr_unanswered_paths)

@@ -4,14 +4,17 @@
 #include <sys/utsname.h>
 #include <unistd.h>
 
+#include "catch/incidents.h"
 #include "cli/rules.h"
-#include "live/module.h"
+#include "device/look.h"
+#include "device/module.h"
 #include "model/names.h"
 #include "util/clock.h"
 #include "verbs/live.h"
-#include "watch/incidents.h"
 
-#define JOURNAL_NICE	(-10)
+/* In millionths of all CPUs' time. */
+#define DEFAULT_OVERHEAD	20000
+#define WATCH_OVERHEAD		5000
 
 /* Makes every check that needs no recording. live_close() follows, unless this fails. */
 int live_open(struct live *live, const struct options *options, struct profile *profile)
@@ -37,21 +40,10 @@ static void describe(struct about *about, const struct lockcon_config *config)
 	uname(&names);
 	snprintf(about->kernel, sizeof(about->kernel), "%s", names.release);
 	about->nr_cpus = sysconf(_SC_NPROCESSORS_ONLN);
-	about->began = read_clock(CLOCK_REALTIME);
 	about->keys = config->keys;
 	about->holder_keys = config->holder_keys;
 	about->flags = config->flags;
 	about->max_stack = config->max_stack;
-}
-
-/*
- * On an overloaded machine, a fair share of a CPU is too little to keep up with the journal.
- * Without CAP_SYS_NICE this fails, and the run reports whatever the journal then loses.
- */
-static void raise_priority(void)
-{
-	if (!getpriority(PRIO_PROCESS, 0))
-		setpriority(PRIO_PROCESS, 0, JOURNAL_NICE);
 }
 
 static int start_details(struct live *live, __u32 keys)
@@ -67,19 +59,24 @@ int live_list_waiters(struct live *live)
 	const struct query *query = &live->options->query;
 
 	if (start_details(live, query->objects || query->filter.locks ? LOCKCON_KEY_OBJECT : 0) ||
-	    list_waiters(&live->details, live->profile))
+	    take_look(&live->session, live->profile, true) || details_fetch(&live->details))
 		return STATUS_FAILED;
+	analyse_look(live->profile);
 	return 0;
 }
 
 /* Unless this fails, live_stop() or recorder_free() must follow. */
-int live_start(struct live *live, struct lockcon_config config, struct worst worst)
+int live_start(struct live *live, struct lockcon_config config, struct analysis analysis)
 {
 	const struct options *options = live->options;
 	struct profile *profile = live->profile;
 	struct aim aim;
 	int status;
 
+	live->analysis = analysis;
+	live->analysis.is_live = true;
+	live->session.budget = options->overhead ?: DEFAULT_OVERHEAD;
+	live->session.worst = analysis.worst;
 	config.rows = options->rows;
 	if (target_apply(&options->target, &options->query.filter, &aim, &config) ||
 	    start_details(live, config.keys | config.holder_keys))
@@ -88,24 +85,17 @@ int live_start(struct live *live, struct lockcon_config config, struct worst wor
 	if (options->interval && options->verb != VERB_RECORD && config.keys & LOCKCON_KEY_LOCK)
 		namer_prepare(&live->namer);
 	live->cgroups_before = cgroups_activity(&options->query.filter);
-	if (recorder_start(&live->recorder, &live->details, profile, &config, worst)) {
-		recorder_free(&live->recorder);
+	if (recorder_start(&live->recorder, &live->details, profile, &config))
 		return STATUS_FAILED;
-	}
 
 	describe(&profile->about, &config);
-	profile->about.worst = worst.depth;
+	profile->about.worst = analysis.worst;
 	profile->about.interval = options->interval;
 	profile->stamp = options->interval ? profile->about.began : 0;
 
 	status = workload_start(&live->workload, options->command);
-	if (status) {
-		recorder_free(&live->recorder);
+	if (status)
 		return status;
-	}
-	/* Only now, so that the command does not inherit the priority. */
-	if (live->recorder.holders)
-		raise_priority();
 	if (!options->command && !options->layout.quiet && options->verb != VERB_TOP &&
 	    isatty(STDERR_FILENO))
 		warnx("recording; press Ctrl-C to stop");
@@ -117,20 +107,20 @@ int live_start_watch(struct live *live)
 {
 	const struct options *options = live->options;
 	struct lockcon_config config = {
-		.keys = options->given & GIVEN(NO_USER_STACKS) ? 0 : LOCKCON_KEY_USER_STACK,
+		.keys = LOCKCON_KEY_OBJECT | LOCKCON_KEY_PROCESS |
+			(options->given & GIVEN(NO_USER_STACKS) ? 0 : LOCKCON_KEY_USER_STACK),
 		.flags = LOCKCON_RECORD_WATCH,
 		.types = (__u32)options->query.filter.types,
 	};
 	struct aim aim;
-	int status;
 
 	live->session.over = options->over;
+	live->session.budget = options->overhead ?: WATCH_OVERHEAD;
 	if (target_apply(&options->target, &options->query.filter, &aim, &config) ||
-	    start_details(live, config.keys | LOCKCON_KEY_OBJECT))
+	    start_details(live, config.keys))
 		return STATUS_FAILED;
 	namer_prepare(&live->namer);
-	if (session_start(&live->session, &config) ||
-	    session_status(&live->session, &live->profile->status))
+	if (recorder_start(&live->recorder, &live->details, live->profile, &config))
 		return STATUS_FAILED;
 	for_each_source(source, live->profile->status.unavailable)
 		warnx("%s is not seen on this kernel", missed_without(source));
@@ -141,14 +131,12 @@ int live_start_watch(struct live *live)
 	config.keys |= LOCKCON_KEY_USER_STACK - 1;
 	config.holder_keys = config.keys & ~(LOCKCON_KEY_LOCK | LOCKCON_KEY_LENGTH |
 					     LOCKCON_KEY_OBJECT);
-	config.flags |= RECORD_OF_STALLS;
+	config.flags |= LOCKCON_RECORD_STALLS;
 	config.max_stack = LOCKCON_MAX_STACK;
 	describe(&live->profile->about, &config);
 	live->profile->about.worst = MAX_ENDED_VICTIMS;
 
-	status = workload_start(&live->workload, options->command);
-	raise_priority();
-	return status;
+	return workload_start(&live->workload, options->command);
 }
 
 /* Whether -G has been given, and no task has been in its cgroups since the start. */
@@ -167,22 +155,22 @@ static bool watched_none(const struct live *live)
 	const struct profile *profile = live->profile;
 
 	/* Only a recording of stalls counts its tasks. */
-	if (!live->recorder.stalls)
+	if (!(profile->about.flags & LOCKCON_RECORD_STALLS))
 		return !profile->entries && live_cgroups_stayed_empty(live);
 	for_each_in_hash(entry, profile->entries) {
 		if (entry->row.sort == ROW_WAITS || entry->row.sort == ROW_WAITING)
 			return false;
 	}
-	return !profile->budget.nr_tasks && !profile->budget.nr_unsure && !profile->about.gap_time;
+	return !profile->budget.nr_tasks;
 }
 
 static __s64 left_of_interval(const struct live *live)
 {
-	const struct blame *blame = &live->recorder.blame;
+	const struct about *about = &live->profile->about;
 
 	/* CLOCK_REALTIME can be stepped, so measure with CLOCK_MONOTONIC. */
 	return live->profile->stamp + live->options->interval -
-	       (module_time() + blame->realtime_offset);
+	       (module_time() - about->origin + about->began);
 }
 
 /* Sleeps for at most @timeout_ms, and then polls the recording. */
@@ -193,6 +181,20 @@ int live_poll(struct live *live, int timeout_ms)
 		timeout_ms = MIN(timeout_ms, MAX(left_of_interval(live), 0) / (__s64)NS_PER_MS + 1);
 	live->over = workload_wait(&live->workload, timeout_ms);
 	return !live->over && recorder_poll(&live->recorder) ? STATUS_FAILED : 0;
+}
+
+/* Makes the rows of the waits that have ended since the last call; if @in_flight, of the rest. */
+void live_analyse(struct live *live, bool in_flight)
+{
+	if (!live->recorder.has_samples)
+		return;
+	live->analysis.in_flight = in_flight;
+	analyse(live->profile, &live->analysis);
+	recorder_name_links(&live->recorder);
+	for_each_sample(sample, &live->profile->samples)
+		sample->flags &= ~LOCKCON_SAMPLE_WANTED;
+	if (live->analysis.has_stopped)
+		analyse_budget(live->profile);
 }
 
 /*
@@ -207,7 +209,11 @@ bool live_end_interval(struct live *live, struct query *query)
 	if (!interval || live->over || left_of_interval(live) > 0)
 		return false;
 	/* An error can be ignored here, since the next live_poll() will meet it again. */
+	if (live->options->verb == VERB_TOP)
+		recorder_look(&live->recorder);
 	recorder_drain(&live->recorder);
+	if (query)
+		live_analyse(live, live->options->verb == VERB_TOP);
 	profile->stamp += interval * (1 + -left_of_interval(live) / interval);
 	if (query) {
 		query->from = from;
@@ -218,20 +224,21 @@ bool live_end_interval(struct live *live, struct query *query)
 	return true;
 }
 
-/* Completes the profile, unless @status says that the run has failed. */
+/* Reads the last rows and samples, unless @status says that the run has failed. */
 int live_stop(struct live *live, int status)
 {
 	if (!status && recorder_stop(&live->recorder))
 		status = STATUS_FAILED;
 	recorder_free(&live->recorder);
+	live->analysis.has_stopped = true;
 	live->profile->about.watched_none = watched_none(live);
 	return status;
 }
 
 /* Starts the recording, polls it until the run is over, and stops it. */
-int live_run(struct live *live, struct lockcon_config config, struct worst worst)
+int live_run(struct live *live, struct lockcon_config config, struct analysis analysis)
 {
-	int status = live_start(live, config, worst);
+	int status = live_start(live, config, analysis);
 
 	if (status)
 		return status;

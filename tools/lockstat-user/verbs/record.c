@@ -6,6 +6,7 @@
 #include "cli/view.h"
 #include "files/capture.h"
 #include "files/output.h"
+#include "model/blocked.h"
 #include "util/array.h"
 #include "verbs/live.h"
 #include "verbs/show.h"
@@ -19,7 +20,7 @@ static struct lockcon_config everything(const struct options *options)
 	struct lockcon_config config = {
 		.keys = who | LOCKCON_KEY_LOCK | LOCKCON_KEY_LENGTH | LOCKCON_KEY_OBJECT,
 		.holder_keys = holders ? who : 0,
-		.flags = (holders ? RECORD_OF_STALLS : 0) |
+		.flags = (holders ? LOCKCON_RECORD_HOLDERS | LOCKCON_RECORD_STALLS : 0) |
 			 (options->given & GIVEN(HOLD) ? LOCKCON_RECORD_HOLDS : 0),
 		.max_stack = options->max_stack ?: LOCKCON_MAX_STACK,
 		.types = (__u32)options->query.filter.types,
@@ -47,6 +48,19 @@ static __u64 apply_filter(struct profile *profile, struct filter filter)
 		} else if (entry->row.sort == ROW_WAITS) {
 			waits += entry->row.counts.contended;
 		}
+	}
+	/* The exact rows of holders do not say where their waiters were, so all are dropped. */
+	if (filter.functions)
+		profile->about.flags &= ~LOCKCON_RECORD_HOLDERS;
+	for_each_sample(sample, &profile->samples) {
+		const struct row row = { ROW_WAITS, .key = sample->key };
+
+		if (sample->flags & LOCKCON_SAMPLE_WANTED &&
+		    !filter_passes(&filter, &profile->catalog, &row))
+			sample->flags &= ~LOCKCON_SAMPLE_WANTED;
+		waits += sample->kind == LOCKCON_SAMPLE_WAIT &&
+			 sample->flags & LOCKCON_SAMPLE_WANTED &&
+			 !(sample->flags & SAMPLE_LOOKED) && is_blocked(sample->key.type);
 	}
 	return waits;
 }
@@ -116,13 +130,8 @@ static int open_capture(struct output *output, const char *path)
 
 int verb_record(struct options *options)
 {
-	/*
-	 * Keep the worst waits for each key that a report can filter by, so that a filtered
-	 * --worst is exact.
-	 */
-	const struct worst worst = {
-		options->given & GIVEN(NO_HOLDERS) ? 0 : DEFAULT_WORST,
-		LOCKCON_KEY_LOCK | LOCKCON_KEY_STACK | LOCKCON_KEY_CGROUP | LOCKCON_KEY_PROCESS,
+	const struct analysis analysis = {
+		.worst = options->given & GIVEN(NO_HOLDERS) ? 0 : DEFAULT_WORST,
 	};
 	struct profile profile = {};
 	int status, command_status;
@@ -130,7 +139,7 @@ int verb_record(struct options *options)
 	struct live live;
 
 	if (options->given & GIVEN(NO_HOLDERS) && wants_blocked(&options->query.filter)) {
-		warnx("blocked waits come with the holders' journal; drop --no-holders");
+		warnx("blocked waits come with the holders; drop --no-holders");
 		return STATUS_FAILED;
 	}
 	if (open_capture(&output, options->output))
@@ -142,7 +151,7 @@ int verb_record(struct options *options)
 
 	/* A capture on standard output must have it to itself. */
 	live.workload.output_to_stderr = output.file == stdout;
-	status = live_run(&live, everything(options), worst);
+	status = live_run(&live, everything(options), analysis);
 	command_status = live_close(&live, !status);
 	if (status)
 		output_abandon(&output);

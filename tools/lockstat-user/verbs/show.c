@@ -64,7 +64,7 @@ void add_user_stacks(struct lockcon_config *config, const struct options *option
 	else if (!unasked || options->given & GIVEN(NO_USER_STACKS))
 		return;
 	config->keys |= LOCKCON_KEY_USER_STACK;
-	if (config->flags & LOCKCON_RECORD_HOLDERS)
+	if (takes_samples(config->flags))
 		config->holder_keys |= LOCKCON_KEY_USER_STACK;
 }
 
@@ -79,6 +79,26 @@ struct lockcon_config config_for(const struct options *options)
 	return config;
 }
 
+struct analysis analysis_for(const struct options *options)
+{
+	struct query query = options->query;
+	struct analysis analysis = { .worst_keys = filter_keys(&query.filter) };
+
+	/* In a run, the kernel applies the filter by cgroup. */
+	if (!options->input && options->verb != VERB_REPORT && options->verb != VERB_DIFF)
+		query.filter.cgroups = NULL;
+	analysis.by_waiter = query_needs_waiters(&query);
+	if (query.filter.pids)
+		analysis.worst_keys |= LOCKCON_KEY_PROCESS;
+	if (options->verb == VERB_EXPLAIN || options->verb == VERB_TOP) {
+		analysis.worst = 1;
+		analysis.worst_keys |= LOCKCON_KEY_LOCK;
+	} else if (query.rows == ROW_WORST) {
+		analysis.worst = query.max_lines;
+	}
+	return analysis;
+}
+
 /*
  * Refuses a query for data that was not recorded, since an empty report would suggest no
  * contention.
@@ -88,7 +108,7 @@ static int check_capture(const char *path, const struct options *options, const 
 	const struct query *query = &options->query;
 	__u32 missing = query_config(query).flags & ~about->flags;
 
-	if (missing & LOCKCON_RECORD_HOLDERS)
+	if (missing & LOCKCON_RECORD_HOLDERS && !about->has_samples)
 		warnx("%s has no holders; record without --no-holders", path);
 	else if (missing & LOCKCON_RECORD_STALLS)
 		warnx("%s is from before lockcon saw blocked waits; record again", path);
@@ -115,5 +135,15 @@ static int check_capture(const char *path, const struct options *options, const 
 /* Fills an empty @profile. Says why and returns -1 unless that can answer @options. */
 int load_capture(const char *path, const struct options *options, struct profile *profile)
 {
-	return capture_read(path, profile) ?: check_capture(path, options, &profile->about);
+	struct analysis analysis = analysis_for(options);
+
+	if (capture_read(path, profile) || check_capture(path, options, &profile->about))
+		return -1;
+	if (!profile->about.has_samples)
+		return 0;
+	analysis.in_flight = true;
+	analysis.has_stopped = true;
+	analyse(profile, &analysis);
+	analyse_budget(profile);
+	return 0;
 }

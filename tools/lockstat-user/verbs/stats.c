@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The always-on counters. */
-#include "live/counted_names.h"
-#include "live/module.h"
+#include "device/module.h"
 #include "print/words.h"
+#include "symbols/counted_names.h"
 #include "util/array.h"
 #include "verbs/show.h"
 #include "verbs/verbs.h"

@@ -20,17 +20,18 @@ static void take_interval(struct profile *shown, struct recorder *recorder, stru
 {
 	struct profile *recorded = recorder->profile;
 
-	recorder_add_in_flight(recorder);
 	drop_shown(shown, recorded);
 	/* The module describes an object again within a second, if it is still waited for. */
 	if (recorded->catalog.objects.bytes >= MAX_OBJECT_BYTES)
 		objects_free(&recorded->catalog.objects);
 	*shown = *recorded;
 	recorded->entries = NULL;
-	recorded->about.gap_time = 0;
+	recorded->about.coarse_time = 0;
 	/* Or else the chains of past intervals would leave no room for new ones. */
-	if (links_nr(&recorded->catalog.links) > MAX_LINKS / 2)
-		recorder_forget_links(recorder);
+	if (links_nr(&recorded->catalog.links) > MAX_LINKS / 2) {
+		recorded->catalog.links = (struct links){};
+		recorder->nr_links_named = 0;
+	}
 	/* The budget is settled only when a run ends. */
 	shown->budget = (struct budget){};
 	shown->about.began = window.from;
@@ -50,7 +51,7 @@ static int follow(struct live *live, struct display *display, struct profile *sh
 			continue;
 		if (session_status(&live->session, &live->profile->status))
 			status = STATUS_FAILED;
-		worst_move(&live->recorder.blame.worst, live->profile);
+		samples_forget_before(&live->profile->samples, live->profile->about.looked);
 		live->profile->about.watched_none = live_cgroups_stayed_empty(live);
 		if (display->paused) {
 			profile_drop_rows(live->profile);
@@ -65,7 +66,6 @@ static int follow(struct live *live, struct display *display, struct profile *sh
 
 static int top_live(struct options *options)
 {
-	const struct worst worst = { 1, LOCKCON_KEY_LOCK | filter_keys(&options->query.filter) };
 	struct profile recorded = {}, shown = {};
 	struct query query = options->query;
 	struct display display;
@@ -77,7 +77,7 @@ static int top_live(struct options *options)
 	/* The kernel applies the cgroup filter. */
 	query.filter.cgroups = NULL;
 
-	status = live_start(&live, config_for(options), worst);
+	status = live_start(&live, config_for(options), analysis_for(options));
 	if (!status) {
 		status = display_open(&display, &query, &options->layout) ? STATUS_FAILED :
 			 follow(&live, &display, &shown);

@@ -1,0 +1,92 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* What the sampler keeps of each task, since a module cannot add fields to task_struct. */
+#ifndef LOCKCON_STORE_TASKS_H
+#define LOCKCON_STORE_TASKS_H
+
+#include <linux/hash.h>
+#include <linux/sched.h>
+
+#define LOCKCON_TASK_REACH	16
+
+/* The state in which a task has left its CPU. A task that has been woken since has none. */
+#define LOCKCON_TASK_PREEMPTED	BIT(0)
+#define LOCKCON_TASK_ASLEEP	BIT(1)
+#define LOCKCON_TASK_IN_WAIT	BIT(2)	/* asleep in a wait that the tracker has */
+#define LOCKCON_TASK_BLOCKED	BIT(3)
+#define LOCKCON_TASK_FORCED	(LOCKCON_TASK_IN_WAIT | LOCKCON_TASK_BLOCKED)
+#define LOCKCON_TASK_QUOTA	BIT(4)	/* its cgroup's CPU quota has stopped it */
+#define LOCKCON_TASK_SAMPLED	BIT(5)	/* it has been woken from a sleep that has a sample */
+#define LOCKCON_TASK_UNTOLD	BIT(6)	/* its waker has left that sample to the next switch */
+
+/**
+ * struct lockcon_task - one task's entry
+ * @task: the task, or NULL; claimed with cmpxchg(), compared, and never followed
+ * @since: the latest instant as of when the task left its CPU, or was woken
+ * @began: when its latest forced wait began
+ * @watched: a bit for the index of each recording that watched the task when last asked
+ * @pid: the task's, in the initial namespace
+ * @state: LOCKCON_TASK_* flags
+ * @cpu: the one that it was preempted on
+ * @memory_work: from lockcon_memory_work(), as of when it blocked
+ * @device: whose I/O completion woke the task last, or 0
+ * @woken: when its latest blocked wait ended, if the state is LOCKCON_TASK_UNTOLD
+ * @noticed: when the sampler's thread last looked at a wait of the task's
+ * @counted: a bit for the index of each recording that has added up the task's lifetime
+ * @retries: the task's latest series of failed rtnl_trylock() calls; only the task writes it
+ *
+ * The CPU that switches to or from the task writes the entry, and so does the task's waker. Those
+ * two can overlap while the task is still leaving its CPU, and that sleep then counts as none.
+ */
+struct lockcon_task {
+	const struct task_struct *task;
+	u64 since;
+	u64 began;
+	unsigned long watched;
+	pid_t pid;
+	u16 state;
+	u16 cpu;
+	u32 memory_work;
+	dev_t device;
+	u64 woken;
+	u64 noticed;
+	unsigned long counted;
+	struct {
+		u64 first, runtime, sampled;
+		unsigned long sleeps;
+	} retries;
+} ____cacheline_aligned;
+
+/**
+ * struct lockcon_tasks - a hash table of entries, with bounded linear probing
+ * @at: the entries; NULL while the sampler is stopped
+ * @shift: a task's hash is shifted right by this many bits
+ * @nr: how many entries there are
+ * @forced: a bit for each entry that may be in a forced wait. Only an instant clears bits.
+ */
+struct lockcon_tasks {
+	struct lockcon_task *at;
+	unsigned int shift;
+	unsigned int nr;
+	unsigned long *forced;
+};
+
+extern struct lockcon_tasks lockcon_tasks;
+
+int lockcon_tasks_init(void);
+void lockcon_tasks_exit(void);
+
+/* The rest need preemption off. */
+struct lockcon_task *lockcon_task_find(const struct task_struct *task);
+struct lockcon_task *lockcon_task_claim(const struct task_struct *task, u64 since);
+void lockcon_task_release(struct lockcon_task *entry);
+void lockcon_task_force(struct lockcon_task *entry, u16 state, u64 began);
+struct task_struct *lockcon_task_of(const struct lockcon_task *entry);
+struct task_struct *lockcon_task_at(unsigned long address);
+
+/* The first place to look. Only for the scheduler's probes, which the table outlives. */
+static __always_inline struct lockcon_task *lockcon_task_home(const struct task_struct *task)
+{
+	return lockcon_tasks.at + ((unsigned long)task * GOLDEN_RATIO_64 >> lockcon_tasks.shift);
+}
+
+#endif /* LOCKCON_STORE_TASKS_H */

@@ -1,0 +1,127 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Gives each task its entry, and adds up the time for which a recording has watched tasks. */
+#include "core/task_state.h"
+#include "core/tracker.h"
+#include "sinks/sampler/census.h"
+#include "sinks/stream/stream.h"
+
+static void note_watched(const struct lockcon_recording *rec, struct lockcon_task *entry,
+			 struct task_struct *task)
+{
+	clear_bit(rec->index, &entry->counted);
+	assign_bit(rec->index, &entry->watched, lockcon_filter_watches(&rec->filter, task));
+}
+
+/*
+ * Gives @task, which the caller keeps alive, an entry with its present state. Returns NULL if it
+ * gets none. A wait that was going on before anybody looked counts from now.
+ */
+struct lockcon_task *lockcon_census_enrol(struct task_struct *task)
+{
+	struct lockcon_task *entry = lockcon_task_claim(task, task->start_time);
+	unsigned int state = READ_ONCE(task->__state);
+	const struct lockcon_recording *rec;
+	struct lockcon_wait wait;
+
+	if (!entry)
+		return NULL;
+	lockcon_for_each_stream(rec)
+		note_watched(rec, entry, task);
+	if (state == TASK_RUNNING || state & (TASK_WAKING | TASK_NEW) || READ_ONCE(task->on_cpu))
+		return entry;
+
+	WRITE_ONCE(entry->memory_work, 0);
+	if (lockcon_tracker_copy_sleep(task, &wait))
+		lockcon_task_force(entry, LOCKCON_TASK_IN_WAIT, wait.start);
+	else if (lockcon_is_blocked(state))
+		lockcon_task_force(entry, LOCKCON_TASK_BLOCKED, lockcon_now());
+	else
+		WRITE_ONCE(entry->state, LOCKCON_TASK_ASLEEP);
+	return entry;
+}
+
+/* When the blocked wait of @task began, as its sample will say; 0 if that is not known. */
+u64 lockcon_blocked_since(const struct task_struct *task)
+{
+	const struct lockcon_task *entry = lockcon_task_find(task);
+
+	if (!entry || !(READ_ONCE(entry->state) & LOCKCON_TASK_BLOCKED))
+		return 0;
+	return READ_ONCE(entry->began);
+}
+
+/* The task's exit and the recording's stop may both come here. */
+static void add_lifetime(const struct lockcon_recording *rec, struct lockcon_task *entry,
+			 const struct task_struct *task)
+{
+	if (entry && test_and_set_bit(rec->index, &entry->counted))
+		return;
+	atomic64_inc(&rec->stream->nr_tasks);
+	atomic64_add(lockcon_elapsed(max(task->start_time, rec->start), lockcon_now()),
+		     &rec->stream->lifetimes);
+}
+
+/* A thread is reaped before its last switch, and its ancestors are unknown from then on. */
+void lockcon_census_exit(struct lockcon_task *entry)
+{
+	const struct lockcon_recording *rec;
+
+	lockcon_for_each_stream(rec) {
+		if (rec->stream->over)
+			continue;
+		if (pid_alive(current) ? lockcon_filter_watches(&rec->filter, current) :
+					 test_bit(rec->index, &entry->watched))
+			add_lifetime(rec, entry, current);
+	}
+}
+
+typedef void visit_fn(const struct lockcon_recording *rec, struct task_struct *task);
+
+static void visit_tasks(const struct lockcon_recording *rec, visit_fn *visit)
+{
+	struct task_struct *task;
+	pid_t pid = 0;
+
+	do {
+		rcu_read_lock();
+		preempt_disable();
+		task = lockcon_next_task(&pid);
+		if (task && !READ_ONCE(task->exit_state))
+			visit(rec, task);
+		preempt_enable();
+		rcu_read_unlock();
+		cond_resched();
+	} while (task);
+}
+
+/* The pi_lock keeps off the task's wakeup, and its last switch. */
+static void enrol(const struct lockcon_recording *rec, struct task_struct *task)
+{
+	struct lockcon_task *entry;
+
+	raw_spin_lock_irq(&task->pi_lock);
+	entry = lockcon_task_find(task);
+	if (entry)
+		note_watched(rec, entry, task);
+	else if (READ_ONCE(task->__state) != TASK_DEAD)
+		lockcon_census_enrol(task);
+	raw_spin_unlock_irq(&task->pi_lock);
+}
+
+void lockcon_census_start(const struct lockcon_recording *rec)
+{
+	visit_tasks(rec, enrol);
+}
+
+static void count(const struct lockcon_recording *rec, struct task_struct *task)
+{
+	if (lockcon_filter_watches(&rec->filter, task))
+		add_lifetime(rec, lockcon_task_find(task), task);
+}
+
+/* @rec is about to stop. */
+void lockcon_census_stop(const struct lockcon_recording *rec)
+{
+	visit_tasks(rec, count);
+	rec->stream->has_lifetimes = true;
+}

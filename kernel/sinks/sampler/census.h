@@ -1,0 +1,17 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef LOCKCON_SINKS_SAMPLER_CENSUS_H
+#define LOCKCON_SINKS_SAMPLER_CENSUS_H
+
+#include "lib/store/tasks.h"
+#include "sinks/recording/running.h"
+
+/* For a recording that has a stream: once it is running, and once it has stopped. They sleep. */
+void lockcon_census_start(const struct lockcon_recording *rec);
+void lockcon_census_stop(const struct lockcon_recording *rec);
+
+/* These need preemption off. */
+struct lockcon_task *lockcon_census_enrol(struct task_struct *task);
+void lockcon_census_exit(struct lockcon_task *entry);
+u64 lockcon_blocked_since(const struct task_struct *task);
+
+#endif /* LOCKCON_SINKS_SAMPLER_CENSUS_H */

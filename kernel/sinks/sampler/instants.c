@@ -1,0 +1,312 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Chooses the instants that all tasks share.
+ *
+ * Time is cut into periods, and one instant falls at random in each. The instant weighs its period,
+ * which was fixed before that period began. So every sum of weights is an unbiased estimate of a
+ * time, whatever the workload's own rhythm, and while the governor changes the period.
+ *
+ * Once an instant finds that the machine has been idle, nothing can change until a task switch. So
+ * the timer stops. That switch starts it again, and the last instant gets the time in between.
+ */
+#include <linux/hrtimer.h>
+#include <linux/irq_work.h>
+#include <linux/prandom.h>
+#include <linux/random.h>
+
+#include "core/guard.h"
+#include "lib/store/tasks.h"
+#include "sinks/sampler/cpus.h"
+#include "sinks/sampler/instants.h"
+#include "sinks/sampler/owners.h"
+#include "sinks/sampler/thread.h"
+#include "sinks/stream/stream.h"
+
+/* A run's period grows from the shortest to the usual, so that it has had this many instants. */
+#define SHORTEST_PERIOD_NS	NSEC_PER_MSEC
+#define USUAL_PERIOD_NS		(10 * NSEC_PER_MSEC)
+#define LONGEST_PERIOD_NS	NSEC_PER_SEC
+#define ENOUGH_INSTANTS		4000
+#define INSTANTS_PER_THRESHOLD	8
+/* A stream whose reader is behind still takes an instant this often. */
+#define LONGEST_STRIDE_NS	(500 * NSEC_PER_MSEC)
+/* What the governor cannot time: an interrupt's entry, and the reader's work on the samples. */
+#define INTERRUPT_NS		2000
+#define READER_FACTOR		2
+/* An instant visits this many sleepers and locks at most. The next goes on from there. */
+#define MAX_VISITS		1024
+#define MAX_LOCKS		64
+
+/**
+ * struct clockwork - the timer's state
+ * @lock: protects the rest. The timer and the irq_work take it, and no probe does.
+ * @timer: expires at the next instant
+ * @rouser: starts the timer again
+ * @running: the timer may be started
+ * @random: for the instants' places
+ * @begin: of the period that has the next instant
+ * @period: its length
+ * @spent: the sum of all CPUs' lockcon_sampling_time, as of the latest instant
+ * @cost: the recent mean of the CPU time for one instant, in nanoseconds
+ * @cursor: the next entry of the table of tasks to be visited
+ */
+static struct clockwork {
+	raw_spinlock_t lock;
+	struct hrtimer timer;
+	struct irq_work rouser;
+	bool running;
+	struct rnd_state random;
+	u64 begin;
+	u64 period;
+	u64 spent;
+	u64 cost;
+	unsigned int cursor;
+} clockwork = { .lock = __RAW_SPIN_LOCK_UNLOCKED(clockwork.lock) };
+
+static u32 random_below(u32 limit)
+{
+	return lockcon_scale(prandom_u32_state(&clockwork.random), limit);
+}
+
+static u64 shortest_period(const struct lockcon_recording *rec, u64 now)
+{
+	u64 wanted = rec->stream->over / INSTANTS_PER_THRESHOLD ?:
+		     lockcon_elapsed(rec->start, now) / ENOUGH_INSTANTS;
+
+	return clamp_t(u64, wanted, SHORTEST_PERIOD_NS, USUAL_PERIOD_NS);
+}
+
+/* The governor. The recording that allows the shortest period has its way. */
+static void choose_period(u64 now)
+{
+	u64 period = LONGEST_PERIOD_NS, affordable;
+	const struct lockcon_recording *rec;
+
+	lockcon_for_each_stream(rec) {
+		affordable = clockwork.cost * USEC_PER_SEC / rec->stream->budget /
+			     num_online_cpus();
+		period = min(period, max(affordable, shortest_period(rec, now)));
+	}
+	/* One instant that was held up, as by a hypervisor, must not cost many. */
+	clockwork.period = min(period, 2 * clockwork.period);
+}
+
+static void note_cost(unsigned int nr_interrupts)
+{
+	u64 spent = 0, cost;
+	unsigned int cpu;
+
+	for_each_possible_cpu(cpu)
+		spent += READ_ONCE(per_cpu(lockcon_sampling_time, cpu));
+	cost = READER_FACTOR * (spent - clockwork.spent) + nr_interrupts * INTERRUPT_NS;
+	clockwork.spent = spent;
+	clockwork.cost = (7 * clockwork.cost + cost) / 8;
+}
+
+static void send_instant(const struct lockcon_recording *rec, u64 time, u64 weight)
+{
+	struct lockcon_draft *draft = lockcon_draft(rec, LOCKCON_SAMPLE_INSTANT, time, time);
+
+	draft->raw.sample.value = weight;
+	draft->raw.sample.flags = rec->stream->stride > 1 ? LOCKCON_SAMPLE_COARSE : 0;
+	lockcon_draft_send(rec, draft);
+}
+
+/* While its reader is behind, a stream takes one instant of ever more, with the weight of all. */
+static void offer_instant(const struct lockcon_recording *rec, u64 now, u64 weight)
+{
+	struct lockcon_stream *stream = rec->stream;
+
+	if (stream->step == stream->choice) {
+		WRITE_ONCE(stream->latest, now);
+		send_instant(rec, now, weight * stream->stride);
+	}
+	if (++stream->step < stream->stride)
+		return;
+	if (!READ_ONCE(stream->crowded))
+		stream->stride = 1;
+	else if (2 * stream->stride * clockwork.period <= LONGEST_STRIDE_NS)
+		stream->stride *= 2;
+	stream->step = 0;
+	stream->choice = random_below(stream->stride);
+}
+
+/*
+ * Samples the owners of the locks that tasks are asleep on, and has the thread look at any wait
+ * that has become long. Returns whether some wait has yet to be looked at.
+ */
+static bool visit_forced(u64 now, bool *is_due)
+{
+	unsigned int nr = lockcon_tasks.nr, i = clockwork.cursor, visits;
+	struct lockcon_seen_locks seen = {};
+	const struct lockcon_recording *rec;
+	bool pending = false;
+
+	for (visits = 0; visits < MAX_VISITS && seen.nr < MAX_LOCKS; visits++, i++) {
+		struct lockcon_task *entry;
+
+		i = find_next_bit(lockcon_tasks.forced, nr, i);
+		if (i == nr)
+			break;
+		entry = &lockcon_tasks.at[i];
+		if (!(READ_ONCE(entry->state) & LOCKCON_TASK_FORCED)) {
+			clear_bit(i, lockcon_tasks.forced);
+			/* Pairs with lockcon_task_force(). */
+			smp_mb__after_atomic();
+			if (!(READ_ONCE(entry->state) & LOCKCON_TASK_FORCED))
+				continue;
+			set_bit(i, lockcon_tasks.forced);
+		}
+		if (READ_ONCE(entry->state) & LOCKCON_TASK_IN_WAIT)
+			lockcon_sample_owner(READ_ONCE(entry->task), now, &seen);
+		lockcon_for_each_stream(rec) {
+			u64 due = lockcon_notice_due(rec, entry);
+
+			pending |= !!due;
+			*is_due |= due && due <= now;
+		}
+	}
+	pending |= clockwork.cursor || i < nr;
+	clockwork.cursor = i < nr ? i : 0;
+	return pending;
+}
+
+/* Returns whether the timer is still needed. Sets *@is_due if the thread has work. */
+static bool take_instant(bool *is_due)
+{
+	bool is_active = lockcon_cpus_were_active();
+	/* A wait that ends between the instant and its store is missed, so read the clock late. */
+	u64 now = lockcon_now(), end = clockwork.begin + clockwork.period;
+	const struct lockcon_recording *rec;
+	unsigned int nr_interrupts;
+
+	/* A timer that is late has skipped whole periods. */
+	end = max(end, now);
+	lockcon_for_each_stream(rec) {
+		offer_instant(rec, now, end - clockwork.begin);
+		*is_due |= rec->stream->over &&
+			   (READ_ONCE(rec->stream->news) || READ_ONCE(rec->stream->crowded));
+	}
+	/* The first switch that sees the new instant must see this too. */
+	if (!is_active)
+		smp_store_mb(lockcon_instants.dormant, true);	/* pairs with that switch */
+	/* Pairs with lockcon_sample_cpu(). */
+	smp_store_release(&lockcon_instants.latest, now);
+
+	nr_interrupts = lockcon_cpus_interrupt();
+	is_active |= visit_forced(now, is_due) || nr_interrupts;
+	is_active |= lockcon_cpus_are_spinning(now, is_due);
+	if (is_active && lockcon_instants.dormant)
+		WRITE_ONCE(lockcon_instants.dormant, false);
+
+	note_cost(nr_interrupts + 1);
+	clockwork.begin = end;
+	choose_period(now);
+	return is_active;
+}
+
+static void start_timer(void)
+{
+	hrtimer_start(&clockwork.timer, clockwork.begin + random_below(clockwork.period),
+		      HRTIMER_MODE_ABS_HARD);
+}
+
+static enum hrtimer_restart on_timer(struct hrtimer *timer)
+{
+	u64 now = lockcon_now(), spent = this_cpu_read(lockcon_sampling_time);
+	enum lockcon_context context;
+	bool again = true, is_due = false;
+
+	raw_spin_lock(&clockwork.lock);
+	if (lockcon_enter(&context)) {
+		again = take_instant(&is_due);
+		lockcon_leave(context);
+	} else {
+		clockwork.begin = now;
+	}
+	if (again && clockwork.running)
+		start_timer();
+	raw_spin_unlock(&clockwork.lock);
+	if (is_due)
+		lockcon_thread_wake();
+
+	/* The samples have been charged already, but not the time between them. */
+	spent = this_cpu_read(lockcon_sampling_time) - spent;
+	this_cpu_add(lockcon_sampling_time, lockcon_elapsed(now + spent, lockcon_now()));
+	return HRTIMER_NORESTART;
+}
+
+static void resume(struct irq_work *work)
+{
+	const struct lockcon_recording *rec;
+	enum lockcon_context context;
+	unsigned long flags;
+	u64 now;
+
+	raw_spin_lock_irqsave(&clockwork.lock, flags);
+	now = lockcon_now();
+	if (clockwork.running && lockcon_instants.dormant) {
+		WRITE_ONCE(lockcon_instants.dormant, false);
+		if (now > clockwork.begin && lockcon_enter(&context)) {
+			lockcon_for_each_stream(rec)
+				if (rec->stream->latest == lockcon_instants.latest)
+					send_instant(rec, rec->stream->latest,
+						     now - clockwork.begin);
+			lockcon_leave(context);
+		}
+		clockwork.begin = max(clockwork.begin, now);
+		start_timer();
+	}
+	raw_spin_unlock_irqrestore(&clockwork.lock, flags);
+}
+
+/* For a probe that has seen something happen. */
+void lockcon_instants_rouse(void)
+{
+	if (unlikely(READ_ONCE(lockcon_instants.dormant)))
+		irq_work_queue(&clockwork.rouser);
+}
+
+/* Comes before the scheduler's probes are attached. No instant is taken yet. */
+void lockcon_instants_init(void)
+{
+	lockcon_hrtimer_setup(&clockwork.timer, on_timer, CLOCK_MONOTONIC, HRTIMER_MODE_ABS_HARD);
+	clockwork.rouser = IRQ_WORK_INIT_HARD(resume);
+	prandom_seed_state(&clockwork.random, get_random_u64());
+	clockwork.cost = 0;
+	clockwork.cursor = 0;
+	lockcon_instants = (struct lockcon_instants){ lockcon_now(), lockcon_now() };
+
+	raw_spin_lock_irq(&clockwork.lock);
+	clockwork.running = true;
+	raw_spin_unlock_irq(&clockwork.lock);
+}
+
+/* For each recording, once it is running. The period that was going on is cut short. */
+void lockcon_instants_start(void)
+{
+	raw_spin_lock_irq(&clockwork.lock);
+	if (clockwork.running) {
+		WRITE_ONCE(lockcon_instants.dormant, false);
+		clockwork.begin = lockcon_now();
+		clockwork.period = SHORTEST_PERIOD_NS;
+		note_cost(0);
+		choose_period(clockwork.begin);
+		start_timer();
+	}
+	raw_spin_unlock_irq(&clockwork.lock);
+}
+
+/* The scheduler's probes have stopped. */
+void lockcon_instants_stop(void)
+{
+	raw_spin_lock_irq(&clockwork.lock);
+	clockwork.running = false;
+	raw_spin_unlock_irq(&clockwork.lock);
+	hrtimer_cancel(&clockwork.timer);
+
+	/* After a halt, the end of a wait may still be about to queue the work. */
+	WRITE_ONCE(lockcon_instants.dormant, false);
+	synchronize_rcu();
+	irq_work_sync(&clockwork.rouser);
+}

@@ -1,0 +1,114 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Takes the user stack of a blocked task, which can only be read in that task's address space
+ * without taking mmap_lock. For a sleep that has ended, an interrupt does that just after the
+ * switch back to the task. For one that goes on, the sampler's thread borrows the address space.
+ */
+#include <linux/irq_work.h>
+#include <linux/kthread.h>
+#include <linux/sched/mm.h>
+#include <linux/uaccess.h>
+
+#include "core/guard.h"
+#include "lib/user/user_stacks.h"
+#include "sinks/sampler/user.h"
+
+/* The task that a CPU is switching to, which is only compared, and when its wait began. */
+struct arrival {
+	struct irq_work work;
+	const struct task_struct *task;
+	u64 began;
+};
+
+static DEFINE_PER_CPU(struct arrival, arrivals);
+
+/* Needs the recursion guard, and @task's address space. */
+static void sample_stack(struct task_struct *task, u64 began, bool is_long)
+{
+	const struct lockcon_recording *rec;
+	u64 now = lockcon_now(), length = lockcon_elapsed(began, now);
+
+	lockcon_for_each_stream(rec) {
+		struct lockcon_draft *draft;
+		u32 id;
+
+		if (!rec->user_stacks || (!is_long && !lockcon_gets_details(rec->stream, length)))
+			continue;
+		draft = lockcon_draft(rec, LOCKCON_SAMPLE_USER_STACK, began, now);
+		id = lockcon_user_stack_of(rec->user_stacks, task, LOCKCON_WAITER, length, now);
+		if (!id || id == LOCKCON_USER_STACK_MISSED)
+			continue;
+		lockcon_draft_task(rec, draft, LOCKCON_CONTEXT_TASK, task);
+		draft->raw.sample.key.user_stack = id;
+		lockcon_draft_send(rec, draft);
+	}
+}
+
+static void after_switch(struct irq_work *work)
+{
+	const struct arrival *arrival = container_of(work, struct arrival, work);
+	enum lockcon_context context;
+
+	if (arrival->task != current || !lockcon_enter(&context))
+		return;
+	/* Otherwise access_ok() warns in an interrupt, on some kernels. */
+	pagefault_disable();
+	sample_stack(current, arrival->began, false);
+	pagefault_enable();
+	lockcon_leave(context);
+}
+
+/* For the switch to @next, whose blocked wait began at @began and has got a sample. */
+void lockcon_user_stack_after_switch(const struct task_struct *next, u64 began)
+{
+	struct arrival *arrival = this_cpu_ptr(&arrivals);
+	const struct lockcon_recording *rec;
+	u64 now = lockcon_now(), length = lockcon_elapsed(began, now);
+
+	lockcon_for_each_stream(rec) {
+		if (!next->mm || !rec->user_stacks || !lockcon_gets_details(rec->stream, length) ||
+		    !lockcon_user_stack_is_due(rec->user_stacks, LOCKCON_WAITER, length, now))
+			continue;
+		arrival->task = next;
+		arrival->began = began;
+		irq_work_queue(&arrival->work);
+		return;
+	}
+}
+
+/* For the sampler's thread, which holds a reference to @task. It may sleep. */
+void lockcon_user_stack_of_sleeper(struct task_struct *task, u64 began)
+{
+	struct mm_struct *mm = get_task_mm(task);
+	enum lockcon_context context;
+
+	if (!mm)
+		return;
+	kthread_use_mm(mm);
+	rcu_read_lock();
+	if (lockcon_enter(&context)) {
+		sample_stack(task, began, true);
+		lockcon_leave(context);
+	}
+	rcu_read_unlock();
+	kthread_unuse_mm(mm);
+	/* The last reference would tear the address space down, which can take long. */
+	mmput_async(mm);
+}
+
+void lockcon_user_init(void)
+{
+	unsigned int cpu;
+
+	for_each_possible_cpu(cpu)
+		per_cpu(arrivals, cpu).work = IRQ_WORK_INIT_HARD(after_switch);
+}
+
+/* The scheduler's probes have stopped. */
+void lockcon_user_exit(void)
+{
+	unsigned int cpu;
+
+	for_each_possible_cpu(cpu)
+		irq_work_sync(&per_cpu(arrivals, cpu).work);
+}

@@ -1,0 +1,166 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * A wait has its sample only once it has ended. A look lists the waits in flight, with their
+ * holders, and turns the list into samples of the same kinds.
+ */
+#include <sys/param.h>
+
+#include "device/look.h"
+#include "model/blocked.h"
+#include "util/clock.h"
+
+/* The list does not say which CPU a task is on. So each rival and each other task gets its own. */
+#define NO_CPU		0xffff
+#define FIRST_FAKE_CPU	0x8000
+
+/* @nr_fake counts those CPUs. */
+struct look {
+	struct samples *samples;
+	__u64 time;
+	__u16 nr_fake;
+};
+
+static void add(struct look *look, struct lockcon_sample sample)
+{
+	sample.flags |= SAMPLE_LOOKED;
+	sample.from = MIN(sample.from ?: look->time, look->time);
+	sample.to = look->time;
+	samples_add(look->samples, &sample);
+}
+
+static __u32 filter_flags(const struct lockcon_waiter2 *record)
+{
+	return (record->flags & LOCKCON_WAITER_WANTED ? LOCKCON_SAMPLE_WANTED : 0) |
+	       (record->flags & LOCKCON_WAITER_WATCHED ? LOCKCON_SAMPLE_WATCHED : 0);
+}
+
+static __u64 start_of(const struct look *look, const struct lockcon_waiter2 *record)
+{
+	return record->start ?: look->time - MIN(record->time, look->time - 1);
+}
+
+static void add_starved(struct look *look, const struct lockcon_waiter2 *record)
+{
+	__u16 cpu = FIRST_FAKE_CPU + look->nr_fake++ % (NO_CPU - FIRST_FAKE_CPU);
+
+	add(look, (struct lockcon_sample){
+		LOCKCON_SAMPLE_QUEUED, cpu, filter_flags(record), start_of(look, record),
+		.key = record->key,
+	});
+	/* That task has the CPU now, but may not have had it before. */
+	if (record->flags & LOCKCON_WAITER_HOLDER)
+		add(look,
+		    (struct lockcon_sample){ LOCKCON_SAMPLE_RUNNING, cpu, .key = record->holder });
+}
+
+static void add_holder(struct look *look, const struct lockcon_waiter2 *record)
+{
+	struct lockcon_sample owner = { LOCKCON_SAMPLE_OWNER, .key = record->holder };
+	struct lockcon_key2 task = record->holder;
+
+	owner.key.lock = record->key.lock;
+	owner.key.type = record->key.type;
+	if (record->flags & LOCKCON_WAITER_LIKELY)
+		owner.flags |= LOCKCON_SAMPLE_GUESS;
+	if (record->flags & LOCKCON_WAITER_READERS)
+		owner.flags |= LOCKCON_SAMPLE_READERS;
+	if (record->flags & LOCKCON_WAITER_EXITED)
+		owner.flags |= LOCKCON_SAMPLE_EXITED | (*task.comm ? LOCKCON_SAMPLE_TAKER : 0);
+	if (owner.flags || record->flags & LOCKCON_WAITER_HOLDER)
+		add(look, owner);
+
+	task.caller = 0;
+	if (record->flags & LOCKCON_WAITER_RUNNING)
+		add(look, (struct lockcon_sample){ LOCKCON_SAMPLE_RUNNING, NO_CPU, .key = task });
+	if (record->flags & LOCKCON_WAITER_RUNNABLE)
+		add(look,
+		    (struct lockcon_sample){ LOCKCON_SAMPLE_QUEUED, NO_CPU - 1, .key = task });
+}
+
+static void add_wait(struct look *look, const struct lockcon_waiter2 *record)
+{
+	__u32 flags = filter_flags(record);
+
+	if (!(record->flags & LOCKCON_WAITER_ENDED))
+		flags |= LOCKCON_SAMPLE_ONGOING;
+	if (record->flags & LOCKCON_WAITER_IO)
+		flags |= LOCKCON_SAMPLE_IO;
+	if (record->flags & LOCKCON_WAITER_UNREAD)
+		flags |= SAMPLE_UNREAD;
+	add(look, (struct lockcon_sample){
+		LOCKCON_SAMPLE_WAIT, NO_CPU, flags, start_of(look, record), .key = record->key,
+	});
+}
+
+static void add_row(struct profile *profile, const struct lockcon_waiter2 *wait)
+{
+	struct row row = {
+		.sort = ROW_NOW,
+		.key = wait->key,
+		.holder = wait->holder,
+		.began = read_clock(CLOCK_REALTIME) - wait->time,
+		.counts = counts_of_one(wait->time, 0),
+	};
+
+	if (wait->flags & LOCKCON_WAITER_BLOCKED)
+		row.key.lock = 0;
+	if (wait->flags & LOCKCON_WAITER_HOLDER)
+		row.flags |= ROW_HAS_HOLDER;
+	if (wait->flags & LOCKCON_WAITER_READERS)
+		row.flags |= ROW_READERS;
+	if (wait->flags & LOCKCON_WAITER_UNTIMED) {
+		row.flags |= ROW_UNTIMED;
+		row.key.type = 0;
+		row.began = 0;
+		row.counts = counts_of_one(0, 0);
+	}
+	row.holder.type = row.key.type;
+	profile_add(profile, &row);
+}
+
+/* A wait that has ended has the module's own sample. What an earlier look knew of locks is kept. */
+static bool outlasts_look(struct lockcon_sample *sample, void *unused)
+{
+	(void)unused;
+	if (sample->kind != LOCKCON_SAMPLE_OWNER)
+		return !(sample->flags & SAMPLE_LOOKED);
+	sample->flags &= ~SAMPLE_LOOKED;
+	return true;
+}
+
+/*
+ * Replaces the samples of the look before. If @is_whole, no recording is running: the look is then
+ * the profile's one instant, and each of its waits gets a row.
+ */
+int take_look(struct session *session, struct profile *profile, bool is_whole)
+{
+	struct lockcon_waiter2 *records;
+	int nr = session_waiters(session, &profile->catalog, &records);
+	struct look look = { &profile->samples, module_time() };
+
+	if (nr >= 0) {
+		samples_keep(look.samples, outlasts_look, NULL);
+		profile->about.looked = look.time;
+	}
+	if (is_whole)
+		add(&look, (struct lockcon_sample){ LOCKCON_SAMPLE_INSTANT });
+	for (struct lockcon_waiter2 *record = records; record < records + nr; record++) {
+		if (record->flags & LOCKCON_WAITER_STARVED) {
+			add_starved(&look, record);
+			continue;
+		}
+		if (record->flags & LOCKCON_WAITER_BLOCKED)
+			blocked_classify(&profile->catalog, &record->key,
+					 record->flags & LOCKCON_WAITER_IO);
+		if (record->flags & LOCKCON_WAITER_UNTIMED)
+			record->key.type = BLOCKED_UNTRACKED;
+		add_holder(&look, record);
+		if (record->flags & LOCKCON_WAITER_LIKELY)
+			continue;
+		add_wait(&look, record);
+		if (is_whole)
+			add_row(profile, record);
+	}
+	free(records);
+	return nr < 0 ? -1 : 0;
+}

@@ -1,0 +1,36 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef LOCKSTAT_KEEPER_H
+#define LOCKSTAT_KEEPER_H
+
+#include <linux/types.h>
+
+#include "workers/helper.h"
+
+/**
+ * struct keeper - saves captures in a folder of bounded size; all zeroes if there is no folder
+ * @helper: writes the files
+ * @folder: its absolute path
+ * @max_size: of all the captures in it, in bytes
+ * @made_folder: the folder did not exist before
+ * @nr_unanswered: the captures that the helper has not finished with
+ * @nr_failed: those that it could not save; the caller resets this
+ * @error: why it could not save the latest of those, as a negative errno
+ */
+struct keeper {
+	struct helper helper;
+	char *folder;
+	__u64 max_size;
+	bool made_folder;
+	unsigned int nr_unanswered;
+	unsigned int nr_failed;
+	int error;
+};
+
+int keeper_start(struct keeper *keeper, const char *folder, __u64 max_size);
+char *keeper_path(const struct keeper *keeper, __u64 time, __u64 number);
+void keeper_poll(struct keeper *keeper);
+int keeper_save(struct keeper *keeper, const char *path, const char *data, size_t size);
+void keeper_undo_start(const struct keeper *keeper);
+void keeper_stop(struct keeper *keeper);
+
+#endif /* LOCKSTAT_KEEPER_H */
