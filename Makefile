@@ -3,10 +3,10 @@ KDIR ?= /lib/modules/$(shell uname -r)/build
 
 # tools/test explains the form. For time's sake, the guests of "make test" share out the
 # tests: each takes those that its kernel or its sanitizers are likeliest to break.
-GUESTS ?= 6.1/2:basics,variants,perf,diagnostics,untidy,unload,stalls \
+GUESTS ?= 6.1/2:basics,variants,perf,diagnostics,untidy,unload,stalls,overload \
 	  6.1/2:lacking \
 	  6.12/2:access,capacity,holders,holds,lockstat,losses,stats,verbs,stalls,catch,irreversible \
-	  7.x/2:basics,variants,waits,callers,names,objects,programs,diagnostics,chains,stalls \
+	  7.x/2:basics,variants,waits,callers,names,objects,programs,diagnostics,chains,stalls,sampler \
 	  6.12-debug/2:variants,patch \
 	  6.12-debug-ftrace/2:abi,objects,catch,untidy,harm
 # Lockdep has one lock for all CPUs, which emulated ones spin on while its holder is paused.

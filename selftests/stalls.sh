@@ -5,13 +5,30 @@
 . "$(dirname "$0")/disk.sh"
 
 # record_stall NAME [ARGUMENT]: runs it in slow/, if there is one. Its tasks' times go to "truth".
+# Unless the run is quick, catch watches too. KEEP names a folder for a copy of the capture.
 record_stall()
 {
+	local catch=(lockstat catch --json --over "${OVER:-20ms}" --output entries)
+
+	[ "${QUICK:-}" != 1 ] || catch=()
 	mkdir -p slow
-	lockstat record -q env -C slow stall "$@" >truth
+	"${catch[@]}" lockstat record -q env -C slow stall "$@" >truth
+	[ ! "${KEEP:-}" ] || gzip -9n <lockstat.data >"$KEEP/$1${2:+-${2##*/}}.data.gz"
 	explain_capture
 	lockstat report -c --details "${CSV[@]}"
 	expect_typed
+}
+
+# expect_root CONDITION REGEX: as expect_chain, and some entry of catch's has the same root.
+expect_root()
+{
+	local word='[.link, .device // .quota // .comm // empty] | join(":")' root
+
+	expect_chain "$@"
+	[ -e entries ] || return 0
+	root=$(jq -r "[.stalls[] | select($1)][0].chains[0][-1] | $word" explained)
+	jq -r ".chain[-1]? | values | $word" entries | sort -u >roots
+	grep -Fx "$root" roots || fail "catch has no root '$root' among: $(xargs <roots)"
 }
 
 # expect_stall CONDITION FILTER TEXT: jq's FILTER gives TEXT for the first stall that meets CONDITION.
@@ -37,8 +54,8 @@ descriptor_table()
 {
 	record_stall descriptor_table
 	expect_accounted opener
-	expect_chain '.lock.type == "other"' 'waker:opener wait:rcu grace'
-	expect_chain '.class == "grace"' 'grace'
+	expect_root '.lock.type == "other"' 'waker:opener wait:rcu grace'
+	expect_root '.class == "grace"' 'grace'
 	expect_remedies grow_descriptor_table
 }
 
@@ -51,7 +68,7 @@ stable_page()
 	look_at '(rwsem:W|rwlock-rt:W|rt-mutex)'
 	record_stall stable_page
 	expect_accounted appender
-	expect_chain '.waiters[0].waiter.comm == "appender"' \
+	expect_root '.waiters[0].waiter.comm == "appender"' \
 		"holder:writer wait:folio-lock waker:storer wait:writeback io:$disk"
 	expect_remedies ""
 	expect_tree 'io storer:writeback writer:folio-lock appender:r.*'
@@ -67,7 +84,7 @@ frozen_filesystem()
 	look_at pcpu-sem:R
 	record_stall frozen_filesystem
 	expect_accounted writer
-	expect_chain '.lock.type == "pcpu-sem"' 'holder:freezer exited'
+	expect_root '.lock.type == "pcpu-sem"' 'holder:freezer exited'
 	expect_remedies thaw
 	expect_tree 'exited:freezer writer:pcpu-sem:R'
 	expect_stall '.lock.type == "pcpu-sem"' '.lock.objects[0].text' "$disk on $PWD/slow"
@@ -85,7 +102,7 @@ frozen_before_loading()
 	load
 	look_at pcpu-sem:R
 	record_stall frozen_filesystem already
-	expect_chain '.lock.type == "pcpu-sem"' 'unknown_taker'
+	expect_root '.lock.type == "pcpu-sem"' 'unknown_taker'
 	expect_tree 'unknown_taker writer:pcpu-sem:R'
 	lockstat report -o -t -Y pcpu-sem >>screen
 	! grep thawer screen || fail "the rescuer is named"
@@ -98,7 +115,7 @@ busy_journal()
 	delay 0 100
 	record_stall busy_journal
 	expect_accounted logger
-	expect_chain '.waiters[0].waiter.comm == "logger" and .lock.type == "journal"' \
+	expect_root '.waiters[0].waiter.comm == "logger" and .lock.type == "journal"' \
 		"(waker:jbd2/.* )?io:$disk"
 	expect_remedies move_off_busy_disk
 	jq -e --arg fs "$disk on $PWD/slow" 'any(.stalls[].lock.objects[]; .text == $fs)' explained
@@ -110,7 +127,7 @@ starved_worker()
 	mount_disk
 	record_stall starved_worker
 	expect_accounted adviser
-	expect_chain '.class == "lock"' 'holder:adviser wait:work waker:kworker/1:\S+ preempted:hog'
+	expect_root '.class == "lock"' 'holder:adviser wait:work waker:kworker/1:\S+ preempted:hog'
 	expect_remedies ""
 	expect_stall '.class == "lock"' .lock.full_name __lru_add_drain_all.lock
 }
@@ -122,7 +139,7 @@ slow_reader()
 	look_at '(rwsem|rwlock-rt):R'
 	record_stall slow_reader "/dev/$disk"
 	expect_accounted ps
-	expect_chain '.lock.name == "mmap_lock"' "(queued_writer:mapper )?holder:pager wait:folio-lock io:$disk"
+	expect_root '.lock.name == "mmap_lock"' "(queued_writer:mapper )?holder:pager wait:folio-lock io:$disk"
 	expect_stall '.lock.name == "mmap_lock"' .lock.objects[0].pid \
 		"$(awk '$1 == "pager" { print $4 }' truth)"
 	is_rt || grep 'queued behind the writer mapper' screen
@@ -131,9 +148,9 @@ slow_reader()
 
 big_remap()
 {
-	record_stall big_remap
+	OVER=4ms record_stall big_remap
 	expect_accounted query
-	expect_chain '.lock.name == "mmap_lock"' 'holder:indexer running'
+	expect_root '.lock.name == "mmap_lock"' 'holder:indexer running'
 	jq -r '.stalls[].chains[0][-1].functions[]?.function' explained | grep -E '^move_(ptes|page)'
 	expect_stall '.lock.name == "mmap_lock"' \
 		'.holders[0].holder | "\(.calls[0]) \(.user_stack[1].function)"' 'mremap grow_table'
@@ -142,9 +159,9 @@ big_remap()
 # From 6.17, MADV_DONTNEED takes only the VMA's lock.
 busy_vma()
 {
-	record_stall busy_vma
+	OVER=1ms record_stall busy_vma
 	expect_accounted adviser
-	expect_chain '.lock.type == "vma-lock"' 'waker:zapper running'
+	expect_root '.lock.type == "vma-lock"' 'waker:zapper running'
 }
 
 LIMITED=/sys/fs/cgroup/lockcon-memory
@@ -153,8 +170,8 @@ LIMITED=/sys/fs/cgroup/lockcon-memory
 in_reclaim()
 {
 	echo "$1" >$LIMITED/memory.max
-	record_stall reclaiming_holder $LIMITED/cgroup.procs
-	expect_chain '.lock.name == "mmap_lock"' '(queued_writer:mapper )?holder:grower running'
+	OVER=4ms record_stall reclaiming_holder $LIMITED/cgroup.procs
+	expect_root '.lock.name == "mmap_lock"' '(queued_writer:mapper )?holder:grower running'
 	share=$(jq '[.stalls[] | select(.lock.name == "mmap_lock")][0].chains[0][-1] |
 		100 * .reclaim / .time | floor' explained)
 	note "at the limit $1: $share% in reclaim; $(grep ^pgscan_direct $LIMITED/memory.stat)"
@@ -222,7 +239,7 @@ nvme_multipath()
 	delay 200 0
 	lockstat record -q dd if=/dev/nvme0n1 of=/dev/null iflag=direct count=5
 	explain_capture
-	expect_chain '.class == "blocked"' '(.* )?io:nvme0n1'
+	expect_root '.class == "blocked"' '(.* )?io:nvme0n1'
 }
 
 # on_kernel KERNEL COMMAND...: "make test" runs the case that COMMAND adds only on that kernel.

@@ -109,6 +109,17 @@ TEST(mutated_objects_and_user_stacks_do_no_harm)
 	fuzz("samples/format-3.data", false, reports, ARRAY_SIZE(reports));
 }
 
+TEST(mutated_samples_do_no_harm)
+{
+	static const char *const reports[] = {
+		"explain -i f -E 9", "explain -i f -E 9 --json", "report f --pairs --blocked",
+		"report f --worst",
+	};
+
+	setenv("FUZZ_ROUNDS", "150", 0);
+	fuzz("samples/format-4.data", false, reports, ARRAY_SIZE(reports));
+}
+
 TEST(mutated_stats_do_no_harm)
 {
 	static const char *const reports[] = {
