@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Real workloads, each of which is held up by one well-known lock. */
+/* Real workloads. Most are held up by one well-known lock, and the last four by none. */
 #include <dirent.h>
 #include <err.h>
 #include <fcntl.h>
@@ -24,7 +24,8 @@
 
 #include "kselftest.h"
 
-#define MAX_WORKERS 64
+#define MAX_WORKERS 500
+#define STACK_SIZE (64 << 10)
 
 static int pipe_ends[2], udp_socket;
 
@@ -138,6 +139,62 @@ static void fork_child(long worker)
 		err(1, "fork");
 }
 
+/* For two workers, which pass a byte to and fro. */
+static int sending[2], receiving[2];
+
+static void volley(long worker)
+{
+	char byte = 0;
+
+	if ((!worker && write(sending[0], &byte, 1) != 1) ||
+	    read(receiving[worker], &byte, 1) != 1 || (worker && write(sending[1], &byte, 1) != 1))
+		err(1, "volley");
+}
+
+static void open_pipes(void)
+{
+	int back[2];
+
+	if (pipe(back))
+		err(1, "pipe");
+	sending[0] = pipe_ends[1];
+	receiving[1] = pipe_ends[0];
+	sending[1] = back[1];
+	receiving[0] = back[0];
+}
+
+static void connect_tcp(void)
+{
+	struct sockaddr_in self = { AF_INET, 0, { htonl(INADDR_LOOPBACK) } };
+	struct ifreq up = { .ifr_name = "lo", .ifr_flags = IFF_UP };
+	int listener = socket(AF_INET, SOCK_STREAM, 0);
+	socklen_t size = sizeof(self);
+
+	sending[0] = socket(AF_INET, SOCK_STREAM, 0);
+	if (ioctl(listener, SIOCSIFFLAGS, &up) || bind(listener, (void *)&self, size) ||
+	    listen(listener, 1) || getsockname(listener, (void *)&self, &size) ||
+	    connect(sending[0], (void *)&self, size))
+		err(1, "a TCP socket");
+	sending[1] = accept(listener, NULL, NULL);
+	memcpy(receiving, sending, sizeof(sending));
+}
+
+static void spawn(long worker)
+{
+	pid_t child = fork();
+
+	if (!child)
+		_exit(execl("/proc/self/exe", "contend", "nothing", NULL));
+	if (child < 0 || wait(NULL) < 0)
+		err(1, "fork");
+}
+
+/* Every sleep is long, and next to nothing is done in between. */
+static void nap(long worker)
+{
+	usleep(20000 + 10 * worker);
+}
+
 static const struct workload {
 	const char *name;
 	void (*step)(long worker);
@@ -153,17 +210,21 @@ static const struct workload {
 	{ "udp", send_datagram, false, open_udp_socket },
 	{ "signal", signal_parent, false, become_signalled },
 	{ "fork", fork_child, false },
+	{ "ping-pong", volley, false, open_pipes },
+	{ "tcp", volley, false, connect_tcp },
+	{ "exec", spawn, false },
+	{ "sleepers", nap, true },
 };
 
 static const struct workload *workload;
 static double end;
-static long *steps;
+static long *steps, fixed_steps;
 
 static void *work(void *worker)
 {
 	long done;
 
-	for (done = 0; now() < end; done += 4)
+	for (done = 0; fixed_steps ? done < fixed_steps : now() < end; done += 4)
 		for (int i = 0; i < 4; i++)
 			workload->step((long)worker);
 	__atomic_add_fetch(steps, done, __ATOMIC_RELAXED);
@@ -174,17 +235,21 @@ int main(int argc, char **argv)
 {
 	pthread_t threads[MAX_WORKERS];
 	bool rate = argc == 5 && !strcmp(argv[4], "rate");
+	bool fixed = argc == 5 && !strcmp(argv[4], "steps");
 	int status, failed = 0;
+	pthread_attr_t small;
 	double start = now();
 	long nr;
 
-	for (size_t i = 0; argc == 4 + rate && i < ARRAY_SIZE(workloads); i++)
+	if (argc == 2 && !strcmp(argv[1], "nothing"))
+		return 0;
+	for (size_t i = 0; argc == 4 + rate + fixed && i < ARRAY_SIZE(workloads); i++)
 		if (!strcmp(argv[1], workloads[i].name))
 			workload = &workloads[i];
 	nr = workload ? atol(argv[2]) : 0;
 	if (nr < 1 || nr > MAX_WORKERS)
-		errx(2, "usage: contend %s WORKERS SECONDS [rate]",
-		     "mmap|directory|pipe|mounts|list|link|udp|signal|fork");
+		errx(2, "usage: contend %s WORKERS {SECONDS [rate] | NUMBER steps}",
+		     "mmap|directory|pipe|mounts|list|link|udp|signal|fork|ping-pong|tcp|exec|sleepers");
 	steps = mmap(NULL, sizeof(*steps), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS,
 		     -1, 0);
 	if (steps == MAP_FAILED || pipe(pipe_ends))
@@ -192,10 +257,13 @@ int main(int argc, char **argv)
 	if (workload->prepare)
 		workload->prepare();
 	end = start + atof(argv[3]);
+	fixed_steps = fixed ? atol(argv[3]) : 0;
+	pthread_attr_init(&small);
+	pthread_attr_setstacksize(&small, STACK_SIZE);
 
 	for (long i = 0; i < nr; i++) {
 		if (workload->threads)
-			pthread_create(&threads[i], NULL, work, (void *)i);
+			pthread_create(&threads[i], &small, work, (void *)i);
 		else if (!fork())
 			return prctl(PR_SET_PDEATHSIG, SIGKILL) || work((void *)i);
 	}

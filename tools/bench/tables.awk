@@ -10,15 +10,18 @@ BEGIN {
 	title["held"] = "added to a wait with the lock held"
 	title["details"] = "added to a wait, with and without each detail"
 	title["switches"] = "added to a round of pipe ping-pong"
-	title["whole"] = "added to one step of a whole workload"
+	title["whole"] = "added to a whole workload, or for sleepers and idle to the time of one CPU"
 	title["ends"] = "added by the start and the report"
-	title["reader"] = "what lockstat itself takes for a wait"
 	title["locks"] = "added to a wait, by the number of locks"
 	title["tasks"] = "added to a wait, by the number of tasks"
 	title["speed"] = "throughput, in % of that with none: median (least-most)"
 	title["truth"] = "waits reported under the true caller or task, of 100"
 	title["footprint"] = "from launch to profiling"
 	title["text"] = "bytes of code"
+
+	# How long the workloads take that mostly idle, in nanoseconds.
+	duration["sleepers"] = 0.57e9
+	duration["idle"] = 1e9
 
 	ratio("wait", "lockstat -t", "perf lock -b -t")
 	ratio("wait", "lockstat", "perf lock -b")
@@ -58,6 +61,21 @@ function median(cell)
 	return samples[cell, int((count[cell] + 1) / 2)]
 }
 
+function mean(cell,    i, sum)
+{
+	for (i = 1; i <= count[cell]; i++)
+		sum += samples[cell, i]
+	return sum / count[cell]
+}
+
+# What a profiler adds to a whole workload, in percentage points above another.
+function points(kernel, profiler, other, load,    measure, whole)
+{
+	measure = FS "whole" FS load
+	whole = load in duration ? duration[load] : mean(kernel FS "none" measure)
+	return 100 * (mean(kernel FS profiler measure) - mean(kernel FS other measure)) / whole
+}
+
 function added(kernel, profiler, measure)
 {
 	return median(kernel FS profiler FS measure) - median(kernel FS "none" FS measure)
@@ -73,7 +91,7 @@ function figure(kernel, profiler, table, column,    cell, none)
 	if (profiler == "none" || title[table] !~ /^added/)
 		return median(cell)
 	if (table == "whole")
-		return sprintf("%+.1f%%", added(kernel, profiler, table FS column) / none)
+		return sprintf("%+.1f%%", points(kernel, profiler, "none", column))
 	return sprintf("%+d", added(kernel, profiler, table FS column))
 }
 
@@ -120,6 +138,24 @@ function limit(kernel, profiler, measure, most,    cost)
 	over += cost > most
 }
 
+# Of the worst workload, in points above the always-on counters.
+function limit_whole(profiler, most,    loads, i, cost, worst, load)
+{
+	loads = "6.12" FS "whole" FS "columns"
+	if (!(("6.12" FS "whole" FS "rows", profiler) in listed))
+		return
+	for (i = 1; i <= length_of[loads]; i++) {
+		cost = points("6.12", profiler, "lockcon", lists[loads, i])
+		if (i == 1 || cost > worst) {
+			worst = cost
+			load = lists[loads, i]
+		}
+	}
+	printf "%-7s6.12, %s, whole|%s: %.1f of %d\n", (worst > most ? "OVER" : "within"), profiler,
+	       load, worst, most
+	over += worst > most
+}
+
 # That part of what the peer adds, or -1 if the peer has not been measured.
 function share(peer, measure, part)
 {
@@ -128,7 +164,6 @@ function share(peer, measure, part)
 
 END {
 	WAIT = "wait|down_timeout"
-	IDLE = "whole|ping-pong"
 	LOCK = "uncontended|mutex_lock"
 	for (n = 1; n <= length_of["tables"]; n++) {
 		split(lists["tables", n], name)
@@ -158,9 +193,9 @@ END {
 		}
 	}
 	limit("6.12", "lockstat -l", "locks|100000, all told", 4200)
-	percent = median("6.12" FS "none" FS IDLE) / 100
-	limit("6.12", "lockstat explain", IDLE, 20 * percent)
-	limit("6.12", "lockstat record", IDLE, 20 * percent)
-	limit("6.12", "lockstat catch", IDLE, 2 * percent)
+	limit_whole("lockstat catch", 3)
+	limit_whole("lockstat explain", 5)
+	limit_whole("lockstat -o", 25)
+	limit_whole("lockstat record", 50)
 	exit over > 0
 }
