@@ -252,7 +252,7 @@ own_waits()
 	no_row ", $first, lockstat"
 }
 
-# Between its two entries in the journal, the holder switches far more often than a history holds.
+# The holder wakes up hundreds of times in one hold, and is asleep for most of it.
 # Emulated under KASAN, a lap of its loop runs for 4 ms, so it must sleep well over that.
 many_switches()
 {

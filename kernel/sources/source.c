@@ -8,6 +8,7 @@
 
 #include "core/halt.h"
 #include "lib/owner/taker.h"
+#include "sources/slowpaths/kprobe_watch.h"
 #include "sources/source.h"
 #include "sources/tracepoints.h"
 
@@ -40,11 +41,13 @@ static const struct lockcon_source_ops * const sources[] = {
 static_assert(ARRAY_SIZE(sources) == LOCKCON_NR_SOURCES);
 
 /* While ftrace is switched off, their users go on without them. */
-#define OPTIONAL_SOURCES	(LOCKCON_WAIT_SOURCES & ~BIT(LOCKCON_SOURCE_CONTENTION))
+#define OPTIONAL_SOURCES	((LOCKCON_WAIT_SOURCES & ~BIT(LOCKCON_SOURCE_CONTENTION)) | \
+				 LOCKCON_PLAIN_KPROBE_SOURCES)
 
 static DEFINE_MUTEX(users_mutex);	/* protects the variables down to halted */
 static unsigned int users[LOCKCON_NR_SOURCES];
 static unsigned long attached;
+static unsigned long holding_ftrace;
 static unsigned long switched_off;	/* also read without the mutex */
 static bool in_use;		/* some source has a user; likewise */
 static bool halted;		/* likewise */
@@ -66,6 +69,25 @@ u32 lockcon_sources_types(unsigned long set)
 	return set & BIT(LOCKCON_SOURCE_RCU) ? types | lockcon_slowpaths_grace_types() : types;
 }
 
+/* A kprobe that comes and goes while ftrace is off leaves a flag behind, and ftrace later warns. */
+static int hold_ftrace(enum lockcon_source source)
+{
+	int err;
+
+	if (!(BIT(source) & LOCKCON_PLAIN_KPROBE_SOURCES & ~holding_ftrace))
+		return 0;
+	err = lockcon_kprobe_watch_get();
+	if (!err)
+		holding_ftrace |= BIT(source);
+	return err;
+}
+
+static void release_ftrace(enum lockcon_source source)
+{
+	if (__test_and_clear_bit(source, &holding_ftrace))
+		lockcon_kprobe_watch_put();
+}
+
 static int attach(enum lockcon_source source)
 {
 	const struct lockcon_source_ops *ops = sources[source];
@@ -76,8 +98,13 @@ static int attach(enum lockcon_source source)
 	if (attached & BIT(source))
 		return 0;
 
-	err = ops->tracepoints ? lockcon_tracepoints_attach(ops->tracepoints) : ops->attach(source);
-	if (!err)
+	if (ops->tracepoints)
+		err = lockcon_tracepoints_attach(ops->tracepoints);
+	else
+		err = hold_ftrace(source) ?: ops->attach(source);
+	if (err)
+		release_ftrace(source);
+	else
 		attached |= BIT(source);
 	if (!err && source == LOCKCON_SOURCE_PCPU_SEM)
 		lockcon_takers_trust(true);
@@ -96,6 +123,7 @@ static void detach(enum lockcon_source source)
 		lockcon_tracepoints_detach(ops->tracepoints);
 	else
 		ops->detach(source);
+	release_ftrace(source);
 	attached &= ~BIT(source);
 }
 

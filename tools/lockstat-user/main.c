@@ -4,13 +4,12 @@
  *
  *	cli/	the command line becomes a query
  *	verbs/	which one of these takes through the rest
- *	live/	a recording in the kernel becomes rows, with help from
- *	helpers/ which find paths and user stacks, in processes of their own
- *	blame/	which works out the holders from a journal
- *	chain/	which follows each wait to its root
- *	watch/	or the notices of long waits become stalls, one by one
+ *	run/	a recording in the kernel becomes rows and samples, with help from
+ *	workers/ which find paths and user stacks, in processes of their own
  *	files/	or a capture or the stats file does
- *	model/	a profile holds the rows, and the names that they refer to
+ *	model/	a profile holds those, and the names that they refer to
+ *	analysis/ the samples become chains
+ *	catch/	long waits become stalls, one by one
  *	query/	the pivot groups, sorts and names them into a report
  *	print/	and a printer writes that
  */
