@@ -14,8 +14,13 @@ expect_share()
 # short_waits MICROSECONDS [OPTION...]: only the samples say how long a task was blocked.
 short_waits()
 {
-	local lifetime running queued
+	local lifetime running queued features=/sys/kernel/debug/sched/features
 
+	# With this feature, the scheduler counts some sleeps as time on a run queue.
+	if grep -qsw DELAY_DEQUEUE $features; then
+		echo NO_DELAY_DEQUEUE >$features
+		afterwards sh -c "echo DELAY_DEQUEUE >$features"
+	fi
 	lockstat explain --json --output explained "${@:2}" stall short_waits "$1" >truth
 	read -r lifetime _ running queued _ <truth
 	expect_share "blocked" "$(jq .budget.blocked explained)" $((lifetime - running - queued)) "$lifetime"
@@ -109,7 +114,9 @@ one_cpu()
 	expect_range "lockstat's share" "$1" 0 10
 }
 
-add_case "waits of 50 us" short_waits 50
+# An instant that is due while interrupts are off comes just after. An emulated PREEMPT_RT kernel has
+# them off for some 20 us before each sleep, which adds 8 to 12 points to the blocked time.
+add_case_if '! is_rt' "a kernel without PREEMPT_RT" "waits of 50 us" short_waits 50
 long add_case "work whose period is the sampler's" short_waits 500 --overhead 50
 long add_case "sampled holders agree with exact ones" holders_agree
 add_case "a wait of 100 ms is not missed, and its length is exact" long_wait
