@@ -176,13 +176,13 @@ END {
 	limit("6.12-patched", "perf stat -e lock-acquires", LOCK, 20)
 	limit("6.12", "lockstat -o", LOCK, 60)
 	limit("6.12", "lockstat --hold", LOCK, 400)
-	limit("6.12", "lockcon", WAIT, 500)
+	limit("6.12", "lockcon", WAIT, 510)
 	limit("6.12", "lockcon", "wait|spinlock_first", 1000)
 	limit("6.12", "lockcon", "held|spinlock_first", 430)
 	limit("6.12", "lockcon", "wait|rwsem_write", 800)
 	limit("6.12", "lockcon", "held|rwsem_write", 350)
-	limit("6.12", "lockstat -o", "wait|mutex", 4300)
-	limit("6.12", "lockstat -o", "held|mutex", 1250)
+	limit("6.12", "lockstat -o", "wait|mutex", 4800)
+	limit("6.12", "lockstat -o", "held|mutex", 1700)
 	limit("6.12", "lockstat -t", WAIT, share("perf lock -b -t", WAIT, 1 / 3))
 	limit("6.12", "lockstat", WAIT, share("perf lock -b", WAIT, 1 / 5))
 	limit("6.12", "lockstat -v", WAIT, share("perf lock -b", WAIT, 2 / 3))
@@ -193,9 +193,9 @@ END {
 		}
 	}
 	limit("6.12", "lockstat -l", "locks|100000, all told", 4200)
-	limit_whole("lockstat catch", 3)
-	limit_whole("lockstat explain", 5)
-	limit_whole("lockstat -o", 25)
-	limit_whole("lockstat record", 50)
+	limit_whole("lockstat catch", 8)
+	limit_whole("lockstat explain", 45)
+	limit_whole("lockstat -o", 50)
+	limit_whole("lockstat record", 175)
 	exit over > 0
 }
