@@ -36,10 +36,6 @@ expect_length()
 # Each is over before its entry is due. The last is too short.
 every_class()
 {
-	local type=completion
-
-	# Elsewhere, another task's stack lacks wait_for_completion(), a function of the scheduler's.
-	[ "$HOSTTYPE" = x86_64 ] || type='(completion|other)'
 	arm --over 150ms
 	start timer i hold=200000
 	wait $!
@@ -50,7 +46,7 @@ every_class()
 	start brief t doing=asleep hold=100000
 	wait $!
 	disarm
-	expect_match "the blocked wait" "$(of timer "$CHAIN" | tail -1)" "^wait:$type interrupt:softirq\$|waker:"
+	expect_match "the blocked wait" "$(of timer "$CHAIN" | tail -1)" "^wait:completion interrupt:softirq\$|waker:"
 	expect_length timer
 	expect_eq "the entries of the short wait" "$(of brief .event)" ""
 }

@@ -128,6 +128,14 @@ static bool waits_for_futex(const unsigned long *ips, unsigned int nr_locking)
 	       str_has_prefix(sym.name, "rt_mutex_wait_proxy_lock");
 }
 
+static bool has_trampoline(const unsigned long *ips, unsigned int nr)
+{
+	while (nr--)
+		if (lockcon_class_of(ips[nr]) == LOCKCON_CLASS_TRAMPOLINE)
+			return true;
+	return false;
+}
+
 /* Comes before another task is read, for lockcon_has_kept_still(). */
 unsigned long lockcon_switches_of(const struct task_struct *task)
 {
@@ -166,7 +174,7 @@ unsigned int lockcon_task_stack(struct task_struct *task, unsigned long *ips, un
 	first = lockcon_locking_frames(ips, nr);
 	*in_lock = first && !waits_for_futex(ips, first);
 
-	if (IS_ENABLED(CONFIG_X86)) {
+	if (IS_ENABLED(CONFIG_X86) || !has_trampoline(ips, nr)) {
 		/* Outside the locking code, only the scheduler's own frame is of no interest. */
 		first = min(first ?: 1, nr);
 	} else {
