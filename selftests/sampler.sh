@@ -66,6 +66,15 @@ long_wait()
 	expect_range "the instants" "$(jq .run.sampling.instants explained)" 1 40
 }
 
+# Likewise, and the wait is not long.
+worst_holder()
+{
+	lockstat explain --overhead 0.01 -Y semaphore --output explained \
+		sh -c 'sleep 2; exec traffic wait semaphore hold=5000' >reply
+	read_truth reply
+	grep -E "worst .*released by traffic_holder \(${truth[holder]}\)" explained
+}
+
 # function_on CPU: only one of the CPUs has the sampler's timer.
 function_on()
 {
@@ -120,6 +129,7 @@ add_case_if '! is_rt' "a kernel without PREEMPT_RT" "waits of 50 us" short_waits
 long add_case "work whose period is the sampler's" short_waits 500 --overhead 50
 long add_case "sampled holders agree with exact ones" holders_agree
 add_case "a wait of 100 ms is not missed, and its length is exact" long_wait
+long add_case "the worst wait has its holder without an instant" worst_holder
 for cpu in 0 1; do
 	long add_case "a running holder has functions, with the waiter on CPU $((1 - cpu))" function_on $cpu
 done

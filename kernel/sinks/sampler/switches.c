@@ -223,7 +223,8 @@ static u16 end_forced_sleep(enum lockcon_context context, struct task_struct *ta
 	lockcon_for_each_stream(rec) {
 		if (!lockcon_spans_instant(rec->stream, blocked ? wait.start : slept_from) &&
 		    wait.time < rec->stream->long_ns &&
-		    !(blocked && lockcon_stream_may_be_worst(rec->stream, 0, wait.time)))
+		    !(lockcon_stream_may_be_worst(rec->stream, wait.lock, wait.time) &&
+		      lockcon_stream_wants(rec, &wait, task)))
 			continue;
 		if (!asked && !may_unwind(now))
 			from = NULL;
