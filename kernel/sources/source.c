@@ -8,7 +8,6 @@
 
 #include "core/halt.h"
 #include "lib/owner/taker.h"
-#include "sources/slowpaths/kprobe_watch.h"
 #include "sources/source.h"
 #include "sources/tracepoints.h"
 

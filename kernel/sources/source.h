@@ -91,6 +91,8 @@ u64 lockcon_slowpaths_missed(void);
 unsigned long lockcon_slowpaths_intrusive(void);
 unsigned long lockcon_slowpaths_check_kprobes(void);
 unsigned long lockcon_slowpaths_disarmed_since(u64 start);
+int lockcon_kprobe_watch_get(void);
+void lockcon_kprobe_watch_put(void);
 
 unsigned long lockcon_sources(enum lockcon_support support);
 u32 lockcon_sources_types(unsigned long set);

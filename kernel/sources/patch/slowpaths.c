@@ -82,3 +82,13 @@ const struct lockcon_source_ops lockcon_slowpath_source = {
 	.attach	= waits_attach,
 	.detach	= waits_detach,
 };
+
+/* This backend has no ftrace hook with which to keep ftrace on. */
+int lockcon_kprobe_watch_get(void)
+{
+	return 0;
+}
+
+void lockcon_kprobe_watch_put(void)
+{
+}

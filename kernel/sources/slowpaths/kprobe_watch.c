@@ -14,6 +14,7 @@
 
 #include "sources/ftrace/function_hook.h"
 #include "sources/slowpaths/kprobe_watch.h"
+#include "sources/source.h"
 
 #ifdef CONFIG_KPROBES
 

@@ -8,14 +8,7 @@ enum lockcon_kprobes_state {
 	LOCKCON_KPROBES_BACK,	/* all are on again, and were off at the last check */
 };
 
-/* The caller of these holds the mutex of the sources. */
-#ifdef LOCKCON_USE_PATCH
-static inline int lockcon_kprobe_watch_get(void) { return 0; }
-static inline void lockcon_kprobe_watch_put(void) {}
-#else
-int lockcon_kprobe_watch_get(void);
-void lockcon_kprobe_watch_put(void);
-#endif
+/* The caller holds the mutex of the sources, as for lockcon_kprobe_watch_get(). */
 enum lockcon_kprobes_state lockcon_kprobes_check(void);
 
 void lockcon_kprobe_watch_exit(void);
