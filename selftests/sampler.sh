@@ -123,9 +123,10 @@ one_cpu()
 	expect_range "lockstat's share" "$1" 0 10
 }
 
-# An instant that is due while interrupts are off comes just after. An emulated PREEMPT_RT kernel has
-# them off for some 20 us before each sleep, which adds 8 to 12 points to the blocked time.
-add_case_if '! is_rt' "a kernel without PREEMPT_RT" "waits of 50 us" short_waits 50
+# This case shows a fault of the sampler's, and can fail: under emulation, the blocked time is up to
+# 6 points too large, and 8 to 12 on PREEMPT_RT. The likely cause is that an instant that is due while
+# interrupts are off before a sleep comes just after, in the sleep.
+long add_case "waits of 50 us" short_waits 50
 long add_case "work whose period is the sampler's" short_waits 500 --overhead 50
 long add_case "sampled holders agree with exact ones" holders_agree
 add_case "a wait of 100 ms is not missed, and its length is exact" long_wait
