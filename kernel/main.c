@@ -9,6 +9,7 @@
 #include "interfaces/stats/file.h"
 #include "interfaces/stats/params.h"
 #include "lib/naming/slab_object.h"
+#include "lib/unwind/caller.h"
 #include "lib/user/hotplug.h"
 #include "sources/inner_calls.h"
 #include "sources/source.h"
@@ -25,9 +26,12 @@ static int __init lockcon_init(void)
 	err = lockcon_hotplug_init();
 	if (err)
 		goto exit_slots;
-	err = lockcon_sources_init();
+	err = lockcon_callers_init();
 	if (err)
 		goto exit_hotplug;
+	err = lockcon_sources_init();
+	if (err)
+		goto exit_callers;
 	err = lockcon_stats_init();
 	if (err)
 		goto exit_sources;
@@ -55,6 +59,8 @@ exit_stats:
 	lockcon_stats_exit();
 exit_sources:
 	lockcon_sources_exit();
+exit_callers:
+	lockcon_callers_exit();
 exit_hotplug:
 	lockcon_hotplug_exit();
 exit_slots:
@@ -71,6 +77,7 @@ static void __exit lockcon_exit(void)
 	lockcon_params_exit();
 	lockcon_stats_exit();
 	lockcon_sources_exit();
+	lockcon_callers_exit();
 	lockcon_hotplug_exit();
 	lockcon_slots_exit();
 }

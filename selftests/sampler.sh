@@ -123,10 +123,7 @@ one_cpu()
 	expect_range "lockstat's share" "$1" 0 10
 }
 
-# This case shows a fault of the sampler's, and can fail: under emulation, the blocked time is up to
-# 6 points too large, and 8 to 12 on PREEMPT_RT. The likely cause is that an instant that is due while
-# interrupts are off before a sleep comes just after, in the sleep.
-long add_case "waits of 50 us" short_waits 50
+add_case "waits of 50 us" short_waits 50
 long add_case "work whose period is the sampler's" short_waits 500 --overhead 50
 long add_case "sampled holders agree with exact ones" holders_agree
 add_case "a wait of 100 ms is not missed, and its length is exact" long_wait

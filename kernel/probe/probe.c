@@ -47,6 +47,8 @@ static noinline void end_in_streams(const struct lockcon_wait *wait, u64 now,
 {
 	const struct lockcon_recording *rec;
 
+	if (now)
+		lockcon_note_wait(wait, now);
 	lockcon_for_each_stream(rec) {
 		bool sampled = now && lockcon_sample_wait(rec, wait, now, from);
 
@@ -72,7 +74,8 @@ static __always_inline struct lockcon_wait *begin(enum lockcon_context context,
 	if (READ_ONCE(lockcon_nr_preparing)) {
 		if (READ_ONCE(lockcon_nr_charging))
 			join_queues(wait);
-		lockcon_recordings_prepare(wait, from);
+		if (READ_ONCE(lockcon_nr_unwinding))
+			lockcon_recordings_prepare(wait, from);
 	}
 	lockcon_stats_prepare(context, wait, from);
 	if (lockcon_holds_await_waits())

@@ -6,7 +6,7 @@
 #include "lib/unwind/frame_class.h"
 #include "lib/unwind/stack_id.h"
 #include "lib/unwind/tail_call.h"
-#include "lib/unwind/unwind.h"
+#include "lib/unwind/caller.h"
 #include "test.h"
 
 #define STACK		LOCKCON_DEPOT_STACK

@@ -211,6 +211,8 @@ enum lockcon_event {
  * once a wait has passed the threshold, and when the samples need to be fetched.
  */
 #define LOCKCON_RECORD_WATCH	0x20
+/* With LOCKCON_RECORD_STALLS: count the waits by lock alone. Only the samples have the other keys. */
+#define LOCKCON_RECORD_BY_LOCK	0x40
 
 /* Whose waits are recorded. Only the first includes those of interrupts. */
 enum lockcon_target {

@@ -9,7 +9,8 @@
 #include "lib/store/key_fields.h"
 
 #define SAMPLING_FLAGS	(LOCKCON_RECORD_HOLDERS | LOCKCON_RECORD_STALLS | LOCKCON_RECORD_WATCH)
-#define ALL_FLAGS	(SAMPLING_FLAGS | LOCKCON_RECORD_HOLDS | LOCKCON_RECORD_EVERY_USER_STACK)
+#define ALL_FLAGS	(SAMPLING_FLAGS | LOCKCON_RECORD_HOLDS | LOCKCON_RECORD_EVERY_USER_STACK | \
+			 LOCKCON_RECORD_BY_LOCK)
 
 static bool is_valid_watch(const struct lockcon_start *start)
 {
@@ -32,6 +33,9 @@ bool lockcon_start_is_valid(const struct lockcon_start *start)
 	if (start->budget > LOCKCON_MAX_BUDGET || start->worst > LOCKCON_MAX_WORST)
 		return false;
 	if (config->flags & LOCKCON_RECORD_EVERY_USER_STACK && !(keys & LOCKCON_KEY_USER_STACK))
+		return false;
+	if (config->flags & LOCKCON_RECORD_BY_LOCK &&
+	    config->flags != (LOCKCON_RECORD_BY_LOCK | LOCKCON_RECORD_STALLS))
 		return false;
 	/* The cells of holds are cached by lock and caller, unless they belong to one task. */
 	if (config->keys & LOCKCON_KEY_PROCESS && !(config->keys & LOCKCON_KEY_TASK) &&

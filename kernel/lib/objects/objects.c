@@ -122,7 +122,8 @@ static bool identity_of(const struct lockcon_found *found, struct identity *iden
 
 static u32 pid_of(const struct lockcon_objects *objects, struct task_struct *task)
 {
-	return task_tgid_nr_ns(task, objects->pid_ns);
+	return objects->pid_ns == &init_pid_ns ? task->tgid :
+						 task_tgid_nr_ns(task, objects->pid_ns);
 }
 
 static void describe_process(const struct lockcon_objects *objects, struct task_struct *task,
@@ -254,9 +255,17 @@ u64 lockcon_object_id(struct lockcon_objects *objects, const struct lockcon_foun
 u64 lockcon_object_of_lock(struct lockcon_objects *objects, unsigned long lock,
 			   struct task_struct *waiter, const struct lockcon_lease *lease)
 {
-	struct lockcon_found found = {};
+	unsigned long *barren = &objects->barren[hash_long(lock, LOCKCON_BARREN_BITS)];
+	unsigned long tag = lock ^ jiffies << 48;
+	struct lockcon_found found;
 
+	/* If the memory has been reused since, the answer is only "not known". */
+	if (READ_ONCE(*barren) == tag && !lockcon_part_of(waiter, lock))
+		return 0;
+	found = (struct lockcon_found){};
 	lockcon_identify(&found, lock, waiter, &objects->owners, lease);
+	if (!found.type && !lease)
+		WRITE_ONCE(*barren, tag);
 	return lockcon_object_id(objects, &found, waiter, lease);
 }
 
@@ -267,7 +276,8 @@ u64 lockcon_process_id(struct lockcon_objects *objects, struct task_struct *task
 
 	if (!identify_process(task, &identity))
 		return 0;
-	id = (u64)pid_of(objects, task) << 32 | ((u32)hash_of(objects, &identity) & ~TYPE_MASK) |
+	/* A start time is no secret, and so needs no keyed hash. */
+	id = (u64)pid_of(objects, task) << 32 | (hash_64(identity.incarnation, 32) & ~TYPE_MASK) |
 	     LOCKCON_OBJECT_PROCESS;
 	post(objects, id, NULL, &identity, task, NULL);
 	return id;

@@ -9,6 +9,7 @@
 #include "lib/store/mailbox.h"
 
 #define LOCKCON_SENT_BITS	13
+#define LOCKCON_BARREN_BITS	8
 
 struct pid_namespace;
 
@@ -18,6 +19,7 @@ struct pid_namespace;
  * @secret: the key of the hash that makes ids
  * @pid_ns: the reader's; held
  * @sent: a direct-mapped cache of the descriptions that have been posted; any probe writes it
+ * @barren: likewise of the locks that have been found in no object, in this jiffy
  * @owners: for the objects of other processes than the waiter's
  */
 struct lockcon_objects {
@@ -25,6 +27,7 @@ struct lockcon_objects {
 	siphash_key_t secret;
 	struct pid_namespace *pid_ns;
 	u64 sent[1 << LOCKCON_SENT_BITS];
+	unsigned long barren[1 << LOCKCON_BARREN_BITS];
 	struct lockcon_owners owners;
 };
 

@@ -10,8 +10,30 @@
 #include <linux/mm.h>
 #include <linux/uaccess.h>
 
-/* Copies the object @from to the variable @to. False if it cannot be read. */
-#define lockcon_peek(to, from)	(!get_kernel_nofault(to, &(from)))
+/* A word is read inline: copy_from_kernel_nofault() takes 60 instructions. */
+static __always_inline bool lockcon_peek_bytes(void *to, const void *from, size_t size)
+{
+	if (size != sizeof(u64) && size != sizeof(u32))
+		return !copy_from_kernel_nofault(to, from, size);
+
+	pagefault_disable();
+	if (size == sizeof(u64))
+		__get_kernel_nofault(to, from, u64, failed);
+	else
+		__get_kernel_nofault(to, from, u32, failed);
+	pagefault_enable();
+	return true;
+failed:
+	pagefault_enable();
+	return false;
+}
+
+/* Copies the kernel object @from to the variable @to. False if it cannot be read. */
+#define lockcon_peek(to, from) ({				\
+	const typeof(to) *__from = &(from);			\
+								\
+	lockcon_peek_bytes(&(to), __from, sizeof(to));		\
+})
 
 /* The same for a pointer. False also if it does not point into the direct map. */
 #define lockcon_follow(to, from) (lockcon_peek(to, from) && virt_addr_valid(to))

@@ -11,6 +11,7 @@
 #include <linux/rwsem.h>
 #include <linux/uaccess.h>
 
+#include "lib/objects/peek.h"
 #include "lib/owner/owner.h"
 
 #define OWNER_FLAGS		7UL
@@ -20,7 +21,7 @@ static unsigned long field(unsigned long lock, size_t offset)
 {
 	unsigned long word;
 
-	return copy_from_kernel_nofault(&word, (void *)lock + offset, sizeof(word)) ? 0 : word;
+	return lockcon_peek(word, *(unsigned long *)(lock + offset)) ? word : 0;
 }
 
 /* Who keeps a waiter of @type from @lock: a task's address, LOCKCON_READERS, or 0 if not known. */
@@ -68,8 +69,7 @@ bool lockcon_is_closed(unsigned long lock)
 {
 	int block;
 
-	return !copy_from_kernel_nofault(&block, &((struct percpu_rw_semaphore *)lock)->block,
-					 sizeof(block)) && block;
+	return lockcon_peek(block, ((struct percpu_rw_semaphore *)lock)->block.counter) && block;
 }
 
 /* The writer that has closed the percpu-rwsem @lock, and waits for its readers to leave; or 0. */

@@ -249,6 +249,10 @@ static bool skip_free(struct lockcon_table *table)
 
 	if (state == end)
 		return false;
+	/* A cell that is being claimed meanwhile is left to the next pass. */
+	while (end - state >= 8 && !data_race(state[0] | state[1] | state[2] | state[3] | state[4] |
+					      state[5] | state[6] | state[7]))
+		state += 8;
 	while (state < end && READ_ONCE(*state) == FREE)
 		state++;
 	table->cursor = state - table->states;

@@ -1,10 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Finds who asked for a lock: the first function outside the locking and RCU code.
- * With ORC, the usual frames are stepped over without the unwinder.
+ * Finds who asked for a lock, which is the first function outside the locking and RCU code, and the
+ * callers of that function. With ORC, the usual frames are stepped over without the unwinder.
  */
 #include <linux/bitfield.h>
-#include <linux/sched.h>
+#include <linux/module.h>
+#include <linux/sched/task_stack.h>
 #ifdef CONFIG_UNWINDER_ORC
 #include <asm/unwind.h>
 #endif
@@ -34,7 +35,7 @@ static bool unwind_one(struct unwind_state *state, const struct lockcon_frame *f
 
 	regs.cs = __KERNEL_CS;
 	unwind_start(state, current, &regs, NULL);
-	return !unwind_done(state) && !state->regs && state->sp > frame->sp &&
+	return !unwind_done(state) && !state->error && !state->regs && state->sp > frame->sp &&
 	       !((state->sp - frame->sp) & ~SIZE_MASK) &&
 	       on_stack(&state->stack_info, (void *)frame->sp, state->sp - frame->sp);
 }
@@ -53,32 +54,35 @@ static unsigned long find_saved_bp(const struct unwind_state *state, unsigned lo
 	return found ?: BP_LOST;
 }
 
-static noinline void measure_frame(struct lockcon_frame frame)
+static noinline unsigned long shape_of(struct lockcon_frame frame)
 {
 	struct unwind_state state;
-	unsigned long shape = UNFIT;
 
 	/* If it can do without bp, then the size is the same on every call. */
 	if (unwind_one(&state, &frame, NO_BP))
-		shape = (state.sp - frame.sp) |
-			FIELD_PREP(SAVED_BP, find_saved_bp(&state, state.sp - frame.sp));
-	else if (unwind_one(&state, &frame, frame.bp) && state.sp == frame.bp + 2 * sizeof(long))
-		shape = (state.sp - frame.sp) | FIELD_PREP(SAVED_BP, 1) | FRAMED;
-	WRITE_ONCE(*lockcon_class_entry(frame.ip),
-		   frame.ip << LOCKCON_CLASS_SHIFT | shape | LOCKCON_CLASS_LOCKING);
+		return (state.sp - frame.sp) |
+		       FIELD_PREP(SAVED_BP, find_saved_bp(&state, state.sp - frame.sp));
+	if (unwind_one(&state, &frame, frame.bp) && state.sp == frame.bp + 2 * sizeof(long))
+		return (state.sp - frame.sp) | FIELD_PREP(SAVED_BP, 1) | FRAMED;
+	return UNFIT;
 }
 
-static __always_inline bool step(struct lockcon_frame *frame, unsigned long shape)
+/* @top is the end of the stack, or 0 if that is not known. */
+static __always_inline bool step(struct lockcon_frame *frame, unsigned long shape,
+				 unsigned long top)
 {
 	unsigned long end = frame->sp + (shape & SIZE_MASK), saved = FIELD_GET(SAVED_BP, shape);
 	const unsigned long *pushed;
 
 	if (shape & FRAMED) {
 		/* A wrong bp must not lead off the stack. */
-		if (frame->bp + 2 * sizeof(long) - end + SLOP > 2 * SLOP)
+		if (top ? frame->bp < frame->sp || frame->bp > top :
+			  frame->bp + 2 * sizeof(long) - end + SLOP > 2 * SLOP)
 			return false;
 		end = frame->bp + 2 * sizeof(long);
 	}
+	if (top && end > top)
+		return false;
 	pushed = (unsigned long *)end - 1;
 	frame->sp = end;
 	frame->ip = READ_ONCE_NOCHECK(*pushed);
@@ -99,17 +103,76 @@ static __always_inline bool step_to_caller(struct lockcon_frame *frame)
 		if (known == LOCKCON_CLASS_CALLER)
 			return true;
 		if (unlikely(known == LOCKCON_CLASS_LOCKING)) {
-			measure_frame(*frame);
+			WRITE_ONCE(*lockcon_class_entry(frame->ip),
+				   frame->ip << LOCKCON_CLASS_SHIFT | shape_of(*frame) | known);
 			break;
 		}
 		if ((known & ~(FRAMED | SIZE_MASK | SAVED_BP)) != LOCKCON_CLASS_LOCKING ||
-		    !step(frame, known))
+		    !step(frame, known, 0))
 			break;
 	}
 	return false;
 }
 
+/* The shapes of the frames outside the locking code, in entries like those of the class cache. */
+static unsigned long shapes[1 << LOCKCON_CLASS_BITS];
+
+/* Other code is about to take over some addresses, or is free to. */
+static int forget_shapes(struct notifier_block *block, unsigned long action, void *module)
+{
+	unsigned int i;
+
+	for (i = 0; i < ARRAY_SIZE(shapes); i++)
+		WRITE_ONCE(shapes[i], 0);
+	return NOTIFY_DONE;
+}
+
+static noinline unsigned long learn_shape(struct lockcon_frame frame, unsigned long *entry)
+{
+	unsigned long ip = frame.ip, shape = UNFIT;
+
+	/* A call that never returns may be the last instruction of its function. */
+	frame.ip--;
+	if (lockcon_class_of(ip) != LOCKCON_CLASS_TRAMPOLINE)
+		shape = shape_of(frame);
+	WRITE_ONCE(*entry, ip << LOCKCON_CLASS_SHIFT | shape);
+	return shape;
+}
+
+/* Returns 0 unless every frame from @frame on has a fixed shape, and is on the task's own stack. */
+static unsigned int step_to_top(struct lockcon_frame frame, unsigned long *ips, unsigned int depth)
+{
+	unsigned long top = (unsigned long)task_pt_regs(current), shape, *entry;
+	unsigned int nr = 0;
+
+	if (frame.sp < (unsigned long)task_stack_page(current))
+		return 0;
+	while (frame.sp <= top && frame.ip >= TASK_SIZE_MAX) {
+		ips[nr++] = frame.ip;
+		/* The entry code makes its call with the stack pointer at the user's registers. */
+		if (nr >= depth || frame.sp == top)
+			return nr;
+		entry = &shapes[hash_32(frame.ip, LOCKCON_CLASS_BITS)];
+		shape = READ_ONCE(*entry) ^ frame.ip << LOCKCON_CLASS_SHIFT;
+		if (unlikely(shape >> LOCKCON_CLASS_SHIFT))
+			shape = learn_shape(frame, entry);
+		if (shape & UNFIT || !step(&frame, shape, top))
+			break;
+	}
+	return 0;
+}
+
 #else
+
+static int forget_shapes(struct notifier_block *block, unsigned long action, void *module)
+{
+	return NOTIFY_DONE;
+}
+
+static unsigned int step_to_top(struct lockcon_frame frame, unsigned long *ips, unsigned int depth)
+{
+	return 0;
+}
 
 static __always_inline bool step_to_caller(struct lockcon_frame *frame)
 {
@@ -126,4 +189,26 @@ struct lockcon_frame lockcon_caller(const struct lockcon_frame *from)
 	if (likely(step_to_caller(&frame)))
 		return frame;
 	return lockcon_unwind_to_caller(from);
+}
+
+/* As lockcon_unwind_callers(). */
+unsigned int lockcon_callers(const struct lockcon_frame *from, unsigned long *ips,
+			     unsigned int depth)
+{
+	struct lockcon_frame frame = *from;
+
+	return (step_to_caller(&frame) ? step_to_top(frame, ips, depth) : 0) ?:
+	       lockcon_unwind_callers(from, ips, depth);
+}
+
+static struct notifier_block modules = { .notifier_call = forget_shapes };
+
+int __init lockcon_callers_init(void)
+{
+	return register_module_notifier(&modules);
+}
+
+void lockcon_callers_exit(void)
+{
+	unregister_module_notifier(&modules);
 }

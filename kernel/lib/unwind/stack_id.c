@@ -10,7 +10,7 @@
 #include "lib/unwind/frame_class.h"
 #include "lib/unwind/stack_id.h"
 #include "lib/unwind/tail_call.h"
-#include "lib/unwind/unwind.h"
+#include "lib/unwind/caller.h"
 
 /* Too large for the stack. The recursion guard gives each context its array to itself. */
 struct scratch {

@@ -5,6 +5,7 @@
 #include <asm/text-patching.h>
 #endif
 
+#include "lib/objects/peek.h"
 #include "lib/unwind/frame_class.h"
 #include "lib/unwind/tail_call.h"
 
@@ -17,9 +18,10 @@
  */
 unsigned long lockcon_tail_caller(unsigned long ip)
 {
-	struct { u8 opcode; s32 distance; } __packed call;
+	struct { u8 before[3], opcode; s32 distance; } call;
 
-	if (!ip || copy_from_kernel_nofault(&call, (void *)ip - sizeof(call), sizeof(call)) ||
+	if (ip < TASK_SIZE_MAX ||
+	    !lockcon_peek_bytes(&call, (void *)ip - sizeof(call), sizeof(call)) ||
 	    call.opcode != CALL_INSN_OPCODE)
 		return 0;
 	ip += call.distance + 1;

@@ -12,7 +12,7 @@ struct lockcon_frame lockcon_unwind_to_caller(const struct lockcon_frame *from);
  * Puts up to @depth return addresses in @ips, starting with that frame's, and returns how
  * many. @ips needs room for @depth + LOCKCON_STACK_SLACK addresses.
  */
-unsigned int lockcon_callers(const struct lockcon_frame *from, unsigned long *ips,
-			     unsigned int depth);
+unsigned int lockcon_unwind_callers(const struct lockcon_frame *from, unsigned long *ips,
+				    unsigned int depth);
 
 #endif /* LOCKCON_UNWIND_UNWIND_H */

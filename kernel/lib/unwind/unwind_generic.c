@@ -7,8 +7,8 @@
 #include "lib/unwind/frame_class.h"
 #include "lib/unwind/unwind.h"
 
-unsigned int lockcon_callers(const struct lockcon_frame *from, unsigned long *ips,
-			     unsigned int depth)
+unsigned int lockcon_unwind_callers(const struct lockcon_frame *from, unsigned long *ips,
+				    unsigned int depth)
 {
 	unsigned int nr = stack_trace_save(ips, depth + LOCKCON_STACK_SLACK, 0), i = 0;
 

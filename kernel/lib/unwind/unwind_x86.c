@@ -99,8 +99,8 @@ struct lockcon_frame lockcon_unwind_to_caller(const struct lockcon_frame *from)
 	};
 }
 
-unsigned int lockcon_callers(const struct lockcon_frame *from, unsigned long *ips,
-			     unsigned int depth)
+unsigned int lockcon_unwind_callers(const struct lockcon_frame *from, unsigned long *ips,
+				    unsigned int depth)
 {
 	const struct lockcon_frame first = behind_trampoline(from);
 	struct unwind_state state;

@@ -7,7 +7,7 @@
  *
  * Unwinding is slow, so the copies are rate-limited by a leaky bucket that favours long waits.
  * Each copy adds COST_NS to a backlog, which drains in real time. A wait gets a copy only if it
- * is at least 1/WEIGHT as long as the backlog. A stream of like waits thus gets 50 copies a
+ * is at least 1/WEIGHT as long as the backlog. A stream of like waits thus gets 10 copies a
  * second, and never keeps out a wait that is 2.5 ms longer than those.
  */
 #include <linux/fs_struct.h>
@@ -26,8 +26,8 @@
 
 #define NR_SLOTS	512
 #define LEAST_NS	NSEC_PER_MSEC
-#define COST_NS		(20 * NSEC_PER_MSEC)
-#define WEIGHT		8
+#define COST_NS		(100 * NSEC_PER_MSEC)
+#define WEIGHT		40
 #define MAX_GENERATIONS	8	/* in the search for a process with the same root */
 
 static_assert(sizeof(struct lockcon_user_stack) == 8192);

@@ -64,8 +64,10 @@ static struct lockcon_queue *join(const struct lockcon_recording *rec,
 	if (queue)
 		return queue;
 	key = key_of_lock(rec, wait, live, task);
-	return lockcon_queue_join(queues, wait->lock, wait->type, start) ?:
-	       lockcon_queue_form(queues, &key, start);
+	/* Finding a place or an object takes long enough for another waiter to have come. */
+	if (rec->keys & LOCKCON_KEY_LOCK)
+		queue = lockcon_queue_join(queues, wait->lock, wait->type, start);
+	return queue ?: lockcon_queue_form(queues, &key, start);
 }
 
 /* The current context has begun @wait. */
@@ -202,8 +204,9 @@ static bool has_other_taker(const struct lockcon_recording *rec, unsigned long l
 {
 	unsigned long owner;
 
-	*taker = NULL;
 	if (type == LOCKCON_TYPE_PCPU_SEM_W) {
+		*key = (struct lockcon_key2){};
+		*taker = NULL;
 		rcu_read_lock();
 		lockcon_taker_find(lock, rec->pid_ns, key, taker);
 		rcu_read_unlock();
@@ -215,6 +218,7 @@ static bool has_other_taker(const struct lockcon_recording *rec, unsigned long l
 	owner = lockcon_owner_of(lock, type);
 	if (owner <= LOCKCON_READERS || owner == (unsigned long)current)
 		return false;
+	*key = (struct lockcon_key2){};
 	*taker = lockcon_task_at(owner);
 	if (*taker)
 		lockcon_make_task_key(key, rec->pid_ns, *taker);
@@ -223,14 +227,13 @@ static bool has_other_taker(const struct lockcon_recording *rec, unsigned long l
 
 /* Makes @key name the holder that is releasing @lock. The task is always named, for the samples. */
 static noinline void name_holder(const struct lockcon_recording *rec, enum lockcon_context context,
-				 unsigned long lock, enum lockcon_type type, u64 length,
+				 unsigned long lock, enum lockcon_type type, u64 since,
 				 const struct lockcon_frame *from, struct lockcon_key2 *key)
 {
 	struct lockcon_wait holder = { .type = type, .context = context };
 	u32 keys = rec->holder_keys;
 	struct task_struct *taker;
 
-	*key = (struct lockcon_key2){};
 	if (has_other_taker(rec, lock, type, key, &taker)) {
 		key->caller = keys & LOCKCON_KEY_CALLER ? key->caller : 0;
 		key->cgroup = keys & LOCKCON_KEY_CGROUP ? key->cgroup : 0;
@@ -242,17 +245,21 @@ static noinline void name_holder(const struct lockcon_recording *rec, enum lockc
 	}
 
 	if (keys & LOCKCON_KEY_STACK) {
-		holder.stack = lockcon_unlock_stack_id(from, rec->holder_stack, &holder.caller);
+		holder.stack = lockcon_unlock_stack_id(from, rec->deep_stack, &holder.caller);
 	} else if (keys & LOCKCON_KEY_CALLER) {
 		holder.caller = lockcon_caller(from).ip;
 		holder.caller = lockcon_tail_caller(holder.caller) ?: holder.caller;
 	}
 	lockcon_make_key(key, (keys & ~LOCKCON_KEY_LOCK) | LOCKCON_KEY_TASK, rec->pid_ns, &holder,
 			 current);
-	lockcon_detail_task(rec, keys, key, current);
-	if (keys & LOCKCON_KEY_USER_STACK && context == LOCKCON_CONTEXT_TASK)
-		key->user_stack = lockcon_user_stack_take(rec->user_stacks, LOCKCON_HOLDER, length,
-							  lockcon_now());
+	if (keys & LOCKCON_DETAIL_KEYS)
+		lockcon_detail_task(rec, keys, key, current);
+	if (keys & LOCKCON_KEY_USER_STACK && context == LOCKCON_CONTEXT_TASK) {
+		u64 now = lockcon_now();
+
+		key->user_stack = lockcon_user_stack_take(rec->user_stacks, LOCKCON_HOLDER,
+							  lockcon_elapsed(since, now), now);
+	}
 	key->length = type;
 }
 
@@ -284,8 +291,7 @@ static void release(const struct lockcon_recording *rec, enum lockcon_context co
 			continue;
 		since = READ_ONCE(queue->released) ?: READ_ONCE(queue->formed);
 		if (!now) {
-			name_holder(rec, context, lock, type, lockcon_elapsed(since, lockcon_now()),
-				    from, &holder);
+			name_holder(rec, context, lock, type, since, from, &holder);
 			now = lockcon_now();
 		}
 		counts.contended = lockcon_queue_charge(queue, now, &counts.wait_total);

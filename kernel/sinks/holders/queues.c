@@ -12,41 +12,12 @@
 
 #include "sinks/holders/queues.h"
 
-#define COUNT_BITS	14
-#define COUNT_MASK	(BIT_ULL(COUNT_BITS) - 1)
-#define FORMING		COUNT_MASK	/* in place of the count */
 #define UNIT_SHIFT	4
 #define TRIES		8
 
 static u64 term_of(u64 time)
 {
-	return time >> UNIT_SHIFT << COUNT_BITS;
-}
-
-static bool has_waiters(u64 word)
-{
-	return (word & COUNT_MASK) && (word & COUNT_MASK) != FORMING;
-}
-
-static unsigned int first_of_set(unsigned long lock)
-{
-	return hash_long(lock, LOCKCON_QUEUE_SET_BITS) * LOCKCON_QUEUE_WAYS;
-}
-
-/* The next queue after @previous, which may be NULL, that has waiters for @lock; or NULL. */
-struct lockcon_queue *lockcon_queue_next(struct lockcon_queues *queues, unsigned long lock,
-					 struct lockcon_queue *previous)
-{
-	unsigned int first = first_of_set(lock), i = previous ? previous - queues->at + 1 : first;
-
-	for (; i < first + LOCKCON_QUEUE_WAYS; i++) {
-		/* The acquire pairs with lockcon_queue_form(), which may have changed the lock. */
-		if (READ_ONCE(queues->locks[i]) == lock &&
-		    has_waiters(atomic64_read_acquire(&queues->at[i].word)) &&
-		    READ_ONCE(queues->locks[i]) == lock)
-			return &queues->at[i];
-	}
-	return NULL;
+	return time >> UNIT_SHIFT << LOCKCON_COUNT_BITS;
 }
 
 /* Adds a waiter that is uncharged from @start to a queue that exists. NULL if there is none. */
@@ -61,7 +32,8 @@ struct lockcon_queue *lockcon_queue_join(struct lockcon_queues *queues, unsigned
 		for (tries = 0; tries < TRIES; tries++) {
 			/* A queue that is formed anew has another word, so the exchange fails. */
 			word = atomic64_read_acquire(&queue->word);
-			if (!has_waiters(word) || (word & COUNT_MASK) == FORMING - 1 ||
+			if (!lockcon_has_waiters(word) ||
+			    (word & LOCKCON_COUNT_MASK) == LOCKCON_FORMING - 1 ||
 			    READ_ONCE(queue->type) != type ||
 			    READ_ONCE(queues->locks[queue - queues->at]) != lock)
 				break;
@@ -76,13 +48,14 @@ struct lockcon_queue *lockcon_queue_join(struct lockcon_queues *queues, unsigned
 struct lockcon_queue *lockcon_queue_form(struct lockcon_queues *queues,
 					 const struct lockcon_key2 *of, u64 start)
 {
-	unsigned int first = first_of_set(of->lock), i;
+	unsigned int first = lockcon_first_of_set(of->lock), i;
 
 	for (i = first; i < first + LOCKCON_QUEUE_WAYS; i++) {
 		struct lockcon_queue *queue = &queues->at[i];
 		s64 word = atomic64_read(&queue->word);
 
-		if (word & COUNT_MASK || !atomic64_try_cmpxchg(&queue->word, &word, FORMING))
+		if (word & LOCKCON_COUNT_MASK ||
+		    !atomic64_try_cmpxchg(&queue->word, &word, LOCKCON_FORMING))
 			continue;
 		WRITE_ONCE(queues->locks[i], of->lock);
 		WRITE_ONCE(queue->formed, start);
@@ -102,11 +75,11 @@ void lockcon_queue_leave(struct lockcon_queue *queue, u64 uncharged_from)
 	s64 word = atomic64_read(&queue->word);
 	unsigned int tries;
 
-	if ((word & COUNT_MASK) > TRIES && has_waiters(word)) {
+	if ((word & LOCKCON_COUNT_MASK) > TRIES && lockcon_has_waiters(word)) {
 		atomic64_sub(term_of(uncharged_from) + 1, &queue->word);
 		return;
 	}
-	for (tries = 0; tries < 8 * TRIES && has_waiters(word); tries++)
+	for (tries = 0; tries < 8 * TRIES && lockcon_has_waiters(word); tries++)
 		if (atomic64_try_cmpxchg(&queue->word, &word, word - term_of(uncharged_from) - 1))
 			break;
 }
@@ -117,13 +90,13 @@ unsigned int lockcon_queue_charge(struct lockcon_queue *queue, u64 now, u64 *tim
 	s64 word = atomic64_read(&queue->word), due;
 	unsigned int tries, nr;
 
-	for (tries = 0; tries < TRIES && has_waiters(word); tries++) {
-		nr = word & COUNT_MASK;
+	for (tries = 0; tries < TRIES && lockcon_has_waiters(word); tries++) {
+		nr = word & LOCKCON_COUNT_MASK;
 		due = nr * term_of(now) - (word - nr);
 		/* A waiter may have come since @now, or another reader have made its release. */
 		due = max_t(s64, due, 0);
 		if (atomic64_try_cmpxchg(&queue->word, &word, word + due)) {
-			*time = (u64)due >> COUNT_BITS << UNIT_SHIFT;
+			*time = (u64)due >> LOCKCON_COUNT_BITS << UNIT_SHIFT;
 			return nr;
 		}
 	}

@@ -5,7 +5,13 @@
 
 #include <linux/atomic.h>
 #include <linux/hash.h>
+#include <linux/hash.h>
 #include <linux/lockcon.h>
+
+/* The low bits of a queue's word. */
+#define LOCKCON_COUNT_BITS	14
+#define LOCKCON_COUNT_MASK	(BIT_ULL(LOCKCON_COUNT_BITS) - 1)
+#define LOCKCON_FORMING		LOCKCON_COUNT_MASK	/* in place of the count */
 
 #define LOCKCON_QUEUE_SET_BITS	12
 #define LOCKCON_QUEUE_WAYS	4
@@ -48,8 +54,6 @@ struct lockcon_queues {
 };
 
 /* All of these are safe in any context, with preemption off. */
-struct lockcon_queue *lockcon_queue_next(struct lockcon_queues *queues, unsigned long lock,
-					 struct lockcon_queue *previous);
 struct lockcon_queue *lockcon_queue_join(struct lockcon_queues *queues, unsigned long lock,
 					 enum lockcon_type type, u64 start);
 struct lockcon_queue *lockcon_queue_form(struct lockcon_queues *queues,
@@ -61,8 +65,34 @@ void lockcon_queue_set_last(struct lockcon_queue *queue, const struct lockcon_ke
 bool lockcon_queue_get_last(const struct lockcon_queue *queue, struct lockcon_key2 *holder,
 			    u64 *held_from);
 
+static inline bool lockcon_has_waiters(u64 word)
+{
+	return (word & LOCKCON_COUNT_MASK) && (word & LOCKCON_COUNT_MASK) != LOCKCON_FORMING;
+}
+
+static inline unsigned int lockcon_first_of_set(unsigned long lock)
+{
+	return hash_long(lock, LOCKCON_QUEUE_SET_BITS) * LOCKCON_QUEUE_WAYS;
+}
+
+/* The first queue from the way *@way on that has waiters for @lock, or NULL. Moves *@way past it. */
+static __always_inline struct lockcon_queue *
+lockcon_queue_next(struct lockcon_queues *queues, unsigned long lock, unsigned int *way)
+{
+	while (*way < LOCKCON_QUEUE_WAYS) {
+		unsigned int i = lockcon_first_of_set(lock) + (*way)++;
+
+		/* The acquire pairs with lockcon_queue_form(), which may have changed the lock. */
+		if (READ_ONCE(queues->locks[i]) == lock &&
+		    lockcon_has_waiters(atomic64_read_acquire(&queues->at[i].word)) &&
+		    READ_ONCE(queues->locks[i]) == lock)
+			return &queues->at[i];
+	}
+	return NULL;
+}
+
 /* Visits the queues that have waiters for @lock. */
 #define lockcon_for_each_queue(queue, queues, lock) \
-	for (queue = NULL; (queue = lockcon_queue_next(queues, lock, queue));)
+	for (unsigned int way = 0; (queue = lockcon_queue_next(queues, lock, &way));)
 
 #endif /* LOCKCON_SINKS_HOLDERS_QUEUES_H */

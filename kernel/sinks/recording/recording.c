@@ -35,8 +35,11 @@ static struct lockcon_table *new_table(const struct lockcon_config *config)
 int lockcon_recording_init(struct lockcon_recording *rec, const struct lockcon_config *config)
 {
 	rec->types = config->flags & LOCKCON_RECORD_WATCH ? 0 : config->types ?: U32_MAX;
-	rec->holder_stack = config->max_stack;
-	rec->max_stack = config->keys & LOCKCON_KEY_STACK ? config->max_stack : 0;
+	rec->row_keys = config->keys;
+	if (config->flags & LOCKCON_RECORD_BY_LOCK)
+		rec->row_keys &= LOCKCON_KEY_LOCK;
+	rec->deep_stack = config->max_stack;
+	rec->max_stack = rec->row_keys & LOCKCON_KEY_STACK ? config->max_stack : 0;
 	if (task_active_pid_ns(current) != &init_pid_ns)
 		rec->pid_ns = get_pid_ns(task_active_pid_ns(current));
 	rec->keys = config->keys;

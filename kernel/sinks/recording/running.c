@@ -6,16 +6,18 @@
 
 static DEFINE_MUTEX(running_mutex);	/* protects changes to the list and the counts */
 LIST_HEAD(lockcon_running);
+unsigned int lockcon_nr_unwinding __read_mostly;
 unsigned int lockcon_nr_preparing __read_mostly;
 unsigned int lockcon_nr_charging __read_mostly;
 unsigned int lockcon_nr_streaming __read_mostly;
 
 static void count(const struct lockcon_recording *rec, int step)
 {
-	if (rec->holders || rec->keys & (LOCKCON_KEY_CALLER | LOCKCON_KEY_STACK))
-		WRITE_ONCE(lockcon_nr_preparing, lockcon_nr_preparing + step);
+	if (rec->row_keys & (LOCKCON_KEY_CALLER | LOCKCON_KEY_STACK))
+		WRITE_ONCE(lockcon_nr_unwinding, lockcon_nr_unwinding + step);
 	if (rec->holders)
 		WRITE_ONCE(lockcon_nr_charging, lockcon_nr_charging + step);
+	WRITE_ONCE(lockcon_nr_preparing, lockcon_nr_unwinding + lockcon_nr_charging);
 	if (rec->stream)
 		WRITE_ONCE(lockcon_nr_streaming, lockcon_nr_streaming + step);
 }

@@ -15,12 +15,13 @@
 /**
  * struct lockcon_recording - what the probes do for one reader
  * @table: where its waits go
- * @keys: the LOCKCON_KEY_* flags that say what its rows are about
+ * @row_keys: the LOCKCON_KEY_* flags that say what the rows of that table are about
+ * @keys: the same for its other rows and its samples
  * @holder_keys: the same for the holders of its waits
  * @pid_ns: its reader's, or NULL for the initial one
  * @types: the types of wait, a bit for each
- * @max_stack: how many frames of the waiter's stack, if any
- * @holder_stack: the same for a holder's
+ * @max_stack: how many frames of the waiter's stack its rows have, if any
+ * @deep_stack: the same for a holder's stack, and for its samples
  * @index: tells it from the other recordings that exist; below LOCKCON_MAX_RECORDINGS
  * @stream: set if it takes samples
  * @holders: set if it charges waits to their holders; it then has a stream too
@@ -39,12 +40,13 @@
  */
 struct lockcon_recording {
 	struct lockcon_table *table;
+	u32 row_keys;
 	u32 keys;
 	u32 holder_keys;
 	struct pid_namespace *pid_ns;
 	u32 types;
 	u32 max_stack;
-	u32 holder_stack;
+	u32 deep_stack;
 	unsigned int index;
 	struct lockcon_stream *stream;
 	struct lockcon_holders *holders;
@@ -62,8 +64,9 @@ struct lockcon_recording {
 
 /* An RCU list. The probes walk it with preemption off. */
 extern struct list_head lockcon_running;
-/* How many of those recordings have work to do as a wait begins, have holders, have streams. */
-extern unsigned int lockcon_nr_preparing, lockcon_nr_charging, lockcon_nr_streaming;
+/* How many of those recordings need each wait's caller, have holders, do either, have streams. */
+extern unsigned int lockcon_nr_unwinding, lockcon_nr_charging, lockcon_nr_preparing;
+extern unsigned int lockcon_nr_streaming;
 
 void lockcon_running_add(struct lockcon_recording *rec);
 void lockcon_running_remove(struct lockcon_recording *rec);

@@ -59,7 +59,7 @@ void lockcon_recordings_prepare(struct lockcon_wait *wait, const struct lockcon_
 	bool caller = false;
 
 	lockcon_for_each_running(rec) {
-		if (rec->keys & (LOCKCON_KEY_CALLER | LOCKCON_KEY_STACK) &&
+		if (rec->row_keys & (LOCKCON_KEY_CALLER | LOCKCON_KEY_STACK) &&
 		    lockcon_wants(rec, wait, current)) {
 			caller = true;
 			depth = max(depth, rec->max_stack);
@@ -82,13 +82,13 @@ static noinline void add_wait(const struct lockcon_recording *rec, struct lockco
 	/* These are unknown so far only if @rec started in mid-wait. */
 	if (rec->max_stack && unlikely(wait->start < rec->start) && !has_stack(wait))
 		wait->stack = lockcon_stack_id(from, rec->max_stack, &wait->caller);
-	if (rec->keys & LOCKCON_KEY_CALLER)
+	if (rec->row_keys & LOCKCON_KEY_CALLER)
 		need_caller(wait, from);
 
-	lockcon_make_key(&key, rec->keys, rec->pid_ns, wait, current);
-	if (rec->keys & LOCKCON_DETAIL_KEYS)
+	lockcon_make_key(&key, rec->row_keys, rec->pid_ns, wait, current);
+	if (rec->row_keys & LOCKCON_DETAIL_KEYS)
 		add_details(rec, &key, wait, now);
-	if (rec->keys & LOCKCON_KEY_LENGTH)
+	if (rec->row_keys & LOCKCON_KEY_LENGTH)
 		key.length = lockcon_length_class(counts.wait_total);
 	lockcon_counts_add(lockcon_table_get(rec->table, &key), &counts);
 }
@@ -109,16 +109,20 @@ static __always_inline bool add_usual_wait(const struct lockcon_recording *rec, 
 	return true;
 }
 
-/* The two commonest views each get a copy without the tests for keys. */
+/* The commonest views each get a copy without the tests for keys. */
 static __always_inline bool add_quickly(const struct lockcon_recording *rec,
 					const struct lockcon_wait *wait, u64 now)
 {
-	if (rec->keys == LOCKCON_KEY_CALLER)
+	if (rec->row_keys == LOCKCON_KEY_CALLER)
 		return add_usual_wait(rec, LOCKCON_KEY_CALLER, wait, now);
-	if (rec->keys == LOCKCON_KEY_TASK)
+	if (rec->row_keys == LOCKCON_KEY_TASK)
 		return add_usual_wait(rec, LOCKCON_KEY_TASK, wait, now);
-	return !(rec->keys & LOCKCON_DETAIL_KEYS) &&
-	       add_usual_wait(rec, rec->keys & ~LOCKCON_DETAIL_KEYS, wait, now);
+	if (rec->row_keys == LOCKCON_KEY_LOCK)
+		return add_usual_wait(rec, LOCKCON_KEY_LOCK, wait, now);
+	if (!rec->row_keys)
+		return add_usual_wait(rec, 0, wait, now);
+	return !(rec->row_keys & LOCKCON_DETAIL_KEYS) &&
+	       add_usual_wait(rec, rec->row_keys & ~LOCKCON_DETAIL_KEYS, wait, now);
 }
 
 /*
@@ -136,7 +140,9 @@ static noinline void keep_in_flight(const struct lockcon_recording *rec,
 	struct lockcon_key2 whole;
 	struct lockcon_description found = { &whole, &slab };
 
-	if (wait->start > rec->stop || !lockcon_wants(rec, wait, task))
+	/* The reader of a recording by lock lists these waits itself, with their callers. */
+	if (rec->row_keys != rec->keys || wait->start > rec->stop ||
+	    !lockcon_wants(rec, wait, task))
 		return;
 
 	so_far.time = rec->stop - wait->start;

@@ -26,7 +26,7 @@ static DEFINE_PER_CPU(struct hrtimer, timers);
 /* @regs are those that an interrupt has saved, or NULL. */
 void lockcon_sample_cpu(struct pt_regs *regs)
 {
-	/* Pairs with take_instant(). */
+	/* Pairs with lockcon_instant_publish(). */
 	u64 latest = smp_load_acquire(&lockcon_instants.latest), start = lockcon_now();
 	struct lockcon_cpu *cpu = this_cpu_ptr(&lockcon_cpus);
 	const struct lockcon_recording *rec;

@@ -8,11 +8,13 @@
 /**
  * struct lockcon_instants - the one cache line that all CPUs read at each switch and wakeup
  * @latest: the time of the latest instant
+ * @next: when the next one is due; U64_MAX once that has been published, until its timer has run
  * @started: when the sampler last started
  * @dormant: the timer has stopped, because the machine was idle
  */
 struct lockcon_instants {
 	u64 latest;
+	u64 next;
 	u64 started;
 	bool dormant;
 } ____cacheline_aligned;

@@ -6,6 +6,10 @@
  * which was fixed before that period began. So every sum of weights is an unbiased estimate of a
  * time, whatever the workload's own rhythm, and while the governor changes the period.
  *
+ * A timer is always late, and most often until an interrupt that the workload has caused. So the
+ * instant is the time for which the timer was set, and the first wait to begin or end after that
+ * time publishes the instant, if the timer has not.
+ *
  * Once an instant finds that the machine has been idle, nothing can change until a task switch. So
  * the timer stops. That switch starts it again, and the last instant gets the time in between.
  */
@@ -46,6 +50,7 @@
  * @random: for the instants' places
  * @begin: of the period that has the next instant
  * @period: its length
+ * @due: that instant
  * @spent: the sum of all CPUs' lockcon_sampling_time, as of the latest instant
  * @cost: the recent mean of the CPU time for one instant, in nanoseconds
  * @cursor: the next entry of the table of tasks to be visited
@@ -58,6 +63,7 @@ static struct clockwork {
 	struct rnd_state random;
 	u64 begin;
 	u64 period;
+	u64 due;
 	u64 spent;
 	u64 cost;
 	unsigned int cursor;
@@ -113,29 +119,57 @@ static void send_instant(const struct lockcon_recording *rec, u64 time, u64 weig
 }
 
 /* While its reader is behind, a stream takes one instant of ever more, with the weight of all. */
-static void offer_instant(const struct lockcon_recording *rec, u64 now, u64 weight)
+static void offer_instant(const struct lockcon_recording *rec, u64 instant, u64 weight)
 {
 	struct lockcon_stream *stream = rec->stream;
 
-	if (stream->step == stream->choice) {
-		WRITE_ONCE(stream->latest, now);
-		send_instant(rec, now, weight * stream->stride);
-	}
-	if (++stream->step < stream->stride)
+	if (READ_ONCE(stream->latest) == instant)
+		send_instant(rec, instant, weight * stream->stride);
+	WRITE_ONCE(stream->step, stream->step + 1);
+	if (stream->step < stream->stride)
 		return;
 	if (!READ_ONCE(stream->crowded))
 		stream->stride = 1;
 	else if (2 * stream->stride * clockwork.period <= LONGEST_STRIDE_NS)
 		stream->stride *= 2;
-	stream->step = 0;
-	stream->choice = random_below(stream->stride);
+	WRITE_ONCE(stream->step, 0);
+	WRITE_ONCE(stream->choice, random_below(stream->stride));
+}
+
+/* A probe that has been held up must not turn the time back. */
+static void advance(u64 *latest, u64 instant)
+{
+	u64 old = READ_ONCE(*latest);
+
+	if (old < instant)
+		cmpxchg64(latest, old, instant);
+}
+
+/*
+ * Makes @due the latest instant. Any number of CPUs may do so at once, under the recursion guard.
+ * Returns whether this one was the first.
+ */
+bool lockcon_instant_publish(u64 due)
+{
+	bool is_first = cmpxchg64(&lockcon_instants.next, due, U64_MAX) == due;
+	const struct lockcon_recording *rec;
+
+	lockcon_for_each_stream(rec) {
+		struct lockcon_stream *stream = rec->stream;
+
+		if (due >= rec->start && READ_ONCE(stream->step) == READ_ONCE(stream->choice))
+			advance(&stream->latest, due);
+	}
+	/* The exchange is a full barrier; pairs with lockcon_sample_cpu(). */
+	advance(&lockcon_instants.latest, due);
+	return is_first;
 }
 
 /*
  * Samples the owners of the locks that tasks are asleep on, and has the thread look at any wait
  * that has become long. Returns whether some wait has yet to be looked at.
  */
-static bool visit_forced(u64 now, bool *is_due)
+static bool visit_forced(u64 instant, u64 now, bool *is_due)
 {
 	unsigned int nr = lockcon_tasks.nr, i = clockwork.cursor, visits;
 	struct lockcon_seen_locks seen = {};
@@ -158,7 +192,7 @@ static bool visit_forced(u64 now, bool *is_due)
 			set_bit(i, lockcon_tasks.forced);
 		}
 		if (READ_ONCE(entry->state) & LOCKCON_TASK_IN_WAIT)
-			lockcon_sample_owner(READ_ONCE(entry->task), now, &seen);
+			lockcon_sample_owner(READ_ONCE(entry->task), instant, &seen);
 		lockcon_for_each_stream(rec) {
 			u64 due = lockcon_notice_due(rec, entry);
 
@@ -172,29 +206,26 @@ static bool visit_forced(u64 now, bool *is_due)
 }
 
 /* Returns whether the timer is still needed. Sets *@is_due if the thread has work. */
-static bool take_instant(bool *is_due)
+static bool take_instant(u64 now, bool *is_due)
 {
+	/* A timer that is late has skipped whole periods. */
+	u64 end = max(clockwork.begin + clockwork.period, now);
 	bool is_active = lockcon_cpus_were_active();
-	/* A wait that ends between the instant and its store is missed, so read the clock late. */
-	u64 now = lockcon_now(), end = clockwork.begin + clockwork.period;
 	const struct lockcon_recording *rec;
 	unsigned int nr_interrupts;
 
-	/* A timer that is late has skipped whole periods. */
-	end = max(end, now);
-	lockcon_for_each_stream(rec) {
-		offer_instant(rec, now, end - clockwork.begin);
-		*is_due |= rec->stream->over &&
-			   (READ_ONCE(rec->stream->news) || READ_ONCE(rec->stream->crowded));
-	}
 	/* The first switch that sees the new instant must see this too. */
 	if (!is_active)
 		smp_store_mb(lockcon_instants.dormant, true);	/* pairs with that switch */
-	/* Pairs with lockcon_sample_cpu(). */
-	smp_store_release(&lockcon_instants.latest, now);
+	is_active |= !lockcon_instant_publish(clockwork.due);
+	lockcon_for_each_stream(rec) {
+		offer_instant(rec, clockwork.due, end - clockwork.begin);
+		*is_due |= rec->stream->over &&
+			   (READ_ONCE(rec->stream->news) || READ_ONCE(rec->stream->crowded));
+	}
 
 	nr_interrupts = lockcon_cpus_interrupt();
-	is_active |= visit_forced(now, is_due) || nr_interrupts;
+	is_active |= visit_forced(clockwork.due, now, is_due) || nr_interrupts;
 	is_active |= lockcon_cpus_are_spinning(now, is_due);
 	if (is_active && lockcon_instants.dormant)
 		WRITE_ONCE(lockcon_instants.dormant, false);
@@ -207,8 +238,9 @@ static bool take_instant(bool *is_due)
 
 static void start_timer(void)
 {
-	hrtimer_start(&clockwork.timer, clockwork.begin + random_below(clockwork.period),
-		      HRTIMER_MODE_ABS_HARD);
+	clockwork.due = clockwork.begin + 1 + random_below(clockwork.period);
+	WRITE_ONCE(lockcon_instants.next, clockwork.due);
+	hrtimer_start(&clockwork.timer, clockwork.due, HRTIMER_MODE_ABS_HARD);
 }
 
 static enum hrtimer_restart on_timer(struct hrtimer *timer)
@@ -218,14 +250,17 @@ static enum hrtimer_restart on_timer(struct hrtimer *timer)
 	bool again = true, is_due = false;
 
 	raw_spin_lock(&clockwork.lock);
-	if (lockcon_enter(&context)) {
-		again = take_instant(&is_due);
-		lockcon_leave(context);
-	} else {
-		clockwork.begin = now;
+	/* A recording that is starting may have set the timer anew. */
+	if (!hrtimer_is_queued(timer)) {
+		if (lockcon_enter(&context)) {
+			again = take_instant(now, &is_due);
+			lockcon_leave(context);
+		} else {
+			clockwork.begin = now;
+		}
+		if (again && clockwork.running)
+			start_timer();
 	}
-	if (again && clockwork.running)
-		start_timer();
 	raw_spin_unlock(&clockwork.lock);
 	if (is_due)
 		lockcon_thread_wake();
@@ -249,9 +284,8 @@ static void resume(struct irq_work *work)
 		WRITE_ONCE(lockcon_instants.dormant, false);
 		if (now > clockwork.begin && lockcon_enter(&context)) {
 			lockcon_for_each_stream(rec)
-				if (rec->stream->latest == lockcon_instants.latest)
-					send_instant(rec, rec->stream->latest,
-						     now - clockwork.begin);
+				if (READ_ONCE(rec->stream->latest) == clockwork.due)
+					send_instant(rec, clockwork.due, now - clockwork.begin);
 			lockcon_leave(context);
 		}
 		clockwork.begin = max(clockwork.begin, now);
@@ -275,7 +309,7 @@ void lockcon_instants_init(void)
 	prandom_seed_state(&clockwork.random, get_random_u64());
 	clockwork.cost = 0;
 	clockwork.cursor = 0;
-	lockcon_instants = (struct lockcon_instants){ lockcon_now(), lockcon_now() };
+	lockcon_instants = (struct lockcon_instants){ lockcon_now(), U64_MAX, lockcon_now() };
 
 	raw_spin_lock_irq(&clockwork.lock);
 	clockwork.running = true;
@@ -304,6 +338,7 @@ void lockcon_instants_stop(void)
 	clockwork.running = false;
 	raw_spin_unlock_irq(&clockwork.lock);
 	hrtimer_cancel(&clockwork.timer);
+	WRITE_ONCE(lockcon_instants.next, U64_MAX);
 
 	/* After a halt, the end of a wait may still be about to queue the work. */
 	WRITE_ONCE(lockcon_instants.dormant, false);

@@ -8,7 +8,7 @@
  * Modules cannot learn the mutex's address, so these waits and the releases have the lock 0.
  */
 #include "lib/store/tasks.h"
-#include "lib/unwind/unwind.h"
+#include "lib/unwind/caller.h"
 #include "lib/user/call.h"
 #include "sinks/sampler/cpus.h"
 #include "sinks/sampler/retries.h"
@@ -38,7 +38,7 @@ static struct lockcon_draft *draft_here(const struct lockcon_recording *rec,
 	lockcon_draft_task(rec, draft, LOCKCON_CONTEXT_TASK, current);
 	draft->raw.sample.key.call = lockcon_call_of(current);
 	draft->raw.sample.flags = LOCKCON_SAMPLE_RETRY;
-	draft->nr_ips = lockcon_callers(from, draft->raw.ips, max_t(u32, rec->max_stack, FRAMES));
+	draft->nr_ips = lockcon_callers(from, draft->raw.ips, max_t(u32, rec->deep_stack, FRAMES));
 	return draft;
 }
 

@@ -10,7 +10,7 @@
 
 #include "core/tracker.h"
 #include "lib/unwind/task_stack.h"
-#include "lib/unwind/unwind.h"
+#include "lib/unwind/caller.h"
 #include "lib/user/call.h"
 #include "lib/user/user_stacks.h"
 #include "sinks/sampler/census.h"
@@ -51,7 +51,8 @@ static struct lockcon_task *entry_of(struct task_struct *task)
 	return entry;
 }
 
-static void leave(unsigned int state, u64 latest)
+/* @now is set if the task is going into an uninterruptible sleep. */
+static void leave(unsigned int state, u64 latest, u64 now)
 {
 	const struct lockcon_wait *wait = state == TASK_RUNNING ? NULL : lockcon_current_wait();
 	struct lockcon_task *entry = entry_of(current);
@@ -69,7 +70,7 @@ static void leave(unsigned int state, u64 latest)
 		lockcon_task_force(entry, LOCKCON_TASK_IN_WAIT, wait->start);
 	} else if (lockcon_is_blocked(state)) {
 		WRITE_ONCE(entry->memory_work, lockcon_memory_work());
-		lockcon_task_force(entry, LOCKCON_TASK_BLOCKED, lockcon_now());
+		lockcon_task_force(entry, LOCKCON_TASK_BLOCKED, now);
 	} else if (state != TASK_RUNNING) {
 		WRITE_ONCE(entry->state, LOCKCON_TASK_ASLEEP);
 	} else if (lockcon_task_throttled(current)) {
@@ -145,7 +146,9 @@ static void arrive(struct task_struct *next, u64 latest, unsigned long group)
 void lockcon_sample_switch(struct task_struct *next, unsigned int prev_state, unsigned long group)
 {
 	struct lockcon_cpu *cpu = this_cpu_ptr(&lockcon_cpus);
+	u64 now = lockcon_is_blocked(prev_state) ? lockcon_now() : 0;
 
+	lockcon_instants_catch_up(now);
 	if (cpu->sampled != lockcon_latest_instant())
 		lockcon_sample_cpu(NULL);
 	WRITE_ONCE(cpu->busy, !!next->pid);
@@ -153,7 +156,7 @@ void lockcon_sample_switch(struct task_struct *next, unsigned int prev_state, un
 		smp_store_mb(cpu->switched, cpu->sampled);	/* pairs with take_instant() */
 	lockcon_instants_rouse();
 	if (current->pid)
-		leave(prev_state, cpu->sampled);
+		leave(prev_state, cpu->sampled, now);
 	if (next->pid)
 		arrive(next, cpu->sampled, group);
 }
@@ -219,10 +222,11 @@ static u16 end_forced_sleep(enum lockcon_context context, struct task_struct *ta
 
 	if (!blocked && !lockcon_tracker_copy_sleep(task, &wait))
 		return 0;
+	lockcon_instants_catch_up(now);
 	wait.time = lockcon_elapsed(wait.start, now);
 	lockcon_for_each_stream(rec) {
-		if (!lockcon_spans_instant(rec->stream, blocked ? wait.start : slept_from) &&
-		    wait.time < rec->stream->long_ns &&
+		if (!lockcon_is_sampled(rec->stream, blocked ? wait.start : slept_from,
+					wait.time) &&
 		    !(lockcon_stream_may_be_worst(rec->stream, wait.lock, wait.time) &&
 		      lockcon_stream_wants(rec, &wait, task)))
 			continue;

@@ -28,18 +28,18 @@ u64 lockcon_notice_due(const struct lockcon_recording *rec, const struct lockcon
 }
 
 /* Tells the watches that want the wait of @task. Returns whether its user stack is wanted. */
-static bool announce(struct lockcon_task *entry, struct task_struct *task, u64 began)
+static bool announce(struct lockcon_task *entry, struct task_struct *task, u64 began, u64 now)
 {
-	u64 now = lockcon_now(), length = lockcon_elapsed(began, now), due;
+	u64 length = lockcon_elapsed(began, now), due;
 	const struct lockcon_recording *rec;
 	struct lockcon_wait wait;
 	bool needs_stack = false;
 
-	if (task && !lockcon_tracker_copy_sleep(task, &wait))
+	if (!lockcon_tracker_copy_sleep(task, &wait))
 		wait = (struct lockcon_wait){};
 	lockcon_for_each_stream(rec) {
 		due = lockcon_notice_due(rec, entry);
-		if (!task || !due || due > now)
+		if (!due || due > now)
 			continue;
 		if (rec->stream->over && lockcon_stream_wants(rec, &wait, task))
 			WRITE_ONCE(rec->stream->news, true);
@@ -47,13 +47,12 @@ static bool announce(struct lockcon_task *entry, struct task_struct *task, u64 b
 			       lockcon_user_stack_is_due(rec->user_stacks, LOCKCON_WAITER, length,
 							 now);
 	}
-	WRITE_ONCE(entry->noticed, now);
 	return needs_stack;
 }
 
 static void notice(struct lockcon_task *entry)
 {
-	u64 began = READ_ONCE(entry->began);
+	u64 began = READ_ONCE(entry->began), now = lockcon_now();
 	struct task_struct *task;
 
 	if (!(READ_ONCE(entry->state) & LOCKCON_TASK_FORCED))
@@ -61,7 +60,8 @@ static void notice(struct lockcon_task *entry)
 	rcu_read_lock();
 	preempt_disable();
 	task = lockcon_task_of(entry);
-	task = announce(entry, task, began) ? get_task_struct(task) : NULL;
+	task = task && announce(entry, task, began, now) ? get_task_struct(task) : NULL;
+	WRITE_ONCE(entry->noticed, now);
 	preempt_enable();
 	rcu_read_unlock();
 	if (task) {

@@ -2,7 +2,7 @@
 /* Makes the sample of a wait as it ends, if it has spanned an instant or is long. */
 #include "core/task_state.h"
 #include "lib/unwind/task_stack.h"
-#include "lib/unwind/unwind.h"
+#include "lib/unwind/caller.h"
 #include "lib/user/user_stacks.h"
 #include "sinks/sampler/instants.h"
 #include "sinks/sampler/waits.h"
@@ -17,7 +17,7 @@ bool lockcon_wait_needs_sample(const struct lockcon_recording *rec, const struct
 			       struct task_struct *task, u32 *flags)
 {
 	struct lockcon_stream *stream = rec->stream;
-	bool needed = lockcon_spans_instant(stream, wait->start) || wait->time >= stream->long_ns;
+	bool needed = lockcon_is_sampled(stream, wait->start, wait->time);
 
 	if (likely(!needed && !lockcon_stream_may_be_worst(stream, wait->lock, wait->time)))
 		return false;
@@ -61,7 +61,7 @@ static void send_wait(const struct lockcon_recording *rec, struct lockcon_draft 
 
 static unsigned int depth_for(const struct lockcon_recording *rec)
 {
-	return max_t(u32, rec->max_stack, CALLER_FRAMES);
+	return max_t(u32, rec->deep_stack, CALLER_FRAMES);
 }
 
 /* For the waker of @task, which holds that task's pi_lock, or for the switch to @task. */
@@ -102,8 +102,10 @@ static noinline void sample_own_wait(const struct lockcon_recording *rec,
 	sample->flags = flags | (wait->flags & LOCKCON_FAILED ? LOCKCON_SAMPLE_FAILED : 0);
 	if (wait->context == LOCKCON_CONTEXT_TASK) {
 		sample->flags |= lockcon_memory_work();
-		/* The rows take the other user stacks, within the same allowance. */
-		if (rec->user_stacks && flags & (LOCKCON_SAMPLE_LONG | LOCKCON_SAMPLE_WORST))
+		/* Rows with user stacks take the others, within the same allowance. */
+		if (rec->user_stacks &&
+		    (flags & (LOCKCON_SAMPLE_LONG | LOCKCON_SAMPLE_WORST) ||
+		     (rec->row_keys != rec->keys && flags & LOCKCON_SAMPLE_WANTED)))
 			sample->key.user_stack = lockcon_user_stack_take(rec->user_stacks,
 									 LOCKCON_WAITER, wait->time,
 									 now);
@@ -111,20 +113,16 @@ static noinline void sample_own_wait(const struct lockcon_recording *rec,
 	send_wait(rec, draft);
 }
 
-/* The current context has ended @wait at @now. Returns whether that has got a sample. */
-bool lockcon_sample_wait(const struct lockcon_recording *rec, const struct lockcon_wait *wait,
-			 u64 now, const struct lockcon_frame *from)
+/* The part of lockcon_sample_wait() that few waits come to. */
+bool lockcon_sample_rare_wait(const struct lockcon_recording *rec, const struct lockcon_wait *wait,
+			      u64 now, const struct lockcon_frame *from)
 {
 	struct lockcon_wait whole = *wait;
 	u32 flags;
 
-	if (!lockcon_may_sleep(wait->type) && wait->context == LOCKCON_CONTEXT_TASK) {
-		__this_cpu_write(lockcon_cpus.won, wait->lock);
-		__this_cpu_write(lockcon_cpus.won_at, now);
-	}
 	/* The waits inside this one have samples of their own, which take precedence. */
 	whole.time = lockcon_elapsed(wait->start, now);
-	if (likely(!lockcon_wait_needs_sample(rec, &whole, current, &flags)))
+	if (!lockcon_wait_needs_sample(rec, &whole, current, &flags))
 		return false;
 	sample_own_wait(rec, &whole, flags, from);
 	return true;

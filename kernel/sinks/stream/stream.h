@@ -48,8 +48,8 @@ struct lockcon_draft {
  * @nr_buckets: how many lists of those each CPU has
  * @worst: their lengths, the shortest first, by CPU and by the hash of a lock
  * @readers: those that poll() the recording
- * @latest: the latest instant that the stream has taken; only the instants write it
- * @stride: it takes one of this many instants, more than 1 while the reader is behind; likewise
+ * @latest: the latest instant that the stream has taken
+ * @stride: it takes one of this many, more than 1 while the reader is behind; the timer writes it
  * @step: how many of those have passed; likewise
  * @choice: which one it takes; likewise
  * @crowded: a ring is half full; from here on, any probe writes the fields
@@ -117,6 +117,12 @@ void lockcon_stream_lose(struct lockcon_stream *stream, u64 from);
 static inline bool lockcon_spans_instant(const struct lockcon_stream *stream, u64 from)
 {
 	return from <= READ_ONCE(stream->latest);
+}
+
+/* Whether a wait from @from until now, of @length, gets a sample whoever its task is. */
+static inline bool lockcon_is_sampled(const struct lockcon_stream *stream, u64 from, u64 length)
+{
+	return lockcon_spans_instant(stream, from) || length >= stream->long_ns;
 }
 
 static inline u64 *lockcon_worst_of(const struct lockcon_stream *stream, unsigned long lock)

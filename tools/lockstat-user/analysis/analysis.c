@@ -13,9 +13,6 @@
 #include "model/blocked.h"
 #include "model/names.h"
 
-/* If the samples fall short by more than this factor, they are not a fair sample of the lock. */
-#define MOST_SCALING	4
-
 /**
  * struct total - the waits of one type for one lock, that ended in one interval
  * @hh: among all
@@ -118,7 +115,8 @@ static bool is_counted(const struct work *work, const struct lockcon_sample *wai
 {
 	return !is_blocked(wait->key.type) &&
 	       !(work->profile->about.flags & LOCKCON_RECORD_WATCH) &&
-	       (!is_ongoing(wait) || work->wanted->has_stopped);
+	       (!is_ongoing(wait) || (work->wanted->has_stopped &&
+				      !(work->profile->about.flags & LOCKCON_RECORD_BY_LOCK)));
 }
 
 static void find_totals(struct work *work)
@@ -408,18 +406,24 @@ static void add_user_stacks_in_flight(struct work *work)
 
 static void divide_waits(struct work *work)
 {
-	const struct samples *samples = &work->profile->samples;
+	UT_array *counted = array_of(sizeof(struct lockcon_sample *));
+	struct profile *profile = work->profile;
 	size_t nr = 0;
 
-	for_each_sample(sample, samples)
+	for_each_sample(sample, &profile->samples)
 		nr += is_wanted(work, sample);
-	for_each_sample(sample, samples) {
-		if (is_wanted(work, sample))
-			add_pieces(&work->chains, sample,
-				   extent_of(&work->chains.index.instants, sample,
-					     work->profile->about.origin),
-				   instants_per_wait(nr), work->pieces);
+	for_each_sample(sample, &profile->samples) {
+		if (!is_wanted(work, sample))
+			continue;
+		add_pieces(&work->chains, sample,
+			   extent_of(&work->chains.index.instants, sample, profile->about.origin),
+			   instants_per_wait(nr), work->pieces);
+		if (is_counted(work, sample))
+			utarray_push_back(counted, &sample);
 	}
+	if (profile->about.flags & LOCKCON_RECORD_BY_LOCK)
+		divide_among_waiters(profile, &work->chains, counted);
+	utarray_free(counted);
 }
 
 /* Adds the rows that @analysis asks for, of the waits whose samples are marked as wanted. */

@@ -21,18 +21,12 @@
  * struct scaled_group - the rows that have one form
  * @hh: by the identity of @missed
  * @missed: the sum of the missed rows
- * @sampled: the sum of the sampled rows
- * @divided: the part of @missed that goes to those rows
- * @seen: the sampled rows that have had their parts so far
- * @given: those parts
+ * @division: of a part of @missed, among the sampled rows
  */
 struct scaled_group {
 	UT_hash_handle hh;
 	struct row missed;
-	struct lockcon_counts sampled;
-	struct lockcon_counts divided;
-	struct lockcon_counts seen;
-	struct lockcon_counts given;
+	struct division division;
 };
 
 /* A holder's row is scaled by the holder's stack alone. Few waits have both stacks sampled. */
@@ -49,7 +43,7 @@ static struct scaled_group *group_for(struct estimates *estimates, const struct 
 	group = zalloc(sizeof(*group));
 	memcpy(&group->missed, &form, ROW_IDENTITY_SIZE);
 	group->missed.counts = NO_COUNTS;
-	group->sampled = NO_COUNTS;
+	group->division.weights = NO_COUNTS;
 	HASH_ADD(hh, estimates->groups, missed, ROW_IDENTITY_SIZE, group);
 	return group;
 }
@@ -90,10 +84,11 @@ static void leave_one_wait(struct lockcon_counts *part, __u64 length)
 /* The waits with the extremes stay behind, so that those are exact and go to no wrong row. */
 static struct lockcon_counts part_to_divide(const struct scaled_group *group)
 {
-	const struct lockcon_counts *missed = &group->missed.counts, *like = &group->sampled;
-	struct lockcon_counts part = *missed;
+	const struct lockcon_counts *missed = &group->missed.counts,
+				    *like = &group->division.weights;
+	struct lockcon_counts part = *missed, all = part;
 
-	if (like->contended < LEAST_SAMPLE || !group->sampled.wait_total)
+	if (like->contended < LEAST_SAMPLE || !group->division.weights.wait_total)
 		return (struct lockcon_counts){};
 	if (missed->wait_max > like->wait_max)
 		leave_one_wait(&part, missed->wait_max);
@@ -101,34 +96,14 @@ static struct lockcon_counts part_to_divide(const struct scaled_group *group)
 		leave_one_wait(&part, missed->wait_min);
 	part.wait_total = MIN(part.wait_total, scaled(like->wait_total, MOST_MEAN * part.contended,
 						      like->contended));
-	part.wait_spin = scaled(missed->wait_spin, part.wait_total, missed->wait_total);
-	part.failed = scaled(missed->failed, part.contended, missed->contended);
-	return part.wait_total ? part : (struct lockcon_counts){};
-}
-
-/* Each part is the rise of a running sum, so that the parts add up to @whole exactly. */
-static __u64 next_part(__u64 *given, __u64 whole, __u64 seen, __u64 of)
-{
-	__u64 part = (of ? scaled(whole, seen, of) : 0) - *given;
-
-	*given += part;
-	return part;
+	return part.wait_total ? counts_take(&all, part.contended, part.wait_total) :
+				 (struct lockcon_counts){};
 }
 
 static void add_part(struct scaled_group *group, struct row row, struct profile *profile)
 {
-	const struct lockcon_counts *whole = &group->divided, *sampled = &group->sampled;
-	struct lockcon_counts *given = &group->given, *seen = &group->seen, *part = &row.counts;
-	__u64 nr = whole->contended;
-
-	counts_add(seen, &row.counts);
-	part->contended = next_part(&given->contended, nr, seen->contended, sampled->contended);
-	part->failed = next_part(&given->failed, whole->failed, given->contended, nr);
-	part->wait_total = next_part(&given->wait_total, whole->wait_total, seen->wait_total,
-				     sampled->wait_total);
-	part->wait_spin = next_part(&given->wait_spin, whole->wait_spin, given->wait_total,
-				    whole->wait_total);
-	apportion(row.states, NR_STATES, part->wait_total);
+	row.counts = division_next(&group->division, row.counts);
+	apportion(row.states, NR_STATES, row.counts.wait_total);
 	profile_add(profile, &row);
 }
 
@@ -136,11 +111,9 @@ static void add_rest(const struct scaled_group *group, struct profile *profile)
 {
 	struct row rest = group->missed;
 
-	rest.counts.contended -= group->divided.contended;
-	rest.counts.wait_total -= group->divided.wait_total;
-	rest.counts.wait_spin -= group->divided.wait_spin;
-	rest.counts.failed -= group->divided.failed;
-	if (group->divided.wait_total && rest.counts.contended <= 1) {
+	counts_take(&rest.counts, group->division.whole.contended,
+		    group->division.whole.wait_total);
+	if (group->division.whole.wait_total && rest.counts.contended <= 1) {
 		rest.counts.wait_max = MIN(rest.counts.wait_max, rest.counts.wait_total);
 		rest.counts.wait_min = rest.counts.wait_max;
 	}
@@ -154,18 +127,18 @@ void estimates_settle(struct estimates *estimates)
 {
 	struct profile *profile = estimates->profile;
 
-	for_each_in_hash(entry, estimates->sample.entries)
-		counts_add(&group_for(estimates, &entry->row)->sampled, &entry->row.counts);
+	for_each_in_hash(entry, estimates->sample.entries) counts_add(
+		&group_for(estimates, &entry->row)->division.weights, &entry->row.counts);
 	for_each_in_hash(group, estimates->groups) {
-		group->divided = part_to_divide(group);
-		if (group->divided.wait_total)
+		group->division.whole = part_to_divide(group);
+		if (group->division.whole.wait_total)
 			profile->about.user_stacks_scaled = true;
 		add_rest(group, profile);
 	}
 	for_each_in_hash(entry, estimates->sample.entries) {
 		struct scaled_group *group = group_for(estimates, &entry->row);
 
-		if (group->divided.wait_total)
+		if (group->division.whole.wait_total)
 			add_part(group, entry->row, profile);
 	}
 	hash_free(estimates->groups, free);

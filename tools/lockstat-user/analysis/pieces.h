@@ -6,6 +6,9 @@
 #include "analysis/analysis.h"
 #include "analysis/chain.h"
 
+/* If the samples fall short by more than this factor, they are not a fair sample of the lock. */
+#define MOST_SCALING	4
+
 /**
  * struct extent - how much time a sample of a wait stands for
  * @length: the wait's own, within the run
@@ -68,6 +71,10 @@ size_t instants_per_wait(size_t nr_waits);
 bool is_innermost(const struct index *index, const struct lockcon_sample *wait, __u64 time);
 void add_pieces(struct chains *chains, const struct lockcon_sample *wait, struct extent extent,
 		size_t max, UT_array *pieces);
+
+/* In waiters.c. */
+void divide_among_waiters(struct profile *profile, const struct chains *chains,
+			  const UT_array *samples);
 
 /* In states.c. */
 void refine_exact_holders(struct profile *profile, const UT_array *pieces, bool is_live);

@@ -58,7 +58,7 @@ static bool is_same(struct origin a, struct origin b)
 }
 
 /* A hang with nothing to tell it by must not take in every later wait in the same function. */
-static bool belongs_to(const struct incident *incident, const struct victim *victim,
+static bool belongs_to(const struct incident *incident, bool has_ended,
 		       struct origin awaited, struct origin origin)
 {
 	if (incident->nameless)
@@ -66,10 +66,11 @@ static bool belongs_to(const struct incident *incident, const struct victim *vic
 	if (awaited.lock && is_same(awaited, incident->awaited))
 		return true;
 	return is_same(origin, incident->origin) && (origin.pid || origin.lock || origin.device ||
-						     !victim->ended || !incident->nr_waiting);
+						     !has_ended || !incident->nr_waiting);
 }
 
-static struct incident *incident_for(struct incidents *incidents, const struct victim *victim)
+static struct incident *incident_for(struct incidents *incidents, const struct victim *victim,
+				     bool has_ended)
 {
 	const struct catalog *catalog = &incidents->profile->catalog;
 	struct origin awaited = awaited_by(catalog, &victim->wait.key);
@@ -77,7 +78,7 @@ static struct incident *incident_for(struct incidents *incidents, const struct v
 	struct incident *incident = incidents->open;
 
 	for (int i = 0; incident && i < MAX_SEARCHED; i++, incident = incident->next) {
-		if (belongs_to(incident, victim, awaited, origin))
+		if (belongs_to(incident, has_ended, awaited, origin))
 			return incident;
 	}
 	incident = zalloc(sizeof(*incident));
@@ -157,9 +158,7 @@ static void end_victim(struct incidents *incidents, struct victim *victim)
 
 static void place_victim(struct incidents *incidents, struct victim *victim, bool has_ended)
 {
-	victim->ended = has_ended;
-	victim->incident = incident_for(incidents, victim);
-	victim->ended = false;
+	victim->incident = incident_for(incidents, victim, has_ended);
 	victim->incident->began = MIN(victim->incident->began, victim->id.start);
 	victim->incident->nr_waiting++;
 	DL_APPEND(victim->incident->victims, victim);

@@ -141,7 +141,7 @@ static const struct option_help {
 
 	HEADING("Other"),
 	OPTION(OVERHEAD, "PERCENT",
-	       "of all CPUs' time that sampling may take\n(default: 2; for catch, 0.5)"),
+	       "of all CPUs' time that sampling may take\n(default: 1; for catch, 0.5)"),
 	OPTION(ROWS, "N", "rows that the kernel can hold between reads"),
 	OPTION(BPF, NULL, "ignored; for scripts written for perf lock"),
 	OPTION(STACK_SKIP, "N", "likewise"),

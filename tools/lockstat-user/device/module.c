@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "device/module.h"
+#include "util/file.h"
 #include "util/memory.h"
 
 #define MODULE "lockcon"
@@ -32,12 +33,7 @@ static int load(void)
 
 static bool are_modules_disabled(void)
 {
-	FILE *file = fopen("/proc/sys/kernel/modules_disabled", "re");
-	bool disabled = file && getc(file) == '1';
-
-	if (file)
-		fclose(file);
-	return disabled;
+	return *first_line("/proc/sys/kernel/modules_disabled").text == '1';
 }
 
 /* Only the initial user namespace maps every id. */

@@ -104,3 +104,45 @@ void apportion(__u64 *values, size_t nr, __u64 total)
 		given += values[i];
 	}
 }
+
+/* Each part is the rise of a running sum, so that the parts add up to @whole exactly. */
+static __u64 next_part(__u64 *given, __u64 whole, __u64 seen, __u64 of)
+{
+	__u64 part = (of ? scaled(whole, seen, of) : 0) - *given;
+
+	*given += part;
+	return part;
+}
+
+/* The part of @division that the next @weight gets. It keeps the extremes of @weight. */
+struct lockcon_counts division_next(struct division *division, struct lockcon_counts weight)
+{
+	const struct lockcon_counts *whole = &division->whole, *all = &division->weights;
+	struct lockcon_counts *given = &division->given, *seen = &division->seen, part = weight;
+	__u64 nr = whole->contended;
+
+	counts_add(seen, &weight);
+	part.contended = next_part(&given->contended, nr, seen->contended, all->contended);
+	part.failed = next_part(&given->failed, whole->failed, given->contended, nr);
+	part.wait_total = next_part(&given->wait_total, whole->wait_total, seen->wait_total,
+				    all->wait_total);
+	part.wait_spin = next_part(&given->wait_spin, whole->wait_spin, given->wait_total,
+				   whole->wait_total);
+	return part;
+}
+
+/* Takes @nr waits and @time out of @from, with their shares of its failures and its spinning. */
+struct lockcon_counts counts_take(struct lockcon_counts *from, __u64 nr, __u64 time)
+{
+	struct lockcon_counts part = *from;
+
+	part.contended = MIN(nr, from->contended);
+	part.wait_total = MIN(time, from->wait_total);
+	part.failed = scaled(from->failed, part.contended, from->contended);
+	part.wait_spin = scaled(from->wait_spin, part.wait_total, from->wait_total);
+	from->contended -= part.contended;
+	from->wait_total -= part.wait_total;
+	from->failed -= part.failed;
+	from->wait_spin -= part.wait_spin;
+	return part;
+}

@@ -88,6 +88,9 @@ struct row {
 	__u64 states[NR_STATES];
 };
 
+/* The name in the key of a row whose waits have no samples. Its pid is 0. */
+#define UNKNOWN_WAITER	"Unknown"
+
 #define ROW_IDENTITY_SIZE offsetof(struct row, counts)
 
 /* Whether each such row is one wait. */
@@ -96,6 +99,22 @@ static inline bool is_single(enum row_sort sort)
 	return sort == ROW_WORST || sort == ROW_NOW;
 }
 
+/**
+ * struct division - divides counts in proportion to some weights; set the first two
+ * @whole: what is divided
+ * @weights: the sum of all the weights
+ * @seen: the sum of those that have had their parts
+ * @given: the sum of those parts
+ */
+struct division {
+	struct lockcon_counts whole;
+	struct lockcon_counts weights;
+	struct lockcon_counts seen;
+	struct lockcon_counts given;
+};
+
+struct lockcon_counts division_next(struct division *division, struct lockcon_counts weight);
+struct lockcon_counts counts_take(struct lockcon_counts *from, __u64 nr, __u64 time);
 struct lockcon_key2 key_with(struct lockcon_key2 key, __u32 keys);
 struct lockcon_key2 key_of_chain(struct lockcon_key2 key);
 void counts_add(struct lockcon_counts *sum, const struct lockcon_counts *counts);

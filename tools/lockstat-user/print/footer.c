@@ -160,6 +160,8 @@ static void print_sampling(FILE *out, const struct report *report, bool quiet)
 			!wants_blocked(&report->query->filter) ?
 				(exact ? "what the holders were doing" :
 					 "the holders, and what they were doing") :
+			about->flags & LOCKCON_RECORD_BY_LOCK ?
+				"waiters, holders, shares, the tasks' time and short blocked waits" :
 			exact ? "shares, the tasks' time and short blocked waits" :
 				"holders, shares, the tasks' time and short blocked waits");
 	if (about->coarse_time)

@@ -201,6 +201,8 @@ static json_object *sampling_of(const struct about *about)
 		append(estimates, text_of(*name));
 	if (!(about->flags & LOCKCON_RECORD_HOLDERS))
 		append(estimates, text_of("holders"));
+	if (about->flags & LOCKCON_RECORD_BY_LOCK)
+		append(estimates, text_of("waiters"));
 	return sampling;
 }
 

@@ -12,6 +12,10 @@ struct lockcon_config explain_config(const struct query *by_lock)
 	config.holder_keys |= LOCKCON_KEY_CALLER | LOCKCON_KEY_TASK | LOCKCON_KEY_CGROUP |
 			      LOCKCON_KEY_CALL | (by_lock->by_process ? LOCKCON_KEY_PROCESS : 0);
 	config.keys |= config.holder_keys;
+	/* Unless the user asks about every wait, the samples say who waited. */
+	if (config.flags == LOCKCON_RECORD_STALLS && !by_lock->lengths &&
+	    !by_lock->filter.functions && !filter_has_path(&by_lock->filter))
+		config.flags |= LOCKCON_RECORD_BY_LOCK;
 	return config;
 }
 

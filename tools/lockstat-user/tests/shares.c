@@ -118,3 +118,35 @@ TEST(the_waits_whose_samples_were_lost_are_not_asleep_by_choice)
 	CHECK(profile.budget.lines[BUDGET_RUNNING] == 20 * MS);
 	CHECK(profile.budget.lines[BUDGET_ASLEEP] == 10 * MS);
 }
+
+static void count_by_lock(__u64 nr, __u64 time, __u64 longest)
+{
+	struct row row = { ROW_WAITS, .key = KEY(1, .type = MUTEX),
+			   .counts = counts_of_one(longest * MS, 0) };
+
+	row.counts.contended = nr;
+	row.counts.wait_total = time * MS;
+	profile_add(&profile, &row);
+	run(LOCKCON_RECORD_STALLS | LOCKCON_RECORD_BY_LOCK, (struct analysis){});
+}
+
+TEST(the_exact_counts_of_a_lock_are_divided_among_its_sampled_waiters)
+{
+	instants(1000, 1200);
+	waits('C', MUTEX, 1, 1100, 1160)->flags |= LOCKCON_SAMPLE_LONG;
+	for (__u64 time = 1000; time < 1040; time += 10)
+		waits(time < 1030 ? 'A' : 'B', MUTEX, 1, time - 1, time + 1);
+	count_by_lock(1 + 24, 60 + 48, 60);
+	CHECK_TEXT(printed("-qx, -t -F contended,wait_total,wait_max"),
+		   "1, 60000000, 60000000, 67, C\n18, 36000000, 2000000, 65, A\n"
+		   "6, 12000000, 2000000, 66, B\n");
+}
+
+TEST(waits_that_no_sample_stands_for_have_an_unknown_waiter)
+{
+	instants(1000, 1200);
+	waits('C', MUTEX, 1, 1100, 1160)->flags |= LOCKCON_SAMPLE_LONG;
+	count_by_lock(1 + 5, 60 + 10, 60);
+	CHECK_TEXT(printed("-qx, -t -F contended,wait_total"),
+		   "1, 60000000, 67, C\n5, 10000000, 0, Unknown\n");
+}

@@ -6,6 +6,7 @@
 #include "device/session.h"
 #include "run/trial.h"
 #include "util/array.h"
+#include "util/file.h"
 #include "verbs/show.h"
 #include "verbs/verbs.h"
 
@@ -19,12 +20,7 @@
 
 static bool is_off(const char *path)
 {
-	FILE *file = fopen(path, "re");
-	bool off = file && getc(file) == '0';
-
-	if (file)
-		fclose(file);
-	return off;
+	return *first_line("%s", path).text == '0';
 }
 
 /* Returns whether everything works. */

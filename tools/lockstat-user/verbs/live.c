@@ -13,7 +13,7 @@
 #include "verbs/live.h"
 
 /* In millionths of all CPUs' time. */
-#define DEFAULT_OVERHEAD	20000
+#define DEFAULT_OVERHEAD	10000
 #define WATCH_OVERHEAD		5000
 
 /* Makes every check that needs no recording. live_close() follows, unless this fails. */

@@ -60,7 +60,8 @@ void show(FILE *out, const struct profile *profile, const struct query *query,
 void add_user_stacks(struct lockcon_config *config, const struct options *options, bool unasked)
 {
 	if (options->given & GIVEN(USER_STACKS))
-		config->flags |= LOCKCON_RECORD_EVERY_USER_STACK;
+		config->flags = (config->flags & ~LOCKCON_RECORD_BY_LOCK) |
+				LOCKCON_RECORD_EVERY_USER_STACK;
 	else if (!unasked || options->given & GIVEN(NO_USER_STACKS))
 		return;
 	config->keys |= LOCKCON_KEY_USER_STACK;
