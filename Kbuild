@@ -19,17 +19,19 @@ lockcon-y += $(call lockcon-in,sinks/recording,recording.o running.o filter.o wa
 	in_flight.o details.o)
 lockcon-y += $(call lockcon-in,sinks/stream,stream.o)
 lockcon-y += $(call lockcon-in,sinks/sampler,sampler.o instants.o cpus.o owners.o switches.o \
-	waits.o retries.o census.o user.o thread.o)
+	waits.o sleeps.o census.o user.o thread.o)
+lockcon-y += $(call lockcon-in,sinks/events,retries.o usage.o)
 lockcon-y += $(call lockcon-in,sinks/holders,holders.o queues.o)
 lockcon-y += $(call lockcon-in,interfaces/perf,pmu.o)
 lockcon-y += $(call lockcon-in,interfaces/stats,collect.o totals.o params.o file.o)
 lockcon-y += $(call lockcon-in,interfaces/dev,dev.o session.o config.o fetch.o output.o \
 	lookup.o counted.o handles.o)
-lockcon-y += $(call lockcon-in,interfaces/waiters,snapshot.o stalled.o)
+lockcon-y += $(call lockcon-in,interfaces/waiters,snapshot.o stalled.o openers.o)
 lockcon-y += $(call lockcon-in,lib/owner,owner.o taker.o)
 lockcon-y += $(call lockcon-in,lib/store,table.o depot.o mailbox.o rings.o tasks.o)
 lockcon-y += $(call lockcon-in,lib/describe,describe.o)
-lockcon-y += $(call lockcon-in,lib/objects,identify.o path.o owners.o objects.o awaited.o)
+lockcon-y += $(call lockcon-in,lib/objects,identify.o path.o owners.o objects.o awaited.o peek.o)
+lockcon-y += $(call lockcon-in,lib/sleeps,sleeps.o peers.o)
 lockcon-y += $(call lockcon-in,lib/user,call.o hotplug.o user_stacks.o)
 lockcon-y += $(call lockcon-in,lib/naming,symbol.o role.o slab_object.o percpu_area.o place.o \
 	lock_name.o)
@@ -80,6 +82,8 @@ ccflags-$(call lockcon-has,ftrace_regs_get_argument,linux/ftrace.h linux/ftrace_
 	-DHAVE_FTRACE_REGS_ACCESSORS
 ccflags-$(call lockcon-has,'d_u;',linux/dcache.h) += -DHAVE_DENTRY_UNION
 ccflags-$(call lockcon-has,'hrtimer_setup\b',linux/hrtimer.h) += -DHAVE_HRTIMER_SETUP
+ccflags-$(call lockcon-has,locks_lock_inode_wait,linux/filelock.h) += -DHAVE_FILELOCK_H
+ccflags-$(call lockcon-has,file_lock_core,linux/filelock.h) += -DHAVE_FILE_LOCK_CORE
 ccflags-$(call lockcon-has,objpool,linux/kprobes.h) += -DHAVE_KRETPROBE_OBJPOOL
 ccflags-$(call lockcon-has,sched_throttle_work,linux/sched.h) += -DHAVE_TASK_THROTTLE
 ccflags-$(shell grep -qsw stack_trace_save_tsk $(objtree)/Module.symvers && echo y) += \

@@ -78,6 +78,15 @@ static inline unsigned int lockcon_stack_trace_save_tsk(struct task_struct *task
 #define lockcon_d_alias	d_alias
 #endif
 
+/* From 6.9, locks and leases share a struct file_lock_core, whose fields have another prefix. */
+#ifdef HAVE_FILE_LOCK_CORE
+#define lockcon_file_lock	file_lock_core
+#define lockcon_fl(field)	flc_##field
+#else
+#define lockcon_file_lock	file_lock
+#define lockcon_fl(field)	fl_##field
+#endif
+
 /* hrtimer_setup() has replaced hrtimer_init() in 6.13. */
 #ifdef HAVE_HRTIMER_SETUP
 #define lockcon_hrtimer_setup	hrtimer_setup

@@ -3,6 +3,7 @@
 #include <linux/module.h>
 
 #include "core/task_slot.h"
+#include "core/ticks.h"
 #include "interfaces/dev/dev.h"
 #include "interfaces/perf/pmu.h"
 #include "interfaces/stats/collect.h"
@@ -20,6 +21,7 @@ static int __init lockcon_init(void)
 
 	if (err)
 		return err;
+	lockcon_ticks_choose();
 	lockcon_inner_init();
 	lockcon_slab_layout_init();
 

@@ -16,6 +16,17 @@ static inline bool lockcon_is_blocked(unsigned int state)
 	return (state & (TASK_UNINTERRUPTIBLE | TASK_NOLOAD)) == TASK_UNINTERRUPTIBLE;
 }
 
+/* Whether a signal, a debugger or the cgroup freezer keeps @task from running. */
+static inline bool lockcon_is_stopped(const struct task_struct *task)
+{
+#ifdef CONFIG_CGROUPS
+	/* The task sets this itself, before it sleeps. */
+	if (data_race(!!task->frozen))
+		return true;
+#endif
+	return READ_ONCE(task->__state) & (__TASK_STOPPED | __TASK_TRACED);
+}
+
 static inline bool lockcon_in_iowait(const struct task_struct *task)
 {
 	/* A task that has really slept cannot run to change this. */

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * The clock for holds, which is read on every lock and unlock. It is the
+ * The clock that is read on every lock and unlock, or task switch. It is the
  * processor's own counter if the kernel trusts that, at a tenth of the cost of
  * lockcon_now(). Only differences between its readings mean anything.
  */
@@ -37,7 +37,7 @@ static inline u64 lockcon_ns_to_ticks(u64 ns)
 	return mul_u64_u32_div(ns, BIT(LOCKCON_TICK_SHIFT), lockcon_tick_length);
 }
 
-/* Chooses the clock. Nobody may be using it. */
+/* Chooses the clock. No hold may be being timed. The sampler bounds its own differences. */
 void lockcon_ticks_choose(void);
 
 #endif /* LOCKCON_CORE_TICKS_H */

@@ -2,7 +2,8 @@
 /* The probe path of the events that only the sampler wants. The rules in probe.c apply. */
 #include "core/guard.h"
 #include "probe/sched.h"
-#include "sinks/sampler/retries.h"
+#include "sinks/events/retries.h"
+#include "sinks/events/usage.h"
 #include "sinks/sampler/waits.h"
 
 /* A wakeup that comes this soon after an I/O completion is taken to be part of it. */
@@ -62,6 +63,29 @@ void lockcon_probe_io_done(dev_t device)
 		return;
 	*this_cpu_ptr(&completions[context]) =
 		(struct completed){ lockcon_now(), device, current->pid };
+	lockcon_leave(context);
+}
+
+/* The current context is sending @bytes to or from @device, or has @dirtied that many. */
+void lockcon_probe_usage(bool dirtied, dev_t device, u64 bytes)
+{
+	enum lockcon_context context;
+
+	if (!enter(&context))
+		return;
+	if (context == LOCKCON_CONTEXT_TASK)
+		lockcon_sample_usage(dirtied, device, bytes);
+	lockcon_leave(context);
+}
+
+/* The current task is sending on a request of @cgroup's for @device, which io.max had held back. */
+void lockcon_probe_io_limit(dev_t device, u64 cgroup)
+{
+	enum lockcon_context context;
+
+	if (!enter(&context))
+		return;
+	lockcon_sample_io_limit(device, cgroup);
 	lockcon_leave(context);
 }
 

@@ -1,8 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The source of the disk that ends a blocked wait: the tracepoints for completed block I/O. */
+/* The source of the disk that ends a blocked wait, and of its users: the block tracepoints. */
+#include <linux/blk-cgroup.h>
 #include <linux/blk-mq.h>
+#include <linux/cgroup.h>
 #include <linux/hash.h>
 
+#include "lib/naming/symbol.h"
+#include "lib/objects/peek.h"
 #include "probe/sched.h"
 #include "sources/source.h"
 #include "sources/tracepoints.h"
@@ -56,7 +60,58 @@ static void on_request_done(void *unused, struct request *request, blk_status_t 
 	on_bio_done(NULL, request->q, request->bio);
 }
 
+#ifdef CONFIG_BLK_DEV_THROTTLING
+
+static u8 dispatches_throttled(const char *function)
+{
+	return !strcmp(function, "blk_throtl_dispatch_work_fn");
+}
+
+/* A work item may free itself while it runs, though this one does not. */
+static void note_if_throttled(struct bio *bio, dev_t device)
+{
+	struct cgroup_subsys_state *css = bio_blkcg_css(bio);
+	static struct lockcon_class_cache works;
+	struct work_struct *work = current_work();
+	work_func_t function;
+
+	if (css && work && lockcon_peek(function, work->func) &&
+	    lockcon_function_class(&works, (unsigned long)function, dispatches_throttled))
+		lockcon_probe_io_limit(device, cgroup_id(css->cgroup));
+}
+
+#else
+
+static void note_if_throttled(struct bio *bio, dev_t device)
+{
+}
+
+#endif
+
+/* The submitter holds the bio, and so its device and its cgroup. Kernel threads work for others. */
+static void on_bio_queued(void *unused, struct bio *bio)
+{
+	dev_t device = disk_devt(bio->bi_bdev->bd_disk);
+
+	if (!(current->flags & PF_KTHREAD) && bio_has_data(bio))
+		lockcon_probe_usage(false, device, bio->bi_iter.bi_size);
+	else if (current->flags & PF_WQ_WORKER)
+		note_if_throttled(bio, device);
+}
+
+/* The caller keeps the folio in its mapping, and so the inode and its filesystem alive. */
+static void on_dirtied(void *unused, struct folio *folio, struct address_space *mapping)
+{
+	const struct inode *inode = mapping ? mapping->host : NULL;
+	dev_t device = !inode ? 0 : S_ISBLK(inode->i_mode) ? inode->i_rdev : inode->i_sb->s_dev;
+
+	if (!(current->flags & PF_KTHREAD))
+		lockcon_probe_usage(true, MAJOR(device) ? device : 0, folio_size(folio));
+}
+
 static struct lockcon_tracepoint tracepoints[] = {
+	{ "block_bio_queue", on_bio_queued },
+	{ "writeback_dirty_folio", on_dirtied },
 	{ "block_bio_complete", on_bio_done },
 	{ "block_rq_complete", on_request_done },
 	{}

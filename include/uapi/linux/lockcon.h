@@ -211,7 +211,9 @@ enum lockcon_event {
  * once a wait has passed the threshold, and when the samples need to be fetched.
  */
 #define LOCKCON_RECORD_WATCH	0x20
-/* With LOCKCON_RECORD_STALLS: count the waits by lock alone. Only the samples have the other keys. */
+/*
+ * With LOCKCON_RECORD_STALLS: count the waits by lock alone. Only the samples have the other keys.
+ */
 #define LOCKCON_RECORD_BY_LOCK	0x40
 
 /* Whose waits are recorded. Only the first includes those of interrupts. */
@@ -517,7 +519,10 @@ struct lockcon_cgroup {
 
 /* The flags below come only from LOCKCON_FETCH_STALLED. */
 
-/* It sleeps uninterruptibly, and for no lock. The key's lock is the folio that it waits on. */
+/*
+ * It is in a forced sleep, for no lock that lockcon tracks. The key's lock is the folio that it
+ * waits on, and the key's type is for lockstat alone. The holder is the task that can end the wait.
+ */
 #define LOCKCON_WAITER_BLOCKED	0x8
 /* It has been waiting for a CPU for long. The holder is the task that has the CPU. */
 #define LOCKCON_WAITER_STARVED	0x10
@@ -537,6 +542,12 @@ struct lockcon_cgroup {
 #define LOCKCON_WAITER_WANTED	0x1000
 /* Likewise, the task passes those of the filters that are not about locks. */
 #define LOCKCON_WAITER_WATCHED	0x2000
+/* The holder is stopped or frozen. */
+#define LOCKCON_WAITER_STOPPED	0x4000
+/* The holder is one of several tasks that could end the wait. */
+#define LOCKCON_WAITER_GUESS	0x8000
+/* The folio had been in use until it was evicted. */
+#define LOCKCON_WAITER_REFAULT	0x10000
 
 /**
  * struct lockcon_waiter2 - a wait in flight

@@ -28,7 +28,8 @@ enum lockcon_sample_kind {
 	/*
 	 * At @to, the task woke another, whose wait had begun at @from. That wait is for the key's
 	 * lock, or else is BLOCKED, and the key's lock is then the start time of the sleeper.
-	 * @value is the block device whose I/O had just completed, or 0.
+	 * @value is the block device whose I/O had just completed, or 0. With EVENT, the other task
+	 * did not say that it slept for I/O.
 	 */
 	LOCKCON_SAMPLE_WAKE,
 	/* At the instant @from, the key's lock recorded the task as its owner or its taker. */
@@ -41,14 +42,40 @@ enum lockcon_sample_kind {
 	LOCKCON_SAMPLE_LOST,
 	/* At the stop: @from tasks were watched, for @value nanoseconds in all. */
 	LOCKCON_SAMPLE_LIFETIMES,
+	/*
+	 * The task slept by choice from @from to @to, in the key's call. That stands for @value
+	 * nanoseconds of its sleeps.
+	 */
+	LOCKCON_SAMPLE_SLEEP,
+	/*
+	 * At @to, the task read, wrote or dirtied @value bytes. The key's lock is the disk, or 0.
+	 */
+	LOCKCON_SAMPLE_USAGE,
+	/* At @to, io.max let a request of the key's cgroup go to the disk @value. */
+	LOCKCON_SAMPLE_IO_LIMIT,
 	LOCKCON_NR_SAMPLE_KINDS
+};
+
+/*
+ * The sleeps that are forced, in whichever task state. The key of a blocked wait has one as type.
+ */
+enum lockcon_sleep {
+	LOCKCON_SLEEP_PLAIN, /* none of those below */
+	LOCKCON_SLEEP_FILE_LOCK, /* for a flock, POSIX or OFD lock, or for a lease to be broken */
+	LOCKCON_SLEEP_FUSE, /* for a daemon's answer */
+	LOCKCON_SLEEP_PIPE, /* for room in a pipe */
+	LOCKCON_SLEEP_SOCKET, /* or in a socket */
+	LOCKCON_SLEEP_TERMINAL, /* or in a terminal */
+	LOCKCON_SLEEP_USERFAULT, /* for the handler of a userfaultfd */
+	LOCKCON_SLEEP_NFS, /* for a server's answer */
+	LOCKCON_NR_SLEEPS
 };
 
 #define LOCKCON_SAMPLE_WANTED	0x1	/* the wait passes the filters */
 #define LOCKCON_SAMPLE_LONG	0x2	/* a wait of this length is never missed */
 #define LOCKCON_SAMPLE_WORST	0x4	/* the wait was among the longest so far */
 #define LOCKCON_SAMPLE_FAILED	0x8	/* it ended without the lock */
-#define LOCKCON_SAMPLE_BLOCKED	0x10	/* it is an uninterruptible sleep, for no tracked lock */
+#define LOCKCON_SAMPLE_BLOCKED	0x10	/* it is a forced sleep, for no tracked lock */
 #define LOCKCON_SAMPLE_IN_LOCK	0x20	/* although it is in the locking code */
 #define LOCKCON_SAMPLE_IO	0x40	/* the sleep is for I/O */
 #define LOCKCON_SAMPLE_RETRY	0x80	/* it is a series of rtnl_trylock(); the lock is 0 */
@@ -63,6 +90,12 @@ enum lockcon_sample_kind {
 #define LOCKCON_SAMPLE_ONGOING	0x10000	/* it had not ended at @to */
 #define LOCKCON_SAMPLE_WATCHED	0x20000	/* the task passes the filters that are not about locks */
 #define LOCKCON_SAMPLE_COARSE	0x40000	/* INSTANT: it stands for several: the reader lags */
+#define LOCKCON_SAMPLE_KTHREAD	0x80000	/* the task is a kernel thread */
+#define LOCKCON_SAMPLE_EVENT	0x100000 /* it is a sleep by choice, whose waker had been held up */
+#define LOCKCON_SAMPLE_STOPPED	0x200000 /* SLEEP: the task was stopped or frozen */
+#define LOCKCON_SAMPLE_REFAULT	0x400000 /* the folio had been in use until it was evicted */
+#define LOCKCON_SAMPLE_PINNED	0x800000 /* QUEUED: the task may not run on every CPU */
+#define LOCKCON_SAMPLE_DIRTIED	LOCKCON_SAMPLE_IO	/* USAGE: of the page cache */
 
 /**
  * struct lockcon_sample - one fact about some instants. Samples come in no order.

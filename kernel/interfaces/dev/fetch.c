@@ -127,8 +127,9 @@ static int put_sample(struct lockcon_output *out, struct lockcon_raw_sample *raw
 	});
 	if (sample->kind == LOCKCON_SAMPLE_QUEUED || sample->kind == LOCKCON_SAMPLE_THROTTLED)
 		sample->value = lockcon_to_hash(out->hidden, sample->value);
-	/* A start time is no address, and must come out as it is. */
-	if (sample->kind == LOCKCON_SAMPLE_WAKE && sample->flags & LOCKCON_SAMPLE_BLOCKED)
+	/* A start time or a device is no address, and must come out as it is. */
+	if ((sample->kind == LOCKCON_SAMPLE_WAKE && sample->flags & LOCKCON_SAMPLE_BLOCKED) ||
+	    sample->kind == LOCKCON_SAMPLE_USAGE)
 		sample->key.lock = lockcon_from_handle(out->hidden, sample->key.lock);
 	return lockcon_output_put(out, sample);
 }

@@ -20,6 +20,8 @@
  * @pid: the waiter's, in the initial namespace
  * @cpu: the one that a starved task waits for
  * @live: the tracker's wait, or NULL
+ * @peer: of a blocked task
+ * @switches: of that task, from before its @peer was found
  */
 struct lockcon_item {
 	struct lockcon_waiter2 waiter;
@@ -28,6 +30,8 @@ struct lockcon_item {
 	pid_t pid;
 	unsigned int cpu;
 	const struct lockcon_wait *live;
+	struct lockcon_peer peer;
+	unsigned long switches;
 };
 
 /**
@@ -86,6 +90,7 @@ static inline void lockcon_locate_task(struct lockcon_snapshot *snapshot, struct
 	lockcon_describe_sleeper(&view, task, &found);
 	lockcon_description_keep(&found);
 	key->lock = 0;
+	key->type = 0;
 }
 
 /* The flags that say what the session's recording makes of @wait. Needs RCU. */

@@ -113,9 +113,10 @@ static bool is_tracked(const struct task_struct *task)
 
 /*
  * The tracker knows nothing of a task that was stuck before lockcon was loaded. Returns whether
- * @task is such a one.
+ * @task is such a one. If not, sets *@is_blocked if it is in a forced sleep.
  */
-static bool add_if_stuck(struct lockcon_snapshot *snapshot, struct task_struct *task)
+static bool add_if_stuck(struct lockcon_snapshot *snapshot, struct task_struct *task,
+			 bool *is_blocked)
 {
 	struct lockcon_waiter2 waiter = { .flags = LOCKCON_WAITER_UNTIMED };
 	struct lockcon_description found = lockcon_room_for(snapshot, &waiter.key);
@@ -125,7 +126,7 @@ static bool add_if_stuck(struct lockcon_snapshot *snapshot, struct task_struct *
 	if (task_is_running(task) || is_tracked(task))
 		return false;
 	view.keys &= ~LOCKCON_KEY_OBJECT;
-	lockcon_describe_sleeper(&view, task, &found);
+	*is_blocked = lockcon_describe_sleeper(&view, task, &found) && !found.in_lock;
 	/* Look again, for a wait that has only just begun. */
 	if (!found.in_lock || is_tracked(task) || task_is_running(task))
 		return false;
@@ -141,12 +142,12 @@ static bool add_if_stuck(struct lockcon_snapshot *snapshot, struct task_struct *
 
 static void visit_task(struct lockcon_snapshot *snapshot, struct task_struct *task)
 {
-	bool untimed;
+	bool untimed, is_blocked = false;
 
 	name_as_holder(snapshot, task);
-	untimed = add_if_stuck(snapshot, task);
+	untimed = add_if_stuck(snapshot, task, &is_blocked);
 	if (snapshot->stalled)
-		lockcon_stalled_visit(snapshot, task, is_tracked(task), untimed);
+		lockcon_stalled_visit(snapshot, task, is_blocked && !is_tracked(task), untimed);
 }
 
 /* Each task has an RCU read-side section of its own, however many there are. */
@@ -175,8 +176,10 @@ static int fill(struct lockcon_snapshot *snapshot, struct lockcon_output *out)
 
 	lockcon_tracker_for_each(add_wait, snapshot);
 	err = visit_tasks(snapshot);
-	if (!err && snapshot->stalled)
+	if (!err && snapshot->stalled) {
 		lockcon_stalled_finish(snapshot);
+		lockcon_name_openers(snapshot);
+	}
 	for (i = 0; !err && i < snapshot->nr; i++)
 		err = lockcon_output_reserve(out) ?:
 		      lockcon_output_put(out, &snapshot->items[i].waiter);

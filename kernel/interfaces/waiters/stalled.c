@@ -4,7 +4,6 @@
  * its root: blocked and starved tasks, the takers of percpu-rwsems, and likely readers.
  */
 #include <linux/mm.h>
-#include <linux/uaccess.h>
 
 #include "core/task_slot.h"
 #include "core/task_state.h"
@@ -13,7 +12,7 @@
 #include "lib/owner/taker.h"
 #include "lib/unwind/stack_search.h"
 #include "lib/unwind/task_stack.h"
-#include "sinks/sampler/census.h"
+#include "sinks/sampler/sleeps.h"
 
 /* A task that has waited for a CPU for this long is listed. */
 #define STARVED_NS	(100 * NSEC_PER_MSEC)
@@ -25,7 +24,9 @@ u64 lockcon_holder_state(const struct task_struct *task)
 		return LOCKCON_WAITER_EXITED;
 	if (READ_ONCE(task->on_cpu))
 		return LOCKCON_WAITER_RUNNING;
-	return task_is_running(task) ? LOCKCON_WAITER_RUNNABLE : 0;
+	if (task_is_running(task))
+		return LOCKCON_WAITER_RUNNABLE;
+	return lockcon_is_stopped(task) ? LOCKCON_WAITER_STOPPED : 0;
 }
 
 static void name_taker(struct lockcon_snapshot *snapshot, struct lockcon_waiter2 *waiter)
@@ -123,15 +124,6 @@ static void add_if_reader(struct lockcon_snapshot *snapshot, struct task_struct 
 	lockcon_locate_task(snapshot, &item->waiter.holder, task);
 }
 
-/* Nothing keeps the folio alive, but a struct page is never freed while its memory is online. */
-static bool is_unread(unsigned long folio)
-{
-	unsigned long flags;
-
-	return folio && !copy_from_kernel_nofault(&flags, &((struct page *)folio)->flags,
-						  sizeof(flags)) && !(flags & BIT(PG_uptodate));
-}
-
 /* Completes @waiter, for a sleep of @task's that the tracker does not have. */
 void lockcon_stalled_time_sleep(struct lockcon_snapshot *snapshot, struct lockcon_waiter2 *waiter,
 				struct task_struct *task)
@@ -158,11 +150,15 @@ static void add_blocked(struct lockcon_snapshot *snapshot, struct task_struct *t
 	    !lockcon_has_kept_still(task, switches))
 		return;
 	lockcon_description_keep(&found);
-	if (is_unread(waiter.key.lock))
+	if (found.folio_flags && !(found.folio_flags & BIT(PG_uptodate)))
 		waiter.flags |= LOCKCON_WAITER_UNREAD;
+	if (found.folio_flags & BIT(PG_workingset))
+		waiter.flags |= LOCKCON_WAITER_REFAULT;
 	item = lockcon_item_new(snapshot);
 	if (item)
-		item->waiter = waiter;
+		*item = (struct lockcon_item){
+			waiter, .pid = task->pid, .peer = found.peer, .switches = switches,
+		};
 }
 
 static void add_starved(struct lockcon_snapshot *snapshot, struct task_struct *task, u64 time)
@@ -178,9 +174,9 @@ static void add_starved(struct lockcon_snapshot *snapshot, struct task_struct *t
 	lockcon_make_task_key(&item->waiter.key, task_active_pid_ns(current), task);
 }
 
-/* The list may have a wait of @task's already, which is @tracked or else @untimed. */
+/* The list has a wait of @task's already if that is @untimed. */
 void lockcon_stalled_visit(struct lockcon_snapshot *snapshot, struct task_struct *task,
-			   bool tracked, bool untimed)
+			   bool is_blocked, bool untimed)
 {
 	u64 queued = lockcon_time_queued(task);
 
@@ -191,7 +187,7 @@ void lockcon_stalled_visit(struct lockcon_snapshot *snapshot, struct task_struct
 				      task_active_pid_ns(current), task);
 	else if (queued >= STARVED_NS)
 		add_starved(snapshot, task, queued);
-	else if (!tracked && !untimed && lockcon_is_blocked(READ_ONCE(task->__state)))
+	else if (is_blocked)
 		add_blocked(snapshot, task);
 	/* An untimed waiter may be waiting for the very lock that it seems to hold. */
 	if (!untimed)
@@ -201,7 +197,7 @@ void lockcon_stalled_visit(struct lockcon_snapshot *snapshot, struct task_struct
 static void forget_holder(struct lockcon_waiter2 *waiter)
 {
 	waiter->flags &= ~(LOCKCON_WAITER_HOLDER | LOCKCON_WAITER_EXITED | LOCKCON_WAITER_RUNNING |
-			   LOCKCON_WAITER_RUNNABLE);
+			   LOCKCON_WAITER_RUNNABLE | LOCKCON_WAITER_STOPPED);
 	memset(&waiter->holder, 0, sizeof(waiter->holder));
 }
 

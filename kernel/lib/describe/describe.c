@@ -14,6 +14,8 @@
 #include "lib/naming/role.h"
 #include "lib/objects/awaited.h"
 #include "lib/objects/objects.h"
+#include "lib/objects/peek.h"
+#include "lib/sleeps/sleeps.h"
 #include "lib/store/depot.h"
 #include "lib/store/key.h"
 #include "lib/unwind/stack_search.h"
@@ -55,22 +57,68 @@ bool lockcon_describe_wait(const struct lockcon_view *view, struct task_struct *
 	return !live || lockcon_still_waiting(live, wait->start);
 }
 
+static bool is_forced(const struct task_struct *task, enum lockcon_sleep sleep)
+{
+	unsigned int state = READ_ONCE(task->__state);
+
+	return lockcon_is_blocked(state) || (sleep && state & TASK_INTERRUPTIBLE);
+}
+
+/* A wakeup changes the task's state first, so that word is the lease on what the sleep holds. */
+static void describe_awaited(const struct lockcon_view *view, struct task_struct *task,
+			     struct lockcon_description *to)
+{
+	const u64 *state = (const u64 *)&task->__state;
+	const struct lockcon_lease lease = { state, READ_ONCE_NOCHECK(*state) };
+	struct lockcon_found found = {};
+
+	BUILD_BUG_ON(offsetof(struct task_struct, __state) % sizeof(*state));
+	if (!to->key->type)
+		to->key->object = lockcon_object_of_sleeper(view->objects, task);
+	if (to->key->object || !is_forced(task, to->key->type))
+		return;
+	lockcon_sleep_find(to->key->type, task, &found, &to->peer);
+	to->key->object = lockcon_object_id(view->objects, &found, task, &lease);
+}
+
+/* Nothing keeps the folio alive, but a struct page is never freed while its memory is online. */
+static unsigned long flags_of_folio(unsigned long folio)
+{
+	unsigned long flags;
+
+	if (!lockcon_peek_bytes(&flags, &((struct page *)folio)->flags, sizeof(flags)))
+		return 0;
+	return flags;
+}
+
+static bool is_under_io(unsigned long folio_flags)
+{
+	return folio_flags & BIT(PG_writeback) ||
+	       (folio_flags && !(folio_flags & BIT(PG_uptodate)));
+}
+
 /*
- * For a @task in no wait that the tracker has. If it sleeps for I/O, the key's lock is the folio
- * that it waits on, or 0. Returns whether it is still blocked.
+ * For a @task in no wait that the tracker has. The key's type is its enum lockcon_sleep. If it
+ * sleeps for I/O, the key's lock is the folio that it waits on, or 0. Returns whether it is still
+ * in a forced sleep.
  */
 bool lockcon_describe_sleeper(const struct lockcon_view *view, struct task_struct *task,
 			      struct lockcon_description *to)
 {
 	lockcon_make_task_key(to->key, view->pid_ns, task);
 	describe_task(view, task, to);
-	if (!lockcon_is_blocked(READ_ONCE(task->__state)))
+	to->key->type = to->in_lock ? 0 : lockcon_sleep_of(to->ips, to->nr_ips);
+	if (!is_forced(task, to->key->type))
 		return false;
 	if (lockcon_in_iowait(task))
 		to->key->lock = lockcon_awaited_folio(task);
+	if (to->key->lock)
+		to->folio_flags = flags_of_folio(to->key->lock);
 	if (view->keys & LOCKCON_KEY_OBJECT)
-		to->key->object = lockcon_object_of_sleeper(view->objects, task);
-	return !READ_ONCE(task->on_cpu) && lockcon_is_blocked(READ_ONCE(task->__state));
+		describe_awaited(view, task, to);
+	if (is_under_io(to->folio_flags) && lockcon_find_fuse_of_folio(to->key->lock, &to->peer))
+		to->key->type = LOCKCON_SLEEP_FUSE;
+	return !READ_ONCE(task->on_cpu) && is_forced(task, to->key->type);
 }
 
 /* Puts the stack and the slab object in the depot, which the caller holds, and so in the key. */

@@ -4,6 +4,7 @@
 
 #include "core/wait.h"
 #include "lib/naming/slab_object.h"
+#include "lib/sleeps/peers.h"
 
 struct lockcon_objects;
 struct pid_namespace;
@@ -28,6 +29,8 @@ struct lockcon_view {
  * @max_ips: how many addresses fit there
  * @nr_ips: how many there are; 0 if the task was on a CPU
  * @in_lock: the task has stopped in the locking code, whose frames are left out
+ * @folio_flags: of the folio that a blocked task waits on
+ * @peer: of a blocked task, if objects are wanted
  */
 struct lockcon_description {
 	struct lockcon_key2 *key;
@@ -36,6 +39,8 @@ struct lockcon_description {
 	unsigned int max_ips;
 	unsigned int nr_ips;
 	bool in_lock;
+	unsigned long folio_flags;
+	struct lockcon_peer peer;
 };
 
 /* These need RCU, or preemption off, and that must keep @task alive. */

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Symbols by address. Modules are offered kallsyms only as formatted text. */
+#include <linux/hash.h>
 #include <linux/kernel.h>
 #include <linux/module.h>
 #include <linux/preempt.h>
@@ -63,3 +64,31 @@ bool lockcon_is_module_address(unsigned long address)
 }
 
 #endif
+
+static noinline u8 classify(unsigned long address, lockcon_name_fn *class_of)
+{
+	struct lockcon_ksym sym;
+
+	if (!lockcon_symbol_find(address, &sym))
+		return 0;
+	/* The compiler's clones of a function have a suffix with a dot. */
+	*strchrnul(sym.name, '.') = '\0';
+	return class_of(sym.name);
+}
+
+/*
+ * What @class_of makes of the name of the function at @address, or 0 if that has no name. Safe in
+ * any context: an entry of @cache has the address and the class in one word.
+ */
+u8 lockcon_function_class(struct lockcon_class_cache *cache, unsigned long address,
+			  lockcon_name_fn *class_of)
+{
+	unsigned long *cached = &cache->entries[hash_long(address, LOCKCON_CLASS_CACHE_BITS)];
+	unsigned long entry = READ_ONCE(*cached);
+
+	if (entry >> BITS_PER_BYTE != (address << BITS_PER_BYTE) >> BITS_PER_BYTE) {
+		entry = address << BITS_PER_BYTE | classify(address, class_of);
+		WRITE_ONCE(*cached, entry);
+	}
+	return entry;
+}

@@ -12,6 +12,17 @@ struct lockcon_ksym {
 	bool in_lockcon;
 };
 
+#define LOCKCON_CLASS_CACHE_BITS	9
+
+/* All zeroes when empty. */
+struct lockcon_class_cache {
+	unsigned long entries[1 << LOCKCON_CLASS_CACHE_BITS];
+};
+
+typedef u8 lockcon_name_fn(const char *function);
+
+u8 lockcon_function_class(struct lockcon_class_cache *cache, unsigned long address,
+			  lockcon_name_fn *class_of);
 bool lockcon_symbol_find(unsigned long address, struct lockcon_ksym *sym);
 bool lockcon_is_module_address(unsigned long address);
 

@@ -24,17 +24,17 @@
 #define word_at(member)	((const u64 *)&(member))
 #define read_word(member) READ_ONCE_NOCHECK(*word_at(member))
 
-/* The address of wake_page_function(), once it has been seen. It is not exported. */
-static unsigned long folio_waker;
-
-static noinline bool is_folio_waker(unsigned long function)
+/* The function is not exported. */
+static u8 wakes_for_folio(const char *function)
 {
-	struct lockcon_ksym sym;
+	return !strcmp(function, "wake_page_function");
+}
 
-	if (!READ_ONCE(folio_waker) && lockcon_symbol_find(function, &sym) && !sym.offset &&
-	    !strcmp(sym.name, "wake_page_function"))
-		WRITE_ONCE(folio_waker, function);
-	return function && function == READ_ONCE(folio_waker);
+static bool is_folio_waker(unsigned long function)
+{
+	static struct lockcon_class_cache wakers;
+
+	return lockcon_function_class(&wakers, function, wakes_for_folio);
 }
 
 static bool is_plain_waker(wait_queue_func_t function)
@@ -68,37 +68,43 @@ static u64 object_of_neighbour(struct lockcon_objects *objects, struct task_stru
 	return lockcon_object_of_lock(objects, lease.value, task, &lease);
 }
 
-/* The words from @word to @end are @task's stack, which must stay alive. */
-static u64 search(struct lockcon_objects *objects, struct task_struct *task,
-		  const unsigned long *word, const unsigned long *end)
+/* The entry on the stack of @task, which must stay alive; or NULL. */
+static const struct wait_page_queue *find_entry(struct task_struct *task)
 {
+	const unsigned long *end, *word = lockcon_stack_in_use(task, &end);
+
 	end = min(end, word + MAX_WORDS);
 	for (; (const void *)word + sizeof(struct wait_page_queue) <= (const void *)end; word++) {
 		/* Only the entry inside this is there, unless the wait is for a folio. */
 		const struct wait_page_queue *queue = (const void *)word;
 		const struct list_head *link = &queue->wait.entry;
-		u64 function, next;
+		u64 function;
 
-		if (read_word(queue->wait.private) != (unsigned long)task)
+		if (read_word(queue->wait.private) != (unsigned long)task ||
+		    read_word(link->next) == (unsigned long)link)
 			continue;
 		function = read_word(queue->wait.func);
-		next = read_word(link->next);
-		if (next == (unsigned long)link)
-			continue;
-		if (is_plain_waker((wait_queue_func_t)function))
-			return object_of_neighbour(objects, task, link, &link->prev) ?:
-			       object_of_neighbour(objects, task, link, &link->next);
-		if (lockcon_in_iowait(task) && is_folio_waker(function))
-			return object_of_folio(objects, task, queue, next);
+		if (is_plain_waker((wait_queue_func_t)function) ||
+		    (lockcon_in_iowait(task) && is_folio_waker(function)))
+			return queue;
 	}
-	return 0;
+	return NULL;
 }
 
-static unsigned int search_pinned(struct task_struct *task, unsigned long *words, unsigned int nr)
+static unsigned int find_object(struct task_struct *task, unsigned long *words, unsigned int nr)
 {
-	const unsigned long *end, *start = lockcon_stack_in_use(task, &end);
+	const struct wait_page_queue *queue = find_entry(task);
+	struct lockcon_objects *objects = (void *)words[0];
+	const struct list_head *link;
 
-	words[1] = search((struct lockcon_objects *)words[0], task, start, end);
+	if (!queue)
+		return 0;
+	link = &queue->wait.entry;
+	if (is_plain_waker((wait_queue_func_t)read_word(queue->wait.func)))
+		words[1] = object_of_neighbour(objects, task, link, &link->prev) ?:
+			   object_of_neighbour(objects, task, link, &link->next);
+	else if (read_word(link->next) != (unsigned long)link)
+		words[1] = object_of_folio(objects, task, queue, read_word(link->next));
 	return 0;
 }
 
@@ -107,6 +113,24 @@ u64 lockcon_object_of_sleeper(struct lockcon_objects *objects, struct task_struc
 {
 	unsigned long words[] = { (unsigned long)objects, 0 };
 
-	lockcon_with_stack_pinned(search_pinned, task, words, ARRAY_SIZE(words));
+	lockcon_with_stack_pinned(find_object, task, words, ARRAY_SIZE(words));
 	return words[1];
+}
+
+static unsigned int find_head(struct task_struct *task, unsigned long *head, unsigned int nr)
+{
+	const struct wait_page_queue *queue = find_entry(task);
+
+	if (queue && read_word(queue->wait.entry.next) == read_word(queue->wait.entry.prev))
+		*head = read_word(queue->wait.entry.next) - offsetof(struct wait_queue_head, head);
+	return 0;
+}
+
+/* The wait queue in the direct map whose only sleeper is @task; or NULL. It may be gone at once. */
+const struct wait_queue_head *lockcon_queue_of_sleeper(struct task_struct *task)
+{
+	unsigned long head = 0;
+
+	lockcon_with_stack_pinned(find_head, task, &head, 1);
+	return virt_addr_valid((void *)head) ? (void *)head : NULL;
 }

@@ -4,7 +4,10 @@
 
 #include "lib/objects/objects.h"
 
-/* These return an id for a key, or 0. They need RCU. */
+struct wait_queue_head;
+
+/* These need RCU. */
+const struct wait_queue_head *lockcon_queue_of_sleeper(struct task_struct *task);
 u64 lockcon_object_of_sleeper(struct lockcon_objects *objects, struct task_struct *task);
 
 #endif /* LOCKCON_OBJECTS_AWAITED_H */

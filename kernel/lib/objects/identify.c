@@ -13,6 +13,8 @@
 #include <linux/fdtable.h>
 #include <linux/fs.h>
 #include <linux/jbd2.h>
+#include <linux/magic.h>
+#include <linux/memory_hotplug.h>
 #include <linux/sched/signal.h>
 #include <linux/sizes.h>
 #include <net/sock.h>
@@ -233,7 +235,10 @@ static bool could_be_folio(unsigned long address)
 	return address && (unsigned long)page_around(address) == address;
 }
 
-/* Finds the file or the block device that @folio caches. A task must be waiting on the folio. */
+/*
+ * Finds the file or the block device that @folio caches. A task must be waiting on the folio. A
+ * file of NFS has no path from its superblock's root, so its filesystem stands for it.
+ */
 void lockcon_identify_folio(struct lockcon_found *found, unsigned long folio)
 {
 	struct address_space *mapping;
@@ -242,6 +247,39 @@ void lockcon_identify_folio(struct lockcon_found *found, unsigned long folio)
 	/* Anonymous memory has flags in the low bits of the pointer. */
 	if (could_be_folio(folio) && lockcon_follow(mapping, ((struct folio *)folio)->mapping) &&
 	    IS_ALIGNED((unsigned long)mapping, sizeof(long)) &&
-	    lockcon_follow(inode, mapping->host) && mapping == &inode->i_data)
+	    lockcon_follow(inode, mapping->host) && mapping == &inode->i_data &&
+	    !lockcon_identify_filesystem(found, (unsigned long)inode, NFS_SUPER_MAGIC))
 		take_inode(found, inode);
+}
+
+/* Finds the socket, the block device or else the file that is open as @file, which may be NULL. */
+void lockcon_identify_file(struct lockcon_found *found, const struct file *file)
+{
+	struct sock *sk;
+	umode_t mode;
+
+	if (!file || !take_file(found, file) || !lockcon_peek(mode, found->inode->i_mode))
+		found->type = LOCKCON_OBJECT_NONE;
+	else if (S_ISSOCK(mode) && lockcon_follow(sk, SOCKET_I((struct inode *)found->inode)->sk) &&
+		 take_socket(found, sk))
+		found->type = LOCKCON_OBJECT_SOCKET;
+	else if (found->type == LOCKCON_OBJECT_INODE)
+		found->type = LOCKCON_OBJECT_FILE;
+}
+
+/* Finds the filesystem of @word, if that is the address of an inode on one of the type @magic. */
+bool lockcon_identify_filesystem(struct lockcon_found *found, unsigned long word, u32 magic)
+{
+	struct lockcon_found inode;
+	unsigned long its_magic;
+
+	/* A stale word may point into memory that is offline, whose struct pages are poisoned. */
+	if (!IS_ALIGNED(word, sizeof(long)) || !virt_addr_valid((void *)word) ||
+	    !pfn_to_online_page(PHYS_PFN(__pa(word))) ||
+	    !PageSlab(virt_to_head_page((void *)word)) || !take_inode(&inode, (void *)word) ||
+	    !lockcon_peek(its_magic, inode.sb->s_magic) || its_magic != magic ||
+	    !take_superblock(found, inode.sb))
+		return false;
+	found->type = LOCKCON_OBJECT_SUPERBLOCK;
+	return true;
 }

@@ -7,6 +7,7 @@
 #include "lib/naming/slab_object.h"
 
 struct dentry;
+struct file;
 struct inode;
 struct lockcon_owners;
 struct sock;
@@ -38,5 +39,7 @@ void lockcon_identify(struct lockcon_found *found, unsigned long address,
 		      struct task_struct *waiter, struct lockcon_owners *owners,
 		      const struct lockcon_lease *lease);
 void lockcon_identify_folio(struct lockcon_found *found, unsigned long folio);
+void lockcon_identify_file(struct lockcon_found *found, const struct file *file);
+bool lockcon_identify_filesystem(struct lockcon_found *found, unsigned long word, u32 magic);
 
 #endif /* LOCKCON_OBJECTS_IDENTIFY_H */

@@ -256,7 +256,7 @@ u64 lockcon_object_of_lock(struct lockcon_objects *objects, unsigned long lock,
 			   struct task_struct *waiter, const struct lockcon_lease *lease)
 {
 	unsigned long *barren = &objects->barren[hash_long(lock, LOCKCON_BARREN_BITS)];
-	unsigned long tag = lock ^ jiffies << 48;
+	unsigned long tag = lock ^ (jiffies * BIT(48));
 	struct lockcon_found found;
 
 	/* If the memory has been reused since, the answer is only "not known". */

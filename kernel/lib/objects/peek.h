@@ -10,22 +10,16 @@
 #include <linux/mm.h>
 #include <linux/uaccess.h>
 
-/* A word is read inline: copy_from_kernel_nofault() takes 60 instructions. */
+bool lockcon_peek_u64(void *to, const void *from);
+bool lockcon_peek_u32(void *to, const void *from);
+
 static __always_inline bool lockcon_peek_bytes(void *to, const void *from, size_t size)
 {
-	if (size != sizeof(u64) && size != sizeof(u32))
-		return !copy_from_kernel_nofault(to, from, size);
-
-	pagefault_disable();
 	if (size == sizeof(u64))
-		__get_kernel_nofault(to, from, u64, failed);
-	else
-		__get_kernel_nofault(to, from, u32, failed);
-	pagefault_enable();
-	return true;
-failed:
-	pagefault_enable();
-	return false;
+		return lockcon_peek_u64(to, from);
+	if (size == sizeof(u32))
+		return lockcon_peek_u32(to, from);
+	return !copy_from_kernel_nofault(to, from, size);
 }
 
 /* Copies the kernel object @from to the variable @to. False if it cannot be read. */

@@ -8,6 +8,7 @@
 #include <linux/vmalloc.h>
 
 #include "core/task_state.h"
+#include "core/ticks.h"
 #include "lib/store/tasks.h"
 
 #define LEAST_ENTRIES	32768
@@ -39,7 +40,7 @@ struct lockcon_task *lockcon_task_find(const struct task_struct *task)
 struct lockcon_task *lockcon_task_claim(const struct task_struct *task, u64 since)
 {
 	/* As above. */
-	struct lockcon_task *entry = smp_load_acquire(&lockcon_tasks.at);
+	struct lockcon_task *first = smp_load_acquire(&lockcon_tasks.at), *entry = first;
 	const struct task_struct *owner;
 	unsigned int i;
 
@@ -54,24 +55,30 @@ struct lockcon_task *lockcon_task_claim(const struct task_struct *task, u64 sinc
 		if (!owner) {
 			WRITE_ONCE(entry->pid, READ_ONCE(task->pid));
 			WRITE_ONCE(entry->since, since);
+			WRITE_ONCE(entry->left, lockcon_ticks());
+			set_bit(entry - first, lockcon_tasks.used);
 			return entry;
 		}
 	}
 	return NULL;
 }
 
+/* Only for the scheduler's probes, which the table outlives. */
 void lockcon_task_release(struct lockcon_task *entry)
 {
+	clear_bit(entry - lockcon_tasks.at, lockcon_tasks.used);
 	WRITE_ONCE(entry->state, 0);
-	WRITE_ONCE(entry->watched, 0);
-	WRITE_ONCE(entry->counted, 0);
+	WRITE_ONCE(entry->marks, 0);
+	WRITE_ONCE(entry->held_until, 0);
+	WRITE_ONCE(entry->busy_since, 0);
+	WRITE_ONCE(entry->slept, 0);
 	WRITE_ONCE(entry->device, 0);
 	entry->retries.first = 0;
 	/* Pairs with lockcon_task_claim(). */
 	smp_store_release(&entry->task, NULL);
 }
 
-/* The task of @entry sleeps in a forced wait. The caller has just found or claimed @entry. */
+/* The task of @entry is in a sleep to be FOLLOWED. The caller has found or claimed @entry. */
 void lockcon_task_force(struct lockcon_task *entry, u16 state, u64 began)
 {
 	struct lockcon_task *first = READ_ONCE(lockcon_tasks.at);
@@ -129,12 +136,14 @@ int lockcon_tasks_init(void)
 	homes = roundup_pow_of_two(homes);
 	lockcon_tasks.shift = 64 - ilog2(homes);
 	lockcon_tasks.nr = homes + LOCKCON_TASK_REACH;
-	lockcon_tasks.forced = kvcalloc(BITS_TO_LONGS(lockcon_tasks.nr), sizeof(long), GFP_KERNEL);
+	lockcon_tasks.forced = kvcalloc(2 * BITS_TO_LONGS(lockcon_tasks.nr), sizeof(long),
+					GFP_KERNEL);
 	at = lockcon_tasks.forced ? vzalloc(lockcon_tasks.nr * sizeof(*at)) : NULL;
 	if (!at) {
 		kvfree(lockcon_tasks.forced);
 		return -ENOMEM;
 	}
+	lockcon_tasks.used = lockcon_tasks.forced + BITS_TO_LONGS(lockcon_tasks.nr);
 	/* Pairs with lockcon_task_find(). */
 	smp_store_release(&lockcon_tasks.at, at);
 	return 0;

@@ -17,21 +17,32 @@
 #define LOCKCON_TASK_QUOTA	BIT(4)	/* its cgroup's CPU quota has stopped it */
 #define LOCKCON_TASK_SAMPLED	BIT(5)	/* it has been woken from a sleep that has a sample */
 #define LOCKCON_TASK_UNTOLD	BIT(6)	/* its waker has left that sample to the next switch */
+#define LOCKCON_TASK_CHOSEN	BIT(7)	/* with ASLEEP: its stack shows no forced sleep */
+#define LOCKCON_TASK_NOTED	BIT(8)	/* with CHOSEN: its user stack is wanted all the same */
+#define LOCKCON_TASK_RESTED	BIT(9)	/* with SAMPLED: nothing has held that sleep up */
+#define LOCKCON_TASK_FOLLOWED	(LOCKCON_TASK_FORCED | LOCKCON_TASK_NOTED)
+
+/* The bits of an entry's marks, for the index of a recording. */
+#define LOCKCON_WATCHED_BY(index)	(index)		/* as of when that was last asked */
+#define LOCKCON_COUNTED_BY(index)	(32 + (index))	/* it has added up the task's lifetime */
 
 /**
  * struct lockcon_task - one task's entry
  * @task: the task, or NULL; claimed with cmpxchg(), compared, and never followed
  * @since: the latest instant as of when the task left its CPU, or was woken
- * @began: when its latest forced wait began
- * @watched: a bit for the index of each recording that watched the task when last asked
+ * @began: when its latest forced wait began, or a sleep that is CHOSEN
+ * @left: when it last went to sleep by choice, from lockcon_ticks()
  * @pid: the task's, in the initial namespace
  * @state: LOCKCON_TASK_* flags
  * @cpu: the one that it was preempted on
  * @memory_work: from lockcon_memory_work(), as of when it blocked
  * @device: whose I/O completion woke the task last, or 0
  * @woken: when its latest blocked wait ended, if the state is LOCKCON_TASK_UNTOLD
+ * @marks: see above
  * @noticed: when the sampler's thread last looked at a wait of the task's
- * @counted: a bit for the index of each recording that has added up the task's lifetime
+ * @held_until: the end of the latest sampled time for which the task was held up
+ * @busy_since: since when it has been at work or held up, apart from sleeps between two instants
+ * @slept: the length of its sleeps by choice that no sample stands for yet
  * @retries: the task's latest series of failed rtnl_trylock() calls; only the task writes it
  *
  * The CPU that switches to or from the task writes the entry, and so does the task's waker. Those
@@ -41,15 +52,18 @@ struct lockcon_task {
 	const struct task_struct *task;
 	u64 since;
 	u64 began;
-	unsigned long watched;
+	u64 left;
 	pid_t pid;
 	u16 state;
 	u16 cpu;
 	u32 memory_work;
 	dev_t device;
 	u64 woken;
+	unsigned long marks;
 	u64 noticed;
-	unsigned long counted;
+	u64 held_until;
+	u64 busy_since;
+	u64 slept;
 	struct {
 		u64 first, runtime, sampled;
 		unsigned long sleeps;
@@ -61,13 +75,15 @@ struct lockcon_task {
  * @at: the entries; NULL while the sampler is stopped
  * @shift: a task's hash is shifted right by this many bits
  * @nr: how many entries there are
- * @forced: a bit for each entry that may be in a forced wait. Only an instant clears bits.
+ * @forced: a bit for each entry that may be FOLLOWED. Only an instant clears bits.
+ * @used: a bit for each entry that has a task
  */
 struct lockcon_tasks {
 	struct lockcon_task *at;
 	unsigned int shift;
 	unsigned int nr;
 	unsigned long *forced;
+	unsigned long *used;
 };
 
 extern struct lockcon_tasks lockcon_tasks;

@@ -20,7 +20,7 @@ unsigned long lockcon_tail_caller(unsigned long ip)
 {
 	struct { u8 before[3], opcode; s32 distance; } call;
 
-	if (ip < TASK_SIZE_MAX ||
+	if (!ip ||
 	    !lockcon_peek_bytes(&call, (void *)ip - sizeof(call), sizeof(call)) ||
 	    call.opcode != CALL_INSN_OPCODE)
 		return 0;

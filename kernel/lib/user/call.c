@@ -5,9 +5,9 @@
  * addresses on the task's stack do that.
  */
 #include <linux/audit.h>
-#include <linux/hash.h>
 #include <linux/lockcon.h>
 #include <linux/sched/task_stack.h>
+#include <linux/unistd.h>
 #include <asm/syscall.h>
 #ifdef CONFIG_X86
 #include <asm/trapnr.h>
@@ -17,30 +17,18 @@
 #include "lib/unwind/task_stack.h"
 #include "lib/user/call.h"
 
-#define CACHE_BITS	6
-
-/* Each entry is a return address, shifted left, and in bit 0 whether it is a fault handler's. */
-static unsigned long entry_points[1 << CACHE_BITS];
-
-static noinline bool handles_faults(unsigned long ip)
+static u8 handles_faults(const char *function)
 {
 	static const char * const names[] = { "asm_exc_page_fault", "el0_da", "el0_ia" };
-	struct lockcon_ksym sym;
 
-	return lockcon_symbol_find(ip, &sym) &&
-	       match_string(names, ARRAY_SIZE(names), sym.name) >= 0;
+	return match_string(names, ARRAY_SIZE(names), function) >= 0;
 }
 
 static bool is_in_fault_handler(unsigned long ip)
 {
-	unsigned long *cached = &entry_points[hash_long(ip, CACHE_BITS)];
-	unsigned long entry = READ_ONCE(*cached);
+	static struct lockcon_class_cache entry_points;
 
-	if (entry >> 1 << 1 != ip << 1) {
-		entry = ip << 1 | handles_faults(ip);
-		WRITE_ONCE(*cached, entry);
-	}
-	return entry & 1;
+	return lockcon_function_class(&entry_points, ip, handles_faults);
 }
 
 #ifdef CONFIG_X86
@@ -116,4 +104,56 @@ u32 lockcon_call_of(struct task_struct *task)
 		return 0;
 	return task == current ? read_call(task, NULL, 0) :
 				 lockcon_with_stack_pinned(read_call, task, NULL, 0);
+}
+
+/* @call is a key's. */
+enum lockcon_call_sort lockcon_sort_of_call(u32 call)
+{
+	if ((call & ~U16_MAX) != LOCKCON_CALL_NATIVE)
+		return LOCKCON_CALL_OTHER;
+	switch (call & U16_MAX) {
+#ifdef CONFIG_X86
+	case __NR_pause:
+#endif
+	case __NR_nanosleep: case __NR_clock_nanosleep: case __NR_wait4: case __NR_waitid:
+	case __NR_rt_sigsuspend: case __NR_rt_sigtimedwait:
+		return LOCKCON_CALL_PATIENT;
+#ifdef CONFIG_X86
+	case __NR_poll: case __NR_select: case __NR_epoll_wait:
+#endif
+	case __NR_futex: case __NR_ppoll: case __NR_pselect6: case __NR_epoll_pwait:
+		return LOCKCON_CALL_FOR_EVENT;
+	case __NR_read: case __NR_readv: case __NR_pread64: case __NR_preadv: case __NR_preadv2:
+	case __NR_write: case __NR_writev: case __NR_pwrite64: case __NR_pwritev:
+	case __NR_pwritev2:
+	case __NR_sendto: case __NR_sendmsg: case __NR_sendmmsg: case __NR_sendfile:
+	case __NR_fsync: case __NR_fdatasync: case __NR_sync_file_range: case __NR_syncfs:
+	case __NR_ftruncate: case __NR_fallocate: case __NR_flock: case __NR_fcntl:
+	case __NR_getdents64: case __NR_ioctl: case __NR_lseek: case __NR_fstat:
+		return LOCKCON_CALL_ON_FILE;
+	default:
+		return LOCKCON_CALL_OTHER;
+	}
+}
+
+/* The signature is that of lockcon_stack_fn. */
+static unsigned int read_descriptor(struct task_struct *task, unsigned long *arguments,
+				    unsigned int nr)
+{
+	if (lockcon_sort_of_call(read_call(task, NULL, 0)) != LOCKCON_CALL_ON_FILE)
+		return 0;
+	syscall_get_arguments(task, task_pt_regs(task), arguments);
+	return (unsigned int)arguments[0] + 1;
+}
+
+/* The descriptor that the system call of another @task is about, or a negative number. */
+int lockcon_descriptor_of_call(struct task_struct *task)
+{
+	unsigned long arguments[6];
+
+	if (!lockcon_is_user_task(task) || READ_ONCE(task->flags) & PF_EXITING ||
+	    !READ_ONCE(task->mm))
+		return -1;
+	return lockcon_with_stack_pinned(read_descriptor, task, arguments, ARRAY_SIZE(arguments)) -
+	       1;
 }

@@ -28,6 +28,7 @@
 #define LEAST_NS	NSEC_PER_MSEC
 #define COST_NS		(100 * NSEC_PER_MSEC)
 #define WEIGHT		40
+#define BURST		8	/* copies at once of tasks that are not held up */
 #define MAX_GENERATIONS	8	/* in the search for a process with the same root */
 
 static_assert(sizeof(struct lockcon_user_stack) == 8192);
@@ -158,6 +159,8 @@ bool lockcon_user_stack_is_due(const struct lockcon_user_stacks *stacks, enum lo
 {
 	u64 backlog = lockcon_elapsed(now, READ_ONCE(stacks->busy_until[party]));
 
+	if (party >= LOCKCON_SLEEPER)
+		return backlog < BURST * COST_NS;
 	return stacks->every || (length >= LEAST_NS && length >= backlog / WEIGHT);
 }
 
@@ -190,7 +193,7 @@ u32 lockcon_user_stack_of(struct lockcon_user_stacks *stacks, struct task_struct
 		return 0;
 	}
 	/* Two CPUs may both take the last of the allowance, which does no harm. */
-	if (!stacks->every)
+	if (!stacks->every || party >= LOCKCON_SLEEPER)
 		WRITE_ONCE(stacks->busy_until[party],
 			   max(now, READ_ONCE(stacks->busy_until[party])) + COST_NS);
 	copy->id = ticket.serial;

@@ -10,7 +10,10 @@
 
 struct pid_namespace;
 
-enum lockcon_party { LOCKCON_WAITER, LOCKCON_HOLDER, LOCKCON_NR_PARTIES };
+/* Each has an allowance of its own. The last two are asleep by choice, and on a CPU. */
+enum lockcon_party {
+	LOCKCON_WAITER, LOCKCON_HOLDER, LOCKCON_SLEEPER, LOCKCON_RUNNER, LOCKCON_NR_PARTIES
+};
 
 /**
  * struct lockcon_user_stacks - the copies of user stacks that are on their way to one reader

@@ -75,7 +75,9 @@ static inline unsigned int lockcon_first_of_set(unsigned long lock)
 	return hash_long(lock, LOCKCON_QUEUE_SET_BITS) * LOCKCON_QUEUE_WAYS;
 }
 
-/* The first queue from the way *@way on that has waiters for @lock, or NULL. Moves *@way past it. */
+/*
+ * The first queue from the way *@way on that has waiters for @lock, or NULL. Moves *@way past it.
+ */
 static __always_inline struct lockcon_queue *
 lockcon_queue_next(struct lockcon_queues *queues, unsigned long lock, unsigned int *way)
 {

@@ -3,13 +3,15 @@
 #include "core/task_state.h"
 #include "core/tracker.h"
 #include "sinks/sampler/census.h"
+#include "sinks/sampler/sleeps.h"
 #include "sinks/stream/stream.h"
 
 static void note_watched(const struct lockcon_recording *rec, struct lockcon_task *entry,
 			 struct task_struct *task)
 {
-	clear_bit(rec->index, &entry->counted);
-	assign_bit(rec->index, &entry->watched, lockcon_filter_watches(&rec->filter, task));
+	clear_bit(LOCKCON_COUNTED_BY(rec->index), &entry->marks);
+	assign_bit(LOCKCON_WATCHED_BY(rec->index), &entry->marks,
+		   lockcon_filter_watches(&rec->filter, task));
 }
 
 /*
@@ -40,21 +42,11 @@ struct lockcon_task *lockcon_census_enrol(struct task_struct *task)
 	return entry;
 }
 
-/* When the blocked wait of @task began, as its sample will say; 0 if that is not known. */
-u64 lockcon_blocked_since(const struct task_struct *task)
-{
-	const struct lockcon_task *entry = lockcon_task_find(task);
-
-	if (!entry || !(READ_ONCE(entry->state) & LOCKCON_TASK_BLOCKED))
-		return 0;
-	return READ_ONCE(entry->began);
-}
-
 /* The task's exit and the recording's stop may both come here. */
 static void add_lifetime(const struct lockcon_recording *rec, struct lockcon_task *entry,
 			 const struct task_struct *task)
 {
-	if (entry && test_and_set_bit(rec->index, &entry->counted))
+	if (entry && test_and_set_bit(LOCKCON_COUNTED_BY(rec->index), &entry->marks))
 		return;
 	atomic64_inc(&rec->stream->nr_tasks);
 	atomic64_add(lockcon_elapsed(max(task->start_time, rec->start), lockcon_now()),
@@ -70,7 +62,7 @@ void lockcon_census_exit(struct lockcon_task *entry)
 		if (rec->stream->over)
 			continue;
 		if (pid_alive(current) ? lockcon_filter_watches(&rec->filter, current) :
-					 test_bit(rec->index, &entry->watched))
+					 test_bit(LOCKCON_WATCHED_BY(rec->index), &entry->marks))
 			add_lifetime(rec, entry, current);
 	}
 }
@@ -115,8 +107,13 @@ void lockcon_census_start(const struct lockcon_recording *rec)
 
 static void count(const struct lockcon_recording *rec, struct task_struct *task)
 {
-	if (lockcon_filter_watches(&rec->filter, task))
-		add_lifetime(rec, lockcon_task_find(task), task);
+	struct lockcon_task *entry = lockcon_task_find(task);
+
+	if (!lockcon_filter_watches(&rec->filter, task))
+		return;
+	add_lifetime(rec, entry, task);
+	if (entry)
+		lockcon_sample_last_sleep(rec, entry, task);
 }
 
 /* @rec is about to stop. */

@@ -12,6 +12,5 @@ void lockcon_census_stop(const struct lockcon_recording *rec);
 /* These need preemption off. */
 struct lockcon_task *lockcon_census_enrol(struct task_struct *task);
 void lockcon_census_exit(struct lockcon_task *entry);
-u64 lockcon_blocked_since(const struct task_struct *task);
 
 #endif /* LOCKCON_SINKS_SAMPLER_CENSUS_H */

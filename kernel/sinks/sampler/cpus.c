@@ -12,16 +12,33 @@
 #include "core/guard.h"
 #include "core/task_state.h"
 #include "core/tracker.h"
+#include "lib/store/tasks.h"
 #include "lib/unwind/interrupted.h"
 #include "lib/user/call.h"
 #include "sinks/sampler/cpus.h"
 #include "sinks/sampler/owners.h"
+#include "sinks/sampler/user.h"
 #include "sinks/stream/stream.h"
+
+/* Of sleeps by choice, of which at most a few frames are read, and of forced ones. */
+#define WAKES_PER_WINDOW(is_forced) ((is_forced) ? 64 : 256)
+#define WINDOW_NS	(10 * NSEC_PER_MSEC)
 
 struct lockcon_instants lockcon_instants __read_mostly;
 DEFINE_PER_CPU(struct lockcon_cpu, lockcon_cpus);
 static DEFINE_PER_CPU(call_single_data_t, calls);
 static DEFINE_PER_CPU(struct hrtimer, timers);
+
+/* One wake_up_all() can wake thousands with interrupts off. So a CPU unwinds for only so many. */
+bool lockcon_may_sample_wake(bool is_forced, u64 now)
+{
+	if (now - this_cpu_read(lockcon_cpus.window) >= WINDOW_NS) {
+		this_cpu_write(lockcon_cpus.window, now);
+		this_cpu_write(lockcon_cpus.nr_wakes[false], 0);
+		this_cpu_write(lockcon_cpus.nr_wakes[true], 0);
+	}
+	return this_cpu_inc_return(lockcon_cpus.nr_wakes[is_forced]) <= WAKES_PER_WINDOW(is_forced);
+}
 
 /* @regs are those that an interrupt has saved, or NULL. */
 void lockcon_sample_cpu(struct pt_regs *regs)
@@ -32,6 +49,7 @@ void lockcon_sample_cpu(struct pt_regs *regs)
 	const struct lockcon_recording *rec;
 	u64 from = cpu->sampled + 1;
 	unsigned long function = 0;
+	struct lockcon_task *entry;
 
 	if (cpu->sampled == latest)
 		return;
@@ -58,8 +76,13 @@ void lockcon_sample_cpu(struct pt_regs *regs)
 		sample->key.call = regs && user_mode(regs) ? 0 : lockcon_call_of(current);
 		sample->key.lock = cpu->won;
 		sample->value = cpu->won_at;
+		if (regs && user_mode(regs))
+			sample->key.user_stack = lockcon_user_stack_of_runner(rec);
 		lockcon_draft_send(rec, draft);
 	}
+	entry = lockcon_memory_work() ? lockcon_task_find(current) : NULL;
+	if (entry)
+		WRITE_ONCE(entry->held_until, latest);
 	/* A mutex's waiter may be spinning, and so not be among the sleepers. */
 	lockcon_sample_owner(current, latest, &(struct lockcon_seen_locks){});
 }

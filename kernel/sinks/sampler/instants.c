@@ -19,10 +19,12 @@
 #include <linux/random.h>
 
 #include "core/guard.h"
+#include "core/ticks.h"
 #include "lib/store/tasks.h"
 #include "sinks/sampler/cpus.h"
 #include "sinks/sampler/instants.h"
 #include "sinks/sampler/owners.h"
+#include "sinks/sampler/sleeps.h"
 #include "sinks/sampler/thread.h"
 #include "sinks/stream/stream.h"
 
@@ -54,6 +56,7 @@
  * @spent: the sum of all CPUs' lockcon_sampling_time, as of the latest instant
  * @cost: the recent mean of the CPU time for one instant, in nanoseconds
  * @cursor: the next entry of the table of tasks to be visited
+ * @sweep: of that table, for the interruptible sleeps
  */
 static struct clockwork {
 	raw_spinlock_t lock;
@@ -67,6 +70,7 @@ static struct clockwork {
 	u64 spent;
 	u64 cost;
 	unsigned int cursor;
+	struct lockcon_sweep sweep;
 } clockwork = { .lock = __RAW_SPIN_LOCK_UNLOCKED(clockwork.lock) };
 
 static u32 random_below(u32 limit)
@@ -160,9 +164,32 @@ bool lockcon_instant_publish(u64 due)
 		if (due >= rec->start && READ_ONCE(stream->step) == READ_ONCE(stream->choice))
 			advance(&stream->latest, due);
 	}
+	if (is_first)
+		WRITE_ONCE(lockcon_instants.next_ticks, U64_MAX);
 	/* The exchange is a full barrier; pairs with lockcon_sample_cpu(). */
 	advance(&lockcon_instants.latest, due);
 	return is_first;
+}
+
+/* Whether the thread has yet to look at the sleep of @entry. Sets *@is_due if it is time to. */
+static bool awaits_thread(struct lockcon_task *entry, u64 now, bool *is_due)
+{
+	const struct lockcon_recording *rec;
+	u16 state = READ_ONCE(entry->state);
+	bool pending = false;
+
+	lockcon_for_each_stream(rec) {
+		u64 due = lockcon_notice_due(rec, entry);
+
+		pending |= !!due;
+		*is_due |= due && due <= now;
+	}
+	/*
+	 * Idle threads must not use up the visits. The exchange fails if the task has been woken.
+	 */
+	if (!pending && state & LOCKCON_TASK_NOTED)
+		cmpxchg(&entry->state, state, state & ~LOCKCON_TASK_NOTED);
+	return pending;
 }
 
 /*
@@ -173,7 +200,6 @@ static bool visit_forced(u64 instant, u64 now, bool *is_due)
 {
 	unsigned int nr = lockcon_tasks.nr, i = clockwork.cursor, visits;
 	struct lockcon_seen_locks seen = {};
-	const struct lockcon_recording *rec;
 	bool pending = false;
 
 	for (visits = 0; visits < MAX_VISITS && seen.nr < MAX_LOCKS; visits++, i++) {
@@ -183,22 +209,17 @@ static bool visit_forced(u64 instant, u64 now, bool *is_due)
 		if (i == nr)
 			break;
 		entry = &lockcon_tasks.at[i];
-		if (!(READ_ONCE(entry->state) & LOCKCON_TASK_FORCED)) {
+		if (!(READ_ONCE(entry->state) & LOCKCON_TASK_FOLLOWED)) {
 			clear_bit(i, lockcon_tasks.forced);
 			/* Pairs with lockcon_task_force(). */
 			smp_mb__after_atomic();
-			if (!(READ_ONCE(entry->state) & LOCKCON_TASK_FORCED))
+			if (!(READ_ONCE(entry->state) & LOCKCON_TASK_FOLLOWED))
 				continue;
 			set_bit(i, lockcon_tasks.forced);
 		}
 		if (READ_ONCE(entry->state) & LOCKCON_TASK_IN_WAIT)
 			lockcon_sample_owner(READ_ONCE(entry->task), instant, &seen);
-		lockcon_for_each_stream(rec) {
-			u64 due = lockcon_notice_due(rec, entry);
-
-			pending |= !!due;
-			*is_due |= due && due <= now;
-		}
+		pending |= awaits_thread(entry, now, is_due);
 	}
 	pending |= clockwork.cursor || i < nr;
 	clockwork.cursor = i < nr ? i : 0;
@@ -225,7 +246,9 @@ static bool take_instant(u64 now, bool *is_due)
 	}
 
 	nr_interrupts = lockcon_cpus_interrupt();
-	is_active |= visit_forced(clockwork.due, now, is_due) || nr_interrupts;
+	is_active |= nr_interrupts;
+	is_active |= lockcon_sweep_sleeps(&clockwork.sweep, is_active, now);
+	is_active |= visit_forced(clockwork.due, now, is_due);
 	is_active |= lockcon_cpus_are_spinning(now, is_due);
 	if (is_active && lockcon_instants.dormant)
 		WRITE_ONCE(lockcon_instants.dormant, false);
@@ -240,6 +263,9 @@ static void start_timer(void)
 {
 	clockwork.due = clockwork.begin + 1 + random_below(clockwork.period);
 	WRITE_ONCE(lockcon_instants.next, clockwork.due);
+	WRITE_ONCE(lockcon_instants.next_ticks,
+		   lockcon_ticks() +
+			   lockcon_ns_to_ticks(lockcon_elapsed(lockcon_now(), clockwork.due)));
 	hrtimer_start(&clockwork.timer, clockwork.due, HRTIMER_MODE_ABS_HARD);
 }
 
@@ -309,7 +335,9 @@ void lockcon_instants_init(void)
 	prandom_seed_state(&clockwork.random, get_random_u64());
 	clockwork.cost = 0;
 	clockwork.cursor = 0;
-	lockcon_instants = (struct lockcon_instants){ lockcon_now(), U64_MAX, lockcon_now() };
+	clockwork.sweep = (struct lockcon_sweep){};
+	lockcon_instants = (struct lockcon_instants){ lockcon_now(), U64_MAX, U64_MAX,
+						      lockcon_now() };
 
 	raw_spin_lock_irq(&clockwork.lock);
 	clockwork.running = true;

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
  * Makes the samples of the time that a task spends off its CPU. Each is made as its interval ends,
- * and only if that has spanned an instant or is long. A task that sleeps by choice has no sample.
+ * and only if that has spanned an instant or is long. sleeps.c has the sleeps by choice.
  *
  * The waker describes a blocked wait, since the sleeper's entry is still in its wait queue then,
  * and that link keeps the awaited object alive. The waker holds the sleeper's pi_lock.
@@ -9,21 +9,19 @@
 #include <linux/kdev_t.h>
 
 #include "core/tracker.h"
-#include "lib/unwind/task_stack.h"
 #include "lib/unwind/caller.h"
+#include "lib/unwind/task_stack.h"
 #include "lib/user/call.h"
 #include "lib/user/user_stacks.h"
 #include "sinks/sampler/census.h"
 #include "sinks/sampler/instants.h"
+#include "sinks/sampler/sleeps.h"
 #include "sinks/sampler/switches.h"
 #include "sinks/sampler/user.h"
 #include "sinks/sampler/waits.h"
 #include "sinks/stream/stream.h"
 
 #define WAKER_FRAMES	12
-/* One wake_up_all() can wake thousands with interrupts off. So a CPU unwinds for only so many. */
-#define WAKES_PER_WINDOW 64
-#define WINDOW_NS	(10 * NSEC_PER_MSEC)
 
 /* A task with no entry has no samples, and must not be taken to have been asleep. */
 static void lose_task(u64 since)
@@ -72,6 +70,7 @@ static void leave(unsigned int state, u64 latest, u64 now)
 		WRITE_ONCE(entry->memory_work, lockcon_memory_work());
 		lockcon_task_force(entry, LOCKCON_TASK_BLOCKED, now);
 	} else if (state != TASK_RUNNING) {
+		WRITE_ONCE(entry->left, lockcon_ticks());
 		WRITE_ONCE(entry->state, LOCKCON_TASK_ASLEEP);
 	} else if (lockcon_task_throttled(current)) {
 		WRITE_ONCE(entry->state, LOCKCON_TASK_PREEMPTED | LOCKCON_TASK_QUOTA);
@@ -97,6 +96,8 @@ static void sample_queued(struct task_struct *task, const struct lockcon_task *e
 		lockcon_draft_task(rec, draft, LOCKCON_CONTEXT_TASK, task);
 		if (state & LOCKCON_TASK_PREEMPTED)
 			sample->cpu = entry->cpu;
+		if (task->nr_cpus_allowed < num_online_cpus())
+			sample->flags |= LOCKCON_SAMPLE_PINNED;
 		if (state & LOCKCON_TASK_QUOTA)
 			sample->flags |= LOCKCON_SAMPLE_QUOTA;
 		if (lockcon_filter_watches(&rec->filter, task))
@@ -131,15 +132,19 @@ static void arrive(struct task_struct *next, u64 latest, unsigned long group)
 		return;
 	state = READ_ONCE(entry->state);
 	WRITE_ONCE(entry->state, 0);
-	if (READ_ONCE(entry->since) < latest)
+	if (READ_ONCE(entry->since) < latest) {
 		sample_queued(next, entry, state, group);
+		WRITE_ONCE(entry->held_until, latest);
+	}
 	/* The stack is still that of the wait, but the awaited object is no longer kept alive. */
 	if (state & LOCKCON_TASK_UNTOLD) {
 		lockcon_for_each_stream(rec)
 			sample_blocked(rec, next, entry, READ_ONCE(entry->woken));
 	}
 	if (state & LOCKCON_TASK_SAMPLED)
-		lockcon_user_stack_after_switch(next, READ_ONCE(entry->began));
+		lockcon_user_stack_after_switch(next, state & LOCKCON_TASK_RESTED ?
+						LOCKCON_SLEEPER : LOCKCON_WAITER,
+						READ_ONCE(entry->began));
 }
 
 /* The current task leaves its CPU to @next, whose task group is at @group. */
@@ -162,6 +167,18 @@ void lockcon_sample_switch(struct task_struct *next, unsigned int prev_state, un
 }
 
 /*
+ * A driver or a filesystem may hand a completed request to a kernel thread, which then wakes the
+ * waiter, or the next such thread. So the device of the completion that woke it is a fair guess.
+ */
+static dev_t device_passed_on(enum lockcon_context context)
+{
+	bool is_kthread = context == LOCKCON_CONTEXT_TASK && current->flags & PF_KTHREAD;
+	const struct lockcon_task *own = is_kthread ? lockcon_task_find(current) : NULL;
+
+	return own ? READ_ONCE(own->device) : 0;
+}
+
+/*
  * The current context is ending the sleep of @sleeper, in a @wait whose lock is 0 if blocked.
  * Without @from, the sample has no stacks.
  */
@@ -170,7 +187,6 @@ static void sample_waker(const struct lockcon_recording *rec, enum lockcon_conte
 			 dev_t device, const struct lockcon_frame *from)
 {
 	struct lockcon_draft *draft = lockcon_draft(rec, LOCKCON_SAMPLE_WAKE, wait->start, now);
-	const struct lockcon_task *own = lockcon_task_find(current);
 	struct lockcon_sample *sample = &draft->raw.sample;
 	struct lockcon_user_stacks *stacks = from ? rec->user_stacks : NULL;
 	u64 length = lockcon_elapsed(wait->start, now);
@@ -187,26 +203,18 @@ static void sample_waker(const struct lockcon_recording *rec, enum lockcon_conte
 			sample->key.user_stack = lockcon_user_stack_take(stacks, LOCKCON_HOLDER,
 									 length, now);
 	}
-	/*
-	 * A driver may hand a completed request to a kernel thread, which then wakes the waiter. So
-	 * if the current task was itself woken by a completion, its device is a fair guess.
-	 */
-	if (!device && own && context == LOCKCON_CONTEXT_TASK && current->flags & PF_KTHREAD) {
-		device = READ_ONCE(own->device);
+	if (!device) {
+		device = device_passed_on(context);
 		sample->flags |= LOCKCON_SAMPLE_GUESS;
 	}
-	if (lockcon_in_iowait(sleeper))
-		sample->value = new_encode_dev(device);
+	/*
+	 * A sleep that is not for I/O may have been ended by something else just after a
+	 * completion.
+	 */
+	if (!lockcon_in_iowait(sleeper))
+		sample->flags |= LOCKCON_SAMPLE_GUESS | LOCKCON_SAMPLE_EVENT;
+	sample->value = new_encode_dev(device);
 	lockcon_draft_send(rec, draft);
-}
-
-static bool may_unwind(u64 now)
-{
-	if (now - this_cpu_read(lockcon_cpus.window) >= WINDOW_NS) {
-		this_cpu_write(lockcon_cpus.window, now);
-		this_cpu_write(lockcon_cpus.nr_wakes, 0);
-	}
-	return this_cpu_inc_return(lockcon_cpus.nr_wakes) <= WAKES_PER_WINDOW;
 }
 
 /* Returns the state that @task has from now on. */
@@ -230,7 +238,7 @@ static u16 end_forced_sleep(enum lockcon_context context, struct task_struct *ta
 		    !(lockcon_stream_may_be_worst(rec->stream, wait.lock, wait.time) &&
 		      lockcon_stream_wants(rec, &wait, task)))
 			continue;
-		if (!asked && !may_unwind(now))
+		if (!asked && !lockcon_may_sample_wake(true, now))
 			from = NULL;
 		asked = true;
 		if (blocked && from && !sample_blocked(rec, task, entry, now))
@@ -240,6 +248,8 @@ static u16 end_forced_sleep(enum lockcon_context context, struct task_struct *ta
 		sample_waker(rec, context, task, &wait, now, device, from);
 	}
 	WRITE_ONCE(entry->woken, now);
+	if (asked)
+		WRITE_ONCE(entry->held_until, now);
 	return state;
 }
 
@@ -254,10 +264,17 @@ void lockcon_sample_waking(enum lockcon_context context, struct task_struct *tas
 	if (!entry ||
 	    (!(state & (LOCKCON_TASK_ASLEEP | LOCKCON_TASK_FORCED)) && READ_ONCE(task->on_rq)))
 		return;
+	if (state & LOCKCON_TASK_ASLEEP &&
+	    lockcon_ticks() >= READ_ONCE(lockcon_instants.next_ticks))
+		lockcon_instants_catch_up(lockcon_now());
+	if (state & LOCKCON_TASK_ASLEEP && READ_ONCE(entry->since) < lockcon_latest_instant()) {
+		woken = lockcon_end_sleep(context, entry, task);
+		state = READ_ONCE(entry->state);
+	}
 	if (state & LOCKCON_TASK_FORCED)
 		woken = end_forced_sleep(context, task, entry, state & LOCKCON_TASK_BLOCKED, device,
 					 from);
-	WRITE_ONCE(entry->device, device);
+	WRITE_ONCE(entry->device, device ?: device_passed_on(context));
 	WRITE_ONCE(entry->since, lockcon_latest_instant());
 	WRITE_ONCE(entry->state, woken);
 }

@@ -5,6 +5,7 @@
 
 #include "core/task_slot.h"
 #include "core/task_state.h"
+#include "core/ticks.h"
 #include "lib/store/tasks.h"
 #include "lib/unwind/frame.h"
 #include "sinks/sampler/cpus.h"
@@ -29,6 +30,7 @@ static __always_inline bool lockcon_switch_quickly(const struct task_struct *pre
 		if (unlikely(READ_ONCE(entry->task) != next || READ_ONCE(entry->since) != latest ||
 			     READ_ONCE(entry->state) > LOCKCON_TASK_ASLEEP))
 			return false;
+		WRITE_ONCE(entry->state, 0);
 	}
 	if (prev->pid) {
 		entry = lockcon_task_home(prev);
@@ -39,6 +41,7 @@ static __always_inline bool lockcon_switch_quickly(const struct task_struct *pre
 			entry->cpu = raw_smp_processor_id();
 		} else if (likely(prev_state & (TASK_INTERRUPTIBLE | TASK_NOLOAD)) &&
 			   likely(!lockcon_may_have_slot(prev))) {
+			WRITE_ONCE(entry->left, lockcon_ticks());
 			WRITE_ONCE(entry->state, LOCKCON_TASK_ASLEEP);
 		} else {
 			return false;
@@ -56,9 +59,10 @@ static __always_inline bool lockcon_wake_quickly(const struct task_struct *task)
 
 	/* The task may be changing its other flags. */
 	if (unlikely(READ_ONCE(entry->task) != task || data_race(task->flags) & PF_KTHREAD ||
-		     READ_ONCE(entry->state) != LOCKCON_TASK_ASLEEP))
+		     READ_ONCE(entry->state) != LOCKCON_TASK_ASLEEP ||
+		     READ_ONCE(entry->since) != lockcon_latest_instant() ||
+		     lockcon_ticks() >= READ_ONCE(lockcon_instants.next_ticks)))
 		return false;
-	WRITE_ONCE(entry->since, lockcon_latest_instant());
 	WRITE_ONCE(entry->state, 0);
 	return true;
 }

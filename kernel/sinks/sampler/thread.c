@@ -24,11 +24,14 @@ u64 lockcon_notice_due(const struct lockcon_recording *rec, const struct lockcon
 {
 	u64 due = max(READ_ONCE(entry->began) + rec->stream->notice_ns, rec->start);
 
+	if (READ_ONCE(entry->state) & LOCKCON_TASK_NOTED && !lockcon_follows_choices(rec))
+		return 0;
 	return due > READ_ONCE(entry->noticed) ? due : 0;
 }
 
 /* Tells the watches that want the wait of @task. Returns whether its user stack is wanted. */
-static bool announce(struct lockcon_task *entry, struct task_struct *task, u64 began, u64 now)
+static bool announce(struct lockcon_task *entry, struct task_struct *task, enum lockcon_party party,
+		     u64 began, u64 now)
 {
 	u64 length = lockcon_elapsed(began, now), due;
 	const struct lockcon_recording *rec;
@@ -41,11 +44,10 @@ static bool announce(struct lockcon_task *entry, struct task_struct *task, u64 b
 		due = lockcon_notice_due(rec, entry);
 		if (!due || due > now)
 			continue;
-		if (rec->stream->over && lockcon_stream_wants(rec, &wait, task))
+		if (party == LOCKCON_WAITER && rec->stream->over &&
+		    lockcon_stream_wants(rec, &wait, task))
 			WRITE_ONCE(rec->stream->news, true);
-		needs_stack |= rec->user_stacks &&
-			       lockcon_user_stack_is_due(rec->user_stacks, LOCKCON_WAITER, length,
-							 now);
+		needs_stack |= lockcon_wants_user_stack(rec, task, party, length, now);
 	}
 	return needs_stack;
 }
@@ -53,19 +55,21 @@ static bool announce(struct lockcon_task *entry, struct task_struct *task, u64 b
 static void notice(struct lockcon_task *entry)
 {
 	u64 began = READ_ONCE(entry->began), now = lockcon_now();
+	u16 state = READ_ONCE(entry->state);
+	enum lockcon_party party = state & LOCKCON_TASK_NOTED ? LOCKCON_SLEEPER : LOCKCON_WAITER;
 	struct task_struct *task;
 
-	if (!(READ_ONCE(entry->state) & LOCKCON_TASK_FORCED))
+	if (!(state & LOCKCON_TASK_FOLLOWED))
 		return;
 	rcu_read_lock();
 	preempt_disable();
 	task = lockcon_task_of(entry);
-	task = task && announce(entry, task, began, now) ? get_task_struct(task) : NULL;
+	task = task && announce(entry, task, party, began, now) ? get_task_struct(task) : NULL;
 	WRITE_ONCE(entry->noticed, now);
 	preempt_enable();
 	rcu_read_unlock();
 	if (task) {
-		lockcon_user_stack_of_sleeper(task, began);
+		lockcon_user_stack_of_sleeper(task, party, began);
 		put_task_struct(task);
 	}
 }

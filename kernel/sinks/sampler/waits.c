@@ -1,8 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Makes the sample of a wait as it ends, if it has spanned an instant or is long. */
+#include <linux/page-flags.h>
+
 #include "core/task_state.h"
-#include "lib/unwind/task_stack.h"
 #include "lib/unwind/caller.h"
+#include "lib/unwind/task_stack.h"
 #include "lib/user/user_stacks.h"
 #include "sinks/sampler/instants.h"
 #include "sinks/sampler/waits.h"
@@ -80,6 +82,8 @@ void lockcon_sample_blocked(const struct lockcon_recording *rec, struct task_str
 	lockcon_describe_sleeper(&view, task, &found);
 	lockcon_stack_is_pinned(NULL);
 	draft->nr_ips = found.nr_ips;
+	if (found.folio_flags & BIT(PG_workingset))
+		flags |= LOCKCON_SAMPLE_REFAULT;
 	draft->raw.sample.flags = flags | LOCKCON_SAMPLE_BLOCKED |
 				  (found.in_lock ? LOCKCON_SAMPLE_IN_LOCK : 0) |
 				  (lockcon_in_iowait(task) ? LOCKCON_SAMPLE_IO : 0);

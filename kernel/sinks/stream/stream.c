@@ -33,6 +33,7 @@ struct lockcon_draft *lockcon_draft(const struct lockcon_recording *rec,
 	};
 	draft->raw.slab = (union lockcon_slab_object){};
 	draft->nr_ips = 0;
+	draft->task_flags = 0;
 	return draft;
 }
 
@@ -44,6 +45,8 @@ void lockcon_draft_task(const struct lockcon_recording *rec, struct lockcon_draf
 	const struct lockcon_wait nothing = { .context = context };
 
 	lockcon_make_key(key, LOCKCON_KEYS_OF_TASK, rec->pid_ns, &nothing, task);
+	if (context == LOCKCON_CONTEXT_TASK && READ_ONCE(task->flags) & PF_KTHREAD)
+		draft->task_flags = LOCKCON_SAMPLE_KTHREAD;
 	if (context == LOCKCON_CONTEXT_TASK && (rec->keys | rec->holder_keys) & LOCKCON_KEY_PROCESS)
 		key->process = lockcon_process_id(rec->objects, task);
 }
@@ -66,6 +69,7 @@ void lockcon_draft_send(const struct lockcon_recording *rec, struct lockcon_draf
 	size_t size = sizeof(*sample);
 	void *room;
 
+	draft->raw.sample.flags |= draft->task_flags;
 	if (draft->nr_ips || draft->raw.slab.size)
 		size = offsetof(struct lockcon_raw_sample, ips) + draft->nr_ips * sizeof(long);
 	room = lockcon_rings_claim(&stream->rings, size, vital);
@@ -167,6 +171,7 @@ int lockcon_stream_init(struct lockcon_recording *rec, const struct lockcon_star
 	stream->types = start->config.types ?: U32_MAX;
 	stream->budget = start->budget ?: DEFAULT_BUDGET;
 	stream->over = start->over;
+	stream->explains = start->config.flags & (LOCKCON_RECORD_STALLS | LOCKCON_RECORD_WATCH);
 	stream->long_ns = start->over / 2 ?: LONG_NS;
 	/* A reader that ran during a shorter wait could keep the waiter off its CPU. */
 	stream->notice_ns = max_t(u64, start->over, LONG_NS);

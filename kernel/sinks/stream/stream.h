@@ -27,11 +27,13 @@ struct lockcon_raw_sample {
  * struct lockcon_draft - a sample that is being made
  * @raw: the sample
  * @nr_ips: how many of its addresses are set
+ * @task_flags: the flags that come with its task
  * @begun: when the making began, for the governor
  */
 struct lockcon_draft {
 	struct lockcon_raw_sample raw;
 	unsigned int nr_ips;
+	u32 task_flags;
 	u64 begun;
 };
 
@@ -42,6 +44,7 @@ struct lockcon_draft {
  * @types: as in struct lockcon_config
  * @budget: as in struct lockcon_start
  * @over: likewise; 0 unless the recording is a watch
+ * @explains: it follows stalls, and not only the holders of locks
  * @long_ns: a wait of this length has a sample even if it spans no instant
  * @nr_worst: so has one that is among this many longest, of its lock and CPU
  * @notice_ns: a wait in flight of this length gets its user stack, and wakes a watch's reader
@@ -68,6 +71,7 @@ struct lockcon_stream {
 	u32 types;
 	u32 budget;
 	u64 over;
+	bool explains;
 	u64 long_ns;
 	u32 nr_worst;
 	u32 nr_buckets;
@@ -137,6 +141,13 @@ static inline bool lockcon_stream_may_be_worst(const struct lockcon_stream *stre
 					       unsigned long lock, u64 length)
 {
 	return stream->nr_worst && length > READ_ONCE(*lockcon_worst_of(stream, lock));
+}
+
+/* Whether @rec is to say what its tasks do by choice. A whole machine has too many that idle. */
+static inline bool lockcon_follows_choices(const struct lockcon_recording *rec)
+{
+	return rec->stream->explains && !rec->stream->over &&
+	       (rec->filter.target != LOCKCON_TARGET_ALL || rec->filter.cgroups.nr);
 }
 
 /* A watch runs for weeks, so only its long waits get objects and user stacks. */

@@ -11,7 +11,7 @@
 #include "lib/unwind/caller.h"
 #include "lib/user/call.h"
 #include "sinks/sampler/cpus.h"
-#include "sinks/sampler/retries.h"
+#include "sinks/events/retries.h"
 #include "sinks/stream/stream.h"
 
 /* Of the task's running time, which the scheduler adds up at each tick. */

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-#ifndef LOCKCON_SINKS_SAMPLER_RETRIES_H
-#define LOCKCON_SINKS_SAMPLER_RETRIES_H
+#ifndef LOCKCON_SINKS_EVENTS_RETRIES_H
+#define LOCKCON_SINKS_EVENTS_RETRIES_H
 
 #include "lib/unwind/frame.h"
 
@@ -8,4 +8,4 @@
 void lockcon_sample_try(bool fails, const struct lockcon_frame *from);
 void lockcon_sample_rtnl_release(const struct lockcon_frame *from);
 
-#endif /* LOCKCON_SINKS_SAMPLER_RETRIES_H */
+#endif /* LOCKCON_SINKS_EVENTS_RETRIES_H */
