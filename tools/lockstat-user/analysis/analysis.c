@@ -76,15 +76,20 @@ static bool is_wanted(const struct work *work, const struct lockcon_sample *samp
 	return sample->to > work->profile->about.origin;
 }
 
-/* The start of the interval in which @wait ended. */
+/* The start of the interval in which @sample ended. The profile's present one began at @stamp. */
+__u64 interval_of(const struct about *about, const struct analysis *analysis, __u64 stamp,
+		  const struct lockcon_sample *sample)
+{
+	__u64 offset = sample->to - MIN(about->origin, sample->to);
+
+	if (analysis->is_live || !about->interval)
+		return stamp;
+	return about->began + offset / about->interval * about->interval;
+}
+
 static __u64 stamp_of(const struct work *work, const struct lockcon_sample *wait)
 {
-	const struct about *about = &work->profile->about;
-	__u64 offset = wait->to - MIN(about->origin, wait->to);
-
-	if (work->wanted->is_live || !about->interval)
-		return work->stamp;
-	return about->began + offset / about->interval * about->interval;
+	return interval_of(&work->profile->about, work->wanted, work->stamp, wait);
 }
 
 static struct total *total_of(struct work *work, const struct lockcon_key2 *key, __u64 began)
@@ -284,6 +289,7 @@ static void add_piece_rows(struct work *work, const struct piece *piece, bool is
 
 	if (!time)
 		return;
+	row.counts.wait_max = MIN(time, extent.length);
 	profile_add(work->profile, &row);
 	if (is_ongoing(wait) ||
 	    (work->has_exact_holders && !is_blocked(key.type) && !is_grace(key.type)))
@@ -326,6 +332,11 @@ static void add_wait_rows(struct work *work, struct piece *first, struct piece *
 		offer_worst(work, extent, first, end);
 }
 
+static struct lockcon_key2 key_of_link(struct lockcon_key2 key)
+{
+	return key_with(key, LOCKCON_KEY_LOCK | LOCKCON_KEY_OBJECT | LOCKCON_KEY_CALLER);
+}
+
 /* Gives the part of an exact @row that no sample stands for to nobody. */
 static void add_unsampled(struct work *work, const struct row *exact)
 {
@@ -340,9 +351,11 @@ static void add_unsampled(struct work *work, const struct row *exact)
 	if (!time)
 		return;
 	work->profile->stamp = exact->began;
-	row.chain = prepend(links, (struct link){ .kind = LINK_WAIT, .key.type = exact->key.type },
+	row.chain = prepend(links,
+			    (struct link){ .kind = LINK_WAIT, .key = key_of_link(exact->key) },
 			    grace ? links_root(links, LINK_GRACE) : 0);
 	row.counts = counts_of_one(time, exact->counts.last);
+	row.counts.wait_max = 0;
 	profile_add(work->profile, &row);
 	if (work->has_exact_holders && !grace)
 		return;
@@ -440,7 +453,7 @@ void analyse(struct profile *profile, const struct analysis *analysis)
 	};
 	struct piece *first, *end, *last;
 
-	chains_init(&work.chains, &profile->samples, &profile->catalog, CHAINS_BY_NAME);
+	chains_init(&work.chains, profile, CHAINS_BY_NAME);
 	divide_waits(&work);
 	find_totals(&work);
 	prepare_exact_holders(&work);
@@ -461,6 +474,8 @@ void analyse(struct profile *profile, const struct analysis *analysis)
 	}
 
 	profile->stamp = work.stamp;
+	if (analysis->activity)
+		add_activity(profile, analysis, &work.chains);
 	worst_move(&work.worst, profile);
 	profile->about.worst_floor = MAX(profile->about.worst_floor, profile->samples.kept_from);
 	if (!work.has_exact_holders)
@@ -477,9 +492,9 @@ void analyse_look(struct profile *profile)
 {
 	struct chains chains;
 
-	chains_init(&chains, &profile->samples, &profile->catalog, CHAINS_AS_TREE);
+	chains_init(&chains, profile, CHAINS_AS_TREE);
 	for_each_sample(wait, &profile->samples) {
-		struct row row = { ROW_CHAIN, .key = key_of_chain(wait->key) };
+		struct row row = { ROW_CHAIN, .key = wait->key };
 		size_t nr = wait->kind == LOCKCON_SAMPLE_WAIT ?
 			    chains_nr_choices(&chains, wait, wait->to) : 0;
 
@@ -492,4 +507,20 @@ void analyse_look(struct profile *profile)
 		}
 	}
 	chains_free(&chains);
+}
+
+/* For a capture from before chains: gives each of its waits an unknown root. */
+void analyse_without_chains(struct profile *profile)
+{
+	for_each_in_hash(entry, profile->entries) {
+		struct row row = entry->row;
+
+		if (row.sort != ROW_WAITS && row.sort != ROW_WAITING)
+			continue;
+		row.sort = ROW_CHAIN;
+		row.chain = links_add(&profile->catalog.links,
+				      (struct link){ .kind = LINK_WAIT,
+						     .key = key_of_link(row.key) });
+		profile_add_as_is(profile, &row);
+	}
 }

@@ -10,6 +10,7 @@
  * @in_flight: also the waits that the latest look has found
  * @has_stopped: the module has given rows for those of them that it tracks
  * @by_waiter: the holders' rows are to say who waited, which the exact ones do not
+ * @activity: also the rest of the watched tasks' time, and their use of disks
  * @worst: how many of the longest waits get rows, of each bucket; see struct worst
  * @worst_keys: what tells those buckets apart
  */
@@ -18,11 +19,13 @@ struct analysis {
 	bool in_flight;
 	bool has_stopped;
 	bool by_waiter;
+	bool activity;
 	size_t worst;
 	__u32 worst_keys;
 };
 
 void analyse(struct profile *profile, const struct analysis *analysis);
+void analyse_without_chains(struct profile *profile);
 void analyse_budget(struct profile *profile);
 void analyse_look(struct profile *profile);
 

@@ -46,7 +46,8 @@ static __u64 time_queued(const struct index *index, const struct lockcon_sample 
 static bool is_watched_sleep(const struct lockcon_sample *sample)
 {
 	return sample->kind == LOCKCON_SAMPLE_WAIT && sample->flags & LOCKCON_SAMPLE_WATCHED &&
-	       !is_spinning(sample->key.type) && sample->key.type != BLOCKED_RTNL_RETRY;
+	       !is_spinning(sample->key.type) && sample->key.type != BLOCKED_RTNL_RETRY &&
+	       sample->key.type != BLOCKED_EVENT;
 }
 
 static enum budget_line line_of(unsigned int type)

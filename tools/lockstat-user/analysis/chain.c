@@ -12,12 +12,14 @@
 
 #define MAX_HOPS	64
 
-void chains_init(struct chains *chains, const struct samples *samples, struct catalog *catalog,
-		 enum chain_style style)
+void chains_init(struct chains *chains, struct profile *profile, enum chain_style style)
 {
-	*chains = (struct chains){ .catalog = catalog, .style = style };
-	index_init(&chains->index, samples);
-	chains->shortcuts = zalloc((samples_nr(samples) + 1) * sizeof(*chains->shortcuts));
+	*chains = (struct chains){
+		.catalog = &profile->catalog, .style = style, .nr_cpus = profile->about.nr_cpus,
+	};
+	index_init(&chains->index, &profile->samples);
+	chains->shortcuts = zalloc((samples_nr(&profile->samples) + 1) *
+				   sizeof(*chains->shortcuts));
 }
 
 void chains_free(struct chains *chains)
@@ -75,19 +77,47 @@ static size_t follow(const struct chains *chains, const struct lockcon_sample *w
 				return cut_cycle(chains, hops, i, nr);
 		}
 		hop_from(chains, wait, nr ? 0 : choice, &hops[nr]);
+		if (!hops[nr].next)
+			find_resource(chains, &hops[nr], nr ? &hops[nr - 1] : NULL);
 	}
 	return nr;
 }
 
-static struct link link_of_wait(const struct chains *chains, const struct lockcon_sample *wait)
+static bool is_hold_up(const struct link *root)
 {
+	if (root->kind == LINK_RUNNING)
+		return root->flags & LINK_MEMORY_SIGNS;
+	return root->kind == LINK_THROTTLED || root->kind == LINK_STOPPED ||
+	       (root->kind == LINK_PREEMPTED && !(root->flags & LINK_BRIEF));
+}
+
+/*
+ * An idle pool and a convoy on a user's mutex look alike. A sleep by choice is a link only while
+ * its waker, or that one's waker and so on, is held up. Returns the number of hops that are left.
+ */
+static size_t drop_idle_sleeps(struct hop *hops, size_t nr)
+{
+	while (nr && hops[nr - 1].wait->key.type == BLOCKED_EVENT &&
+	       !is_hold_up(&hops[nr - 1].root)) {
+		if (!--nr)
+			break;
+		hops[nr - 1].next = NULL;
+		hops[nr - 1].root = (struct link){ .kind = LINK_ASLEEP };
+		hops[nr - 1].culprit.state = STATE_ASLEEP;
+	}
+	return nr;
+}
+
+static struct link link_of_wait(const struct chains *chains, const struct hop *hop)
+{
+	const struct lockcon_sample *wait = hop->wait;
 	const struct lockcon_key2 *key = &wait->key;
 	struct link link = { .kind = LINK_WAIT, .flags = memory_work_of(wait->flags) };
 
 	if (chains->style == CHAINS_BY_NAME) {
 		link.key = (struct lockcon_key2){
 			.lock = key->lock, .place = key->place, .type = key->type,
-			.object = key->object, .call = key->call,
+			.call = key->call,
 		};
 	} else {
 		/* Like waiters get the same link, whatever their pids. */
@@ -98,6 +128,7 @@ static struct link link_of_wait(const struct chains *chains, const struct lockco
 		link.pid = key->pid;
 	}
 	link.key.caller = telling_caller(chains->catalog, key);
+	link.key.object = key->object ?: hop->object;
 	if (is_blocked(key->type))
 		link.key.lock = 0;
 	return link;
@@ -112,7 +143,8 @@ static enum state state_in(const struct lockcon_sample *wait)
 	return is_for_io(type) ? STATE_IO : STATE_ASLEEP;
 }
 
-static void aim(struct chains *chains, __u64 time)
+/* Makes @time the instant that is being followed. */
+void chains_aim(struct chains *chains, __u64 time)
 {
 	const struct instants *instants = &chains->index.instants;
 	size_t at = instants_before(instants, time);
@@ -131,7 +163,7 @@ static void aim(struct chains *chains, __u64 time)
  * @choice: if readers hold the lock, which of the likely ones to follow
  * @culprit: unless it is NULL, receives the first holder or waker
  *
- * Return: the id of the chain's first link, which is for @wait.
+ * Return: the id of the chain's first link, which is for @wait; 0 if that was a sleep by choice.
  */
 __u32 chain_at(struct chains *chains, const struct lockcon_sample *wait, __u64 time, size_t choice,
 	       struct culprit *culprit)
@@ -141,18 +173,20 @@ __u32 chain_at(struct chains *chains, const struct lockcon_sample *wait, __u64 t
 	__u32 chain;
 	size_t nr;
 
-	aim(chains, time);
-	nr = follow(chains, wait, choice, hops);
+	chains_aim(chains, time);
+	nr = drop_idle_sleeps(hops, follow(chains, wait, choice, hops));
 	if (culprit)
 		*culprit = hops->culprit;
 	/* A holder that is runnable is preempted or throttled, even in a wait of its own. */
 	if (culprit && hops->next && culprit->state == STATE_LOCK)
 		culprit->state = state_in(hops->next);
+	if (!nr)
+		return 0;
 
 	chain = prepend(links, hops[nr - 1].root, 0);
 	while (nr--) {
 		chain = prepend(links, hops[nr].writer, prepend(links, hops[nr].holder, chain));
-		chain = prepend(links, link_of_wait(chains, hops[nr].wait), chain);
+		chain = prepend(links, link_of_wait(chains, &hops[nr]), chain);
 	}
 	return chain;
 }

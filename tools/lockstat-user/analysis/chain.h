@@ -4,6 +4,7 @@
 
 #include "analysis/index.h"
 #include "model/catalog.h"
+#include "model/profile.h"
 #include "model/row.h"
 
 /* What a link stands for. */
@@ -18,6 +19,7 @@ enum chain_style {
  * @index: of those samples
  * @catalog: has their names, and receives the links
  * @style: see above
+ * @nr_cpus: of the machine; 0 if that is not known
  * @shortcuts: for each sample, a way to the head of its queue; see blocked.c
  * @time: the instant that is being followed
  * @is_sampled: every task has been sampled at @time; else only the long waits are known
@@ -26,6 +28,7 @@ struct chains {
 	struct index index;
 	struct catalog *catalog;
 	enum chain_style style;
+	unsigned int nr_cpus;
 	struct shortcut {
 		const struct lockcon_sample *head;
 		__u64 from, to;
@@ -48,15 +51,15 @@ struct culprit {
 	enum state state;
 };
 
-/* @samples must not change until chains_free(). */
-void chains_init(struct chains *chains, const struct samples *samples, struct catalog *catalog,
-		 enum chain_style style);
+/* The samples of @profile must not change until chains_free(). */
+void chains_init(struct chains *chains, struct profile *profile, enum chain_style style);
+void chains_aim(struct chains *chains, __u64 time);
 void chains_free(struct chains *chains);
 
 __u32 chain_at(struct chains *chains, const struct lockcon_sample *wait, __u64 time, size_t choice,
 	       struct culprit *culprit);
 size_t chains_nr_choices(struct chains *chains, const struct lockcon_sample *wait, __u64 time);
 __u32 user_stack_of(const struct chains *chains, const struct lockcon_sample *wait);
-void seed_root(struct links *links, const struct lockcon_sample *sample);
+void seed_root(struct catalog *catalog, const struct lockcon_sample *sample);
 
 #endif /* LOCKSTAT_CHAIN_H */

@@ -127,8 +127,9 @@ void estimates_settle(struct estimates *estimates)
 {
 	struct profile *profile = estimates->profile;
 
-	for_each_in_hash(entry, estimates->sample.entries) counts_add(
-		&group_for(estimates, &entry->row)->division.weights, &entry->row.counts);
+	for_each_in_hash(entry, estimates->sample.entries)
+		counts_add(&group_for(estimates, &entry->row)->division.weights,
+			   &entry->row.counts);
 	for_each_in_hash(group, estimates->groups) {
 		group->division.whole = part_to_divide(group);
 		if (group->division.whole.wait_total)

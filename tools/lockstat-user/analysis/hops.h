@@ -12,6 +12,7 @@
 /**
  * struct hop - one wait of a chain, and the links after it up to the next wait or the root
  * @wait: the wait
+ * @object: what that is about, by the wait at the head of its queue; or 0
  * @writer: the writer that it is queued behind; all zeroes if there is none
  * @holder: likewise its holder or its waker
  * @next: the wait of that task, or NULL
@@ -20,6 +21,7 @@
  */
 struct hop {
 	const struct lockcon_sample *wait;
+	__u64 object;
 	struct link writer;
 	struct link holder;
 	const struct lockcon_sample *next;
@@ -41,11 +43,15 @@ struct link link_of_task(const struct chains *chains, enum link_kind kind, __u16
 const struct lockcon_sample *wait_of(const struct chains *chains, const struct lockcon_key2 *task);
 const struct lockcon_sample *running(const struct chains *chains, const struct lockcon_key2 *task);
 const struct lockcon_sample *queued(const struct chains *chains, const struct lockcon_key2 *task);
-struct link root_of_queued(const struct chains *chains, const struct lockcon_sample *queueing);
 void go_to_task(const struct chains *chains, struct hop *hop, enum link_kind kind, __u16 flags,
 		struct lockcon_key2 task);
 
+/* In resources.c. */
+void find_resource(const struct chains *chains, struct hop *hop, const struct hop *before);
+struct link root_of_queued(const struct chains *chains, const struct lockcon_sample *queueing);
+
 /* In locks.c and blocked.c. */
+void pass_over_messenger(struct hop *hop, const struct lockcon_sample *wake);
 void follow_lock(const struct chains *chains, struct hop *hop, size_t choice);
 void follow_blocked(const struct chains *chains, struct hop *hop);
 

@@ -53,6 +53,10 @@ static void shelve_wait(UT_array *refs, const struct lockcon_sample *wait)
 
 	if (key->context == LOCKCON_CONTEXT_TASK)
 		shelve(refs, slot_of_task(SHELF_WAITS, key), wait);
+	if (!strncmp(key->comm, JOURNAL_THREAD, strlen(JOURNAL_THREAD)))
+		shelve(refs, (struct slot){ key->task_start, 0, SHELF_JOURNALS }, wait);
+	if (wait->flags & LOCKCON_SAMPLE_REFAULT && key->object)
+		shelve(refs, (struct slot){ key->object, 0, SHELF_REFAULTS }, wait);
 	if (key->lock && !is_reader(key->type) && !is_spinning(key->type) &&
 	    (!is_blocked(key->type) || key->type == BLOCKED_WRITEBACK))
 		shelve(refs, slot_of_lock(SHELF_WRITERS, key), wait);
@@ -96,6 +100,13 @@ static void shelve_sample(UT_array *refs, const struct lockcon_sample *sample)
 		break;
 	case LOCKCON_SAMPLE_USER_STACK:
 		shelve(refs, slot_of_task(SHELF_USER_STACKS, key), sample);
+		break;
+	case LOCKCON_SAMPLE_SLEEP:
+		if (sample->flags & LOCKCON_SAMPLE_STOPPED)
+			shelve(refs, slot_of_task(SHELF_STOPPED, key), sample);
+		break;
+	case LOCKCON_SAMPLE_IO_LIMIT:
+		shelve(refs, (struct slot){ sample->value, 0, SHELF_IO_LIMITS }, sample);
 		break;
 	case LOCKCON_SAMPLE_LOST:
 		shelve(refs, (struct slot){ .shelf = SHELF_LOST }, sample);
@@ -252,4 +263,9 @@ const struct lockcon_sample *index_innermost(const struct index *index, struct s
 			return ref->sample;
 	}
 	return index_oldest(index, slot, time);
+}
+
+const struct ref *index_previous(const struct index *index, const struct ref *ref)
+{
+	return ref > index->refs ? if_in(index, ref - 1, &ref->slot) : NULL;
 }

@@ -5,6 +5,9 @@
 
 #include "model/samples.h"
 
+/* How the name of the thread of an ext4's journal starts. The device's name follows. */
+#define JOURNAL_THREAD	"jbd2/"
+
 /* The ways to look a sample up. Each is sorted by the start of its samples, unless it says so. */
 enum shelf {
 	SHELF_WAITS,		/* by task */
@@ -20,6 +23,10 @@ enum shelf {
 	SHELF_WRITERS,		/* the waits that are no reader's, by lock or folio */
 	SHELF_WAKERS,		/* of blocked waits, by the sleeper's start time */
 	SHELF_WORKERS,		/* the worker threads that a look has found starved */
+	SHELF_JOURNALS,		/* the waits of ext4's journal threads, by start time */
+	SHELF_STOPPED,		/* by task */
+	SHELF_IO_LIMITS,	/* by disk */
+	SHELF_REFAULTS,		/* by file */
 	SHELF_LOST,
 };
 
@@ -71,6 +78,7 @@ const struct ref *index_from(const struct index *index, struct slot slot, __u64 
 const struct ref *index_until(const struct index *index, struct slot slot, __u64 time);
 const struct ref *index_next_slot(const struct index *index, enum shelf shelf, __u64 id);
 const struct ref *index_next(const struct index *index, const struct ref *ref);
+const struct ref *index_previous(const struct index *index, const struct ref *ref);
 const struct lockcon_sample *index_innermost(const struct index *index, struct slot slot,
 					     __u64 time);
 const struct lockcon_sample *index_oldest(const struct index *index, struct slot slot, __u64 time);

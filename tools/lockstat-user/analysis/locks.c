@@ -298,14 +298,11 @@ static const struct lockcon_sample *last_winner(const struct chains *chains, con
 	const struct lockcon_sample *winner = NULL, *each;
 	const struct ref *ref = index_until(&chains->index, slot, chains->time);
 
-	for (; ref && ref->reach >= chains->time; ref--) {
+	for (; ref && ref->reach >= chains->time; ref = index_previous(&chains->index, ref)) {
 		each = ref->sample;
 		if (each->to >= chains->time && each->value >= hop->wait->from &&
 		    each->value <= chains->time && (!winner || each->value > winner->value))
 			winner = each;
-		if (ref == chains->index.refs || ref[-1].slot.id != slot.id ||
-		    ref[-1].slot.shelf != slot.shelf)
-			break;
 	}
 	return winner;
 }
@@ -362,6 +359,7 @@ static void go_to_releaser(const struct chains *chains, struct hop *hop,
 		go_to_holder(chains, hop,
 			     type == LOCKCON_TYPE_SEMAPHORE ? LINK_RELEASER | LINK_GUESS : 0,
 			     &ending->key);
+		pass_over_messenger(hop, ending);
 	}
 }
 

@@ -72,6 +72,11 @@ bool is_innermost(const struct index *index, const struct lockcon_sample *wait, 
 void add_pieces(struct chains *chains, const struct lockcon_sample *wait, struct extent extent,
 		size_t max, UT_array *pieces);
 
+/* In analysis.c and activity.c. */
+__u64 interval_of(const struct about *about, const struct analysis *analysis, __u64 stamp,
+		  const struct lockcon_sample *sample);
+void add_activity(struct profile *profile, const struct analysis *analysis, struct chains *chains);
+
 /* In waiters.c. */
 void divide_among_waiters(struct profile *profile, const struct chains *chains,
 			  const UT_array *samples);

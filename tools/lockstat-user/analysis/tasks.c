@@ -60,42 +60,6 @@ __u32 user_stack_of(const struct chains *chains, const struct lockcon_sample *wa
 	return ref->sample->key.user_stack;
 }
 
-static struct link root_of_quota(const struct lockcon_sample *queueing)
-{
-	return (struct link){ .kind = LINK_THROTTLED, .key.cgroup = queueing->key.cgroup };
-}
-
-struct link root_of_queued(const struct chains *chains, const struct lockcon_sample *queueing)
-{
-	const struct slot queue = { queueing->value, 0, SHELF_THROTTLED };
-	const struct lockcon_sample *rival;
-	struct lockcon_key2 key;
-
-	if (queueing->flags & LOCKCON_SAMPLE_QUOTA ||
-	    index_oldest(&chains->index, queue, chains->time))
-		return root_of_quota(queueing);
-	rival = index_innermost(&chains->index, (struct slot){ queueing->cpu, 0, SHELF_CPUS },
-				chains->time);
-	if (!rival || is_same_task(&rival->key, &queueing->key))
-		return (struct link){ .kind = LINK_PREEMPTED };
-	key = rival->key;
-	key.caller = 0;
-	key.call = 0;
-	return link_of_task(chains, LINK_PREEMPTED, 0, &key);
-}
-
-/*
- * The names of a device and of a quota must be looked up while those exist. So this makes the root
- * that @sample may lead to as soon as the sample has come, and a capture keeps that link.
- */
-void seed_root(struct links *links, const struct lockcon_sample *sample)
-{
-	if (sample->kind == LOCKCON_SAMPLE_WAKE && sample->value)
-		links_add(links, root_of_device(sample));
-	if (sample->kind == LOCKCON_SAMPLE_QUEUED && length_of(sample) >= NS_PER_MS)
-		links_add(links, root_of_quota(sample));
-}
-
 /* Goes on from @hop's wait to @task, by a link of @kind with @flags. */
 void go_to_task(const struct chains *chains, struct hop *hop, enum link_kind kind, __u16 flags,
 		struct lockcon_key2 task)
@@ -115,7 +79,11 @@ void go_to_task(const struct chains *chains, struct hop *hop, enum link_kind kin
 		hop->root = (struct link){
 			.kind = LINK_RUNNING, .flags = memory_work_of(on_cpu->flags),
 			.key.caller = on_cpu->key.caller,
+			.key.cgroup = memory_work_of(on_cpu->flags) ? on_cpu->key.cgroup : 0,
 		};
+	} else if (!off_cpu && find(chains, SHELF_STOPPED, &task)) {
+		state = STATE_ASLEEP;
+		hop->root.kind = LINK_STOPPED;
 	} else if (!off_cpu && chains->is_sampled && task.context == LOCKCON_CONTEXT_TASK &&
 		   task.task_start <= chains->time) {
 		state = STATE_ASLEEP;

@@ -102,7 +102,7 @@ static void add_rest(struct profile *profile, const struct lock_waits *waits)
 {
 	struct row row = { ROW_WAITS, .key = waits->key, .counts = waits->rest };
 
-	strcpy(row.key.comm, UNKNOWN_WAITER);
+	stpcpy(row.key.comm, UNKNOWN_WAITER);
 	row.key.object = waits->object;
 	if (waits->longest && length_of(waits->longest) >= row.counts.wait_max)
 		row.counts.wait_max = MIN(row.counts.wait_max, row.counts.wait_total);

@@ -242,7 +242,7 @@ static void take_waits(struct incidents *incidents)
 	struct profile *profile = incidents->profile;
 	struct chains chains;
 
-	chains_init(&chains, &profile->samples, &profile->catalog, CHAINS_BY_TASK);
+	chains_init(&chains, profile, CHAINS_BY_TASK);
 	for_each_sample(sample, &profile->samples) {
 		if (!is_news(sample) || length_of(sample) < incidents->over)
 			continue;

@@ -10,6 +10,7 @@
 
 #include "catch/watcher.h"
 #include "model/blocked.h"
+#include "symbols/link_names.h"
 #include "util/clock.h"
 
 #define MAX_NAMES	16384
@@ -71,8 +72,13 @@ int watcher_read(struct watcher *watcher)
 	recorder_name_links(recorder);
 
 	now = module_time();
-	for (struct incident *open = watcher->incidents.open; open; open = open->next)
+	if (watcher->incidents.open)
+		recorder_time_disks(recorder, true);
+	for (struct incident *open = watcher->incidents.open; open; open = open->next) {
+		if (!open->due && open->victims)
+			rename_limit(&recorder->profile->catalog, open->victims->chain);
 		open->due = open->due ?: now + GATHER_NS;
+	}
 	forget_old_samples(watcher, now);
 	if (samples_nr(&recorder->profile->samples) > MAX_KEPT)
 		samples_thin(&recorder->profile->samples, MAX_KEPT);

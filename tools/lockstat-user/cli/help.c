@@ -108,7 +108,7 @@ static const struct option_help {
 	OPTION(BY_CGROUP, NULL, "a cgroup"),
 
 	HEADING("Stacks"),
-	OPTION(STACKS, NULL, "show kernel stacks"),
+	OPTION(STACKS, NULL, "show kernel stacks; in explain, list the waits too"),
 	OPTION(MAX_STACK, "N", "frames in a stack (default: 8; 64 for record)"),
 	OPTION(USER_STACKS, NULL, "take the user's stack at every wait"),
 	OPTION(NO_USER_STACKS, NULL, "take no user stack, even at a long wait"),

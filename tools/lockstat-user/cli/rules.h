@@ -27,7 +27,7 @@
 	X(BY_PROCESS,	"by-process",		0,	no,		READS)		\
 	X(BY_NAME,	"by-name",		0,	no,		TABLES)		\
 	X(BY_CGROUP,	"lock-cgroup",		0,	no,		PLAIN | DIFF)	\
-	X(STACKS,	"verbose",		'v',	no,		STACKED | CATCH) \
+	X(STACKS,	"verbose",		'v',	no,		STACKED | CATCH | EXPLAIN) \
 	X(USER_STACKS,	"user-stacks",		0,	no,		READS | RECORD)	\
 	X(NO_USER_STACKS, "no-user-stacks",	0,	no,		LIVE)		\
 	X(DETAILS,	"details",		0,	no,		PLAIN | STATS | WAITING) \

@@ -177,6 +177,9 @@ int view_apply(struct options *options)
 	if (check_rules(options->verb, given | (options->input ? GIVEN(INPUT) : 0)))
 		return -1;
 	format = format_selected(given);
+	/* In explain, -v only asks for the list of waits. */
+	if (options->verb == VERB_EXPLAIN)
+		given &= ~GIVEN(STACKS);
 	given |= implied_by(options->verb, given) | (format->whole_stacks ? GIVEN(STACKS) : 0);
 	max_stack = options->max_stack ?:
 		    format->whole_stacks ? LOCKCON_MAX_STACK : DEFAULT_MAX_STACK;

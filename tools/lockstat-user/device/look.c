@@ -7,6 +7,7 @@
 
 #include "device/look.h"
 #include "model/blocked.h"
+#include "util/array.h"
 #include "util/clock.h"
 
 /* The list does not say which CPU a task is on. So each rival and each other task gets its own. */
@@ -53,10 +54,26 @@ static void add_starved(struct look *look, const struct lockcon_waiter2 *record)
 		    (struct lockcon_sample){ LOCKCON_SAMPLE_RUNNING, cpu, .key = record->holder });
 }
 
-static void add_holder(struct look *look, const struct lockcon_waiter2 *record)
+/* The task that can end a blocked wait takes the place of the waker. */
+static void add_waker(struct look *look, const struct lockcon_waiter2 *record)
+{
+	struct lockcon_sample wake = {
+		LOCKCON_SAMPLE_WAKE,
+		.flags = LOCKCON_SAMPLE_BLOCKED,
+		.from = start_of(look, record),
+		.key = record->holder,
+	};
+
+	wake.key.lock = record->key.task_start;
+	if (record->flags & LOCKCON_WAITER_GUESS)
+		wake.flags |= LOCKCON_SAMPLE_GUESS;
+	if (record->flags & LOCKCON_WAITER_HOLDER)
+		add(look, wake);
+}
+
+static void add_owner(struct look *look, const struct lockcon_waiter2 *record)
 {
 	struct lockcon_sample owner = { LOCKCON_SAMPLE_OWNER, .key = record->holder };
-	struct lockcon_key2 task = record->holder;
 
 	owner.key.lock = record->key.lock;
 	owner.key.type = record->key.type;
@@ -65,11 +82,28 @@ static void add_holder(struct look *look, const struct lockcon_waiter2 *record)
 	if (record->flags & LOCKCON_WAITER_READERS)
 		owner.flags |= LOCKCON_SAMPLE_READERS;
 	if (record->flags & LOCKCON_WAITER_EXITED)
-		owner.flags |= LOCKCON_SAMPLE_EXITED | (*task.comm ? LOCKCON_SAMPLE_TAKER : 0);
+		owner.flags |= LOCKCON_SAMPLE_EXITED | (*owner.key.comm ? LOCKCON_SAMPLE_TAKER : 0);
 	if (owner.flags || record->flags & LOCKCON_WAITER_HOLDER)
 		add(look, owner);
+}
 
+static void add_holder(struct look *look, const struct lockcon_waiter2 *record)
+{
+	struct lockcon_key2 task = record->holder;
+
+	if (record->flags & LOCKCON_WAITER_BLOCKED)
+		add_waker(look, record);
+	else
+		add_owner(look, record);
 	task.caller = 0;
+	if (record->flags & LOCKCON_WAITER_STOPPED)
+		add(look, (struct lockcon_sample){
+				  LOCKCON_SAMPLE_SLEEP,
+				  NO_CPU,
+				  LOCKCON_SAMPLE_STOPPED,
+				  start_of(look, record),
+				  .key = task,
+			  });
 	if (record->flags & LOCKCON_WAITER_RUNNING)
 		add(look, (struct lockcon_sample){ LOCKCON_SAMPLE_RUNNING, NO_CPU, .key = task });
 	if (record->flags & LOCKCON_WAITER_RUNNABLE)
@@ -85,6 +119,8 @@ static void add_wait(struct look *look, const struct lockcon_waiter2 *record)
 		flags |= LOCKCON_SAMPLE_ONGOING;
 	if (record->flags & LOCKCON_WAITER_IO)
 		flags |= LOCKCON_SAMPLE_IO;
+	if (record->flags & LOCKCON_WAITER_REFAULT)
+		flags |= LOCKCON_SAMPLE_REFAULT;
 	if (record->flags & LOCKCON_WAITER_UNREAD)
 		flags |= SAMPLE_UNREAD;
 	add(look, (struct lockcon_sample){
@@ -118,14 +154,36 @@ static void add_row(struct profile *profile, const struct lockcon_waiter2 *wait)
 	profile_add(profile, &row);
 }
 
-/* A wait that has ended has the module's own sample. What an earlier look knew of locks is kept. */
-static bool outlasts_look(struct lockcon_sample *sample, void *unused)
+static int by_time(const void *a, const void *b)
 {
-	(void)unused;
-	if (sample->kind != LOCKCON_SAMPLE_OWNER)
-		return !(sample->flags & SAMPLE_LOOKED);
-	sample->flags &= ~SAMPLE_LOOKED;
-	return true;
+	return compare(*(const __u64 *)a, *(const __u64 *)b);
+}
+
+/*
+ * A wait that has ended has the module's own sample. What an earlier look knew of locks is kept. So
+ * is the task that could have ended a wait, which may have timed out since. @starts has the sorted
+ * starts of the waits that are still in flight.
+ */
+static bool outlasts_look(struct lockcon_sample *sample, void *starts)
+{
+	if (sample->kind == LOCKCON_SAMPLE_OWNER)
+		sample->flags &= ~SAMPLE_LOOKED;
+	return !(sample->flags & SAMPLE_LOOKED) ||
+	       (sample->kind == LOCKCON_SAMPLE_WAKE &&
+		!utarray_find((UT_array *)starts, &sample->from, by_time));
+}
+
+static void forget_look_before(struct look *look, const struct lockcon_waiter2 *records, int nr)
+{
+	UT_array *starts = array_of(sizeof(records->start));
+
+	/* The search needs an array that is not empty. */
+	utarray_push_back(starts, &look->time);
+	for (int i = 0; i < nr; i++)
+		utarray_push_back(starts, &records[i].start);
+	utarray_sort(starts, by_time);
+	samples_keep(look->samples, outlasts_look, starts);
+	utarray_free(starts);
 }
 
 /*
@@ -139,7 +197,7 @@ int take_look(struct session *session, struct profile *profile, bool is_whole)
 	struct look look = { &profile->samples, module_time() };
 
 	if (nr >= 0) {
-		samples_keep(look.samples, outlasts_look, NULL);
+		forget_look_before(&look, records, nr);
 		profile->about.looked = look.time;
 	}
 	if (is_whole)

@@ -325,10 +325,14 @@ static void classify(struct catalog *catalog, struct lockcon_sample *sample)
 		key->user_stack = 0;
 	if (sample->kind == LOCKCON_SAMPLE_WAKE)
 		key->caller = telling_caller(catalog, key);
+	if (sample->kind == LOCKCON_SAMPLE_RUNNING && !key->call && ends_interrupt(catalog, key))
+		key->caller = 0;
 	if (sample->flags & LOCKCON_SAMPLE_RETRY)
 		key->type = BLOCKED_RTNL_RETRY;
 	else if (sample->flags & LOCKCON_SAMPLE_IN_LOCK)
 		key->type = BLOCKED_UNTRACKED;
+	else if (sample->kind == LOCKCON_SAMPLE_WAIT && sample->flags & LOCKCON_SAMPLE_EVENT)
+		key->type = BLOCKED_EVENT;
 	else if (sample->kind == LOCKCON_SAMPLE_WAIT && sample->flags & LOCKCON_SAMPLE_BLOCKED)
 		blocked_classify(catalog, key, sample->flags & LOCKCON_SAMPLE_IO);
 }

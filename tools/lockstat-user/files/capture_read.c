@@ -203,7 +203,8 @@ static bool add_record(struct profile *profile, enum record_tag tag, union recor
 	case RECORD_ROW:
 		return add_row(profile, &record->row);
 	case RECORD_SAMPLE:
-		if (record->sample.kind >= LOCKCON_SAMPLE_LIFETIMES ||
+		if (record->sample.kind >= LOCKCON_NR_SAMPLE_KINDS ||
+		    record->sample.kind == LOCKCON_SAMPLE_LIFETIMES ||
 		    record->sample.to < record->sample.from || record->sample.to >> 62 ||
 		    !profile->about.has_samples)
 			return false;

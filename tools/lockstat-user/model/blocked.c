@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Tells from a sleeper's stack what it waits for, and finds the caller that means something. */
+#include <assert.h>
 #include <string.h>
 
 #include "model/blocked.h"
@@ -15,11 +16,17 @@ static const struct {
 		"switch_to", "preempt_schedule*", "traceiter_*", "trace_sched_*",
 		"do_trace_sched_*", "bpf_trampoline_*", "return_to_handler",
 		"arch_rethook_trampoline", "kretprobe_trampoline", "bit_wait", "bit_wait_timeout",
-		"wait_on_bit*", "out_of_line_wait_on_bit*", "rcuwait_wait*") },
+		"wait_on_bit*", "out_of_line_wait_on_bit*", "rcuwait_wait*", "wait_woken") },
 	{ BLOCKED_IO,
 	  NAMES("io_schedule*", "blk_io_schedule", "blk_wait_io", "submit_bio_wait", "bio_await*",
 		"blk_execute_rq", "wait_for_completion_io*", "wait_for_common_io", "rq_qos_wait",
 		"wbt_wait", "rq_qos_throttle") },
+	{ BLOCKED_DIRTY, NAMES("balance_dirty_pages*") },
+	{ FUNCTION_SWAPS_IN, NAMES("do_swap_page", "shmem_swapin_folio", "swapin_readahead") },
+	{ FUNCTION_READS_FILE,
+	  NAMES("filemap_fault", "filemap_read", "filemap_get_pages", "do_read_cache_folio") },
+	{ FUNCTION_OVER_HIGH, NAMES("mem_cgroup_handle_over_high") },
+	{ FUNCTION_NEEDS_REQUEST, NAMES("blk_mq_get_tag", "blk_mq_alloc_requests") },
 	{ BLOCKED_FOLIO_LOCK,
 	  NAMES("folio_wait_bit*", "folio_lock*", "folio_wait_locked*", "folio_put_wait_locked",
 		"lock_page*", "migration_entry_wait*", "softleaf_entry_wait*") },
@@ -71,7 +78,8 @@ static const struct {
 		"up_write", "downgrade_write", "rwsem_downgrade_wake", "percpu_up_*",
 		"percpu_rwsem_wake_function", "rt_mutex_slowunlock", "rt_mutex_unlock",
 		"rt_mutex_postunlock", "rwbase_write_unlock", "rwbase_read_unlock",
-		"rt_spin_unlock") },
+		"rt_spin_unlock", "locks_wake_up*", "locks_unlink_lock_ctx",
+		"locks_delete_lock_ctx", "userfaultfd_wake_function") },
 };
 
 static bool has_name(const char *const *names, const char *function)
@@ -101,10 +109,26 @@ unsigned int function_role(const char *function)
 
 const char *blocked_words(unsigned int type)
 {
-#define WORDS(id, name, words) words,
+#define WORDS(id, name, words, ...) words,
 	static const char *const all[] = { BLOCKED_TYPES(WORDS) };
 
 	return all[type < END_OF_TYPES ? type - BLOCKED_OTHER : 0];
+}
+
+bool has_trait(unsigned int type, unsigned int traits)
+{
+#define TRAITS(id, name, words, bits, ...) bits,
+	static const unsigned int all[] = { BLOCKED_TYPES(TRAITS) };
+
+	return is_blocked(type) && type < END_OF_TYPES && all[type - BLOCKED_OTHER] & traits;
+}
+
+enum link_kind root_without_task(unsigned int type)
+{
+#define ROOT(id, name, words, traits, root) LINK_##root,
+	static const enum link_kind all[] = { BLOCKED_TYPES(ROOT) };
+
+	return is_blocked(type) && type < END_OF_TYPES ? all[type - BLOCKED_OTHER] : LINK_UNKNOWN;
 }
 
 static unsigned int role_at(const struct catalog *catalog, __u64 ip)
@@ -112,6 +136,36 @@ static unsigned int role_at(const struct catalog *catalog, __u64 ip)
 	const struct frame *frame = catalog_frame(catalog, ip);
 
 	return frame ? frame->role : FUNCTION_PLAIN;
+}
+
+bool stack_has(const struct catalog *catalog, const struct lockcon_key2 *key, unsigned int role)
+{
+	const struct stack *stack = catalog_stack(catalog, key->stack);
+
+	for (__u32 i = 0; stack && i < stack->nr; i++) {
+		if (role_at(catalog, stack->ips[i]) == role)
+			return true;
+	}
+	return false;
+}
+
+bool is_reading_file(const struct catalog *catalog, const struct lockcon_key2 *key)
+{
+	return key->type == BLOCKED_FOLIO_LOCK && stack_has(catalog, key, FUNCTION_READS_FILE);
+}
+
+/* The LINK_* flag that says how want of memory is behind @sample, or 0. */
+__u16 memory_signs(const struct catalog *catalog, const struct lockcon_sample *sample)
+{
+	if (sample->kind != LOCKCON_SAMPLE_WAIT || !is_blocked(sample->key.type))
+		return memory_work_of(sample->flags);
+	if (stack_has(catalog, &sample->key, FUNCTION_OVER_HIGH))
+		return LINK_OVER_HIGH;
+	if (stack_has(catalog, &sample->key, FUNCTION_SWAPS_IN))
+		return LINK_SWAP;
+	if (sample->flags & LOCKCON_SAMPLE_REFAULT && is_reading_file(catalog, &sample->key))
+		return LINK_REFAULT;
+	return memory_work_of(sample->flags);
 }
 
 /* The id of @stack less its @first frames. The top half of all the module's ids is the same. */
@@ -128,13 +182,27 @@ static __u32 trimmed(struct catalog *catalog, const struct stack *stack, __u32 f
 	return rest.id;
 }
 
+static bool is_about_object(const struct lockcon_key2 *key, bool io)
+{
+	/* The module gives the file of the task's system call if it finds nothing better. */
+	if (object_type(key->object) == LOCKCON_OBJECT_FILE)
+		return has_trait(key->type, ON_FILE);
+	/* Only in these waits is the module sure to have found a live entry for a folio. */
+	return !io || key->type == BLOCKED_FOLIO_LOCK || key->type == BLOCKED_WRITEBACK ||
+	       key->type == BLOCKED_FUSE;
+}
+
+static_assert(BLOCKED_NFS - BLOCKED_FILE_LOCK == LOCKCON_NR_SLEEPS - 2, "a type for each sleep");
+
 /*
- * @key has the whole stack of a blocked task, which sleeps for I/O if @io. Gives @key its type,
- * and makes its caller and its stack start at the first function beyond the waiting code.
+ * @key has the whole stack of a blocked task, which sleeps for I/O if @io, and an enum
+ * lockcon_sleep as its type. Gives @key its blocked type, and makes its caller and its stack start
+ * at the first function beyond the waiting code.
  */
 void blocked_classify(struct catalog *catalog, struct lockcon_key2 *key, bool io)
 {
 	const struct stack *stack = catalog_stack(catalog, key->stack);
+	unsigned int sleep = key->type < LOCKCON_NR_SLEEPS ? key->type : 0;
 	__u32 first;
 
 	key->type = io ? BLOCKED_IO : BLOCKED_OTHER;
@@ -151,8 +219,9 @@ void blocked_classify(struct catalog *catalog, struct lockcon_key2 *key, bool io
 		else if (role != FUNCTION_SCHEDULER)
 			break;
 	}
-	/* Only in these waits is the module sure to have found a live entry for a folio. */
-	if (io && key->type != BLOCKED_FOLIO_LOCK && key->type != BLOCKED_WRITEBACK)
+	if (sleep)
+		key->type = BLOCKED_FILE_LOCK + sleep - LOCKCON_SLEEP_FILE_LOCK;
+	if (!is_about_object(key, io))
 		key->object = 0;
 	key->caller = stack->ips[first];
 	key->stack = trimmed(catalog, stack, first);
@@ -164,7 +233,9 @@ __u64 telling_caller(const struct catalog *catalog, const struct lockcon_key2 *k
 	const struct stack *stack = catalog_stack(catalog, key->stack);
 
 	for (__u32 i = 0; stack && i < stack->nr; i++) {
-		if (role_at(catalog, stack->ips[i]) == FUNCTION_PLAIN)
+		unsigned int role = role_at(catalog, stack->ips[i]);
+
+		if (role != FUNCTION_SCHEDULER && role != FUNCTION_WRAPPER && !is_blocked(role))
 			return stack->ips[i];
 	}
 	return key->caller;
@@ -192,6 +263,12 @@ bool is_signal(const struct catalog *catalog, const struct lockcon_key2 *waker)
 	return caller_is_among(catalog, waker,
 			       NAMES("signal_wake_up*", "complete_signal", "zap_other_threads",
 				     "zap_process", "coredump_wait"));
+}
+
+/* Whether @key's task was running on its way back to user space, from an earlier interrupt. */
+bool ends_interrupt(const struct catalog *catalog, const struct lockcon_key2 *key)
+{
+	return caller_is_among(catalog, key, NAMES("irqentry_exit*", "exit_to_user_mode*"));
 }
 
 /* Whether @key is a parent's wait for its child of vfork(), which ends when the child likes. */

@@ -23,12 +23,18 @@ enum budget_line { BUDGET_LINES(BUDGET_ID) NR_BUDGET_LINES };
  * @nr_unsure: tasks left out because they exited before lockcon could tell whose they were
  * @cpu_wait_unknown: not 0 if the kernel does not count waits for a CPU
  * @lines: in nanoseconds
+ * @busy: the time for which the machine's CPUs were not idle, by /proc/stat; 0 if not known
+ * @stolen: the part of @busy that a hypervisor took
+ * @interrupts: and that hard and soft interrupts took
  */
 struct budget {
 	__u64 nr_tasks;
 	__u64 nr_unsure;
 	__u64 cpu_wait_unknown;
 	__u64 lines[NR_BUDGET_LINES];
+	__u64 busy;
+	__u64 stolen;
+	__u64 interrupts;
 };
 
 #endif /* LOCKSTAT_BUDGET_H */

@@ -79,12 +79,46 @@ __u32 links_add(struct links *links, struct link link)
 	return 0;
 }
 
+/* The link of @links that is @plain, if that has been looked up; or else @otherwise. */
+const struct link *links_like(const struct links *links, struct link plain,
+			      const struct link *otherwise)
+{
+	struct link_entry *entry;
+
+	HASH_FIND(hh, links->by_content, &plain, IDENTITY_SIZE, entry);
+	return plain.kind && entry && (*entry->link.device_name || *entry->link.limit ||
+				       *entry->link.user) ? &entry->link : otherwise;
+}
+
+/* The plainest link for the disk of @root; all zeroes if it has none. */
+struct link disk_of(const struct link *root)
+{
+	return (struct link){ .kind = root->device ? LINK_IO : 0, .device = root->device };
+}
+
+/* The same for the limit that @root may be due to. */
+struct link limit_of(const struct link *root)
+{
+	struct link plain = { .kind = root->kind, .key.cgroup = root->key.cgroup };
+
+	if (root->kind == LINK_RUNNING && root->flags & LINK_MEMORY_SIGNS)
+		plain.kind = LINK_MEMORY;
+	else if (root->kind == LINK_IO_LIMIT)
+		plain.device = root->device;
+	else if (root->kind != LINK_THROTTLED && root->kind != LINK_MEMORY &&
+		 root->kind != LINK_DIRTY)
+		return (struct link){};
+	return plain;
+}
+
 /* Adds a link from a capture, under the next id. False if @link cannot be one. */
 bool links_load(struct links *links, const struct link *link)
 {
 	if (link->kind >= NR_LINK_KINDS || link->next > links_nr(links) ||
 	    links_nr(links) >= MAX_LINKS || links_at(links, link->next)->length >= MAX_CHAIN ||
-	    link->device_name[sizeof(link->device_name) - 1])
+	    link->device_name[sizeof(link->device_name) - 1] ||
+	    link->alias[sizeof(link->alias) - 1] || link->limit[sizeof(link->limit) - 1] ||
+	    link->user[sizeof(link->user) - 1])
 		return false;
 	append(links, link);
 	return true;

@@ -9,6 +9,7 @@
 #include <stdbool.h>
 #include <linux/lockcon_samples.h>
 
+#include "util/clock.h"
 #include "util/memory.h"
 
 #define MAX_LINKS	200000
@@ -35,11 +36,20 @@
 	X(HANDOVER,	"handover")						\
 	X(DEADLOCK,	"deadlock")						\
 	X(NO_TAKER,	"unknown_taker")					\
-	X(READERS,	"unknown_readers")
+	X(READERS,	"unknown_readers")					\
+	X(STOPPED,	"stopped")						\
+	X(PEER,		"peer")							\
+	X(SERVER,	"server")						\
+	X(DIRTY,	"dirty_limit")						\
+	X(MEMORY,	"memory")	/* key: the task's cgroup */		\
+	X(IO_LIMIT,	"io_limit")	/* likewise */
 
 #define LINK_ID(id, name) LINK_##id,
 
 enum link_kind { LINK_KINDS(LINK_ID) NR_LINK_KINDS };
+
+/* A healthy disk, even a spinning one that is idle, answers most requests in this time. */
+#define BRIEF_NS	(10 * NS_PER_MS)
 
 #define LINK_GUESS	0x1
 #define LINK_RECLAIM	0x2	/* the task was reclaiming memory */
@@ -49,6 +59,16 @@ enum link_kind { LINK_KINDS(LINK_ID) NR_LINK_KINDS };
 #define LINK_RELEASER	0x20	/* it released a lock that records no taker */
 #define LINK_NEXT	0x40	/* it had been woken to take the lock */
 #define LINK_CUT	0x80	/* links after this one have been left out */
+#define LINK_REFAULT	0x100	/* the task was reading back a file's pages that had been evicted */
+#define LINK_SWAP	0x200	/* or its own, from swap */
+#define LINK_OVER_HIGH	0x400	/* or was being delayed for being above memory.high */
+#define LINK_FULL	0x800	/* the disk's queue had no room */
+#define LINK_BRIEF	0x1000	/* the wait for the disk or the CPU was no longer than is usual */
+#define LINK_PINNED	0x2000	/* a CPU was idle, and the task was not allowed on every CPU */
+#define LINK_LIKELY	0x4000	/* the waker ended a sleep by choice, and had been held up itself */
+#define LINK_AWAITED	0x8000	/* the waker could have ended the wait, and was not seen to */
+
+#define LINK_MEMORY_SIGNS (LINK_RECLAIM | LINK_COMPACT | LINK_REFAULT | LINK_SWAP | LINK_OVER_HIGH)
 
 /**
  * struct link - one step of a chain; the fields before @pid tell it from all others
@@ -59,8 +79,16 @@ enum link_kind { LINK_KINDS(LINK_ID) NR_LINK_KINDS };
  * @device: of I/O, as new_encode_dev() gives it, or 0
  * @pid: of the task in @key, as long as there has been only one such task; else 0
  * @length: how many links the chain has from here on
- * @quota: the cgroup, at or above that of @key, whose quota did the throttling; 0 if not known
- * @device_name: that of @device, or empty
+ * @quota: the cgroup, at or above that of @key, whose limit is the root; 0 if not known
+ * @device_name: that of the disk of @device, or empty
+ * @alias: the name that its users have given it, or empty
+ * @limit: as in "memory.max of 64 MiB", or empty
+ * @user: the process that has the most of that memory, in words; or empty
+ * @request_time: the mean time for a request to the disk, in nanoseconds; 0 if not known
+ * @depth: the mean number of its requests in flight while it was busy, in hundredths
+ *
+ * The fields from @quota on are what the machine said of a resource. They are looked up once, and
+ * kept in the plainest link for that resource; see disk_of() and limit_of().
  */
 struct link {
 	__u32 next;
@@ -72,6 +100,11 @@ struct link {
 	__u32 length;
 	__u64 quota;
 	char device_name[32];
+	char alias[32];
+	char limit[64];
+	char user[64];
+	__u64 request_time;
+	__u64 depth;
 };
 
 /* All the links of a profile. All zeroes when empty. Ids count from 1, in order of making. */
@@ -95,6 +128,10 @@ const char *link_kind_name(enum link_kind kind);
 __u32 links_add(struct links *links, struct link link);
 bool links_load(struct links *links, const struct link *link);
 struct link *links_at(const struct links *links, __u32 id);
+const struct link *links_like(const struct links *links, struct link plain,
+			      const struct link *otherwise);
+struct link disk_of(const struct link *root);
+struct link limit_of(const struct link *root);
 void links_free(struct links *links);
 
 static inline __u32 links_root(struct links *links, enum link_kind kind)

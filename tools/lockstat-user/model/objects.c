@@ -86,6 +86,8 @@ static void print_file(FILE *out, const struct object *object)
 
 	if (facts->flags & OBJECT_MOUNTED) {
 		fputs(object->path, out);
+	} else if (!strcmp(facts->name, "pipefs")) {
+		fprintf(out, "pipe:[%llu]", facts->inode);
 	} else {
 		fprintf(out, facts->inode ? "inode %llu on " : "a dentry on ", facts->inode);
 		print_device(out, facts);

@@ -16,6 +16,7 @@
 #define OBJECT_MOUNTED		0x10000	/* the path starts at a root, and not at its filesystem's */
 #define OBJECT_ELSEWHERE	0x20000	/* that is the root of @pid, in another mount namespace */
 #define OBJECT_UNANSWERED	0x40000	/* no helper has said where its filesystem is mounted */
+#define OBJECT_NFS		0x80000	/* it is on a server */
 
 /**
  * struct object_facts - as in struct lockcon_object
@@ -87,6 +88,20 @@ static inline bool is_whole_filesystem(__u64 id)
 static inline bool has_owner(__u64 id)
 {
 	return object_type(id) >= LOCKCON_OBJECT_MM && object_type(id) <= LOCKCON_OBJECT_PROCESS;
+}
+
+/* A disk's own filesystem, and those of its first partitions, have these made-up ids. */
+#define MAX_PARTITIONS		16
+
+static inline __u64 filesystem_on(__u64 disk, unsigned int partition)
+{
+	return disk << 32 | partition << 8 | LOCKCON_OBJECT_SUPERBLOCK;
+}
+
+/* Likewise the block device under a filesystem that has a @device of its own, as a btrfs has. */
+static inline __u64 device_under(__u64 device)
+{
+	return device << 32 | LOCKCON_OBJECT_DEVICE;
 }
 
 struct object *objects_find(const struct objects *objects, __u64 id);

@@ -29,10 +29,7 @@ struct lockcon_key2 key_with(struct lockcon_key2 key, __u32 keys)
 /* What a ROW_CHAIN keeps of its wait's @key. */
 struct lockcon_key2 key_of_chain(struct lockcon_key2 key)
 {
-	key.pid = 0;
-	key.task_start = 0;
 	key.length = 0;
-	key.user_stack = 0;
 	return key;
 }
 

@@ -54,6 +54,11 @@ enum row_sort {
 	ROW_NOW,	/* one wait that is going on, with its present holder */
 	ROW_CHAIN,	/* the parts of waits that one chain explains */
 	NR_ROW_SORTS,
+	/* No capture has these, which are only worked out from samples. */
+	ROW_RUNNING,	/* a task's time on a CPU that is in no chain */
+	ROW_ASLEEP,	/* its sleeps by choice */
+	ROW_USAGE,	/* the bytes that it has read or written, in place of a time */
+	ROW_DIRTIED,	/* likewise those that it has dirtied in the page cache */
 	ROW_DIFF,	/* only for the lines of a diff; never in a profile */
 };
 
@@ -70,7 +75,8 @@ enum row_sort {
  * @flags: the flags above
  * @key: the lock and the waiter
  * @holder: with ROW_HAS_HOLDER; otherwise only the wait's type, in a sort that has holders
- * @chain: of a ROW_CHAIN: the id of its first link, which is for the wait itself
+ * @chain: of a ROW_CHAIN: the id of its first link, which is for the wait itself. Of a row of
+ *	bytes, the id of the link for the disk.
  * @began: of a single wait, or else of the row's interval or 0; in nanoseconds since 1970
  * @counts: as in the kernel's rows
  * @states: how the holder's part of the time divides

@@ -131,7 +131,7 @@ static bool is_of_wait(const struct lockcon_sample *sample)
 	return sample->kind == LOCKCON_SAMPLE_WAIT ?
 	       sample->flags & (LOCKCON_SAMPLE_LONG | LOCKCON_SAMPLE_WORST) :
 	       sample->kind == LOCKCON_SAMPLE_WAKE || sample->kind == LOCKCON_SAMPLE_RELEASE ||
-	       sample->kind == LOCKCON_SAMPLE_USER_STACK;
+	       sample->kind == LOCKCON_SAMPLE_USER_STACK || sample->kind == LOCKCON_SAMPLE_SLEEP;
 }
 
 static bool survives(struct lockcon_sample *sample, void *context)

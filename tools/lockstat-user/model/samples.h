@@ -13,7 +13,7 @@
 /* Flags that only the reader sets. */
 #define SAMPLE_LOOKED	0x01000000	/* it is from a list of the waits in flight */
 #define SAMPLE_UNREAD	0x02000000	/* the folio that is waited on has not been read yet */
-#define SAMPLE_TOLD	0x04000000	/* catch has taken the wait in */
+#define SAMPLE_TOLD	0x04000000	/* catch has taken the wait in, or it has had its rows */
 
 /**
  * struct samples - all zeroes when empty

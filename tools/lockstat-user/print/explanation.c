@@ -162,7 +162,7 @@ void print_explanation(FILE *out, const struct report *report, size_t i,
 		fputc('\n', out);
 	}
 	print_worst(out, line, &explanation->reports[ASPECT_WORST].main);
-	print_causes(out, &explanation->causes);
+	print_causes(out, &explanation->causes, false);
 	print_remedy(out, explanation->remedy, layout);
 }
 
@@ -173,12 +173,11 @@ void print_explanations_text(FILE *out, const struct profile *profile, const str
 	(void)profile;
 	(void)by_lock;
 	fputs(bold(layout), out);
-	print_verdict(out, stalls);
+	print_verdict(out, stalls, layout);
 	fprintf(out, "%s\n", plain(layout));
 	print_about(out, &stalls->report);
 	print_budget(out, stalls);
-	if (!stalls->nr_shown && stalls->report.main.nr)
-		fputs("\n-E N lists the N largest waits all the same.\n", out);
+	print_findings(out, stalls, layout);
 	for (size_t i = 0; i < stalls->nr_shown; i++) {
 		fputc('\n', out);
 		print_explanation(out, &stalls->report, i, &stalls->explanations[i], layout, 2);

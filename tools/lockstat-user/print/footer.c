@@ -161,7 +161,7 @@ static void print_sampling(FILE *out, const struct report *report, bool quiet)
 				(exact ? "what the holders were doing" :
 					 "the holders, and what they were doing") :
 			about->flags & LOCKCON_RECORD_BY_LOCK ?
-				"waiters, holders, shares, the tasks' time and short blocked waits" :
+				"waiters, holders, shares, tasks' time and short blocked waits" :
 			exact ? "shares, the tasks' time and short blocked waits" :
 				"holders, shares, the tasks' time and short blocked waits");
 	if (about->coarse_time)
@@ -170,6 +170,17 @@ static void print_sampling(FILE *out, const struct report *report, bool quiet)
 	if (about->lost_time)
 		print_duration(out, "waits of ", about->lost_time,
 			       " in all found no room for their samples, and have no chains\n");
+}
+
+static void print_left_out(FILE *out, const struct report *report)
+{
+	__u64 shown = report->in_flight.wait_total;
+
+	for (enum wait_class class = 0; class < NR_CLASSES; class++)
+		shown += report->sums[class].wait_total;
+	if (report->blocked_left_out > shown)
+		print_duration(out, "most of the wait time is left out: ", report->blocked_left_out,
+			       " in blocked waits, such as for I/O; add --blocked, or use explain\n");
 }
 
 /* If @quiet, leaves out the notes that a run without any trouble may have. */
@@ -187,6 +198,8 @@ void print_footer(FILE *out, const struct report *report, bool quiet)
 	/* explain has this in place of its verdict. */
 	if (report->about.watched_none && !report->query->in_flight)
 		fputs(WATCHED_NONE "\n", out);
+	if (!quiet)
+		print_left_out(out, report);
 	print_unmatched(out, report, quiet);
 	print_missing_paths(out, report->nr_unanswered_paths);
 	if (report->nr_overflowed)

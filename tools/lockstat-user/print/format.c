@@ -13,7 +13,7 @@ const struct format formats[NR_FORMATS] = {
 		.diff = print_diff_text,
 		.explain = print_explanations_text,
 		.entry = print_entry_text,
-		.check = print_findings_text,
+		.check = print_check_text,
 		.for_people = true,
 		.full_names = true,
 	},

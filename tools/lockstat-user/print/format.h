@@ -27,7 +27,7 @@
 	  .help = "one JSON object a line",						\
 	  .report = print_json, .waiting = print_json, .stats = print_json,		\
 	  .diff = print_diff_json, .explain = print_explanations_json,			\
-	  .check = print_findings_json, .entry = print_entry_json, .all_columns = true)	\
+	  .check = print_check_json, .entry = print_entry_json, .all_columns = true)	\
 	X(FOLDED, "folded", 0, no, .name = "folded stacks",				\
 	  .help = "stacks for a flame graph; with -o, the holders'",			\
 	  .report = print_folded, .whole_stacks = true, .full_names = true)		\
@@ -43,13 +43,13 @@ enum format_id { FORMAT_TEXT, FORMATS(FORMAT_ID) NR_FORMATS };
 struct layout;
 
 /**
- * struct finding - whether one feature works, for "lockstat check"
+ * struct feature - whether one feature works, for "lockstat check"
  * @what: the feature's name in JSON, which programs rely on
  * @description: the feature in plain words
  * @works: on this machine
  * @remedy: what to do if it does not
  */
-struct finding {
+struct feature {
 	const char *what;
 	const char *description;
 	bool works;
@@ -68,7 +68,7 @@ typedef void explain_printer(FILE *out, const struct profile *profile, const str
 			     const struct stalls *stalls, const struct layout *layout);
 typedef void entry_printer(FILE *out, const struct entry *entry, const struct layout *layout);
 /* @hooks names the module's backend: "patch" or "ftrace". */
-typedef void check_printer(FILE *out, const struct finding *findings, size_t nr, const char *hooks);
+typedef void check_printer(FILE *out, const struct feature *features, size_t nr, const char *hooks);
 
 /**
  * struct format - one output format
@@ -123,6 +123,6 @@ metrics_printer print_prometheus;
 diff_printer print_diff_text, print_diff_csv, print_diff_json;
 explain_printer print_explanations_text, print_explanations_json;
 entry_printer print_entry_text, print_entry_json;
-check_printer print_findings_text, print_findings_json;
+check_printer print_check_text, print_check_json;
 
 #endif /* LOCKSTAT_FORMAT_H */

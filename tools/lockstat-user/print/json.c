@@ -274,6 +274,7 @@ void print_diff_json(FILE *out, const struct report *sides, const struct table *
 	emit_start(out, "diff");
 	emit(out, ",\"before\":", run_of(&sides[0]));
 	emit(out, ",\"after\":", run_of(&sides[1]));
+	emit(out, ",\"findings\":", changed_findings_as_json(sides));
 	emit_rows(out, table, sides->query, layout);
 }
 
@@ -346,6 +347,9 @@ void print_explanations_json(FILE *out, const struct profile *profile, const str
 	emit_start(out, "explain");
 	emit(out, ",\"run\":", run_of(&report));
 	emit(out, ",\"verdict\":", verdict_as_json(stalls));
+	emit(out, ",\"findings\":", findings_as_json(stalls));
+	emit(out, ",\"ran\":", pastimes_as_json(stalls->ran));
+	emit(out, ",\"slept\":", pastimes_as_json(stalls->slept));
 	emit(out, ",\"budget\":", budget_as_json(&report));
 	emit(out, ",\"stalls\":", stalls_of(stalls, layout));
 	emit(out, ",\"rows\":", rows_of(profile, &report, layout));

@@ -5,6 +5,7 @@
 #include "print/json_chains.h"
 #include "print/json_details.h"
 #include "print/print.h"
+#include "util/array.h"
 
 static void set_if_known(json_object *object, const char *key, const char *text)
 {
@@ -19,10 +20,11 @@ json_object *verdict_as_json(const struct stalls *stalls)
 	char *text;
 	FILE *out = must(open_memstream(&text, &size));
 
-	print_verdict(out, stalls);
+	print_verdict(out, stalls, NULL);
 	fclose(out);
 	text[size - 1] = '\0';
-	*strchrnul(text, '\n') = strchr(text, '\n') ? ' ' : '\0';
+	for (char *end = text; (end = strchr(end, '\n'));)
+		*end = ' ';
 
 	set_flag(object, "matters", stalls->matter);
 	set_flag(object, "known", stalls->is_known);
@@ -51,6 +53,13 @@ json_object *budget_as_json(const struct report *report)
 		else
 			set(object, names[line], NULL);
 	}
+	if (budget->busy) {
+		json_object *machine = set(object, "machine", new_object());
+
+		set_number(machine, "busy", budget->busy);
+		set_number(machine, "stolen", budget->stolen);
+		set_number(machine, "interrupts", budget->interrupts);
+	}
 	return object;
 }
 
@@ -76,13 +85,36 @@ static const char *role_of(const struct step *holder)
 	       holder->flags & LINK_TAKER ? "taker" : holder->flags & LINK_READER ? "reader" : NULL;
 }
 
+static void set_resource(json_object *object, const struct step *root)
+{
+	static const struct { __u16 flag; const char *name; } signs[] = {
+		{ LINK_RECLAIM, "reclaim" }, { LINK_COMPACT, "compaction" }, { LINK_SWAP, "swap" },
+		{ LINK_REFAULT, "refault" }, { LINK_OVER_HIGH, "over_high" }, { LINK_FULL, "full" },
+		{ LINK_PINNED, "pinned" },
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(signs); i++) {
+		if (root->flags & signs[i].flag && root->kind != LINK_RUNNING)
+			set_text(object, "sign", signs[i].name);
+	}
+	set_if_known(object, "alias", *root->disk->alias ? root->disk->alias : NULL);
+	set_if_known(object, "mounts", root->mounts);
+	if (root->disk->request_time) {
+		set_number(object, "request_time", root->disk->request_time);
+		set(object, "depth", must(json_object_new_double(root->disk->depth / 100.0)));
+	}
+	set_if_known(object, "quota", root->quota);
+	set_if_known(object, "limit", *root->limit->limit ? root->limit->limit : NULL);
+	set_if_known(object, "filler", *root->limit->user ? root->limit->user : NULL);
+}
+
 json_object *step_as_json(const struct step *step)
 {
 	json_object *object = new_object(), *stack;
 	char address[sizeof(step->address) * 2 + 1];
 
 	set_text(object, "link", link_kind_name(step->kind));
-	set_flag(object, "guess", step->flags & LINK_GUESS);
+	set_flag(object, "guess", step->flags & (LINK_GUESS | LINK_LIKELY));
 	set_if_known(object, "role", role_of(step));
 	if (step->kind == LINK_WAIT)
 		set_text(object, "type", type_name(step->type).text);
@@ -93,8 +125,9 @@ json_object *step_as_json(const struct step *step)
 		set_number(object, "pid", step->pid);
 	set_if_known(object, "function", step->function);
 	set_if_known(object, "cgroup", step->cgroup);
-	set_if_known(object, step->kind == LINK_IO ? "device" :
-			     step->kind == LINK_THROTTLED ? "quota" : "lock", step->object);
+	set_if_known(object, is_root(step->kind) ? "device" : "lock", step->object);
+	if (is_root(step->kind))
+		set_resource(object, step);
 	set_if_known(object, "full_name", step->full_name);
 	if (step->guarded)
 		set(object, "object", object_as_json(step->guarded));

@@ -14,4 +14,9 @@ json_object *step_as_json(const struct step *step);
 struct json_object *chains_as_json(const struct cause *top);
 struct json_object *hangs_as_json(const struct hang *first);
 
+/* In json_findings.c. */
+struct json_object *findings_as_json(const struct stalls *stalls);
+struct json_object *pastimes_as_json(const struct pastime *pastimes);
+struct json_object *changed_findings_as_json(const struct report *sides);
+
 #endif /* LOCKSTAT_JSON_CHAINS_H */

@@ -71,9 +71,12 @@ void print_single_waits(FILE *out, const struct report *report, const struct lay
 void print_explanation(FILE *out, const struct report *report, size_t i,
 		       const struct explanation *explanation, const struct layout *layout,
 		       size_t nr_lines);
-void print_verdict(FILE *out, const struct stalls *stalls);
+void print_verdict(FILE *out, const struct stalls *stalls, const struct layout *layout);
+void print_findings(FILE *out, const struct stalls *stalls, const struct layout *layout);
+void print_changed_findings(FILE *out, const struct report *sides);
 void print_budget(FILE *out, const struct stalls *stalls);
-void print_causes(FILE *out, const struct cause *top);
+void print_causes(FILE *out, const struct cause *top, bool is_brief);
+void print_chief_root(FILE *out, const struct cause *top);
 void print_remedy(FILE *out, const struct remedy *remedy, const struct layout *layout);
 void print_summary(FILE *out, const struct report *report);
 void print_about(FILE *out, const struct report *report);

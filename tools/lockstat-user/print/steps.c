@@ -5,6 +5,11 @@
 #include "print/details.h"
 #include "print/steps.h"
 #include "print/words.h"
+#include "util/clock.h"
+
+/* A disk is called full, or slow, from these means on. */
+#define FULL_DEPTH	16
+#define SLOW_REQUEST_NS	(10 * NS_PER_MS)
 
 /* As in "writer (pid 7)". */
 void print_task_of(FILE *out, const struct step *step)
@@ -64,8 +69,9 @@ void print_party_step(FILE *out, const struct step *step)
 	if (step->flags & LINK_RELEASER)
 		fputs("taker unknown; released by ", out);
 	else
-		fprintf(out, "%s%s ", step->flags & LINK_GUESS ? "likely " : "",
+		fprintf(out, "%s%s ", step->flags & (LINK_GUESS | LINK_LIKELY) ? "likely " : "",
 			step->kind == LINK_WRITER ? "queued behind the writer" :
+			step->flags & LINK_AWAITED ? "to be woken by" :
 			step->kind == LINK_WAKER ? "woken by" :
 			step->flags & LINK_NEXT ? "handed to" :
 			step->flags & LINK_TAKER ? "taken by" :
@@ -91,14 +97,93 @@ static void print_preempted(FILE *out, const struct step *root, const struct ste
 	print_subject(out, before);
 	fputs(root->task ? " off its CPU" : now ? " is waiting for a CPU" : " waited for a CPU",
 	      out);
+	if (root->flags & LINK_PINNED)
+		fputs(", while its affinity left another CPU idle", out);
 }
 
 static void print_throttled(FILE *out, const struct step *root)
 {
 	fputs(" was throttled by the CPU quota of", out);
-	print_name(out, " cgroup ", root->object ?: root->cgroup ?: "[none]");
-	if (!root->object)
+	print_name(out, " cgroup ", root->quota ?: root->cgroup ?: "[none]");
+	if (!root->quota)
 		fputs(", or of one above it", out);
+	if (*root->limit->limit) {
+		print_name(out, " (", root->limit->limit);
+		fputc(')', out);
+	}
+}
+
+/* As in "dm-1 (pgwal, on /srv/wal)". */
+static void print_disk(FILE *out, const char *before, const struct step *root)
+{
+	print_name(out, before, root->object);
+	if (!*root->disk->alias && !root->mounts)
+		return;
+	print_name(out, " (", root->disk->alias);
+	print_name(out, *root->disk->alias ? ", on " : "on ", root->mounts);
+	fputc(')', out);
+}
+
+static void print_health(FILE *out, const struct step *root)
+{
+	const struct link *disk = root->disk;
+	bool is_full = root->flags & LINK_FULL || disk->depth >= FULL_DEPTH * 100;
+
+	if (is_full)
+		fputs(", which is full of requests", out);
+	else if (disk->request_time >= SLOW_REQUEST_NS)
+		fputs(", which is slow", out);
+	if (!disk->request_time)
+		return;
+	if (is_full)
+		fprintf(out, ": %llu at once,", (disk->depth + 50) / 100);
+	print_duration(out, is_full ? " " : ": ", disk->request_time, " a request");
+}
+
+/* As in ", in cgroup /web at its memory.max of 1 GiB". */
+static void print_limit(FILE *out, const struct step *root)
+{
+	if (root->quota) {
+		print_name(out, ", in cgroup ", root->quota);
+		print_name(out, " at its ", root->limit->limit);
+	}
+	if (*root->limit->user)
+		print_name(out, root->quota ? ", of which " : "; of the machine's memory, ",
+			   root->limit->user);
+}
+
+/* Returns whether @root is a resource. */
+static bool print_resource(FILE *out, const struct step *root)
+{
+	if (root->kind == LINK_IO) {
+		fputs("I/O", out);
+		print_disk(out, " on ", root);
+		print_health(out, root);
+	} else if (root->kind == LINK_IO_LIMIT) {
+		print_name(out, "the I/O quota of cgroup ",
+			   root->quota ?: root->cgroup ?: "[none]");
+		print_name(out, ", its  ", root->quota ? root->limit->limit : NULL);
+		print_disk(out, ", on ", root);
+	} else if (root->kind == LINK_DIRTY) {
+		fputs("the limit on dirty pages", out);
+		print_name(out, ", from ", *root->limit->limit ? root->limit->limit : NULL);
+		print_disk(out, "; they go to ", root);
+		print_health(out, root);
+	} else if (root->kind == LINK_MEMORY) {
+		fputs(root->flags & LINK_REFAULT ? "want of memory: evicted pages were read back" :
+		      root->flags & LINK_SWAP ? "want of memory: pages were swapped back in" :
+		      root->flags & LINK_OVER_HIGH ? "want of memory: the kernel delayed the task" :
+		      root->flags & LINK_COMPACT ? "want of contiguous memory: direct compaction" :
+						   "want of memory: direct reclaim", out);
+		print_name(out,
+			   root->flags & (LINK_REFAULT | LINK_SWAP) ? " from " : ", with I/O on ",
+			   root->object);
+		if (!(root->flags & LINK_COMPACT))
+			print_limit(out, root);
+	} else {
+		return false;
+	}
+	return true;
 }
 
 /* Says what the task @before the root did, if that is the root. Returns whether it is. */
@@ -107,7 +192,7 @@ static bool print_doing(FILE *out, const struct step *root, const struct step *b
 	const char *is = now ? "is" : "was";
 
 	if (root->kind != LINK_RUNNING && root->kind != LINK_THROTTLED &&
-	    root->kind != LINK_ASLEEP && root->kind != LINK_KEPT &&
+	    root->kind != LINK_ASLEEP && root->kind != LINK_KEPT && root->kind != LINK_STOPPED &&
 	    (root->kind != LINK_EXITED || before->kind != LINK_HOLDER))
 		return false;
 
@@ -118,10 +203,14 @@ static bool print_doing(FILE *out, const struct step *root, const struct step *b
 		print_throttled(out, root);
 	else if (root->kind == LINK_ASLEEP)
 		fprintf(out, " %s asleep by choice", is);
+	else if (root->kind == LINK_STOPPED)
+		fprintf(out, " %s stopped", is);
 	else if (root->kind == LINK_KEPT)
 		fputs(" left the lock held, and another task released it", out);
 	else
 		fputs(" exited, and left the lock held", out);
+	if (root->kind == LINK_RUNNING && root->flags & LINK_RECLAIM)
+		print_limit(out, root);
 	return true;
 }
 
@@ -130,7 +219,6 @@ void print_root(FILE *out, const struct step *root, const struct step *before, b
 {
 	static const char *const words[NR_LINK_KINDS] = {
 		[LINK_UNKNOWN] = "not known",
-		[LINK_IO] = "I/O",
 		[LINK_DELAY] = "a timed delay, or a timeout",
 		[LINK_GRACE] = "an RCU grace period",
 		[LINK_EXITED] = "a task exited, and left the lock held",
@@ -138,11 +226,14 @@ void print_root(FILE *out, const struct step *root, const struct step *before, b
 		[LINK_DEADLOCK] = "a deadlock",
 		[LINK_NO_TAKER] = "not known; the lock's taker is unknown",
 		[LINK_READERS] = "not known; readers hold the lock, and it does not name them",
+		[LINK_PEER] = "the other end was not reading, or the line to it is slow",
+		[LINK_SERVER] = "the NFS server, or the network to it",
 	};
+	bool is_of_task = !words[root->kind] && root->kind != LINK_IO && root->kind < LINK_DIRTY;
 
-	if ((words[root->kind] ? root->flags : root->flags | before->flags) & LINK_GUESS)
+	if ((root->flags | (is_of_task ? before->flags : 0)) & LINK_GUESS)
 		fputs("(a guess) ", out);
-	if (print_doing(out, root, before, now))
+	if (print_doing(out, root, before, now) || print_resource(out, root))
 		return;
 
 	if (root->kind == LINK_PREEMPTED) {
@@ -154,6 +245,5 @@ void print_root(FILE *out, const struct step *root, const struct step *before, b
 		print_function_of(out, root);
 	} else {
 		fputs(words[root->kind], out);
-		print_name(out, " on ", root->object);
 	}
 }

@@ -230,4 +230,6 @@ void print_diff_text(FILE *out, const struct report *sides, const struct table *
 		     const struct layout *layout)
 {
 	print_text(out, table, sides->query, layout);
+	if (!layout->quiet)
+		print_changed_findings(out, sides);
 }

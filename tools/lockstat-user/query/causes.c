@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Merges the chains of one stall into a tree, and keeps its large branches. */
+#include <stdint.h>
 #include <string.h>
 
 #include "query/causes.h"
@@ -9,9 +10,12 @@
 #define LEAST_PERCENT 12
 /* A step names an object or a call only if that has this much of the step's time. */
 #define NEARLY_ALL_PERCENT 90
+/* A step has one of these flags if links with half of its time have. */
+#define BY_MAJORITY (LINK_GUESS | LINK_FULL | LINK_BRIEF | LINK_PINNED)
 
-/* The rest of one chain, from @link on. */
+/* The rest of one chain, from @link on. @next is the id of the link after that. */
 struct branch {
+	__u32 next;
 	const struct link *link;
 	const char *function;
 	const char *lock;
@@ -43,7 +47,7 @@ static int by_meaning(const void *left, const void *right)
 	return compare(a->kind, b->kind) ?: compare(a->flags & roles, b->flags & roles) ?:
 	       compare(a->key.type, b->key.type) ?: compare(a->key.context, b->key.context) ?:
 	       compare(!a->key.lock, !b->key.lock) ?: compare(a->device, b->device) ?:
-	       (a->kind == LINK_THROTTLED ?
+	       (a->kind == LINK_THROTTLED || a->kind == LINK_MEMORY || a->kind == LINK_IO_LIMIT ?
 		compare(a->quota ?: a->key.cgroup, b->quota ?: b->key.cgroup) : 0) ?:
 	       (a->kind == LINK_WAIT ? 0 : strncmp(a->key.comm, b->key.comm, LOCKCON_COMM_LEN)) ?:
 	       strcmp(((const struct branch *)left)->lock, ((const struct branch *)right)->lock) ?:
@@ -112,6 +116,9 @@ static struct lockcon_key2 key_of_most(struct group group, int (*order)(const vo
 /* The links of @group have one meaning. The step is that of the function with the most time. */
 static void describe(const struct catalog *catalog, struct group group, struct cause *cause)
 {
+	static const __u16 signs[] = {
+		LINK_RECLAIM, LINK_COMPACT, LINK_REFAULT, LINK_SWAP, LINK_OVER_HIGH,
+	};
 	struct group *functions = groups_of(group, by_function), *chief = functions;
 	size_t nr = 0;
 
@@ -122,9 +129,19 @@ static void describe(const struct catalog *catalog, struct group group, struct c
 	cause->time = group.time;
 	cause->reclaim = time_with(group, LINK_RECLAIM);
 	cause->compaction = time_with(group, LINK_COMPACT);
-	cause->step.flags &= ~LINK_GUESS;
-	if (2 * time_with(group, LINK_GUESS) >= group.time)
-		cause->step.flags |= LINK_GUESS;
+	for (unsigned int flag = 1; flag <= UINT16_MAX; flag <<= 1) {
+		if (!(flag & BY_MAJORITY))
+			continue;
+		cause->step.flags &= ~flag;
+		if (2 * time_with(group, flag) >= group.time)
+			cause->step.flags |= flag;
+	}
+	/* Of the ways in which memory was short, the one with the most time is named. */
+	for (size_t i = 0; cause->step.kind == LINK_MEMORY && i < ARRAY_SIZE(signs); i++) {
+		if (time_with(group, signs[i]) >
+		    time_with(group, cause->step.flags & LINK_MEMORY_SIGNS))
+			cause->step.flags = (cause->step.flags & ~LINK_MEMORY_SIGNS) | signs[i];
+	}
 	for (size_t i = 0; i < group.nr; i++) {
 		if (group.first[i].link->pid != cause->step.pid)
 			cause->step.pid = 0;
@@ -150,7 +167,8 @@ static void grow(const struct catalog *catalog, struct group group, __u64 total,
 	struct group *groups;
 
 	for (struct branch *branch = group.first; branch < group.first + group.nr; branch++) {
-		branch->link = links_at(&catalog->links, branch->link->next);
+		branch->link = links_at(&catalog->links, branch->next);
+		branch->next = branch->link->next;
 		branch->function = function_of(catalog, branch->link);
 		branch->lock = lock_name_of(catalog, branch->link);
 	}
@@ -169,27 +187,28 @@ static void grow(const struct catalog *catalog, struct group group, __u64 total,
 	free(groups);
 }
 
-/* Fills @top, which stands for the waits that @query selects. The names are @profile's. */
-void causes_of(const struct profile *profile, const struct query *query, struct cause *top)
+/*
+ * Fills @top, which stands for the chains of @rows, an array of pointers. Its causes are the waits
+ * themselves if @from_waits, and else the links after those. The names are @catalog's.
+ */
+void causes_of(const struct catalog *catalog, const UT_array *rows, bool from_waits,
+	       struct cause *top)
 {
-	const struct catalog *catalog = &profile->catalog;
-	UT_array *branches = array_of(sizeof(struct branch));
+	struct group all = { zalloc((utarray_len(rows) + 1) * sizeof(*all.first)) };
 
 	*top = (struct cause){ .step.kind = LINK_WAIT };
-	for_each_in_hash(entry, profile->entries) {
-		const struct row *row = &entry->row;
-		struct branch branch = { .time = row->counts.wait_total };
+	for_each_in_array(const struct row *, row, rows) {
+		__u32 first = (*row)->chain;
 
-		if (row->sort != ROW_CHAIN || !row_passes(row, query, catalog))
-			continue;
-		branch.link = links_at(&catalog->links, row->chain);
-		utarray_push_back(branches, &branch);
-		top->time += branch.time;
+		all.first[all.nr++] = (struct branch){
+			from_waits ? first : links_at(&catalog->links, first)->next,
+			.time = (*row)->counts.wait_total,
+		};
+		top->time += (*row)->counts.wait_total;
 	}
 	if (top->time)
-		grow(catalog, (struct group){ utarray_front(branches), utarray_len(branches) },
-		     top->time, top);
-	utarray_free(branches);
+		grow(catalog, all, top->time, top);
+	free(all.first);
 }
 
 static bool is_same_name(const char *a, const char *b)
@@ -202,7 +221,8 @@ static __u64 time_of_root(const struct cause *parent, const struct chief_root *l
 {
 	const struct step *want = &like->root->step;
 	bool about_task = want->kind != LINK_IO && want->kind != LINK_GRACE &&
-			  want->kind != LINK_DEADLOCK && want->kind != LINK_DELAY;
+			  want->kind != LINK_DEADLOCK && want->kind != LINK_DELAY &&
+			  want->kind < LINK_PEER;
 	__u64 time = 0;
 
 	for (const struct cause *at = parent->causes; at < parent->causes + parent->nr_causes;

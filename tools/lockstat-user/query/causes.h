@@ -46,7 +46,8 @@ struct chief_root {
 };
 
 struct chief_root chief_root_of(const struct cause *top);
-void causes_of(const struct profile *profile, const struct query *query, struct cause *top);
+void causes_of(const struct catalog *catalog, const UT_array *rows, bool from_waits,
+	       struct cause *top);
 void cause_free(struct cause *cause);
 
 #endif /* LOCKSTAT_CAUSES_H */

@@ -133,3 +133,37 @@ struct table diff(struct report *reports, size_t max_lines)
 	hash_free(matches, free_match);
 	return table;
 }
+
+static __u64 time_changed(const struct finding_pair *pair)
+{
+	return MAX(pair->times[BEFORE], pair->times[AFTER]) -
+	       MIN(pair->times[BEFORE], pair->times[AFTER]);
+}
+
+static int by_time_changed(const void *left, const void *right)
+{
+	return compare(time_changed(right), time_changed(left));
+}
+
+UT_array *pair_findings(const struct report *reports)
+{
+	UT_array *pairs = array_of(sizeof(struct finding_pair));
+
+	for (enum side side = 0; side < NR_SIDES; side++) {
+		for_each_finding(finding, reports[side].findings) {
+			const struct finding *other = finding_like(reports[!side].findings,
+								   finding);
+			struct finding_pair pair = { finding };
+
+			/* A root that matters on both sides is described as it is afterwards. */
+			if (side == BEFORE && other && other->rank)
+				continue;
+			pair.times[side] = finding->time;
+			pair.times[!side] = other ? other->time : 0;
+			utarray_push_back(pairs, &pair);
+		}
+	}
+	if (utarray_len(pairs))
+		utarray_sort(pairs, by_time_changed);
+	return pairs;
+}

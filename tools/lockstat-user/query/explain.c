@@ -25,6 +25,8 @@ void explain(const struct profile *profile, const struct query *by_lock, const s
 {
 	const unsigned int who = DIMENSION(CALLER) | DIMENSION(TASK);
 	struct query *queries = explanation->queries;
+	const struct row *row;
+	UT_array *rows;
 
 	for (enum aspect aspect = 0; aspect < NR_ASPECTS; aspect++) {
 		queries[aspect] = (struct query){
@@ -50,8 +52,17 @@ void explain(const struct profile *profile, const struct query *by_lock, const s
 
 	for (enum aspect aspect = 0; aspect < NR_ASPECTS; aspect++)
 		pivot(profile, &queries[aspect], &explanation->reports[aspect]);
-	causes_of(profile, &queries[ASPECT_WAITERS], &explanation->causes);
-	explanation->remedy = remedy_for_waits(profile, &queries[ASPECT_WAITERS]);
+
+	rows = array_of(sizeof(row));
+	for_each_in_hash(entry, profile->entries) {
+		row = &entry->row;
+		if (row->sort == ROW_CHAIN &&
+		    row_passes(row, &queries[ASPECT_WAITERS], &profile->catalog))
+			utarray_push_back(rows, &row);
+	}
+	causes_of(&profile->catalog, rows, false, &explanation->causes);
+	explanation->remedy = remedy_for_rows(&profile->catalog, rows);
+	utarray_free(rows);
 }
 
 void explanation_free(struct explanation *explanation)

@@ -220,6 +220,10 @@ static void add_up(struct report *report, const struct profile *profile)
 
 		if (row->flags & ROW_UNTIMED)
 			count_untimed(report, row, &profile->catalog);
+		if (is_blocked(row->key.type) &&
+		    (row->sort == ROW_WAITS || row->sort == ROW_WAITING) &&
+		    !filter_is_set(&report->query->filter) && !report->query->filter.blocked)
+			report->blocked_left_out += row->counts.wait_total;
 		if (!row_passes(row, report->query, &profile->catalog))
 			continue;
 		if (row->sort == ROW_WAITS)

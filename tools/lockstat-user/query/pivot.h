@@ -63,6 +63,7 @@ struct table {
  * @waiting: all the waits still in flight, longest first
  * @sums: of the finished waits of each class, before the cut
  * @in_flight: the sum of the waits of all classes that had not ended
+ * @blocked_left_out: the time of the blocked waits that the query has not asked for
  * @hangs: of a report on the present: the first of its trees
  * @states: how the waits for locks divide, if holders were recorded
  * @unmatched: the items of the filter that match no wait
@@ -77,6 +78,7 @@ struct table {
  * @status: likewise
  * @budget: as in the profile
  * @long_waits: of the always-on counters, whatever the filter; borrowed, and NULL for a run
+ * @findings: of one side of a diff; borrowed
  */
 struct report {
 	const struct query *query;
@@ -85,6 +87,7 @@ struct report {
 	struct table waiting;
 	struct lockcon_counts sums[NR_CLASSES];
 	struct lockcon_counts in_flight;
+	__u64 blocked_left_out;
 	struct hang *hangs;
 	__u64 states[NR_STATES];
 	struct unmatched *unmatched;
@@ -99,6 +102,7 @@ struct report {
 	struct lockcon_status status;
 	struct budget budget;
 	const struct long_waits *long_waits;
+	struct finding *findings;
 };
 
 bool row_passes(const struct row *row, const struct query *query, const struct catalog *catalog);

@@ -14,6 +14,6 @@ char *remedy_text(const struct remedy *remedy);
 
 /* Each returns NULL unless the stall matches one of the well-known ones; see remedies.c. */
 const struct remedy *remedy_for_chain(const struct catalog *catalog, __u32 chain);
-const struct remedy *remedy_for_waits(const struct profile *profile, const struct query *query);
+const struct remedy *remedy_for_rows(const struct catalog *catalog, const UT_array *rows);
 
 #endif /* LOCKSTAT_REMEDIES_H */

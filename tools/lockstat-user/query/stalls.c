@@ -1,20 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Ranks the waits of all classes together, and decides whether any of them matters. */
+/* Gathers what explain has to say: the findings, and a list of the waits of all classes. */
 #include <sys/param.h>
 
 #include "query/stalls.h"
 #include "util/clock.h"
 
-/* Kernel waits matter if one is this long, or if they have this much of the active time. */
-#define MATTERS_NS	(100 * NS_PER_MS)
-#define MATTERS_PERCENT	5
-/* Except that idle tasks have next to no active time, so a few short waits would be much of it. */
-#define BRIEF_NS	(20 * NS_PER_MS)
-#define BRIEF_PERCENT	2	/* of the run's duration */
-
 #define DEFAULT_STALLS	5
 /* By default, a line with less of the wait time is left out, unless it has a long wait. */
 #define LEAST_PERCENT	2
+#define LONG_NS		(100 * NS_PER_MS)
 
 struct query stalls_query(const struct query *by_lock)
 {
@@ -59,39 +53,32 @@ static bool could_see(const struct report *report)
 	       !(report->nr_unanswered_paths && filter_has_path(&report->query->filter));
 }
 
-static bool waits_matter(const struct lockcon_counts *waits, const struct report *report)
-{
-	if (waits->wait_max > MATTERS_NS)
-		return true;
-	if (waits->wait_max < BRIEF_NS &&
-	    waits->wait_total <= scaled(report->status.duration, BRIEF_PERCENT, 100))
-		return false;
-	return waits->wait_total >= scaled(active_time(report), MATTERS_PERCENT, 100);
-}
-
 static bool is_minor(const struct stalls *stalls, const struct line *line)
 {
 	const struct lockcon_counts *waits = &line->figures.waits;
 
-	return waits->wait_max <= MATTERS_NS &&
+	return waits->wait_max <= LONG_NS &&
 	       waits->wait_total < scaled(stalls->waits.wait_total, LEAST_PERCENT, 100);
 }
 
 /* @chosen: the user has asked for a number of lines, or for some waits, and so gets them anyway. */
 void stalls_find(const struct profile *profile, const struct query *by_lock, bool chosen,
-		 struct stalls *stalls)
+		 bool verbose, struct stalls *stalls)
 {
 	const struct table *table = &stalls->report.main;
 
-	stalls->query = stalls_query(by_lock);
+	*stalls = (struct stalls){ stalls_query(by_lock), .is_listed = chosen || verbose };
 	if (!chosen)
 		stalls->query.max_lines = DEFAULT_STALLS;
 	pivot(profile, &stalls->query, &stalls->report);
 	stalls->waits = all_waits(&stalls->report);
-	stalls->matter = waits_matter(&stalls->waits, &stalls->report);
+	stalls->findings = findings_of(profile, &stalls->query);
+	pastimes_of(profile, &stalls->query, ROW_RUNNING, stalls->ran);
+	pastimes_of(profile, &stalls->query, ROW_ASLEEP, stalls->slept);
+	stalls->matter = stalls->findings && stalls->findings->rank;
 	stalls->is_known = stalls->matter || could_see(&stalls->report);
 
-	stalls->nr_shown = chosen || stalls->matter ? table->nr : 0;
+	stalls->nr_shown = stalls->is_listed ? table->nr : 0;
 	while (!chosen && stalls->nr_shown > 1 &&
 	       is_minor(stalls, &table->lines[stalls->nr_shown - 1]))
 		stalls->nr_shown--;
@@ -101,5 +88,6 @@ void stalls_find(const struct profile *profile, const struct query *by_lock, boo
 void stalls_free(struct stalls *stalls)
 {
 	explanations_free(stalls->explanations, stalls->report.main.nr);
+	findings_free(stalls->findings);
 	report_free(&stalls->report);
 }

@@ -3,6 +3,7 @@
 #define LOCKSTAT_STALLS_H
 
 #include "query/explain.h"
+#include "query/pastimes.h"
 
 /**
  * struct stalls - what explain has to say; do not move or copy it, as @report points to @query
@@ -11,7 +12,11 @@
  * @explanations: one for each line of @report
  * @nr_shown: how many of those lines are worth a reader's attention
  * @waits: the sum of all the waits
- * @matter: the verdict
+ * @findings: the first of them
+ * @ran: the tasks that ran the most
+ * @slept: and those that slept the most by choice
+ * @is_listed: the text is to have the budget's table, and the lines of @report
+ * @matter: some finding does
  * @is_known: the run could tell; if not, @matter is false, but that is no all-clear
  */
 struct stalls {
@@ -20,6 +25,10 @@ struct stalls {
 	struct explanation *explanations;
 	size_t nr_shown;
 	struct lockcon_counts waits;
+	struct finding *findings;
+	struct pastime ran[MAX_PASTIMES];
+	struct pastime slept[MAX_PASTIMES];
+	bool is_listed;
 	bool matter;
 	bool is_known;
 };
@@ -28,7 +37,7 @@ struct query stalls_query(const struct query *by_lock);
 __u64 active_time(const struct report *report);
 bool budget_has_line(const struct report *report, enum budget_line line);
 void stalls_find(const struct profile *profile, const struct query *by_lock, bool chosen,
-		 struct stalls *stalls);
+		 bool verbose, struct stalls *stalls);
 void stalls_free(struct stalls *stalls);
 
 #endif /* LOCKSTAT_STALLS_H */

@@ -14,7 +14,11 @@
  * @address: of a wait's lock
  * @task: the task's name, which may hold any bytes
  * @function: where the task waited, released the lock, or ran
- * @object: the lock, the device or the cgroup with the quota
+ * @object: the lock, or the disk
+ * @mounts: where that disk's filesystems are mounted
+ * @disk: has the facts about that disk; the catalog's, and never NULL
+ * @limit: likewise about the limit that is the root
+ * @quota: the cgroup that has that limit
  * @full_name: of the lock
  * @guarded: what the lock guards, or what a blocked task waits on; the catalog's
  * @call: the task's system call; the catalog's
@@ -32,6 +36,10 @@ struct step {
 	char *task;
 	char *function;
 	char *object;
+	char *mounts;
+	const struct link *disk;
+	const struct link *limit;
+	char *quota;
 	char *full_name;
 	const struct object *guarded;
 	const char *call;

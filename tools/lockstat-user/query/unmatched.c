@@ -78,11 +78,12 @@ static void consider_cgroup(struct search *search, const struct lockcon_key2 *ke
 	consider(search, cgroup ? cgroup->path : "");
 }
 
-/* A row that has no names passes every filter, and so proves nothing. */
+/* A row that has no names passes every filter, and so proves nothing. Nor is every row a wait's. */
 static bool matches(const struct filter *filter, const struct catalog *catalog,
 		    const struct row *row)
 {
-	return !(row->flags & (ROW_OVERFLOW | ROW_TYPELESS)) && filter_passes(filter, catalog, row);
+	return row->sort < NR_ROW_SORTS && !(row->flags & (ROW_OVERFLOW | ROW_TYPELESS)) &&
+	       filter_passes(filter, catalog, row);
 }
 
 bool filter_matches_any(const struct profile *profile, const struct filter *filter)

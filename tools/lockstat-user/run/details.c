@@ -1,9 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Empties the module's mailboxes into a catalog, by way of the helpers. */
 #include <arpa/inet.h>
+#include <ctype.h>
 #include <sys/param.h>
+#include <sys/sysmacros.h>
 
 #include "run/details.h"
+#include "symbols/disks.h"
 #include "symbols/link_names.h"
 #include "util/array.h"
 #include "util/clock.h"
@@ -41,6 +44,10 @@ static void take_path(void *context, const void *reply, size_t size)
 	facts = object->facts;
 	facts.flags = message->flags;
 	facts.pid = message->pid;
+	/* The kernel knows a filesystem of FUSE or of a server only by its type, or by a number. */
+	if (is_whole_filesystem(facts.id) && *message->source &&
+	    (!strcmp(facts.name, "fuse") || facts.flags & OBJECT_NFS))
+		snprintf(facts.name, sizeof(facts.name), "%s", message->source);
 	facts.size = strlen(message->path);
 	objects_put(objects, facts, message->path);
 }
@@ -127,7 +134,7 @@ static void learn_path(struct details *details, const struct lockcon_object *fro
 {
 	struct objects *objects = &details->catalog->objects;
 	struct mount_message message = {
-		from->id, from->time, from->device, from->pid, from->flags,
+		from->id, from->time, from->device, from->pid, facts.flags,
 	};
 	/* A file that has lost its last name keeps the path that it had. */
 	bool has_path = *from->path || is_whole_filesystem(from->id);
@@ -141,6 +148,20 @@ static void learn_path(struct details *details, const struct lockcon_object *fro
 	helper_ask(&details->mounts, &message, mount_message_size(&message));
 }
 
+/* A wait for the object that has not ended may be for its disk. */
+static void learn_disk(struct catalog *catalog, const struct object_facts *facts)
+{
+	struct object_facts disk = { device_under(facts->device), .device = facts->device };
+
+	if (!major(facts->device) && is_on_filesystem(facts->id) &&
+	    !objects_find(&catalog->objects, disk.id)) {
+		disk.device = device_named(facts->name);
+		objects_put(&catalog->objects, disk, "");
+	}
+	if (major(disk.device))
+		prepend(&catalog->links, disk_of(&(struct link){ .device = disk.device }), 0);
+}
+
 static void learn_object(struct details *details, const struct lockcon_object *from)
 {
 	struct object_facts facts = { from->id, from->inode, from->device, from->flags, from->pid };
@@ -150,6 +171,11 @@ static void learn_object(struct details *details, const struct lockcon_object *f
 	char *text;
 
 	memcpy(facts.name, from->name, sizeof(facts.name));
+	/* NFS names a filesystem by its device's number. */
+	if (is_on_filesystem(from->id) && !major(from->device) && isdigit(*facts.name))
+		facts.flags |= OBJECT_NFS;
+	if (!known)
+		learn_disk(details->catalog, &facts);
 	if (is_on_filesystem(from->id)) {
 		learn_path(details, from, facts);
 	} else if (object_type(from->id) == LOCKCON_OBJECT_SOCKET) {
@@ -167,6 +193,30 @@ static void learn_object(struct details *details, const struct lockcon_object *f
 		if (object_type(from->id) == LOCKCON_OBJECT_DEVICE)
 			name_block_device(from->device, facts.name, sizeof(facts.name));
 		objects_put(objects, facts, "");
+	}
+}
+
+/* Completes the links after the first *@nr_named, and asks where their disks are mounted. */
+void details_name_links(struct details *details, __u32 *nr_named)
+{
+	struct catalog *catalog = details->catalog;
+	__u32 id = *nr_named;
+
+	name_links(catalog, nr_named);
+	while (details->mounts.job && id++ < *nr_named) {
+		const struct link *disk = links_at(&catalog->links, id);
+
+		for (unsigned int i = 0; *disk->device_name && i < MAX_PARTITIONS; i++) {
+			const struct lockcon_object filesystem = {
+				.id = filesystem_on(disk->device, i), .time = module_time(),
+				.device = partition_of(disk, i),
+			};
+
+			if (filesystem.device)
+				learn_path(details, &filesystem,
+					   (struct object_facts){ filesystem.id, 0,
+								  filesystem.device });
+		}
 	}
 }
 

@@ -32,6 +32,7 @@ struct details {
 int details_start(struct details *details, struct session *session, struct catalog *catalog,
 		  __u32 keys, const UT_array *pids);
 int details_fetch(struct details *details);
+void details_name_links(struct details *details, __u32 *nr_named);
 size_t details_nr_pending(const struct details *details);
 void details_tend(struct details *details);
 void details_await(struct details *details, int limit_ms);

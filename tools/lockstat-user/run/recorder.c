@@ -1,19 +1,38 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Reads the module's tables and samples into a profile. */
 #include <sys/param.h>
+#include <unistd.h>
 
 #include "analysis/chain.h"
 #include "device/look.h"
 #include "run/recorder.h"
-#include "symbols/link_names.h"
 #include "util/array.h"
 #include "util/clock.h"
+#include "util/file.h"
 
 #define TABLE_PERIOD_MS		100
 #define STACKS_PERIOD_MS	20
 #define ESTIMATES_PERIOD_NS	NS_PER_SECOND
+#define RECENT_NS		(60 * NS_PER_SECOND)
+/* The looks during a run are this far apart at least, and get one part in this many of a CPU. */
+#define LOOK_PERIOD_NS		NS_PER_SECOND
+#define LOOK_SHARE		200
 #define BATCH			256
 #define LEAST_TO_MERGE		1024
+
+/* The fields of a budget that are about the machine, since its boot. */
+static struct budget machine_times(void)
+{
+	__u64 user, nice, system, irq, softirq, stolen, tick = NS_PER_SECOND / sysconf(_SC_CLK_TCK);
+
+	if (sscanf(first_line("/proc/stat").text, "cpu %llu %llu %llu %*u %*u %llu %llu %llu",
+		   &user, &nice, &system, &irq, &softirq, &stolen) != 6)
+		return (struct budget){};
+	return (struct budget){
+		.busy = (user + nice + system + irq + softirq + stolen) * tick,
+		.stolen = stolen * tick, .interrupts = (irq + softirq) * tick,
+	};
+}
 
 /* Sets the times of the profile's start too. */
 int recorder_start(struct recorder *recorder, struct details *details, struct profile *profile,
@@ -25,6 +44,7 @@ int recorder_start(struct recorder *recorder, struct details *details, struct pr
 		.profile = profile,
 		.has_samples = takes_samples(config->flags),
 		.estimates.profile = profile,
+		.look_due = module_time() + LOOK_PERIOD_NS,
 	};
 	details->samples_stacks = config->flags & LOCKCON_RECORD_EVERY_USER_STACK;
 	if (session_start(details->session, config) ||
@@ -33,6 +53,10 @@ int recorder_start(struct recorder *recorder, struct details *details, struct pr
 	profile->about.origin = module_time() - profile->status.duration;
 	profile->about.began = read_clock(CLOCK_REALTIME) - profile->status.duration;
 	profile->about.has_samples = recorder->has_samples;
+	if (recorder->has_samples) {
+		disk_counters_read(&recorder->disks);
+		recorder->machine = machine_times();
+	}
 	return 0;
 }
 
@@ -131,13 +155,33 @@ static void add_sample(struct profile *profile, const struct lockcon_sample *sam
 		profile->about.lost_time += sample->value;
 	if (sample->flags & LOCKCON_SAMPLE_COARSE)
 		profile->about.coarse_time += sample->value;
-	seed_root(&profile->catalog.links, sample);
+	seed_root(&profile->catalog, sample);
 	samples_add(&profile->samples, sample);
 }
 
 void recorder_name_links(struct recorder *recorder)
 {
-	name_links(&recorder->profile->catalog, &recorder->nr_links_named);
+	details_name_links(recorder->details, &recorder->nr_links_named);
+}
+
+/*
+ * Gives the disks their figures for the run so far, or if @is_recent for its last minute at most.
+ */
+void recorder_time_disks(struct recorder *recorder, bool is_recent)
+{
+	if (is_recent && module_time() - recorder->disks.time > RECENT_NS)
+		disk_counters_read(&recorder->disks);
+	time_disks(&recorder->profile->catalog.links, &recorder->disks);
+}
+
+static void time_machine(struct recorder *recorder)
+{
+	const struct budget now = machine_times(), *before = &recorder->machine;
+	struct budget *budget = &recorder->profile->budget;
+
+	budget->busy = now.busy - MIN(before->busy, now.busy);
+	budget->stolen = now.stolen - MIN(before->stolen, now.stolen);
+	budget->interrupts = now.interrupts - MIN(before->interrupts, now.interrupts);
 }
 
 /* Makes one whole pass over the kernel's samples, and fetches what their keys refer to. */
@@ -152,8 +196,11 @@ int recorder_drain_samples(struct recorder *recorder)
 		for (int i = 0; i < nr; i++)
 			add_sample(recorder->profile, &samples[i]);
 	}
-	recorder_name_links(recorder);
-	return nr < 0 ? -1 : details_fetch(recorder->details);
+	if (nr < 0 || details_fetch(recorder->details))
+		return -1;
+	if (recorder->has_samples)
+		recorder_name_links(recorder);
+	return 0;
 }
 
 /* Until its user stack has been unwound, each wait has rows of its own. */
@@ -169,6 +216,20 @@ static void merge_unwound(struct recorder *recorder)
 	profile_settle_user_stacks(profile);
 }
 
+/* Only a look can say who held a file lock, or had a pipe open, during a wait that times out. */
+static int look_if_due(struct recorder *recorder, __u64 now)
+{
+	__u64 used = read_clock(CLOCK_THREAD_CPUTIME_ID);
+
+	if (!(recorder->profile->about.flags & LOCKCON_RECORD_STALLS) || now < recorder->look_due)
+		return 0;
+	if (recorder_look(recorder))
+		return -1;
+	used = read_clock(CLOCK_THREAD_CPUTIME_ID) - used;
+	recorder->look_due = now + MAX(LOOK_PERIOD_NS, LOOK_SHARE * used);
+	return 0;
+}
+
 int recorder_poll(struct recorder *recorder)
 {
 	__u64 now = module_time();
@@ -180,7 +241,8 @@ int recorder_poll(struct recorder *recorder)
 		recorder->estimates_due = now + ESTIMATES_PERIOD_NS;
 	}
 	merge_unwound(recorder);
-	return recorder_drain_samples(recorder) ?: drain_table(recorder);
+	return recorder_drain_samples(recorder) ?: drain_table(recorder) ?:
+	       look_if_due(recorder, now);
 }
 
 /* Reads the samples and the tables now, regardless of their polling period. */
@@ -199,6 +261,10 @@ int recorder_drain(struct recorder *recorder)
 int recorder_look(struct recorder *recorder)
 {
 	take_look(recorder->session, recorder->profile, false);
+	for_each_sample(sample, &recorder->profile->samples) {
+		if (sample->flags & SAMPLE_LOOKED)
+			seed_root(&recorder->profile->catalog, sample);
+	}
 	return recorder_drain_samples(recorder);
 }
 
@@ -207,8 +273,13 @@ int recorder_stop(struct recorder *recorder)
 {
 	if (recorder->has_samples && recorder_look(recorder))
 		return -1;
-	return session_stop(recorder->session, &recorder->profile->status) ?:
-	       recorder_drain(recorder);
+	if (session_stop(recorder->session, &recorder->profile->status) || recorder_drain(recorder))
+		return -1;
+	if (recorder->profile->budget.nr_tasks) {
+		time_machine(recorder);
+		recorder_time_disks(recorder, false);
+	}
+	return 0;
 }
 
 /* @recorder may be all zeroes. */
@@ -216,4 +287,5 @@ void recorder_free(struct recorder *recorder)
 {
 	if (recorder->profile)
 		estimates_settle(&recorder->estimates);
+	disk_counters_free(&recorder->disks);
 }

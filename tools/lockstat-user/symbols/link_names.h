@@ -4,7 +4,7 @@
 
 #include "model/catalog.h"
 
-void name_block_device(__u64 device, char *name, size_t size);
 void name_links(struct catalog *catalog, __u32 *nr_named);
+void rename_limit(struct catalog *catalog, __u32 chain);
 
 #endif /* LOCKSTAT_LINK_NAMES_H */

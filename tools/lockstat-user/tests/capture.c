@@ -344,14 +344,20 @@ TEST(explain_is_one_plain_answer)
 {
 	add_sample();
 	CHECK_TEXT(lockstat("explain -i a -G web"),
-		   "cat waited 3.00 s for big_lock (mutex).\n\n"
+		   "cat (pid 1) lost 3.00 s.\n"
+		   "It waited for big_lock (mutex) in reader.\n"
+		   "Root: not known.\n\n"
 		   "2.00 s from 1970-01-01 00:16:40, on Linux 6.12 with 2 CPUs\n\n"
+		   "Finding 1: not known\n"
+		   "   victims  cat (pid 1): 3.00 s\n"
+		   "   why      100% waited for big_lock (mutex) in reader\n\n"
 		   "1. big_lock (mutex) at a0: 100% of wait time\n"
 		   "   waits    2 in 3.00 s; 1.50 waiting on average; 0% spinning, 100% asleep\n"
 		   "   waiters  cat in reader+0x10 100%\n"
 		   "   holders  " ESCAPED " in writer+0x20 100%\n"
 		   "   doing    throttled by its cgroup 100%\n"
 		   "   worst    2.00 s from 00:16:41.000: cat (1) behind " ESCAPED " (2)\n"
+		   "   why      100% root: not known\n"
 		   "this capture has no blocked waits, chains or budget\n");
 }
 

@@ -119,14 +119,14 @@ TEST(a_path_selects_what_is_at_or_below_it)
 TEST(names_that_a_helper_did_not_give_are_no_all_clear)
 {
 	add_sample();
-	CHECK(strstr(lockstat("explain a -L /b"), "there was none"));
+	CHECK(strstr(lockstat("explain a -L /b"), "No stall passes"));
 	CHECK(strstr(lockstat("explain a"), "user stacks missing because a helper process died"));
 	CHECK(!strstr(lockstat("report a -l"), "paths missing"));
 
 	add_object(FILE_B, OBJECT_UNANSWERED, "sda1", "/b", 2);
 	save_sample();
 	CHECK(strstr(lockstat("explain a -L /b"), "Not known: -L needs the paths of files"));
-	CHECK(!strstr(lockstat("explain a -L /b"), "there was none"));
+	CHECK(!strstr(lockstat("explain a -L /b"), "No stall passes"));
 	CHECK(strstr(lockstat("report a -l"), "paths missing because a helper process died or"));
 	CHECK_TEXT(json_at("explain a -L /b --json", "/verdict/known"), "false");
 	take_complaints();

@@ -61,14 +61,15 @@ TEST(a_guess_gets_no_remedy)
 
 TEST(a_remedy_must_apply_to_most_of_a_stall)
 {
-	struct row row = { ROW_CHAIN, .counts = counts_of_one(10, 1) };
-	const struct query all = {};
+	struct row running = { ROW_CHAIN, .counts = counts_of_one(10, 1) }, throttled = running;
+	UT_array *rows = array_of(sizeof(struct row *));
 
-	row.chain = held(0, links_root(LINKS, LINK_RUNNING));
-	profile_add(&profile, &row);
-	row.chain = held(0, links_root(LINKS, LINK_THROTTLED));
-	profile_add(&profile, &row);
-	CHECK_TEXT(name_of(remedy_for_waits(&profile, &all)), "none");
-	profile_add(&profile, &row);
-	CHECK_TEXT(name_of(remedy_for_waits(&profile, &all)), "raise_cpu_max");
+	running.chain = held(0, links_root(LINKS, LINK_RUNNING));
+	throttled.chain = held(0, links_root(LINKS, LINK_THROTTLED));
+	utarray_push_back(rows, &(struct row *){ &running });
+	utarray_push_back(rows, &(struct row *){ &throttled });
+	CHECK_TEXT(name_of(remedy_for_rows(&profile.catalog, rows)), "none");
+	throttled.counts.wait_total++;
+	CHECK_TEXT(name_of(remedy_for_rows(&profile.catalog, rows)), "raise_cpu_max");
+	utarray_free(rows);
 }

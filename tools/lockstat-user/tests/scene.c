@@ -118,7 +118,7 @@ const char *chain_of(char task, __u64 time)
 	struct chains chains;
 	__u32 chain;
 
-	chains_init(&chains, &profile.samples, &profile.catalog, CHAINS_BY_NAME);
+	chains_init(&chains, &profile, CHAINS_BY_NAME);
 	wait = index_innermost(&chains.index, slot_of_task(SHELF_WAITS, &key), time * MS);
 	CHECK(wait);
 	chain = chain_at(&chains, wait, time * MS, 0, NULL);

@@ -20,7 +20,7 @@
 #define DISK		8
 #define ORIGIN		NS_PER_SECOND
 
-enum doing { RUNNING, QUEUED, ON_LOCK, ON_DISK, NAPPING };
+enum doing { RUNNING, QUEUED, ON_LOCK, IN_IO, NAPPING };
 
 /* @held is a bit for each lock. @awaited is 1 + the lock of a wait that has not ended, or 0. */
 static struct task {
@@ -123,7 +123,7 @@ static void act(struct task *task)
 		task->wait_began = now;
 		set(task, ON_LOCK);
 	} else if (choice >= 7) {
-		set(task, choice == 7 ? ON_DISK : choice == 8 ? NAPPING : QUEUED);
+		set(task, choice == 7 ? IN_IO : choice == 8 ? NAPPING : QUEUED);
 	}
 }
 
@@ -162,7 +162,7 @@ static void schedule(unsigned int cpu)
 static enum link_kind root_of(const struct task *task)
 {
 	static const enum link_kind roots[] = {
-		[RUNNING] = LINK_RUNNING, [QUEUED] = LINK_PREEMPTED, [ON_DISK] = LINK_IO,
+		[RUNNING] = LINK_RUNNING, [QUEUED] = LINK_PREEMPTED, [IN_IO] = LINK_IO,
 		[NAPPING] = LINK_ASLEEP,
 	};
 
@@ -198,7 +198,7 @@ static void tick(bool counts)
 	for (struct task *task = tasks; task < tasks + nr_tasks; task++) {
 		if (task->doing == QUEUED || task->doing == ON_LOCK || --task->left)
 			continue;
-		if (task->doing == ON_DISK)
+		if (task->doing == IN_IO)
 			end_io(task);
 		if (task->doing == RUNNING)
 			act(task);
@@ -264,7 +264,7 @@ TEST(every_sampled_chain_ends_at_the_true_root)
 		struct chains chains;
 
 		simulate(seed, seed % 2 ? 5 : 300, 0);
-		chains_init(&chains, &profile.samples, &profile.catalog, CHAINS_BY_NAME);
+		chains_init(&chains, &profile, CHAINS_BY_NAME);
 		for (size_t i = 0; i < sizeof(truths) / sizeof(*truths) * nr_tasks; i++) {
 			const struct truth *truth = &truths[i / nr_tasks];
 			const struct lockcon_key2 key = task_key('A' + i % nr_tasks);

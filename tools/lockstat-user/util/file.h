@@ -2,6 +2,7 @@
 #ifndef LOCKSTAT_FILE_H
 #define LOCKSTAT_FILE_H
 
+#include <fts.h>
 #include <string.h>
 
 #include "util/memory.h"
@@ -29,6 +30,13 @@ static inline CHECKED_AS(format(printf, 1, 2)) struct file_line first_line(const
 		fclose(file);
 	free(path);
 	return line;
+}
+
+/* For fts_read(), which then follows no symlink. */
+static inline FTS *walk_folder(char *folder)
+{
+	return must(fts_open((char *[]){ folder, NULL }, FTS_PHYSICAL | FTS_NOCHDIR | FTS_NOSTAT,
+			     NULL));
 }
 
 #endif /* LOCKSTAT_FILE_H */

@@ -46,7 +46,7 @@ static bool report_on(FILE *out, const struct stats *stats, const struct trial *
 	const bool cgroup_v1 = cgroup_v1_has_controllers();
 	const bool spinlocks = !(stats->unmeasured & BIT(LOCKCON_TYPE_SPINLOCK));
 	bool all = true;
-	const struct finding findings[] = {
+	const struct feature features[] = {
 		{ "waits", "Timing the waits for locks",
 		  usable & SOURCE(CONTENTION), tracepoints },
 		{ "silent waits", "Timing the spinning that the kernel's lock tracepoints miss",
@@ -105,9 +105,9 @@ static bool report_on(FILE *out, const struct stats *stats, const struct trial *
 		  "Write 1 to silent_waits and return_probes in " PARAMETERS ". " NO_PV_SPINLOCKS },
 	};
 
-	format->check(out, findings, ARRAY_SIZE(findings), hooks);
-	for (size_t i = 0; i < ARRAY_SIZE(findings); i++)
-		all &= findings[i].works;
+	format->check(out, features, ARRAY_SIZE(features), hooks);
+	for (size_t i = 0; i < ARRAY_SIZE(features); i++)
+		all &= features[i].works;
 	return all;
 }
 

@@ -56,15 +56,21 @@ int verb_diff(struct options *options)
 	if (!load_capture(options->operands[BEFORE], options, &profiles[BEFORE]) &&
 	    !load_capture(options->operands[AFTER], options, &profiles[AFTER]) &&
 	    !open_report(&output, options)) {
-		for (enum side side = 0; side < NR_SIDES; side++)
+		const struct query of_all = stalls_query(&query);
+
+		for (enum side side = 0; side < NR_SIDES; side++) {
 			pivot(&profiles[side], &query, &reports[side]);
+			reports[side].findings = findings_of(&profiles[side], &of_all);
+		}
 		table = diff(reports, options->query.max_lines);
 		print_diff(output.file, reports, &table, &options->layout);
 		status = output_commit(&output) ? STATUS_FAILED : 0;
 
 		table_free(&table);
-		for (enum side side = 0; side < NR_SIDES; side++)
+		for (enum side side = 0; side < NR_SIDES; side++) {
+			findings_free(reports[side].findings);
 			report_free(&reports[side]);
+		}
 	}
 	for (enum side side = 0; side < NR_SIDES; side++)
 		profile_free(&profiles[side]);

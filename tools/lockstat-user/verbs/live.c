@@ -62,10 +62,11 @@ int live_list_waiters(struct live *live)
 	    take_look(&live->session, live->profile, true) || details_fetch(&live->details))
 		return STATUS_FAILED;
 	analyse_look(live->profile);
+	details_name_links(&live->details, &(__u32){ 0 });
 	return 0;
 }
 
-/* Unless this fails, live_stop() or recorder_free() must follow. */
+/* live_close() must follow. */
 int live_start(struct live *live, struct lockcon_config config, struct analysis analysis)
 {
 	const struct options *options = live->options;
@@ -212,8 +213,10 @@ bool live_end_interval(struct live *live, struct query *query)
 	if (live->options->verb == VERB_TOP)
 		recorder_look(&live->recorder);
 	recorder_drain(&live->recorder);
-	if (query)
+	if (query) {
 		live_analyse(live, live->options->verb == VERB_TOP);
+		recorder_time_disks(&live->recorder, false);
+	}
 	profile->stamp += interval * (1 + -left_of_interval(live) / interval);
 	if (query) {
 		query->from = from;
@@ -258,6 +261,7 @@ int live_close(struct live *live, bool with_names)
 		details_finish(&live->details);
 		profile_settle_user_stacks(live->profile);
 	}
+	recorder_free(&live->recorder);
 	details_stop(&live->details);
 	namer_free(&live->namer);
 	session_close(&live->session);

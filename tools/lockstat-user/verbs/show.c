@@ -32,7 +32,10 @@ static void show_stalls(FILE *out, const struct profile *profile, const struct q
 	const struct layout *layout = &options->layout;
 	struct stalls stalls;
 
-	stalls_find(profile, query, options->given & choices, &stalls);
+	stalls_find(profile, query, options->given & choices,
+		    options->given & GIVEN(STACKS) ||
+			    !(profile->about.flags & LOCKCON_RECORD_STALLS),
+		    &stalls);
 	layout->format->explain(out, profile, query, &stalls, layout);
 	fflush(out);
 	print_footer(for_scripts(layout) ? stderr : out, &stalls.report, layout->quiet);
@@ -89,6 +92,7 @@ struct analysis analysis_for(const struct options *options)
 	if (!options->input && options->verb != VERB_REPORT && options->verb != VERB_DIFF)
 		query.filter.cgroups = NULL;
 	analysis.by_waiter = query_needs_waiters(&query);
+	analysis.activity = options->verb == VERB_EXPLAIN || options->verb == VERB_DIFF;
 	if (query.filter.pids)
 		analysis.worst_keys |= LOCKCON_KEY_PROCESS;
 	if (options->verb == VERB_EXPLAIN || options->verb == VERB_TOP) {
@@ -140,6 +144,9 @@ int load_capture(const char *path, const struct options *options, struct profile
 
 	if (capture_read(path, profile) || check_capture(path, options, &profile->about))
 		return -1;
+	if (analysis.activity && !(profile->about.flags & LOCKCON_RECORD_STALLS) &&
+	    !profile->about.has_samples)
+		analyse_without_chains(profile);
 	if (!profile->about.has_samples)
 		return 0;
 	analysis.in_flight = true;

@@ -81,9 +81,8 @@ static int top_live(struct options *options)
 	if (!status) {
 		status = display_open(&display, &query, &options->layout) ? STATUS_FAILED :
 			 follow(&live, &display, &shown);
-		/* top has no use for a final read. */
-		recorder_free(&live.recorder);
 	}
+	/* top has no use for a final read. */
 	live_close(&live, false);
 	drop_shown(&shown, &recorded);
 	profile_free(&recorded);

@@ -42,6 +42,7 @@
  * @came: when the table was read that has had the mount ever since
  * @seen: when the latest was read that had it
  * @gone: when a table was read that no longer had it, or 0
+ * @source: the start of what has been mounted
  * @key: the mount's id, device, root and point. The other strings are stored after it.
  */
 struct mount {
@@ -54,6 +55,7 @@ struct mount {
 	__u64 came;
 	__u64 seen;
 	__u64 gone;
+	char source[32];
 	char key[];
 };
 
@@ -87,6 +89,8 @@ static void add_mount(struct table *table, const char *line)
 			mount->device = makedev(major, minor);
 			mount->root = copy_folder(mempcpy(mount->key, line, size), root);
 			mount->point = copy_folder(strchr(mount->root, '\0') + 1, point);
+			if (sscanf(strstr(line, " - ") ?: "", " - %*s %31s", mount->source) == 1)
+				unescape(mount->source);
 			HASH_ADD_KEYPTR(hh, table->mounts, mount->key, size, mount);
 		}
 		if (!mount->seen || mount->gone)
@@ -221,6 +225,7 @@ static bool complete(const struct table *table, struct mount_message *message)
 			continue;
 		free(best);
 		best = path;
+		memcpy(message->source, mount->source, sizeof(message->source));
 		shortest = strlen(mount->root);
 	}
 	if (!best)

@@ -12,6 +12,7 @@
  * @device: the filesystem's
  * @pid: a process that uses the filesystem, or 0
  * @flags: the object's; the reply may add OBJECT_MOUNTED and OBJECT_ELSEWHERE
+ * @source: in the reply, the start of what has been mounted, such as "server:/export"
  * @path: from the filesystem's root, or empty for any mount point. The message ends with its NUL.
  */
 struct mount_message {
@@ -20,6 +21,7 @@ struct mount_message {
 	__u32 device;
 	__u32 pid;
 	__u32 flags;
+	char source[32];
 	char path[PATH_MAX + LOCKCON_MAX_PATH];
 };
 

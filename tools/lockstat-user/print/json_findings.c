@@ -1,0 +1,117 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The JSON of findings, and of what the tasks did otherwise. Documentation/formats.rst has it. */
+#include "print/json_chains.h"
+#include "print/json_details.h"
+#include "print/print.h"
+#include "query/diff.h"
+
+#define MAX_NAMES	20
+
+static json_object *task_as_json(const char *name, __u32 pid, const char *key, __u64 amount)
+{
+	json_object *object = new_object();
+
+	set(object, "comm", text_of(name));
+	if (pid)
+		set_number(object, "pid", pid);
+	set_number(object, key, amount);
+	return object;
+}
+
+/* The root in words, and as a link. */
+static json_object *root_as_json(const struct finding *finding)
+{
+	json_object *object = new_object();
+	size_t size;
+	char *text;
+	FILE *out = must(open_memstream(&text, &size));
+
+	print_chief_root(out, &finding->causes);
+	fclose(out);
+	set(object, "text", must(json_object_new_string(text)));
+	set(object, "root", step_as_json(&chief_root_of(&finding->causes).root->step));
+	free(text);
+	return object;
+}
+
+static json_object *victims_as_json(const struct finding *finding, const struct about *about)
+{
+	json_object *array = new_array(), *object;
+
+	for_each_in_hash(victim, finding->victims) {
+		if (!victim->matters || json_object_array_length(array) == MAX_NAMES)
+			break;
+		object = task_as_json(victim->id.name, victim->pid, "time", victim->amount);
+		set_number(object, "tasks", victim->nr_tasks);
+		set(object, "active",
+		    about->has_samples ? json_object_new_uint64(victim->active) : NULL);
+		set_number(object, "likely", victim->likely);
+		set_flag(object, "cause", victim->is_cause);
+		append(array, object);
+	}
+	return array;
+}
+
+json_object *findings_as_json(const struct stalls *stalls)
+{
+	json_object *array = new_array();
+
+	for_each_finding(finding, stalls->findings) {
+		json_object *object = root_as_json(finding), *users;
+		const char *unit = finding->root->kind == LINK_PREEMPTED ? "time" : "bytes";
+
+		set_number(object, "time", finding->time);
+		set(object, "victims", victims_as_json(finding, &stalls->report.about));
+		users = set(object, "users", new_array());
+		for_each_in_hash(user, finding->users) {
+			if (json_object_array_length(users) < MAX_NAMES)
+				append(users,
+				       task_as_json(user->id.name, user->pid, unit, user->amount));
+		}
+		set(object, "chains", chains_as_json(&finding->causes));
+		if (finding->user_stack)
+			set(object, "user_stack", user_stack_as_json(finding->user_stack));
+		set(object, "remedy", remedy_as_json(finding->remedy));
+		append(array, object);
+	}
+	return array;
+}
+
+json_object *pastimes_as_json(const struct pastime *pastimes)
+{
+	json_object *array = new_array();
+
+	for (const struct pastime *each = pastimes; each < pastimes + MAX_PASTIMES && each->time;
+	     each++) {
+		json_object *object = task_as_json(each->name, each->pid, "time", each->time);
+		json_object *places = set(object, "places", new_array()), *item;
+
+		for (size_t i = 0; i < MAX_PLACES && each->places[i].time; i++) {
+			item = new_object();
+			set_text(item, "call", each->places[i].call ?: "");
+			set_text(item, "function", each->places[i].function ?: "");
+			set_number(item, "time", each->places[i].time);
+			append(places, item);
+		}
+		if (each->user_stack)
+			set(object, "user_stack", user_stack_as_json(each->user_stack));
+		append(array, object);
+	}
+	return array;
+}
+
+json_object *changed_findings_as_json(const struct report *sides)
+{
+	UT_array *pairs = pair_findings(sides);
+	json_object *array = new_array();
+
+	for_each_in_array(const struct finding_pair, pair, pairs) {
+		json_object *object = root_as_json(pair->finding);
+
+		set_number(object, "before", pair->times[BEFORE]);
+		set_number(object, "after", pair->times[AFTER]);
+		append(array, object);
+	}
+	utarray_free(pairs);
+	return array;
+}
