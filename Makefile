@@ -3,16 +3,17 @@ KDIR ?= /lib/modules/$(shell uname -r)/build
 
 # tools/test explains the form. For time's sake, the guests of "make test" share out the
 # tests: each takes those that its kernel or its sanitizers are likeliest to break.
-GUESTS ?= 6.1/2:basics,variants,perf,diagnostics,untidy,unload,stalls,overload \
+GUESTS ?= 6.1/2:basics,variants,perf,diagnostics,untidy,unload,stalls,findings,overload \
 	  6.1/2:lacking \
-	  6.12/2:access,capacity,holders,holds,lockstat,losses,stats,verbs,stalls,catch,irreversible \
-	  7.x/2:basics,variants,waits,callers,names,objects,programs,diagnostics,chains,stalls,sampler \
+	  6.12/2:access,capacity,holders,holds,lockstat,losses,stats,verbs,stalls,findings,catch,irreversible \
+	  7.x/2:basics,variants,waits,callers,names,objects,programs,diagnostics,chains,stalls,findings,sampler \
 	  6.12-debug/2:variants,patch \
 	  6.12-debug-ftrace/2:abi,objects,catch,untidy,harm
 # Lockdep has one lock for all CPUs, which emulated ones spin on while its holder is paused.
 DEBUG := 6.12-debug/2 6.12-debug/2:faults
 ALL_GUESTS := 6.1 6.12/2 6.12:irreversible 6.12/2:lacking 6.12-rt 7.x \
 	      6.12-arm64:basics,variants,untidy,chains,objects,programs,catch \
+	      6.1-servers/2:servers 6.12-servers/2:servers 7.x-servers/2:servers \
 	      6.12/1:basics 6.12/8:basics 6.12-bare:basics \
 	      $(DEBUG) $(subst debug,debug-ftrace,$(DEBUG)) \
 	      6.12-clang/2:basics,variants,waits,callers,diagnostics,untidy,chains,stalls,catch \

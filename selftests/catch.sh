@@ -149,7 +149,7 @@ frozen()
 	await has_entry touch ended
 	disarm
 	lockstat explain -i "$(of touch .capture | tail -1)" | tee screen
-	grep 'root: freezer .* exited' screen
+	grep '^Root: freezer .* exited' screen
 	lockstat report --blocked -t -i "$(of other .capture | tail -1)" "${CSV[@]}"
 	expect_waits ', other' 1
 }

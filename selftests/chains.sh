@@ -233,8 +233,8 @@ nothing_matters()
 {
 	lockstat explain --output screen "$@"
 	cat screen
-	expect_match "the verdict" "$(<screen)" '^No kernel wait matters'
-	! grep '^1\. ' screen || fail "it has not stopped at the verdict"
+	expect_match "the verdict" "$(<screen)" '^No stall'
+	! grep -E '^(1\. |Finding)' screen || fail "it has not stopped at the verdict"
 }
 
 own_waits()

@@ -4,17 +4,10 @@
 # shellcheck source=selftests/disk.sh
 . "$(dirname "$0")/disk.sh"
 
-# record_stall NAME [ARGUMENT]: runs it in slow/, if there is one. Its tasks' times go to "truth".
-# Unless the run is quick, catch watches too. KEEP names a folder for a copy of the capture.
-record_stall()
+# As record_stall, and the locks that were waited for have a type and a field.
+record_typed()
 {
-	local catch=(lockstat catch --json --over "${OVER:-20ms}" --output entries)
-
-	[ "${QUICK:-}" != 1 ] || catch=()
-	mkdir -p slow
-	"${catch[@]}" lockstat record -q env -C slow stall "$@" >truth
-	[ ! "${KEEP:-}" ] || gzip -9n <lockstat.data >"$KEEP/$1${2:+-${2##*/}}.data.gz"
-	explain_capture
+	record_stall "$@"
 	lockstat report -c --details "${CSV[@]}"
 	expect_typed
 }
@@ -52,7 +45,7 @@ expect_accounted()
 
 descriptor_table()
 {
-	record_stall descriptor_table
+	record_typed descriptor_table
 	expect_accounted opener
 	expect_root '.lock.type == "other"' 'waker:opener wait:rcu grace'
 	expect_root '.class == "grace"' 'grace'
@@ -66,7 +59,7 @@ stable_page()
 	mount_disk
 	delay 0 2000
 	look_at '(rwsem:W|rwlock-rt:W|rt-mutex)'
-	record_stall stable_page
+	record_typed stable_page
 	expect_accounted appender
 	expect_root '.waiters[0].waiter.comm == "appender"' \
 		"holder:writer wait:folio-lock waker:storer wait:writeback io:$disk"
@@ -82,7 +75,7 @@ frozen_filesystem()
 	make_disk
 	mount_disk
 	look_at pcpu-sem:R
-	record_stall frozen_filesystem
+	record_typed frozen_filesystem
 	expect_accounted writer
 	expect_root '.lock.type == "pcpu-sem"' 'holder:freezer exited'
 	expect_remedies thaw
@@ -101,7 +94,7 @@ frozen_before_loading()
 	fsfreeze -f slow
 	load
 	look_at pcpu-sem:R
-	record_stall frozen_filesystem already
+	record_typed frozen_filesystem already
 	expect_root '.lock.type == "pcpu-sem"' 'unknown_taker'
 	expect_tree 'unknown_taker writer:pcpu-sem:R'
 	lockstat report -o -t -Y pcpu-sem >>screen
@@ -113,7 +106,7 @@ busy_journal()
 	make_disk
 	mount_disk
 	delay 0 100
-	record_stall busy_journal
+	record_typed busy_journal
 	expect_accounted logger
 	expect_root '.waiters[0].waiter.comm == "logger" and .lock.type == "journal"' \
 		"(waker:jbd2/.* )?io:$disk"
@@ -125,7 +118,7 @@ starved_worker()
 {
 	make_disk
 	mount_disk
-	record_stall starved_worker
+	record_typed starved_worker
 	expect_accounted adviser
 	expect_root '.class == "lock"' 'holder:adviser wait:work waker:kworker/1:\S+ preempted:hog'
 	expect_remedies ""
@@ -137,7 +130,7 @@ slow_reader()
 	make_disk
 	delay 2000 0
 	look_at '(rwsem|rwlock-rt):R'
-	record_stall slow_reader "/dev/$disk"
+	record_typed slow_reader "/dev/$disk"
 	expect_accounted ps
 	expect_root '.lock.name == "mmap_lock"' "(queued_writer:mapper )?holder:pager wait:folio-lock io:$disk"
 	expect_stall '.lock.name == "mmap_lock"' .lock.objects[0].pid \
@@ -148,7 +141,7 @@ slow_reader()
 
 big_remap()
 {
-	OVER=4ms record_stall big_remap
+	OVER=4ms record_typed big_remap
 	expect_accounted query
 	expect_root '.lock.name == "mmap_lock"' 'holder:indexer running'
 	jq -r '.stalls[].chains[0][-1].functions[]?.function' explained | grep -E '^move_(ptes|page)'
@@ -159,7 +152,7 @@ big_remap()
 # From 6.17, MADV_DONTNEED takes only the VMA's lock.
 busy_vma()
 {
-	OVER=1ms record_stall busy_vma
+	OVER=1ms record_typed busy_vma
 	expect_accounted adviser
 	expect_root '.lock.type == "vma-lock"' 'waker:zapper running'
 }
@@ -170,7 +163,7 @@ LIMITED=/sys/fs/cgroup/lockcon-memory
 in_reclaim()
 {
 	echo "$1" >$LIMITED/memory.max
-	OVER=4ms record_stall reclaiming_holder $LIMITED/cgroup.procs
+	OVER=4ms record_typed reclaiming_holder $LIMITED/cgroup.procs
 	expect_root '.lock.name == "mmap_lock"' '(queued_writer:mapper )?holder:grower running'
 	share=$(jq '[.stalls[] | select(.lock.name == "mmap_lock")][0].chains[0][-1] |
 		100 * .reclaim / .time | floor' explained)
@@ -198,7 +191,7 @@ rtnl_retries()
 {
 	afterwards sh -c "echo $(</sys/kernel/rcu_normal) >/sys/kernel/rcu_normal"
 	echo 1 >/sys/kernel/rcu_normal
-	record_stall rtnl_retries
+	record_typed rtnl_retries
 	expect_accounted scraper
 	expect_chain '.lock.name == "rtnl_mutex" and any(.waiters[]; .waiter.comm == "scraper")' \
 		'holder:(kworker/u\S+|churner) .*'
@@ -241,9 +234,6 @@ nvme_multipath()
 	explain_capture
 	expect_root '.class == "blocked"' '(.* )?io:nvme0n1'
 }
-
-# on_kernel KERNEL COMMAND...: "make test" runs the case that COMMAND adds only on that kernel.
-on_kernel() { if [[ $(uname -r) == "$1".* ]]; then "${@:2}"; else long "${@:2}"; fi; }
 
 # Under lockdep, half of the slow calls' time goes to running and to waiting for a CPU.
 on_kernel 6.1 add_case_if '! has_lockdep' "a kernel without lockdep" \

@@ -115,7 +115,7 @@ cgroup_alone()
 	park semaphore
 	echo "$parked" >/sys/fs/cgroup/lockcon-service/cgroup.procs
 	lockstat explain -G lockcon-service sleep 0.3 | tee screen
-	grep '^traffic waited .* for traffic_semaphore' screen
+	grep -A1 '^traffic (pid [0-9]*) lost ' screen | grep 'It waited for traffic_semaphore'
 	unpark
 }
 
@@ -233,12 +233,12 @@ percentiles()
 # A semaphore's waiter never spins. A mutex's would, for as long as its holder runs.
 explain()
 {
-	lockstat explain --output screen \
+	lockstat explain -v --output screen \
 		traffic wait semaphore count=10 hold=100000 doing=in_io >reply
 	read_truth reply
 	cat screen
-	expect_range "lines" "$(wc -l <screen)" 16 32
-	grep -m1 -E '^traffic waited [0-9.]+ s for traffic_semaphore ' screen
+	expect_range "lines" "$(wc -l <screen)" 16 48
+	sed -n 2p screen | grep '^It waited for traffic_semaphore '
 	grep -A6 -E '^1\. traffic_semaphore .*: ([89].|100)% of active time' screen >first
 	grep -E 'waits +10 in .*; 0\.[0-9]+ waiting on average; 0% spinning, 100% asleep' first
 	grep -E 'waiters +traffic in traffic_wait_semaphore\S+ during write\(\) 100%' first

@@ -69,6 +69,12 @@ void pause_ms(int ms)
 	usleep(1000 * ms);
 }
 
+void spin_ms(int ms)
+{
+	for (long long until = now_ns() + ms * 1000000LL; now_ns() < until;)
+		;
+}
+
 void run_on(int cpu)
 {
 	cpu_set_t cpus;
@@ -148,7 +154,13 @@ int main(int argc, char **argv)
 		STALL(mixed_time), STALL(stable_page), STALL(frozen_filesystem),
 		STALL(busy_journal), STALL(busy_vma), STALL(faulting_read),
 		STALL(many_stalls), STALL(over_memory_high), STALL(throttled_lister),
-		STALL(short_waits), {}
+		STALL(short_waits),
+		STALL(file_lock), STALL(crossed_file_locks), STALL(mislaid_request),
+		STALL(log_pipe), STALL(idle_pool), STALL(mutex_over_sync),
+		STALL(deaf_reader), STALL(slow_pager), STALL(bulk_copy),
+		STALL(evicted_text), STALL(large_heap), STALL(scatter_extents),
+		STALL(unwritten_extents), STALL(sync_loop), STALL(read_past_stop),
+		{}
 	};
 	const struct task *stall = stalls;
 

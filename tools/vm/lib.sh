@@ -26,6 +26,9 @@ select_guest()
 	6.12-arm64)	suite=trixie flavour=arm64 arch=aarch64
 			make_options=(CC=aarch64-linux-gnu-gcc) ;;
 	6.12-peers)	suite=trixie flavour=amd64 sort=peers ;;
+	6.1-servers)	suite=bookworm flavour=amd64 sort=servers ;;
+	6.12-servers)	suite=trixie flavour=amd64 sort=servers ;;
+	7.x-servers)	suite=trixie-backports flavour=amd64 sort=servers ;;
 	6.12-clean)	suite=trixie flavour=amd64 sort=clean ;;
 	6.12-systemd)	suite=trixie flavour=amd64 sort=systemd ;;
 	7.x)		suite=trixie-backports flavour=amd64 ;;
