@@ -5,7 +5,7 @@ KDIR ?= /lib/modules/$(shell uname -r)/build
 # tests: each takes those that its kernel or its sanitizers are likeliest to break.
 GUESTS ?= 6.1/2:basics,variants,perf,diagnostics,untidy,unload,stalls,findings,overload \
 	  6.1/2:lacking \
-	  6.12/2:access,capacity,holders,holds,lockstat,losses,stats,verbs,stalls,findings,catch,irreversible \
+	  6.12/2:access,capacity,holders,holds,lockstat,losses,stats,verbs,stalls,findings,catch,history,irreversible \
 	  7.x/2:basics,variants,waits,callers,names,objects,programs,diagnostics,chains,stalls,findings,sampler \
 	  6.12-debug/2:variants,patch \
 	  6.12-debug-ftrace/2:abi,objects,catch,untidy,harm

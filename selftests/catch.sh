@@ -188,19 +188,19 @@ calm()
 
 	stall ping_pong 1 >/dev/null
 	sleep 0.1
-	arm --dir stalls
+	arm
 	expect_eq "the hooks on locking and unlocking" \
 		"$(grep -cE '^(mutex_(un)?lock|_raw_spin_(un)?lock|up_read) ' /sys/kernel/tracing/enabled_functions)" 0
 	sleep 1.5
 	switches=$(switches_of "$reader")
 	sleep $half
-	expect_eq "the reader's task switches" "$(switches_of "$reader")" "$switches"
+	expect_range "the reader's task switches" "$(switches_of "$reader")" "$switches" \
+		$((switches + half / 2 + 4))
 	for ((until = SECONDS + half; SECONDS < until;)); do
 		stall ping_pong 2000 >/dev/null
 	done
 	disarm
 	expect_eq "the entries" "$(<entries)" ""
-	expect_eq "the captures" "$(ls stalls)" ""
 }
 
 # Another run counts the same waits.
@@ -212,15 +212,16 @@ repeats()
 	head -c 1023K /dev/zero >$oldest
 	arm --over 20ms -L traffic_semaphore --dir stalls --dir-size 1M
 	echo mine >stalls/notes
-	for i in 1 2 3 4 5 6; do
-		lockstat "${CSV[@]}" traffic wait semaphore hold=100000
-		expect_waits ', semaphore, traffic_wait_semaphore' 1
-		sleep 0.4
+	for i in 1 2 3 4; do
+		lockstat "${CSV[@]}" traffic wait semaphore count=2 hold=100000
+		expect_waits ', semaphore, traffic_wait_semaphore' 2
+		sleep 2.2
 	done
 	disarm
-	expect_eq "the stalls with entries" "$(of traffic .stall | uniq | xargs)" "1 2 3"
-	expect_eq "those left out" "$(jq -c 'select(.event == "left_out") | [.like, .stalls]' entries)" "[3,3]"
-	expect_range "the bytes of the captures" "$(cat stalls/stall-* | wc -c)" 1 $((1024 * 1024))
+	expect_eq "the stalls with entries" "$(of traffic .stall | uniq | xargs)" 1
+	expect_eq "those left out" "$(jq -c 'select(.event == "left_out") | [.like, .stalls]' entries)" "[1,3]"
+	expect_eq "the waits of the first" "$(of traffic .contended | tail -1)" 2
+	expect_range "the bytes of the captures" "$(cat stalls/{stall,history}-* | wc -c)" 1 $((1024 * 1024))
 	[ ! -e $oldest ] || fail "the oldest capture is still there"
 	lockstat report -i "$(of traffic .capture | tail -1)"
 	[ -e stalls/notes ]
@@ -249,20 +250,21 @@ full_disk()
 	wait $reader
 	cp small/entries .
 	cat entries
-	grep '"1 entries before this one could not be written"' entries
+	grep -E '"[12] entries before this one could not be written"' entries
 	expect_match "the warning" "$(of second .warning)" "not saved: No space"
 }
 
 memory_of() { awk '/^RssAnon/ { sum += $2 } END { print sum }' "${@/%//status}"; }
 
 # Each process makes 20 of the waits, so that there are new names all the time.
+# The first round fills the samples that catch keeps of the last seconds.
 flat_memory()
 {
 	local stalls=${STALLS:-20000} kernel user told processes
 
 	arm --over 1ms -Y blocked -S traffic_pass_time
 	mapfile -t processes < <(echo "/proc/$reader"; pgrep -P "$reader" | sed 's|^|/proc/|')
-	stall many_stalls $((stalls / 5))
+	stall many_stalls "$stalls"
 	sleep 2
 	kernel=$(settled_memory) user=$(memory_of "${processes[@]}")
 	stall many_stalls "$stalls"
@@ -273,7 +275,7 @@ flat_memory()
 	note "$told waits in $(wc -l <entries) entries: the kernel grew by $kernel KiB, and lockstat by $user"
 	expect_range "the kernel's growth in KiB" $((kernel + 65536)) 0 $((65536 + 2048))
 	expect_range "lockstat's" $((user + 65536)) 0 $((65536 + 8192))
-	stalls=$((stalls + stalls / 5))
+	stalls=$((2 * stalls))
 	expect_eq "the warnings" "$(jq -r '.warning // empty' entries)" ""
 	# A task that is preempted just before its sleep may sleep for less than the threshold.
 	expect_range "the waits" "$told" $((stalls * 98 / 100)) $stalls

@@ -65,7 +65,7 @@ deadlock()
 	expect_eq "the deadlocks" "$(grep -c 'root: a deadlock' now)" 1
 	grep 'bystander' now
 	expect_chain '.in_flight > 0 and .class == "lock"' 'holder:.* deadlock'
-	grep -m1 -E 'and (the wait|. of those waits) ha(s|ve) not ended' screen
+	sed -n 2p screen | grep 'and the wait had not ended'
 }
 
 # ended_by STEP TYPE CHAIN

@@ -125,9 +125,12 @@ expect_finding()
 # Unless the run is quick, some entry of catch's has the root of the first finding.
 expect_caught()
 {
+	# catch does not take the file of a short wait, which alone tells the disk of dirty pages.
+	local word="$ROOT_WORD"' | sub("^dirty_limit.*"; "dirty_limit")'
+
 	[ -e entries ] || return 0
-	jq -r ".chain[-1]? | values | $ROOT_WORD" entries | sort -u >roots
-	grep -Fx "$(jq -r ".findings[0].root | $ROOT_WORD" explained)" roots ||
+	jq -r ".chain[-1]? | values | $word" entries | sort -u >roots
+	grep -Fx "$(jq -r ".findings[0].root | $word" explained)" roots ||
 		fail "catch has other roots: $(xargs <roots)"
 }
 

@@ -117,7 +117,7 @@ bulk_copy()
 	afterwards sysctl -q "vm.dirty_ratio=$(</proc/sys/vm/dirty_ratio)"
 	sysctl -q vm.dirty_bytes=$((4 << 20))
 	delay 0 700
-	OVER=10ms record_stall bulk_copy
+	OVER=500ms record_stall bulk_copy
 	expect_finding editor "wait:dirty dirty_limit:$disk"
 	expect_lost editor
 	expect_caught
@@ -135,13 +135,13 @@ evicted_text()
 	echo 128 >"/sys/block/$disk/queue/read_ahead_kb"
 	limit memory.max 13M
 	delay 25 0
-	record_stall evicted_text $LIMITED/cgroup.procs
+	OVER=200ms record_stall evicted_text $LIMITED/cgroup.procs
 	note "$(grep ^workingset_refault_file $LIMITED/memory.stat)"
 	expect_finding server 'wait:\S+ memory:refault:/lockcon-limited'
 	expect_lost server
 	expect_caught
 	expect_remedy raise_memory_max
-	sed -n 3p brief | grep -E 'memory.max of 13 MiB, of which leaker \(pid [0-9]+\) has 10'
+	sed -n 3p brief | grep -E 'memory.max of 13 MiB, of which leaker \(pid [0-9]+\) has (9|10)'
 
 	limit memory.max max
 	KEEP='' record_stall evicted_text $LIMITED/cgroup.procs

@@ -9,7 +9,7 @@ flags := -std=gnu11 -Wall -Wextra -Wshadow -Wmissing-prototypes -Wno-missing-fie
 sanitize := -Og -g -fsanitize=address,undefined -fno-sanitize-recover=all
 libs := -lbpf -ldw -lelf -ljson-c -lkmod -lncursesw -lseccomp -ltinfo -lz -pthread
 
-folders := cli verbs catch run device symbols workers analysis files model query print util
+folders := cli verbs catch run device symbols workers history analysis files model query print util
 sources := $(sort $(wildcard $(addsuffix /*.c,$(folders))))
 objects := $(patsubst %.c,build/%.o,main.c $(sources))
 test_objects := $(patsubst %.c,build/check/%.o,$(sort $(wildcard tests/*.c)) $(sources))
@@ -23,7 +23,9 @@ build/check/unit: $(test_objects) $(folders) tests
 	$(CC) $(sanitize) -Wl,--wrap=ioctl,--wrap=module_ensure,--wrap=session_open \
 		-o $@ $(filter %.o,$^) $(libs) $(LDLIBS)
 
-build/synthesize: build/bench/synthesize.o $(filter-out build/main.o,$(objects)) $(folders)
+benches := build/synthesize build/busy_month
+
+$(benches): build/%: build/bench/%.o $(filter-out build/main.o,$(objects)) $(folders)
 	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $(filter %.o,$^) $(libs) $(LDLIBS)
 
 build/%.o: %.c Makefile $(top)/VERSION
@@ -48,6 +50,6 @@ check: build/check/unit build/check/linked.so lockstat
 clean:
 	$(RM) -r lockstat build
 
--include $(objects:.o=.d) $(test_objects:.o=.d) build/bench/synthesize.d
+-include $(objects:.o=.d) $(test_objects:.o=.d) $(benches:build/%=build/bench/%.d)
 
 .PHONY: check clean

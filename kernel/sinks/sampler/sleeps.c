@@ -23,6 +23,8 @@
 /* An instant visits this many entries at most, and reads this many stacks. */
 #define MAX_VISITS	2048
 #define MAX_STACKS	32
+/* A watch leaves out shorter sleeps for an event. */
+#define WATCHED_EVENT_NS (10 * NSEC_PER_MSEC)
 /* One sample stands for this much of a task's sleep by choice, or more. */
 #define SLEPT_NS	(100 * NSEC_PER_MSEC)
 
@@ -212,7 +214,7 @@ static void sample_event(struct task_struct *task, u64 from, u64 now)
 		struct lockcon_draft *draft;
 
 		if (!rec->stream->explains || !lockcon_spans_instant(rec->stream, from) ||
-		    !lockcon_gets_details(rec->stream, lockcon_elapsed(from, now)))
+		    (rec->stream->over && lockcon_elapsed(from, now) < WATCHED_EVENT_NS))
 			continue;
 		draft = draft_sleep(rec, LOCKCON_SAMPLE_WAIT, task, from, now);
 		draft->raw.sample.flags |= LOCKCON_SAMPLE_EVENT | LOCKCON_SAMPLE_BLOCKED;

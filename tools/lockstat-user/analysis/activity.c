@@ -101,6 +101,17 @@ static void add_usage(const struct activity *activity, const struct lockcon_samp
 	profile_add(activity->profile, &row);
 }
 
+/* Within a window, the earlier sleeps that @sample stands for may be outside it. */
+static __u64 time_slept(const struct activity *activity, const struct lockcon_sample *sample)
+{
+	const struct profile *profile = activity->profile;
+	__u64 from = MAX(sample->to - MIN(sample->value, sample->to), profile->about.origin);
+
+	if (!profile->samples.until)
+		return sample->value;
+	return MIN(sample->to, profile->samples.until) - MIN(from, profile->samples.until);
+}
+
 /* A capture from catch is about one stall. And kernel threads take their turns as they come. */
 static bool has_instants(const struct activity *activity, const struct lockcon_sample *sample)
 {
@@ -113,11 +124,11 @@ static bool has_instants(const struct activity *activity, const struct lockcon_s
 	       (sample->kind == LOCKCON_SAMPLE_WAIT && sample->key.type == BLOCKED_EVENT);
 }
 
-/* Each sample gets its rows once, however often this is called. */
+/* In a live analysis, each sample gets its rows once, however often this is called. */
 void add_activity(struct profile *profile, const struct analysis *analysis, struct chains *chains)
 {
 	struct activity activity = { profile, chains };
-	__u64 stamp = profile->stamp;
+	__u64 stamp = profile->stamp, until = chains->index.instants.until;
 	struct row row;
 	size_t nr = 0;
 
@@ -125,9 +136,10 @@ void add_activity(struct profile *profile, const struct analysis *analysis, stru
 		nr += has_instants(&activity, sample);
 	activity.max_instants = instants_per_wait(nr);
 	for_each_sample(sample, &profile->samples) {
-		if (sample->flags & SAMPLE_TOLD || sample->to < profile->about.origin)
+		if (sample->to < profile->about.origin || sample->from > until ||
+		    (analysis->is_live && sample->flags & SAMPLE_TOLD))
 			continue;
-		sample->flags |= SAMPLE_TOLD;
+		sample->flags |= analysis->is_live ? SAMPLE_TOLD : 0;
 		profile->stamp = interval_of(&profile->about, analysis, stamp, sample);
 		if (has_instants(&activity, sample)) {
 			add_instants(&activity, sample);
@@ -135,7 +147,8 @@ void add_activity(struct profile *profile, const struct analysis *analysis, stru
 			add_usage(&activity, sample);
 		} else if (sample->kind == LOCKCON_SAMPLE_SLEEP &&
 			   sample->flags & LOCKCON_SAMPLE_WATCHED) {
-			row = row_of(ROW_ASLEEP, BLOCKED_EVENT, sample, sample->value);
+			row = row_of(ROW_ASLEEP, BLOCKED_EVENT, sample,
+				     time_slept(&activity, sample));
 			row.key.user_stack = user_stack_of(chains, sample);
 			profile_add(profile, &row);
 		}

@@ -68,6 +68,7 @@ static bool is_wanted(const struct work *work, const struct lockcon_sample *samp
 {
 	if (sample->kind != LOCKCON_SAMPLE_WAIT || !(sample->flags & LOCKCON_SAMPLE_WANTED) ||
 	    work->chains.index.replaced[index_of(&work->chains.index, sample)] ||
+	    sample->from >= work->chains.index.instants.until ||
 	    (is_blocked(sample->key.type) && !(work->profile->about.flags & LOCKCON_RECORD_STALLS)))
 		return false;
 	if (sample->flags & SAMPLE_LOOKED)
@@ -118,7 +119,7 @@ static bool is_exact(const struct work *work, const struct row *row, enum row_so
 /* Whether the module has counted @wait too. */
 static bool is_counted(const struct work *work, const struct lockcon_sample *wait)
 {
-	return !is_blocked(wait->key.type) &&
+	return !is_blocked(wait->key.type) && !work->profile->samples.until &&
 	       !(work->profile->about.flags & LOCKCON_RECORD_WATCH) &&
 	       (!is_ongoing(wait) || (work->wanted->has_stopped &&
 				      !(work->profile->about.flags & LOCKCON_RECORD_BY_LOCK)));
@@ -308,6 +309,7 @@ static void add_wait_rows(struct work *work, struct piece *first, struct piece *
 	struct extent extent = extent_of(&work->chains.index.instants, wait,
 					 work->profile->about.origin);
 	__u64 nr = count_of(work, first, end, extent), time = 0;
+	__u64 until = work->chains.index.instants.until;
 	struct row row = { is_ongoing(wait) ? ROW_WAITING : ROW_WAITS,
 			   .key = key_of_wait(work, wait) };
 
@@ -324,6 +326,12 @@ static void add_wait_rows(struct work *work, struct piece *first, struct piece *
 	}
 	if (!is_counted(work, wait)) {
 		row.counts = counts_of(wait, extent, nr, time ?: extent.length);
+		/* Of the windows that a wait spans, only the last counts it. */
+		if (work->profile->samples.until) {
+			row.counts.contended *= !is_ongoing(wait) && wait->to <= until;
+			row.counts.wait_max = MIN(wait->to, until) - wait->from;
+			row.sort = ROW_WAITS;
+		}
 		if (work->profile->about.keys & LOCKCON_KEY_LENGTH && !is_ongoing(wait))
 			row.key.length = length_class(extent.length);
 		profile_add(work->profile, &row);
@@ -485,6 +493,30 @@ void analyse(struct profile *profile, const struct analysis *analysis)
 	hash_free(work.totals, free);
 	utarray_free(work.pieces);
 	chains_free(&work.chains);
+}
+
+/*
+ * Replaces the rows of @profile with estimates for the time from @from to @until, on the module's
+ * clock. Its latest look must not be from before @until.
+ */
+void analyse_window(struct profile *profile, struct analysis analysis, __u64 from, __u64 until)
+{
+	struct about *about = &profile->about;
+	struct instants instants = instants_of(&profile->samples);
+
+	profile_drop_rows(profile);
+	about->began += from - about->origin;
+	about->origin = from;
+	about->interval = 0;
+	about->flags &= ~(LOCKCON_RECORD_HOLDERS | LOCKCON_RECORD_HOLDS | LOCKCON_RECORD_BY_LOCK);
+	profile->status.duration = until - from;
+	profile->budget = (struct budget){};
+	profile->samples.until = until;
+	analysis.in_flight = true;
+	analyse(profile, &analysis);
+	profile->samples.until = 0;
+	about->nr_instants = instants_before(&instants, until) - instants_before(&instants, from);
+	free(instants.at);
 }
 
 /* For a profile whose only samples are one look's: adds a row for each chain of each wait. */

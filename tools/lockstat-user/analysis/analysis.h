@@ -25,6 +25,7 @@ struct analysis {
 };
 
 void analyse(struct profile *profile, const struct analysis *analysis);
+void analyse_window(struct profile *profile, struct analysis analysis, __u64 from, __u64 until);
 void analyse_without_chains(struct profile *profile);
 void analyse_budget(struct profile *profile);
 void analyse_look(struct profile *profile);

@@ -50,13 +50,6 @@ static bool is_watched_sleep(const struct lockcon_sample *sample)
 	       sample->key.type != BLOCKED_EVENT;
 }
 
-static enum budget_line line_of(unsigned int type)
-{
-	if (is_blocked(type))
-		return type == BLOCKED_UNTRACKED ? BUDGET_LOCKS : BUDGET_BLOCKED;
-	return is_grace(type) ? BUDGET_GRACE : BUDGET_LOCKS;
-}
-
 /* Until this is called, the whole of the lifetimes is in the line for the time asleep by choice. */
 void analyse_budget(struct profile *profile)
 {
@@ -79,7 +72,7 @@ void analyse_budget(struct profile *profile)
 		else if (sample->kind == LOCKCON_SAMPLE_QUEUED)
 			lines[BUDGET_CPU_WAIT] += time_queued(&index, sample);
 		else if (is_watched_sleep(sample))
-			lines[line_of(sample->key.type)] +=
+			lines[budget_line_of(sample->key.type)] +=
 				time_asleep(&index, sample, profile->about.origin,
 					    instants_per_wait(nr_waits));
 	}

@@ -20,11 +20,11 @@
 struct extent extent_of(const struct instants *instants, const struct lockcon_sample *wait,
 			__u64 origin)
 {
-	__u64 from = MIN(MAX(wait->from, origin), wait->to);
+	__u64 to = MIN(wait->to, instants->until), from = MIN(MAX(wait->from, origin), to);
 	struct extent extent = {
-		.length = wait->to - from,
+		.length = to - from,
 		.first = instants_before(instants, from),
-		.end = instants_before(instants, wait->to + 1),
+		.end = instants_before(instants, to + 1),
 	};
 
 	extent.time = instants->at[extent.end].before - instants->at[extent.first].before;
@@ -111,10 +111,11 @@ void add_pieces(struct chains *chains, const struct lockcon_sample *wait, struct
 {
 	struct walk walk = walk_of(&chains->index.instants, extent, max);
 	struct piece piece = { wait, extent.time, extent.is_certain };
+	__u64 start = MIN(wait->to, chains->index.instants.until) - extent.length;
 
 	if (extent.first == extent.end)
-		add_piece(chains, piece, wait->flags & LOCKCON_SAMPLE_ONGOING ? wait->to :
-					 wait->to - extent.length, pieces);
+		add_piece(chains, piece, wait->flags & LOCKCON_SAMPLE_ONGOING ? wait->to : start,
+			  pieces);
 	while (walk_on(&walk)) {
 		piece.time = walk.share;
 		if (is_innermost(&chains->index, wait, walk.time))

@@ -34,6 +34,7 @@ struct link root_of_queued(const struct chains *chains, const struct lockcon_sam
 	const struct slot queue = { queueing->value, 0, SHELF_THROTTLED };
 	const struct lockcon_sample *rival;
 	struct lockcon_key2 key;
+	bool is_pinned;
 
 	if (queueing->flags & LOCKCON_SAMPLE_QUOTA ||
 	    index_oldest(&chains->index, queue, chains->time))
@@ -50,9 +51,10 @@ struct link root_of_queued(const struct chains *chains, const struct lockcon_sam
 	key.caller = 0;
 	key.call = 0;
 	key.user_stack = 0;
-	return link_of_task(chains, LINK_PREEMPTED,
-			    queueing->flags & LOCKCON_SAMPLE_PINNED && has_idle_cpu(chains) ?
-			    LINK_PINNED : 0, &key);
+	/* Nobody can move a kernel thread that is bound to its CPU. */
+	is_pinned = queueing->flags & LOCKCON_SAMPLE_PINNED &&
+		    !(queueing->flags & LOCKCON_SAMPLE_KTHREAD) && has_idle_cpu(chains);
+	return link_of_task(chains, LINK_PREEMPTED, is_pinned ? LINK_PINNED : 0, &key);
 }
 
 /*
@@ -131,6 +133,7 @@ static bool is_beside_refault(const struct chains *chains, const struct lockcon_
 					   wait->from - MIN(RECENT_NS, wait->from));
 
 	return ref && ref->time <= wait->to + RECENT_NS &&
+	       (ref->time <= wait->to || is_same_task(&ref->sample->key, &wait->key)) &&
 	       ref->sample->key.cgroup == wait->key.cgroup &&
 	       is_reading_file(chains->catalog, &ref->sample->key) &&
 	       is_reading_file(chains->catalog, &wait->key);

@@ -11,6 +11,7 @@ struct link link_of_task(const struct chains *chains, enum link_kind kind, __u16
 	if (chains->style == CHAINS_BY_NAME) {
 		link.key.context = key->context;
 		link.key.call = key->call;
+		link.key.cgroup = key->cgroup;
 		memcpy(link.key.comm, key->comm, sizeof(key->comm));
 	} else {
 		link.key = *key;

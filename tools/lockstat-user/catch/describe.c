@@ -57,11 +57,6 @@ static void name_waiters(const struct incident *incident, struct entry *entry)
 	hash_free(counts, free);
 }
 
-static __u64 in_realtime(__u64 monotonic)
-{
-	return monotonic + read_clock(CLOCK_REALTIME) - module_time();
-}
-
 /* The entry points into @catalog. Call entry_free() afterwards. */
 void incident_describe(const struct incident *incident, struct catalog *catalog,
 		       unsigned int max_stack, __u64 now, struct entry *entry)
@@ -70,7 +65,7 @@ void incident_describe(const struct incident *incident, struct catalog *catalog,
 	const struct link *link;
 
 	*entry = (struct entry){
-		.event = incident->nr_waiting ? ENTRY_ONGOING : ENTRY_ENDED,
+		.event = incident->nr_waiting || incident->lingers ? ENTRY_ONGOING : ENTRY_ENDED,
 		.time = in_realtime(incident->began),
 		.number = incident->number,
 		.is_sequel = incident->nr_told,
@@ -84,7 +79,8 @@ void incident_describe(const struct incident *incident, struct catalog *catalog,
 
 	chief = chief_of(incident, catalog, now);
 	entry->length = victim_length(chief, now);
-	entry->seen_after = chief->seen ? chief->seen - chief->id.start : 0;
+	entry->is_series = chief->is_series;
+	entry->seen_after = chief->seen - MIN(chief->id.start, chief->seen);
 	entry->remedy = remedy_for_chain(catalog, chief->chain);
 	link = links_at(&catalog->links, chief->chain);
 	for (bool more = link->kind; more && entry->nr_steps < MAX_CHAIN;
@@ -114,8 +110,9 @@ static bool is_victim(const struct incidents *incidents, const struct incident *
 }
 
 /*
- * A recording of @incident alone: the samples of its time, in which only its waits are wanted. The
- * result borrows the catalog, and the caller frees its samples.
+ * A recording of @incident alone: the samples of its time and of the seconds before, in which no
+ * other stall's waits are wanted. The result borrows the catalog, and the caller frees its
+ * samples.
  */
 struct profile incident_profile(const struct incidents *incidents, const struct incident *incident,
 				__u64 now)
@@ -125,16 +122,20 @@ struct profile incident_profile(const struct incidents *incidents, const struct 
 				   .about = all->about,
 				   .status = all->status };
 	__u64 end = incident->nr_waiting ? now : incident->ended.last;
+	__u64 from = MAX(incident->began - MIN(LEAD_NS, incident->began), incidents->kept_from);
 
-	profile.about.began = in_realtime(incident->began);
-	profile.about.origin = incident->began;
-	profile.status.duration = end - incident->began;
+	from = MIN(from, incident->began);
+	profile.about.began = in_realtime(from);
+	profile.about.origin = from;
+	profile.status.duration = end - from;
 	for_each_sample(sample, &all->samples) {
 		struct lockcon_sample copy = *sample;
 
-		if (sample->from > end || sample->to < incident->began)
+		if (sample->from > end || sample->to < from)
 			continue;
-		if (sample->kind == LOCKCON_SAMPLE_WAIT && !is_victim(incidents, incident, sample))
+		if (sample->kind == LOCKCON_SAMPLE_WAIT && length_of(sample) >= incidents->over &&
+		    !(sample->flags & LOCKCON_SAMPLE_RETRY) &&
+		    !is_victim(incidents, incident, sample))
 			copy.flags &= ~LOCKCON_SAMPLE_WANTED;
 		copy.key.user_stack = user_stacks_settled_id(&all->catalog.user_stacks,
 							     copy.key.user_stack);

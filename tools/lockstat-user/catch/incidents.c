@@ -44,6 +44,9 @@ static struct origin origin_of(const struct catalog *catalog, const struct victi
 		else if (link->kind != LINK_WRITER && link->pid)
 			origin = (struct origin){ link->pid };
 	}
+	if (limit_of(link).kind == link->kind && link->kind)
+		return (struct origin){ .type = END_OF_TYPES + link->kind,
+					.lock = limit_of(link).key.cgroup + 1 };
 	if (link->device)
 		return (struct origin){ .device = link->device };
 	/* Waits for I/O whose disk is not yet known are told apart by their filesystems alone. */
@@ -69,6 +72,17 @@ static bool belongs_to(const struct incident *incident, bool has_ended,
 						     !has_ended || !incident->nr_waiting);
 }
 
+/* Is the same for tasks of one name that wait in one function, for one disk or limit. */
+static __u64 likeness_of(const struct catalog *catalog, const struct victim *victim)
+{
+	const struct link *root = root_of_chain(&catalog->links, victim->chain);
+	unsigned int name;
+
+	HASH_VALUE(victim->wait.key.comm, LOCKCON_COMM_LEN, name);
+	return telling_caller(catalog, &victim->wait.key) + ((__u64)name << 32) +
+	       (root->device << 8) + (limit_of(root).kind == root->kind ? root->kind : 0);
+}
+
 static struct incident *incident_for(struct incidents *incidents, const struct victim *victim,
 				     bool has_ended)
 {
@@ -84,7 +98,7 @@ static struct incident *incident_for(struct incidents *incidents, const struct v
 	incident = zalloc(sizeof(*incident));
 	*incident = (struct incident){
 		.awaited = awaited, .origin = origin, .began = victim->id.start, .ended = NO_COUNTS,
-		.likeness = telling_caller(catalog, &victim->wait.key),
+		.likeness = likeness_of(catalog, victim),
 	};
 	DL_PREPEND(incidents->open, incident);
 	return incident;
@@ -161,6 +175,8 @@ static void place_victim(struct incidents *incidents, struct victim *victim, boo
 	victim->incident = incident_for(incidents, victim, has_ended);
 	victim->incident->began = MIN(victim->incident->began, victim->id.start);
 	victim->incident->nr_waiting++;
+	victim->incident->root =
+		root_of_chain(&incidents->profile->catalog.links, victim->chain)->kind;
 	DL_APPEND(victim->incident->victims, victim);
 }
 
@@ -177,24 +193,53 @@ static void leave_hang(struct incidents *incidents, struct victim *victim)
 	place_victim(incidents, victim, true);
 }
 
-static struct victim *add_victim(struct incidents *incidents, struct chains *chains,
-				 const struct lockcon_sample *wait)
+/* NULL if @wait is not wanted. The caller gives the victim a chain, and then a place. */
+static struct victim *new_victim(struct incidents *incidents, const struct lockcon_sample *wait)
 {
+	const struct catalog *catalog = &incidents->profile->catalog;
 	const struct row row = { ROW_WAITS, .key = wait->key };
 	struct victim *victim;
 
-	if (!filter_passes(&incidents->filter, chains->catalog, &row) ||
-	    is_vfork(chains->catalog, &wait->key))
+	if (!filter_passes(&incidents->filter, catalog, &row) || is_vfork(catalog, &wait->key))
 		return NULL;
 	victim = zalloc(sizeof(*victim));
 	victim->id = (struct victim_id){ wait->from, wait->key.task_start };
-	find_chain(chains, victim, wait);
-	place_victim(incidents, victim, !(wait->flags & SAMPLE_LOOKED));
 	HASH_ADD(hh, incidents->victims, id, sizeof(victim->id), victim);
 	return victim;
 }
 
-/* Whether @sample is of a wanted wait that has not been taken in. A series of retries is none. */
+static struct victim *add_victim(struct incidents *incidents, struct chains *chains,
+				 const struct lockcon_sample *wait)
+{
+	struct victim *victim = new_victim(incidents, wait);
+
+	if (victim) {
+		find_chain(chains, victim, wait);
+		place_victim(incidents, victim, !(wait->flags & SAMPLE_LOOKED));
+	}
+	return victim;
+}
+
+/* A series is in flight until it stops growing. */
+static void take_series(const struct series *series, void *context)
+{
+	const struct victim_id id = { series->wait.from, series->wait.key.task_start };
+	struct incidents *incidents = context;
+	struct victim *victim;
+
+	HASH_FIND(hh, incidents->victims, &id, sizeof(id), victim);
+	victim = victim ?: new_victim(incidents, &series->wait);
+	if (!victim || victim->ended)
+		return;
+	victim->wait = series->wait;
+	victim->is_series = true;
+	victim->chain = series->chain;
+	victim->absent = 0;
+	if (!victim->incident)
+		place_victim(incidents, victim, false);
+}
+
+/* Whether @sample is of a wanted wait that has not been taken in. Retries make a series. */
 static bool is_news(const struct lockcon_sample *sample)
 {
 	return sample->kind == LOCKCON_SAMPLE_WAIT && sample->flags & LOCKCON_SAMPLE_WANTED &&
@@ -209,7 +254,41 @@ bool incidents_are_behind(const struct incidents *incidents)
 		if (is_news(sample) && length_of(sample) >= incidents->over)
 			return true;
 	}
-	return false;
+	return series_are_behind(incidents->profile, incidents->over);
+}
+
+/* Moves the waits of @from, which has had no entry. A stall without waits is simply closed. */
+static void merge(struct incident *from, struct incident *into)
+{
+	for (struct victim *victim = from->victims; victim; victim = victim->next)
+		victim->incident = into;
+	DL_CONCAT(into->victims, from->victims);
+	counts_add(&into->ended, &from->ended);
+	into->nr_waiting += from->nr_waiting;
+	into->began = MIN(into->began, from->began);
+	into->end_missed |= from->end_missed;
+	*from = (struct incident){ from->prev, from->next, .nameless = true };
+}
+
+/* The end of a wait may show that its stall has the root of another. */
+static void revise(struct incidents *incidents, struct incident *incident)
+{
+	const struct catalog *catalog = &incidents->profile->catalog;
+	struct origin origin = origin_of(catalog, incident->victims);
+	struct incident *other = incidents->open;
+
+	incident->origin = origin;
+	incident->root = root_of_chain(&catalog->links, incident->victims->chain)->kind;
+	if (!incident->number)
+		incident->likeness = likeness_of(catalog, incident->victims);
+	for (int i = 0; other && i < MAX_SEARCHED && (origin.pid || origin.lock || origin.device);
+	     i++, other = other->next) {
+		if (other == incident || other->nameless || !is_same(other->origin, origin) ||
+		    (other->number && incident->number))
+			continue;
+		merge(incident->number ? other : incident, incident->number ? incident : other);
+		break;
+	}
 }
 
 static void take_wait(struct incidents *incidents, struct chains *chains,
@@ -232,7 +311,7 @@ static void take_wait(struct incidents *incidents, struct chains *chains,
 		return;
 	victim->absent = 0;
 	if (victim == victim->incident->victims && !victim->incident->nameless)
-		victim->incident->origin = origin_of(chains->catalog, victim);
+		revise(incidents, victim->incident);
 	if (!(wait->flags & SAMPLE_LOOKED))
 		end_victim(incidents, victim);
 }
@@ -250,6 +329,8 @@ static void take_waits(struct incidents *incidents)
 		if (!chains.index.replaced[index_of(&chains.index, sample)])
 			take_wait(incidents, &chains, sample);
 	}
+	series_update(&incidents->series, profile, &chains, incidents->over, take_series,
+		      incidents);
 	chains_free(&chains);
 }
 
@@ -268,8 +349,8 @@ __u64 incidents_update(struct incidents *incidents)
 		if (victim->ended || victim->wait.to >= looked)
 			continue;
 		if (victim->absent && looked - victim->absent >= ABSENT_NS) {
-			victim->incident->end_missed = true;
-			victim->wait.to = victim->absent;
+			victim->incident->end_missed |= !victim->is_series;
+			victim->wait.to = victim->is_series ? victim->wait.to : victim->absent;
 			end_victim(incidents, victim);
 		} else {
 			victim->absent = victim->absent ?: looked;
@@ -305,10 +386,12 @@ void incidents_forget_names(struct incidents *incidents)
 {
 	for (struct incident *incident = incidents->open; incident; incident = incident->next)
 		incident->nameless = true;
+	incidents->kept_from = incidents->profile->about.looked;
 }
 
 void incidents_free(struct incidents *incidents)
 {
 	while (incidents->open)
 		incident_close(incidents, incidents->open);
+	hash_free(incidents->series, free);
 }

@@ -4,14 +4,19 @@
 #define LOCKSTAT_INCIDENTS_H
 
 #include "analysis/chain.h"
+#include "catch/series.h"
 #include "model/profile.h"
 #include "query/filter.h"
 
 /* An incident keeps this many of its ended waits, and only counts the rest. */
 #define MAX_ENDED_VICTIMS	1000
+/* A stall is over once it has had no wait for this long. */
+#define LINGER_NS		(2 * NS_PER_SECOND)
+/* Its capture begins this much earlier than it does. */
+#define LEAD_NS			(5 * NS_PER_SECOND)
 
 /**
- * struct victim - one long wait
+ * struct victim - one long wait, or one series of short ones
  * @hh: among all
  * @id: tells it from the others
  * @prev: in its incident
@@ -19,6 +24,7 @@
  * @incident: that incident
  * @wait: its latest sample
  * @ended: the wait has, or is taken to have
+ * @is_series: @wait spans a series; see series.c
  * @chain: the latest one until the wait ends, and then the one that lasted longest
  * @seen: the latest instant with that chain, or 0
  * @absent: since when the looks have not had the wait, or 0
@@ -33,6 +39,7 @@ struct victim {
 	struct incident *incident;
 	struct lockcon_sample wait;
 	bool ended;
+	bool is_series;
 	__u32 chain;
 	__u64 seen;
 	__u64 absent;
@@ -60,8 +67,9 @@ struct origin {
  * @nr_waiting: how many have not
  * @end_missed: the end of some wait was not seen, so its length is too small
  * @nameless: the catalog has been emptied since, so the keys and chains mean nothing
- * @was_due: it has had an entry, or has been refused one
- * @due: when the incident is to have an entry, if there is anything new to tell
+ * @lingers: it has no wait in flight, but is not over yet
+ * @root: the kind of the root of its latest chain
+ * @due: when the incident is to have its first entry, if it is still going on
  * @number: that of its entries; 0 until it has had one
  * @time: what its capture is named after, in nanoseconds since 1970; 0 until it has had one
  * @nr_told: how many waits its latest entry has told of
@@ -77,7 +85,8 @@ struct incident {
 	__u64 nr_waiting;
 	bool end_missed;
 	bool nameless;
-	bool was_due;
+	bool lingers;
+	enum link_kind root;
 	__u64 due;
 	__u64 number;
 	__u64 time;
@@ -91,6 +100,8 @@ struct incident {
  * @over: the length from which a wait is long
  * @open: the incidents
  * @victims: their waits
+ * @series: the short waits that may yet add up to a long one, by task
+ * @kept_from: the profile lacks some of the samples from before this time
  */
 struct incidents {
 	struct profile *profile;
@@ -98,11 +109,14 @@ struct incidents {
 	__u64 over;
 	struct incident *open;
 	struct victim *victims;
+	struct series *series;
+	__u64 kept_from;
 };
 
 static inline __u64 victim_length(const struct victim *victim, __u64 now)
 {
-	return victim->ended ? length_of(&victim->wait) : now - victim->id.start;
+	return victim->ended || victim->is_series ? length_of(&victim->wait) :
+						    now - victim->id.start;
 }
 
 static inline __u64 incident_nr_waits(const struct incident *incident)

@@ -17,13 +17,15 @@ static const struct verb_help {
 	const char *about;
 } verbs[] = {
 	{ VERB_EXPLAIN, "why tasks were not running: each stall, followed to its root",
-	  "[OPTION]... [CAPTURE | [--] COMMAND [ARG]...]",
+	  "[OPTION]... [CAPTURE | DIR | [--] COMMAND [ARG]...]",
 	  "  lockstat explain -a sleep 10     the whole machine, for ten seconds\n"
 	  "  lockstat explain -p 1234         one process, until it ends or Ctrl-C\n"
 	  "  lockstat explain make -j8        a command and its descendants\n"
-	  "  lockstat explain lockstat.data   a capture from 'lockstat record'\n",
-	  "Says where the tasks' time went, ranks their waits in the kernel, and follows\n"
-	  "each from the waiter to the holder to the root, such as a slow disk.\n" },
+	  "  lockstat explain lockstat.data   a capture from 'lockstat record'\n"
+	  "  lockstat explain --since 03:10 --until 03:15 --unit postgresql\n"
+	  "                                   a service, in the history of lockstat-catch\n",
+	  "Says who lost time, and follows each wait from the waiter to the holder to the\n"
+	  "root, such as a slow disk. DIR is a folder of 'lockstat catch --dir'.\n" },
 	{ VERB_WAITING, "who is waiting right now, in a tree under each root", "[OPTION]...",
 	  "  lockstat waiting                 who is stuck behind whom\n"
 	  "  lockstat waiting -v              the same, with their kernel stacks\n",
@@ -60,8 +62,10 @@ static const struct verb_help {
 	  "Prints a table from a capture, which may be compressed with gzip.\n" },
 	{ VERB_DIFF, "compare two captures", "[OPTION]... BEFORE AFTER",
 	  "  lockstat diff old.data new.data      by calling function\n"
-	  "  lockstat diff -c old.data new.data   by the lock's name\n",
-	  "Compares wait time and waits per second, with the largest change first.\n" },
+	  "  lockstat diff -c old.data new.data   by the lock's name\n"
+	  "  lockstat diff --since 1h             the last hour with the hour before\n",
+	  "Compares wait time and waits per second, with the largest change first, and\n"
+	  "then the findings. Give --since and --until twice for any two times.\n" },
 	{ VERB_STATS, "the counters that run whenever the module is loaded", "[OPTION]... [FILE]",
 	  "  lockstat stats -E 10             the ten worst locks since loading\n"
 	  "  lockstat stats -t                by task\n"
@@ -87,14 +91,19 @@ static const struct option_help {
 	HEADING("What to watch"),
 	OPTION(ALL, NULL, "the whole machine, interrupts included"),
 	OPTION(CPU, "CPU,FROM-TO,...", "only the waits that begin on these CPUs"),
-	OPTION(PID, "PID,...", "processes and their descendants"),
+	OPTION(PID, "PID|NAME,...", "processes and their descendants"),
 	OPTION(TID, "TID,...", "threads"),
-	OPTION(CGROUPS, "PATH,...", "the tasks in or below these cgroups"),
+	OPTION(CGROUPS, "PATH,...", "the tasks in or below these cgroups, or patterns"),
+	OPTION(UNIT, "NAME,...", "the tasks of these systemd units"),
+	OPTION(CONTAINER, "ID,...", "those of these containers; a prefix will do"),
 	OPTION(INPUT, "FILE", "read FILE instead; - is standard input"),
+	OPTION(SINCE, "TIME",
+	       "read the history, or a capture, from TIME on,\nsuch as 03:10, yesterday or 10min"),
+	OPTION(UNTIL, "TIME", "and up to TIME"),
 
 	HEADING("Which waits"),
 	OPTION(TYPES, "TYPE,...", "of these types, such as mutex, rwsem:W or rcu"),
-	OPTION(BLOCKED, NULL, "also other uninterruptible sleeps, as for a folio"),
+	OPTION(BLOCKED, NULL, "also other forced sleeps, as for a folio"),
 	OPTION(LOCKS, "LOCK,...",
 	       "for these locks: by name, field (i_rwsem),\npattern ('mmap*'), address or path"),
 	OPTION(FUNCTIONS, "FUNCTION,...", "with one of these anywhere in the waiter's stack"),
@@ -122,8 +131,9 @@ static const struct option_help {
 
 	HEADING("Long waits"),
 	OPTION(OVER, "DURATION", "the threshold, such as 50ms or 2s (default: 100ms)"),
-	OPTION(DIR, "DIR", "save each stall in DIR as a capture"),
-	OPTION(DIR_SIZE, "SIZE", "remove the oldest beyond SIZE (default: 100M)"),
+	OPTION(DIR, "DIR", "keep a history in DIR, and a capture of each stall"),
+	OPTION(DIR_SIZE, "SIZE", "thin or remove the oldest at SIZE (default: 100M)"),
+	OPTION(METRICS, "FILE", "keep metrics of the stalls in FILE"),
 
 	HEADING("What to show"),
 	OPTION(FIELDS, "FIELD,...",

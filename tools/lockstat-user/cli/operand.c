@@ -45,7 +45,7 @@ bool names_capture(const char *word)
 	if (is_on_path(word))
 		return false;
 	stat(word, &status);
-	if (!strcmp(word, "-") || S_ISFIFO(status.st_mode))
+	if (!strcmp(word, "-") || S_ISFIFO(status.st_mode) || S_ISDIR(status.st_mode))
 		return true;
 	/* A program may begin like a compressed file, as a jar does. */
 	if (S_ISREG(status.st_mode) && capture_is_likely(word, !is_program(word)))

@@ -8,11 +8,14 @@
 #include "cli/values.h"
 #include "cli/view.h"
 #include "files/capture.h"
+#include "history/folder.h"
+#include "model/owner.h"
 #include "util/array.h"
 #include "util/clock.h"
 
 #define DEFAULT_OVER			(100 * NS_PER_MS)
 #define DEFAULT_FOLDER_SIZE		(100 << 20)
+#define PERIOD				(GIVEN(SINCE) | GIVEN(UNTIL))
 #define FIRST_LONG			(UCHAR_MAX + 1)
 #define LONG(id, name, letter, has, ...) { name, has##_argument, NULL, FIRST_LONG + OPTION_##id },
 
@@ -65,7 +68,7 @@ static int parse_value(struct options *options, enum option_id option, char *con
 	case OPTION_CPU:
 		return parse_cpus(&options->target.cpus, argv);
 	case OPTION_PID:
-		return parse_pids(&options->target.pids, "-p", argv);
+		return parse_processes(&options->target.pids, filter, argv);
 	case OPTION_TID:
 		return parse_pids(&options->target.tids, "--tid", argv);
 	case OPTION_TYPES:
@@ -76,6 +79,21 @@ static int parse_value(struct options *options, enum option_id option, char *con
 		return parse_names(&filter->functions, &filter->functions_size, "-S", argv);
 	case OPTION_CGROUPS:
 		return parse_names(&filter->cgroups, &filter->cgroups_size, "-G", argv);
+	case OPTION_UNIT:
+		return parse_owners(filter, UNIT_ITEM, "--unit", argv);
+	case OPTION_CONTAINER:
+		return parse_owners(filter, CONTAINER_ITEM, "--container", argv);
+	case OPTION_SINCE:
+		options->periods[options->verb == VERB_DIFF && options->periods->since].since =
+			optarg;
+		break;
+	case OPTION_UNTIL:
+		options->periods[options->verb == VERB_DIFF && options->periods->until].until =
+			optarg;
+		break;
+	case OPTION_METRICS:
+		options->metrics = optarg;
+		break;
 	case OPTION_FIELDS:
 		return parse_fields(&options->layout.columns, "-F", argv);
 	case OPTION_KEY:
@@ -128,12 +146,16 @@ static bool asks_about_lockstat(const struct options *options)
 /* Parses options up to the first argument that is not an option. */
 static int parse_run_of_options(struct options *options, int argc, char *const *argv)
 {
+	struct option longs[ARRAY_SIZE(long_options)];
 	char list[2 * NR_OPTIONS];
 
+	/* Two options have one name, and no verb takes both. */
+	memcpy(longs, long_options, sizeof(longs));
+	longs[options->verb == VERB_CATCH ? OPTION_PROMETHEUS : OPTION_METRICS].name = " ";
 	list_letters(list, options->verb);
 	while (!asks_about_lockstat(options)) {
 		const char *word = argv[optind ?: 1];
-		int got = getopt_long(argc, argv, list, long_options, NULL);
+		int got = getopt_long(argc, argv, list, longs, NULL);
 		enum option_id option;
 
 		if (got == -1)
@@ -242,6 +264,9 @@ static int check_operands(const struct options *options)
 	if (options->command && options->operands[0] && runs)
 		warnx("%s is a capture, so drop %s; to run a command, put -- before it",
 		      options->operands[0], options->command[0]);
+	else if (options->command && options->given & PERIOD)
+		warnx("--since and --until are about the past; drop the command %s",
+		      options->command[0]);
 	else if (options->command && options->input && runs)
 		warnx("-i and the command %s conflict; drop one", options->command[0]);
 	else if (options->command && !runs && verb != VERB_CATCH)
@@ -252,7 +277,7 @@ static int check_operands(const struct options *options)
 	else if (options->given & GIVEN(DIR_SIZE) && !options->folder)
 		warnx("--dir-size limits the folder of --dir; give that too");
 	else if (verb == VERB_DIFF && !options->operands[1])
-		warnx("diff takes two captures, as in 'lockstat diff before.data after.data'");
+		warnx("diff takes two captures, as in 'lockstat diff a.data b.data', or --since");
 	else if (runs && !options->command && !options->input && !target_is_set(&options->target))
 		warnx("nothing to watch; give a command, a capture, -a, -p or -G, or see --help");
 	else
@@ -269,9 +294,15 @@ static void set_defaults(struct options *options)
 		options->output = DEFAULT_CAPTURE;
 	if (options->verb != VERB_DIFF && options->verb != VERB_STATS)
 		options->input = options->input ?: options->operands[0];
+	if (options->verb == VERB_DIFF && options->given & GIVEN(SINCE)) {
+		options->operands[0] = options->operands[0] ?: SERVICE_FOLDER;
+		options->operands[1] = options->operands[1] ?: options->operands[0];
+	} else if (options->verb != VERB_DIFF && options->given & PERIOD) {
+		options->input = options->input ?: SERVICE_FOLDER;
+	}
 	if (options->verb == VERB_REPORT)
 		options->input = options->input ?: DEFAULT_CAPTURE;
-	if (options->input)
+	if (options->input || options->verb == VERB_DIFF)
 		options->query.filter.pids = target->pids;
 	else if (options->query.filter.cgroups && !target_is_set(target))
 		target->all = true;
@@ -320,7 +351,8 @@ int options_parse(struct options *options, int argc, char *const *argv)
 	if (optind < argc)
 		options->command = &argv[optind];
 	set_defaults(options);
-	return view_apply(options) ?: check_operands(options);
+	return view_apply(options) ?: check_operands(options) ?:
+	       period_check(&options->periods[0]) ?: period_check(&options->periods[1]);
 }
 
 void options_free(struct options *options)

@@ -2,6 +2,7 @@
 #ifndef LOCKSTAT_OPTIONS_H
 #define LOCKSTAT_OPTIONS_H
 
+#include "cli/times.h"
 #include "device/target.h"
 #include "print/print.h"
 
@@ -27,13 +28,15 @@ enum verb {
  * @topic: the verb that the command line names, or else NR_VERBS; the help is about it
  * @target: what to watch
  * @command: what to run, or NULL; it is watched if nothing else is
- * @input: the capture to read instead, or NULL
+ * @input: the capture or the folder to read instead, or NULL
  * @operands: the files on the command line
+ * @periods: the part of @input that is wanted, or of each side of a diff
  * @interval: in nanoseconds, or 0
  * @over: the threshold of catch, in nanoseconds
  * @overhead: the sampler's share of all CPUs' time, in millionths; 0 for the default
  * @folder: where catch saves captures, or NULL
  * @folder_size: their limit, in bytes
+ * @metrics: the file for catch's metrics, or NULL
  * @rows: the size of the kernel's table, or 0 for its default
  * @given: a bit for each enum option_id
  * @max_stack: or 0 for the default
@@ -48,11 +51,13 @@ struct options {
 	char *const *command;
 	const char *input;
 	const char *operands[2];
+	struct period periods[2];
 	__u64 interval;
 	__u64 over;
 	__u32 overhead;
 	const char *folder;
 	__u64 folder_size;
+	const char *metrics;
 	__u32 rows;
 	__u64 given;
 	unsigned int max_stack;

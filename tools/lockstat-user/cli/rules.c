@@ -22,6 +22,7 @@
 #define LISTS	(TABLES | WAITING)
 #define SORTED	(READS | STATS)
 #define FILTERS	(READS | RECORD | DIFF | WAITING | CATCH)
+#define PAST	(PLAIN | EXPLAIN | DIFF)
 #define ANY	(~0U)
 
 #define RULE(id, name, letter, argument, verbs)	{ name, letter, verbs },
@@ -51,6 +52,8 @@ static const struct conflict {
 } conflicts[] = {
 	{ OPTION_ALL, GIVEN(PID) | GIVEN(TID), "each says what to watch" },
 	{ OPTION_PID, GIVEN(TID), "each says what to watch" },
+	{ OPTION_SINCE, TARGETS, "the past has been recorded already" },
+	{ OPTION_UNTIL, TARGETS, "the past has been recorded already" },
 	{ OPTION_INPUT, TARGETS, "a capture has been recorded already" },
 	{ OPTION_INPUT, GIVEN(INTERVAL), "top shows a capture whole", TOP },
 	/* The first conflict that applies is reported, and --json is named before -x. */

@@ -11,7 +11,7 @@
 #define OPTIONS(X, FORMAT)								\
 	X(ALL,		"all-cpus",		'a',	no,		LIVE | WAITING)	\
 	X(CPU,		"cpu",			'C',	required,	LIVE)		\
-	X(PID,		"pid",			'p',	required,	LIVE | READS)	\
+	X(PID,		"pid",			'p',	required,	LIVE | READS | DIFF) \
 	X(TID,		"tid",			0,	required,	LIVE)		\
 	X(ROWS,		"map-nr-entries",	'M',	required,	RUNS)		\
 	X(INPUT,	"input",		'i',	required,	READS | STATS)	\
@@ -20,6 +20,10 @@
 	X(LOCKS,	"lock-filter",		'L',	required,	FILTERS | STATS) \
 	X(FUNCTIONS,	"callstack-filter",	'S',	required,	FILTERS)	\
 	X(CGROUPS,	"cgroup-filter",	'G',	required,	FILTERS)	\
+	X(UNIT,		"unit",			'u',	required,	FILTERS)	\
+	X(CONTAINER,	"container",		0,	required,	FILTERS)	\
+	X(SINCE,	"since",		0,	required,	PAST)		\
+	X(UNTIL,	"until",		0,	required,	PAST)		\
 	X(BLOCKED,	"blocked",		0,	no,		FILTERS)	\
 	X(BY_LOCK,	"lock-addr",		'l',	no,		TABLES | EXPLAIN | TOP) \
 	X(COMBINE,	"combine-locks",	'c',	no,		TABLES | EXPLAIN | TOP) \
@@ -46,6 +50,7 @@
 	X(OVERHEAD,	"overhead",		0,	required,	LIVE)		\
 	X(DIR,		"dir",			0,	required,	CATCH)		\
 	X(DIR_SIZE,	"dir-size",		0,	required,	CATCH)		\
+	X(METRICS,	"prometheus",		0,	required,	CATCH)		\
 	FORMATS(FORMAT)									\
 	X(OUTPUT,	"output",		0,	required,	ANY & ~TOP)	\
 	X(BPF,		"use-bpf",		'b',	no,		ANY)		\

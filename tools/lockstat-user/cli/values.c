@@ -348,14 +348,57 @@ static void print_pids(void)
 	fputs("give numbers, as ps shows them\n", stderr);
 }
 
-int parse_pids(UT_array **pids, const char *option, char *const *argv)
+static int check_pids(const UT_array *pids, const char *option)
 {
-	if (parse_list(&(struct list){ "pid", add_pid, print_pids }, pids, option, argv))
-		return -1;
-	if (utarray_len(*pids) <= LOCKCON_MAX_FILTER)
+	if (utarray_len(pids) <= LOCKCON_MAX_FILTER)
 		return 0;
 	warnx("%s takes at most %d; give a common ancestor, or use -G", option, LOCKCON_MAX_FILTER);
 	return -1;
+}
+
+int parse_pids(UT_array **pids, const char *option, char *const *argv)
+{
+	return parse_list(&(struct list){ "pid", add_pid, print_pids }, pids, option, argv) ?:
+	       check_pids(*pids, option);
+}
+
+struct processes {
+	UT_array **pids;
+	struct names names;
+};
+
+static bool add_process(void *to, const char *item)
+{
+	struct processes *processes = to;
+
+	return item[strspn(item, "-0123456789")] ? add_name(&processes->names, item) :
+						   add_pid(processes->pids, item);
+}
+
+/* Names go to @filter. The list of pids is made even if it stays empty. */
+int parse_processes(UT_array **pids, struct filter *filter, char *const *argv)
+{
+	struct processes to = { pids, { &filter->processes, &filter->processes_size } };
+
+	*pids = *pids ?: array_of(sizeof(__u64));
+	return parse_list(&(struct list){ "pid", add_process, print_pids }, &to, "-p", argv) ?:
+	       check_pids(*pids, "-p");
+}
+
+/* Adds each name to the cgroups of @filter, after @prefix. */
+int parse_owners(struct filter *filter, const char *prefix, const char *option, char *const *argv)
+{
+	char *names = NULL, *item;
+	size_t size = 0;
+	int status = parse_names(&names, &size, option, argv);
+
+	for_each_word(name, names, size) {
+		item = formatted("%s%s", prefix, name);
+		add_name(&(struct names){ &filter->cgroups, &filter->cgroups_size }, item);
+		free(item);
+	}
+	free(names);
+	return status;
 }
 
 static bool add_cpus(void *cpus, const char *text)

@@ -4,6 +4,7 @@
 #define LOCKSTAT_VALUES_H
 
 #include "query/columns.h"
+#include "query/filter.h"
 #include "util/memory.h"
 
 long parse_number(const char *option, const char *text, long min, long max);
@@ -19,6 +20,8 @@ int parse_types(__u64 *types, const char *option, char *const *argv);
 int parse_names(char **argz, size_t *size, const char *option, char *const *argv);
 int parse_locks(char **argz, size_t *size, char *const *argv);
 int parse_pids(UT_array **pids, const char *option, char *const *argv);
+int parse_processes(UT_array **pids, struct filter *filter, char *const *argv);
+int parse_owners(struct filter *filter, const char *prefix, const char *option, char *const *argv);
 int parse_cpus(UT_array **cpus, char *const *argv);
 
 #endif /* LOCKSTAT_VALUES_H */

@@ -8,7 +8,7 @@
 #include "model/catalog.h"
 
 /* The places in a session's helpers. */
-enum session_helper { HELPER_MOUNTS, HELPER_MAPPER, HELPER_KEEPER };
+enum session_helper { HELPER_MOUNTS, HELPER_MAPPER, HELPER_KEEPER, HELPER_METRICS };
 
 /* One recording in the kernel. A call that fails says why and returns -1. */
 struct session {

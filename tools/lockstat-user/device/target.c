@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "device/target.h"
+#include "model/owner.h"
 
 static struct lockcon_array list_of(const UT_array *array)
 {

@@ -35,6 +35,7 @@ static inline bool target_is_set(const struct target *target)
 	return target->all || target->cpus || target->pids || target->tids;
 }
 
+int target_find_names(struct target *target, struct filter *filter);
 int target_apply(const struct target *target, const struct filter *filter, struct aim *aim,
 		 struct lockcon_config *config);
 struct cgroup_activity cgroups_activity(const struct filter *filter);

@@ -13,5 +13,7 @@
 size_t capture_write(FILE *out, const struct profile *profile, __u64 max_size);
 bool capture_is_likely(const char *path, bool or_impostor);
 int capture_read(const char *path, struct profile *profile);
+int history_file_read(const char *path, bool (*take)(const struct profile *piece, void *context),
+		      void *context);
 
 #endif /* LOCKSTAT_CAPTURE_H */

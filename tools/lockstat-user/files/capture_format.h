@@ -11,12 +11,14 @@
 
 #define CAPTURE_MAGIC	"LOCKSTAT"
 #define CAPTURE_VERSION	4
+#define HISTORY_VERSION	1
 #define MAX_RECORD	8192
 
+/* @history is 0 in a capture, and else the version of the piece of history that this is. */
 struct file_header {
 	char magic[8];
 	__u32 version;
-	__u32 reserved;
+	__u32 history;
 };
 
 enum record_tag {
@@ -68,5 +70,7 @@ static_assert(offsetof(struct row, began) == 184 && offsetof(struct row, states)
 	      "format 3 is frozen");
 static_assert(offsetof(struct lockcon_sample, key) == 32 && LOCKCON_SAMPLE_LOST == 9 &&
 	      offsetof(struct about, lost_time) == 216, "format 4 is frozen");
+static_assert(ROW_RUNNING == 8 && ROW_REQUESTS == 13 && BLOCKED_RECLAIM == 55,
+	      "version 1 of the history is frozen");
 
 #endif /* LOCKSTAT_CAPTURE_FORMAT_H */

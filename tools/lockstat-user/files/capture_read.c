@@ -32,6 +32,8 @@ struct reader {
 	gzFile bytes;
 	__u32 crc;
 	__u32 version;
+	bool is_history;
+	bool is_newer;
 };
 
 #define COMPRESSED(with, command) \
@@ -95,7 +97,7 @@ static int get(struct reader *reader, void *data, size_t size)
 	return input_use(&reader->input, size);
 }
 
-static int read_header(struct reader *reader)
+static int read_header(struct reader *reader, struct profile *profile)
 {
 	const struct input *input = &reader->input;
 	struct file_header header = {};
@@ -110,9 +112,14 @@ static int read_header(struct reader *reader)
 		return input_refuse(input, "is not a capture; make one with 'lockstat record'");
 	if (size < sizeof(header))
 		return refuse_short(reader, "truncated");
+	reader->is_newer = header.version > CAPTURE_VERSION || header.history > HISTORY_VERSION;
 	if (header.version > CAPTURE_VERSION)
 		return input_refuse(input, "is of a newer format, %u; upgrade lockstat",
 				    header.version);
+	if (reader->is_newer || !header.history != !reader->is_history)
+		return input_refuse(input, "is history, or damaged; name its folder, or "
+				    COPY_AGAIN);
+	profile->window.source = header.history ? HISTORY : WHOLE_RUN;
 	reader->version = header.version;
 	reader->crc = crc32(0, (const void *)&header, sizeof(header));
 	return 0;
@@ -165,7 +172,8 @@ static bool add_row(struct profile *profile, const struct row *row)
 {
 	struct lock *lock = row->key.object ? catalog_lock(&profile->catalog, &row->key) : NULL;
 
-	if (row->sort >= NR_ROW_SORTS || row->flags & ~flags_of(row->sort) ||
+	if (row->sort >= (profile->window.source == HISTORY ? ROW_DIFF : NR_ROW_SORTS) ||
+	    row->sort == NR_ROW_SORTS || row->flags & ~flags_of(row->sort) ||
 	    HASH_COUNT(profile->entries) > MAX_ROWS_READ)
 		return false;
 	if (lock)
@@ -180,7 +188,8 @@ static bool add_record(struct profile *profile, enum record_tag tag, union recor
 	switch (tag) {
 	case RECORD_ABOUT:
 		profile->about = record->about;
-		return !record->about.kernel[sizeof(record->about.kernel) - 1];
+		return !record->about.kernel[sizeof(record->about.kernel) - 1] &&
+		       !record->about.host[sizeof(record->about.host) - 1];
 	case RECORD_STATUS:
 		profile->status = record->status;
 		return true;
@@ -233,7 +242,8 @@ static int read_records(struct reader *reader, struct profile *profile)
 			return input_refuse(&reader->input, "is damaged; " COPY_AGAIN);
 		if (get(reader, &record, header.size))
 			return -1;
-		if (header.tag == RECORD_END && record.crc == crc && gzgetc(reader->bytes) < 0)
+		if (header.tag == RECORD_END && record.crc == crc &&
+		    (reader->is_history || gzgetc(reader->bytes) < 0))
 			return 0;
 		capture_migrate(reader->version, header.tag, &record);
 		if (!add_record(profile, header.tag, &record))
@@ -243,20 +253,66 @@ static int read_records(struct reader *reader, struct profile *profile)
 	return -1;
 }
 
+static int open_reader(struct reader *reader, const char *path)
+{
+	if (input_open(&reader->input, path, MAX_CAPTURE, "make a capture with 'lockstat record'"))
+		return -1;
+	reader->bytes = gzdopen(dup(fileno(reader->input.file)), "r");
+	if (reader->bytes)
+		return 0;
+	warn("cannot read %s", reader->input.name);
+	input_close(&reader->input);
+	return -1;
+}
+
+static int close_reader(struct reader *reader, int status)
+{
+	gzclose(reader->bytes);
+	input_close(&reader->input);
+	return status;
+}
+
 /* Fills an empty @profile. If the file is not whole, says why and returns -1. */
 int capture_read(const char *path, struct profile *profile)
 {
 	struct reader reader = {};
-	int status = -1;
 
-	if (input_open(&reader.input, path, MAX_CAPTURE, "make a capture with 'lockstat record'"))
+	if (open_reader(&reader, path))
 		return -1;
-	reader.bytes = gzdopen(dup(fileno(reader.input.file)), "r");
-	if (reader.bytes)
-		status = read_header(&reader) ?: read_records(&reader, profile);
-	else
-		warn("cannot read %s", reader.input.name);
-	gzclose(reader.bytes);
-	input_close(&reader.input);
-	return status;
+	return close_reader(&reader,
+			    read_header(&reader, profile) ?: read_records(&reader, profile));
+}
+
+static bool has_more(struct reader *reader)
+{
+	return gzungetc(gzgetc(reader->bytes), reader->bytes) >= 0;
+}
+
+/*
+ * A file of history is a series of pieces, each like a capture. Passes them to @take in turn, until
+ * that returns false. A piece that is cut short or damaged ends the file in silence. Says why and
+ * returns -1 if the file cannot be read at all.
+ */
+int history_file_read(const char *path, bool (*take)(const struct profile *piece, void *context),
+		      void *context)
+{
+	struct reader reader = { .is_history = true };
+	bool more = true;
+	int status = 0;
+
+	if (open_reader(&reader, path))
+		return -1;
+	reader.input.is_quiet = true;
+	while (more && has_more(&reader)) {
+		struct profile piece = {};
+
+		more = !read_header(&reader, &piece) && !read_records(&reader, &piece) &&
+		       take(&piece, context);
+		profile_free(&piece);
+	}
+	if (reader.is_newer) {
+		warnx("%s is of a newer format; upgrade lockstat", path);
+		status = -1;
+	}
+	return close_reader(&reader, status);
 }

@@ -147,7 +147,10 @@ static __u64 size_without_catalog(const struct profile *profile)
  */
 size_t capture_write(FILE *out, const struct profile *profile, __u64 max_size)
 {
-	struct file_header header = { .version = CAPTURE_VERSION };
+	struct file_header header = {
+		.version = CAPTURE_VERSION,
+		.history = profile->window.source == HISTORY ? HISTORY_VERSION : 0,
+	};
 	struct writer writer = { out };
 	__u32 crc;
 

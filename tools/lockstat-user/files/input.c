@@ -16,6 +16,8 @@ int input_refuse(const struct input *input, const char *format, ...)
 		warn("cannot read %s", input->name);
 		return -1;
 	}
+	if (input->is_quiet)
+		return -1;
 	va_start(arguments, format);
 	vsnprintf(what, sizeof(what), format, arguments);
 	va_end(arguments);

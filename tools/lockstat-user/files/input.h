@@ -2,17 +2,19 @@
 #ifndef LOCKSTAT_INPUT_H
 #define LOCKSTAT_INPUT_H
 
+#include <stdbool.h>
 #include <stdio.h>
 
 #include "util/memory.h"
 #include <linux/types.h>
 
-/* A file that is being read. @used counts its bytes towards @limit. */
+/* A file being read. @used counts its bytes towards @limit. If @is_quiet, refusals are silent. */
 struct input {
 	FILE *file;
 	const char *name;
 	__u64 limit;
 	__u64 used;
+	bool is_quiet;
 };
 
 /* On failure, these print an error and return -1. */

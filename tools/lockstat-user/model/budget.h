@@ -37,4 +37,6 @@ struct budget {
 	__u64 interrupts;
 };
 
+enum budget_line budget_line_of(unsigned int type);
+
 #endif /* LOCKSTAT_BUDGET_H */

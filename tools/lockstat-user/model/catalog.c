@@ -5,6 +5,7 @@
 #include "model/blocked.h"
 #include "model/catalog.h"
 #include "model/names.h"
+#include "model/owner.h"
 
 void catalog_add_frame(struct catalog *catalog, __u64 address, const char *function, __u64 offset)
 {
@@ -80,6 +81,7 @@ void catalog_add_cgroup(struct catalog *catalog, __u64 id, const char *path)
 	struct cgroup *cgroup = zalloc(sizeof(*cgroup) + size);
 
 	cgroup->id = id;
+	cgroup->has_owner = owner_of(path).length;
 	memcpy(cgroup->path, path, size);
 	HASH_ADD(hh, catalog->cgroups, id, sizeof(id), cgroup);
 }

@@ -74,10 +74,11 @@ struct call {
 	char name[];
 };
 
-/* @path is empty if the cgroup was gone before it could be looked up. */
+/* @path is empty if the cgroup was gone before it could be looked up. See also owner.h. */
 struct cgroup {
 	UT_hash_handle hh;
 	__u64 id;
+	bool has_owner;
 	char path[];
 };
 

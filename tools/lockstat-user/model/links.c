@@ -90,6 +90,15 @@ const struct link *links_like(const struct links *links, struct link plain,
 				       *entry->link.user) ? &entry->link : otherwise;
 }
 
+const struct link *root_of_chain(const struct links *links, __u32 chain)
+{
+	const struct link *link = links_at(links, chain);
+
+	while (!is_root(link->kind))
+		link = links_at(links, link->next);
+	return link;
+}
+
 /* The plainest link for the disk of @root; all zeroes if it has none. */
 struct link disk_of(const struct link *root)
 {
@@ -122,6 +131,18 @@ bool links_load(struct links *links, const struct link *link)
 		return false;
 	append(links, link);
 	return true;
+}
+
+/* Drops the links after the first @nr. */
+void links_truncate(struct links *links, __u32 nr)
+{
+	while (links_nr(links) > nr) {
+		struct link_entry *entry = *(struct link_entry **)utarray_back(links->by_id);
+
+		HASH_DEL(links->by_content, entry);
+		utarray_pop_back(links->by_id);
+		free(entry);
+	}
 }
 
 void links_free(struct links *links)

@@ -86,6 +86,7 @@ enum link_kind { LINK_KINDS(LINK_ID) NR_LINK_KINDS };
  * @user: the process that has the most of that memory, in words; or empty
  * @request_time: the mean time for a request to the disk, in nanoseconds; 0 if not known
  * @depth: the mean number of its requests in flight while it was busy, in hundredths
+ * @nr_requests: how many those means are of
  *
  * The fields from @quota on are what the machine said of a resource. They are looked up once, and
  * kept in the plainest link for that resource; see disk_of() and limit_of().
@@ -105,6 +106,7 @@ struct link {
 	char user[64];
 	__u64 request_time;
 	__u64 depth;
+	__u64 nr_requests;
 };
 
 /* All the links of a profile. All zeroes when empty. Ids count from 1, in order of making. */
@@ -130,8 +132,10 @@ bool links_load(struct links *links, const struct link *link);
 struct link *links_at(const struct links *links, __u32 id);
 const struct link *links_like(const struct links *links, struct link plain,
 			      const struct link *otherwise);
+const struct link *root_of_chain(const struct links *links, __u32 chain);
 struct link disk_of(const struct link *root);
 struct link limit_of(const struct link *root);
+void links_truncate(struct links *links, __u32 nr);
 void links_free(struct links *links);
 
 static inline __u32 links_root(struct links *links, enum link_kind kind)

@@ -45,6 +45,7 @@ struct profile_entry {
  * @coarse_time: for how long fewer instants were taken, because the reader was behind
  * @lost_time: the sum of the watched waits whose samples found no room
  * @nr_instants: how many the latest analysis had
+ * @host: the machine's name; empty before format 4
  */
 struct about {
 	__u64 began;
@@ -71,6 +72,31 @@ struct about {
 	__u64 coarse_time;
 	__u64 lost_time;
 	__u64 nr_instants;
+	char host[72];
+};
+
+/* A stretch of time, in nanoseconds since 1970. */
+struct span {
+	__u64 from;
+	__u64 until;
+};
+
+#define MAX_GAPS	8
+
+/**
+ * struct window - what a profile has been made from, if it is not of one whole run
+ * @source: anything but WHOLE_RUN has only estimates, and no budget of its own
+ * @nr_stalls: how many captures of catch's have been added up
+ * @missing: the part of the duration for which there is no history
+ * @nr_gaps: how many stretches that is
+ * @gaps: the first of those
+ */
+struct window {
+	enum { WHOLE_RUN, PART_OF_RUN, HISTORY, STALLS } source;
+	size_t nr_stalls;
+	__u64 missing;
+	size_t nr_gaps;
+	struct span gaps[MAX_GAPS];
 };
 
 /**
@@ -81,6 +107,7 @@ struct about {
  * @about: the recording
  * @status: its duration, sources and losses
  * @budget: of its tasks
+ * @window: see above
  * @stamp: the start of the interval that new rows belong to, or 0
  * @max_rows: if it is not 0, it takes the place of MAX_ROWS and of MAX_OVERFLOW_ROWS
  *
@@ -93,6 +120,7 @@ struct profile {
 	struct about about;
 	struct lockcon_status status;
 	struct budget budget;
+	struct window window;
 	__u64 stamp;
 	unsigned int max_rows;
 };

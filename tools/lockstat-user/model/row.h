@@ -46,20 +46,22 @@ static inline bool has_holder(enum state state)
 
 /* What a row counts. */
 enum row_sort {
-	ROW_WAITS,	/* waits that ended */
-	ROW_WAITING,	/* waits in flight when the recording stopped */
-	ROW_HOLDS,	/* holds that ended */
-	ROW_BLAME,	/* the parts of waits that one holder caused */
-	ROW_WORST,	/* one long wait, with its chief holder */
-	ROW_NOW,	/* one wait that is going on, with its present holder */
-	ROW_CHAIN,	/* the parts of waits that one chain explains */
+	ROW_WAITS, /* waits that ended */
+	ROW_WAITING, /* waits in flight when the recording stopped */
+	ROW_HOLDS, /* holds that ended */
+	ROW_BLAME, /* the parts of waits that one holder caused */
+	ROW_WORST, /* one long wait, with its chief holder */
+	ROW_NOW, /* one wait that is going on, with its present holder */
+	ROW_CHAIN, /* the parts of waits that one chain explains */
 	NR_ROW_SORTS,
-	/* No capture has these, which are only worked out from samples. */
-	ROW_RUNNING,	/* a task's time on a CPU that is in no chain */
-	ROW_ASLEEP,	/* its sleeps by choice */
-	ROW_USAGE,	/* the bytes that it has read or written, in place of a time */
-	ROW_DIRTIED,	/* likewise those that it has dirtied in the page cache */
-	ROW_DIFF,	/* only for the lines of a diff; never in a profile */
+	/* These are worked out from samples. Only the history keeps them. */
+	ROW_RUNNING, /* a task's time on a CPU that is in no chain */
+	ROW_ASLEEP, /* its sleeps by choice */
+	ROW_USAGE, /* the bytes that it has read or written, in place of a time */
+	ROW_DIRTIED, /* likewise those that it has dirtied in the page cache */
+	ROW_COVERED, /* the time that was watched, from wait_min to last, and its instants */
+	ROW_REQUESTS, /* those that a disk completed; wait_spin is the time for which it was busy */
+	ROW_DIFF, /* only for the lines of a diff; never in a profile */
 };
 
 #define ROW_OVERFLOW	0x1	/* the keys hold only a type and a context */
@@ -76,7 +78,7 @@ enum row_sort {
  * @key: the lock and the waiter
  * @holder: with ROW_HAS_HOLDER; otherwise only the wait's type, in a sort that has holders
  * @chain: of a ROW_CHAIN: the id of its first link, which is for the wait itself. Of a row of
- *	bytes, the id of the link for the disk.
+ *	bytes or requests, the id of the link for the disk.
  * @began: of a single wait, or else of the row's interval or 0; in nanoseconds since 1970
  * @counts: as in the kernel's rows
  * @states: how the holder's part of the time divides
@@ -96,6 +98,8 @@ struct row {
 
 /* The name in the key of a row whose waits have no samples. Its pid is 0. */
 #define UNKNOWN_WAITER	"Unknown"
+/* That of the tasks whose rows were too small for the history to keep them apart. */
+#define OTHER_TASKS	"[others]"
 
 #define ROW_IDENTITY_SIZE offsetof(struct row, counts)
 

@@ -47,7 +47,7 @@ static int by_time(const void *left, const void *right)
 
 struct instants instants_of(const struct samples *samples)
 {
-	struct instants instants = {};
+	struct instants instants = { .until = samples->until ?: ~0ULL };
 	size_t nr = 0;
 
 	for_each_sample(sample, samples)

@@ -20,12 +20,14 @@
  * @all: of struct lockcon_sample, in no order; or NULL. A blocked wait's key has its blocked type.
  * @max: if it is not 0, it takes the place of MAX_SAMPLES
  * @kept_from: thinning has dropped the waits that are shorter than this and span no instant
+ * @until: unless it is 0, an analysis is to leave out the time after this
  * @random: the state of thinning's random numbers
  */
 struct samples {
 	UT_array *all;
 	unsigned int max;
 	__u64 kept_from;
+	__u64 until;
 	unsigned short random[3];
 };
 
@@ -41,10 +43,13 @@ struct instant {
 	__u64 before;
 };
 
-/* @at has one more item than @nr, which has only the sum of all the weights. */
+/*
+ * @at has one more item than @nr, which has only the sum of all the weights. See above for @until.
+ */
 struct instants {
 	struct instant *at;
 	size_t nr;
+	__u64 until;
 };
 
 static inline size_t samples_nr(const struct samples *samples)

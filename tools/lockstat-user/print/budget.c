@@ -38,8 +38,12 @@ static void print_table(FILE *out, const struct stalls *stalls)
 	__u64 spin = MIN(stalls->waits.wait_spin, budget->lines[BUDGET_RUNNING]);
 	__u64 active = sum_of(budget->lines, BUDGET_ASLEEP);
 
-	fprintf(out, "\nThe time of %llu watched task%s, and its share of their active time:\n",
-		budget->nr_tasks, budget->nr_tasks == 1 ? "" : "s");
+	if (stalls->report.window.source)
+		fputs("\nThe tasks' time, and its share of their active time:\n", out);
+	else
+		fprintf(out,
+			"\nThe time of %llu watched task%s, and its share of their active time:\n",
+			budget->nr_tasks, budget->nr_tasks == 1 ? "" : "s");
 	for (enum budget_line line = 0; line < NR_BUDGET_LINES; line++) {
 		struct duration time = duration_of(budget->lines[line]);
 
@@ -71,7 +75,11 @@ static void print_line(FILE *out, const struct stalls *stalls)
 		for_each_in_hash(victim, finding->victims)
 			likely += victim->likely;
 	}
-	fprintf(out, "%llu task%s ", budget->nr_tasks, budget->nr_tasks == 1 ? " was" : "s were");
+	if (stalls->report.window.source)
+		fputs("The tasks were ", out);
+	else
+		fprintf(out, "%llu task%s ", budget->nr_tasks,
+			budget->nr_tasks == 1 ? " was" : "s were");
 	print_duration(out, "active for ", active + likely, ":");
 	for (enum budget_line line = 0; line <= BUDGET_ASLEEP; line++) {
 		__u64 percent = percent_of(line == BUDGET_ASLEEP ? likely : budget->lines[line],

@@ -87,6 +87,7 @@ static void print_headline(FILE *out, const struct entry *entry)
 	if (waits->contended == 1)
 		fputs(entry->nr_waiting ? " has waited " : " waited ", out);
 	print_duration(out, "", waits->wait_max, entry->end_missed ? " or so" : "");
+	fputs(entry->is_series && waits->contended == 1 ? ", in many short waits," : "", out);
 	if (entry->nr_steps) {
 		fputs(waits->contended > 1 ? ", such as for " : " for ", out);
 		print_awaited(out, entry->chain);
@@ -154,6 +155,7 @@ static void set_stall(json_object *object, const struct entry *entry)
 
 	set_number(object, "waiting", entry->nr_waiting);
 	set_flag(object, "end_missed", entry->end_missed);
+	set_flag(object, "series", entry->is_series);
 	for (size_t i = 0; i < MAX_NAMED_WAITERS && entry->waiters[i].nr; i++) {
 		json_object *waiter = new_object();
 

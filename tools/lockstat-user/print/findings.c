@@ -18,13 +18,12 @@
 #define STOLEN_PERCENT	20
 
 /* As in "8 x postgres" or "backup (pid 7)". */
-static void print_who(FILE *out, const char *name, __u32 pid, __u32 nr_tasks)
+static void print_who(FILE *out, const struct tally *who)
 {
-	if (nr_tasks > 1)
-		fprintf(out, "%u x ", nr_tasks);
-	print_name(out, "", name);
-	if (pid)
-		fprintf(out, " (pid %u)", pid);
+	if (who->nr_tasks > 1)
+		fprintf(out, "%u x ", who->nr_tasks);
+	print_name(out, "", who->id.name);
+	print_whereabouts(out, who->pid, who->path);
 }
 
 static void print_stack(FILE *out, const char *lead, const struct user_stack *stack,
@@ -54,7 +53,8 @@ static void print_pastime(FILE *out, const struct pastime *pastime, const char *
 {
 	if (!pastime->time)
 		return;
-	print_who(out, pastime->name, pastime->pid, 1);
+	print_name(out, "", pastime->name);
+	print_whereabouts(out, pastime->pid, NULL);
 	print_duration(out, did, pastime->time, ":");
 	for (const struct place *place = pastime->places; place < pastime->places + MAX_PLACES;
 	     place++) {
@@ -76,7 +76,7 @@ static void print_headline(FILE *out, const struct finding *finding, const struc
 	__u64 share = percent_of(finding->causes.causes->time, finding->causes.time);
 	bool is_one = victim->nr_tasks == 1;
 
-	print_who(out, victim->id.name, victim->pid, victim->nr_tasks);
+	print_who(out, victim);
 	print_duration(out, " lost ", victim->amount, "");
 	if (about->has_samples)
 		fprintf(out, ", %llu%% of %s active time",
@@ -87,7 +87,7 @@ static void print_headline(FILE *out, const struct finding *finding, const struc
 		share >= 90 ? "" : share >= 50 ? " mostly" : " partly");
 	print_awaited(out, wait);
 	print_function_of(out, wait);
-	fputs(".\nRoot: ", out);
+	fputs(victim->waits_for ? ", and the wait had not ended.\nRoot: " : ".\nRoot: ", out);
 	print_chief_root(out, &finding->causes);
 	fputs(".\n", out);
 }
@@ -95,19 +95,23 @@ static void print_headline(FILE *out, const struct finding *finding, const struc
 static void print_all_clear(FILE *out, const struct stalls *stalls)
 {
 	const struct budget *budget = &stalls->report.budget;
+	const struct filter *filter = &stalls->query.filter;
 	const struct finding *minor = stalls->findings;
 
-	if (percent_of(budget->stolen, budget->busy) >= STOLEN_PERCENT)
+	if (stalls->report.window.missing)
+		fputs("No stall is on record, but the history of that time has gaps.\n", out);
+	else if (percent_of(budget->stolen, budget->busy) >= STOLEN_PERCENT)
 		fprintf(out,
 			"The hypervisor stole %llu%% of the CPUs' busy time. Otherwise no stall.\n",
 			percent_of(budget->stolen, budget->busy));
 	else
-		fputs(filter_is_set(&stalls->query.filter) ? "No stall passes the filters.\n" :
+		fputs(filter->types || filter->locks || filter->functions ?
+		      "No stall passes the filters.\n" :
 		      "No stall: nothing held the watched tasks up for long.\n", out);
 	if (!minor || minor->time * DWARFED < stalls->ran->time + minor->time ||
 	    !percent_of(minor->time, stalls->report.status.duration))
 		return;
-	print_who(out, minor->victims->id.name, minor->victims->pid, minor->victims->nr_tasks);
+	print_who(out, minor->victims);
 	print_duration(out, " spent ", minor->victims->amount, " in short waits. Their root: ");
 	print_chief_root(out, &minor->causes);
 	fputs(".\n", out);
@@ -151,7 +155,7 @@ static void print_victims(FILE *out, const struct finding *finding, const struct
 			break;
 		}
 		fprintf(out, TOPIC, nr++ ? "" : "victims");
-		print_who(out, victim->id.name, victim->pid, victim->nr_tasks);
+		print_who(out, victim);
 		print_duration(out, ": ", victim->amount, "");
 		if (about->has_samples)
 			fprintf(out, ", %llu%% of active time",
@@ -177,7 +181,7 @@ static void print_users(FILE *out, const struct finding *finding)
 				finding->root->kind == LINK_PREEMPTED ? "on CPU" :
 				finding->root->kind == LINK_DIRTY     ? "dirtiers" :
 									"users");
-		print_who(out, user->id.name, user->pid, 1);
+		print_who(out, user);
 		if (finding->root->kind == LINK_PREEMPTED)
 			fprintf(out, " %llu%%", percent_of(user->amount, all));
 		else

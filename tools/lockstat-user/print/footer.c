@@ -157,6 +157,7 @@ static void print_sampling(FILE *out, const struct report *report, bool quiet)
 		return;
 	if (!quiet && !report->query->until)
 		fprintf(out, "estimates from %llu sampled instants: %s\n", about->nr_instants,
+			report->window.source ? "all but the lengths of long waits" :
 			!wants_blocked(&report->query->filter) ?
 				(exact ? "what the holders were doing" :
 					 "the holders, and what they were doing") :
@@ -170,6 +171,18 @@ static void print_sampling(FILE *out, const struct report *report, bool quiet)
 	if (about->lost_time)
 		print_duration(out, "waits of ", about->lost_time,
 			       " in all found no room for their samples, and have no chains\n");
+}
+
+static void print_window(FILE *out, const struct window *window)
+{
+	if (window->source == STALLS)
+		fprintf(out, "the folder has no history, so this is the sum of its %zu stalls\n",
+			window->nr_stalls);
+	for (size_t i = 0; i < MIN(window->nr_gaps, MAX_GAPS); i++)
+		fprintf(out, "gap: no history from %s to %s\n", date_of(window->gaps[i].from).text,
+			date_of(window->gaps[i].until).text);
+	if (window->nr_gaps > MAX_GAPS || (window->missing && !window->nr_gaps))
+		print_duration(out, "gaps: the history lacks ", window->missing, " in all\n");
 }
 
 static void print_left_out(FILE *out, const struct report *report)
@@ -192,9 +205,10 @@ void print_footer(FILE *out, const struct report *report, bool quiet)
 		if (!quiet || line->figures.waits.wait_max > ROUTINE_WAIT_NS)
 			print_waiting(out, line, report->waiting.dimensions);
 	}
-	if (report->about.flags & LOCKCON_RECORD_WATCH && !quiet)
+	if (report->about.flags & LOCKCON_RECORD_WATCH && !quiet && !report->window.source)
 		fprintf(out, "from catch: only the long waits of one stall%s\n",
-			report->about.has_samples ? "" : ", with chains of one moment");
+			report->about.has_samples ? ", and samples of the short waits around it" :
+						    ", with chains of one moment");
 	/* explain has this in place of its verdict. */
 	if (report->about.watched_none && !report->query->in_flight)
 		fputs(WATCHED_NONE "\n", out);
@@ -222,6 +236,7 @@ void print_footer(FILE *out, const struct report *report, bool quiet)
 			report->nr_untimed_left_out);
 	print_missing_user_stacks(out, report, quiet);
 	print_gaps(out, report);
+	print_window(out, &report->window);
 	print_sampling(out, report, quiet);
 	print_slotless(out, &report->status, report->nr_in_flight);
 	print_losses(out, report, quiet);

@@ -183,8 +183,9 @@ static json_object *long_waits_of(const struct long_waits *waits)
 	return array;
 }
 
-static json_object *sampling_of(const struct about *about)
+static json_object *sampling_of(const struct report *report)
 {
+	const struct about *about = &report->about;
 	json_object *sampling = new_object(), *estimates;
 
 	set_number(sampling, "gaps", about->gap_time);
@@ -201,9 +202,26 @@ static json_object *sampling_of(const struct about *about)
 		append(estimates, text_of(*name));
 	if (!(about->flags & LOCKCON_RECORD_HOLDERS))
 		append(estimates, text_of("holders"));
-	if (about->flags & LOCKCON_RECORD_BY_LOCK)
+	if (report->window.source)
+		append(estimates, text_of("waits"));
+	if (about->flags & LOCKCON_RECORD_BY_LOCK || report->window.source)
 		append(estimates, text_of("waiters"));
 	return sampling;
+}
+
+static json_object *history_of(const struct window *window)
+{
+	json_object *history = new_object(), *gaps = set(history, "gaps", new_array());
+
+	set_number(history, "missing", window->missing);
+	for (size_t i = 0; i < window->nr_gaps && i < MAX_GAPS; i++) {
+		json_object *gap = new_object();
+
+		set_number(gap, "from", window->gaps[i].from);
+		set_number(gap, "until", window->gaps[i].until);
+		append(gaps, gap);
+	}
+	return history;
 }
 
 /* All of a report but its rows. */
@@ -212,6 +230,10 @@ static json_object *run_of(const struct report *report)
 	json_object *run = new_object(), *losses;
 
 	set_text(run, "kernel", report->about.kernel);
+	if (*report->about.host)
+		set_text(run, "host", report->about.host);
+	if (report->window.source == HISTORY)
+		set(run, "history", history_of(&report->window));
 	set(run, "cpus",
 	    report->about.nr_cpus ? json_object_new_uint64(report->about.nr_cpus) : NULL);
 	set(run, "began", report->about.began ? json_object_new_uint64(report->about.began) : NULL);
@@ -225,7 +247,7 @@ static json_object *run_of(const struct report *report)
 					       json_object_new_uint64(report->status.losses[i]));
 	}
 	if (report->about.gap_time || report->about.user_stacks_scaled || report->about.has_samples)
-		set(run, "sampling", sampling_of(&report->about));
+		set(run, "sampling", sampling_of(report));
 	set_number(run, "overflowed", report->nr_overflowed);
 	set(run, "locks", measured_sums_of(report, CLASS_LOCK));
 	set(run, "grace", measured_sums_of(report, CLASS_GRACE));

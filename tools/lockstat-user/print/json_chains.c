@@ -45,7 +45,8 @@ json_object *budget_as_json(const struct report *report)
 
 	if (!object)
 		return NULL;
-	set_number(object, "tasks", budget->nr_tasks);
+	set(object, "tasks",
+	    report->window.source ? NULL : json_object_new_uint64(budget->nr_tasks));
 	set_number(object, "tasks_unsure", budget->nr_unsure);
 	for (enum budget_line line = 0; line < NR_BUDGET_LINES; line++) {
 		if (budget_has_line(report, line))

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The JSON of findings, and of what the tasks did otherwise. Documentation/formats.rst has it. */
+#include "model/owner.h"
 #include "print/json_chains.h"
 #include "print/json_details.h"
 #include "print/print.h"
@@ -15,6 +16,16 @@ static json_object *task_as_json(const char *name, __u32 pid, const char *key, _
 	if (pid)
 		set_number(object, "pid", pid);
 	set_number(object, key, amount);
+	return object;
+}
+
+static json_object *tally_as_json(const struct tally *who, const char *key)
+{
+	json_object *object = task_as_json(who->id.name, who->pid, key, who->amount);
+	const struct owner owner = owner_of(who->path ?: "");
+
+	if (*owner.name)
+		set_text(object, owner.is_container ? "container" : "unit", owner.name);
 	return object;
 }
 
@@ -41,7 +52,7 @@ static json_object *victims_as_json(const struct finding *finding, const struct 
 	for_each_in_hash(victim, finding->victims) {
 		if (!victim->matters || json_object_array_length(array) == MAX_NAMES)
 			break;
-		object = task_as_json(victim->id.name, victim->pid, "time", victim->amount);
+		object = tally_as_json(victim, "time");
 		set_number(object, "tasks", victim->nr_tasks);
 		set(object, "active",
 		    about->has_samples ? json_object_new_uint64(victim->active) : NULL);
@@ -65,8 +76,7 @@ json_object *findings_as_json(const struct stalls *stalls)
 		users = set(object, "users", new_array());
 		for_each_in_hash(user, finding->users) {
 			if (json_object_array_length(users) < MAX_NAMES)
-				append(users,
-				       task_as_json(user->id.name, user->pid, unit, user->amount));
+				append(users, tally_as_json(user, unit));
 		}
 		set(object, "chains", chains_as_json(&finding->causes));
 		if (finding->user_stack)

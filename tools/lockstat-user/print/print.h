@@ -6,6 +6,7 @@
 #include <stdio.h>
 
 #include "print/format.h"
+#include "query/metrics.h"
 
 #define NO_ANSWER	"a helper process died or stopped answering"
 #define WATCHED_NONE	"no task was watched: none was in the target during the run"
@@ -79,6 +80,7 @@ void print_causes(FILE *out, const struct cause *top, bool is_brief);
 void print_chief_root(FILE *out, const struct cause *top);
 void print_remedy(FILE *out, const struct remedy *remedy, const struct layout *layout);
 void print_summary(FILE *out, const struct report *report);
+void print_stall_metrics(FILE *out, const struct stall_metrics *stalls);
 void print_about(FILE *out, const struct report *report);
 void print_missing_paths(FILE *out, size_t nr);
 void print_unanswered_stacks(FILE *out, const struct about *about);

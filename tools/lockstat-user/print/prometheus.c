@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The always-on counters, for node_exporter's textfile collector. */
+/* The always-on counters, and those of catch, for node_exporter's textfile collector. */
 #include "print/escape.h"
 #include "print/print.h"
 #include "util/array.h"
@@ -124,4 +124,37 @@ void print_prometheus(FILE *out, const struct stats *stats, const struct report 
 	print_gauge(out, "longest_waiting_seconds", "The longest of them so far", UNIT_NANOSECONDS,
 		    waiting.wait_max);
 	print_gauge(out, "enabled", "Whether the counters are running", UNIT_COUNT, stats->enabled);
+}
+
+/* A new series begins at 0, and has its value from the next time on; see print_long_waits(). */
+static void print_stalled(FILE *out, const struct stalled_cgroup *cgroup)
+{
+	for (enum link_kind kind = 0; kind < NR_LINK_KINDS; kind++) {
+		if (!cgroup->times[kind])
+			continue;
+		fputs("lockcon_stalled_seconds_total{cgroup=\"", out);
+		print_label(out, cgroup->path);
+		fprintf(out, "\",root=\"%s\"}", link_kind_name(kind));
+		print_value(out, UNIT_NANOSECONDS,
+			    cgroup->is_shown & BIT(kind) ? cgroup->times[kind] : 0);
+	}
+}
+
+void print_stall_metrics(FILE *out, const struct stall_metrics *stalls)
+{
+	declare(out, "", "stalled_seconds_total", "counter",
+		"Time for which tasks were held up, by the kind of the root cause", "");
+	for_each_in_hash(cgroup, stalls->cgroups)
+		print_stalled(out, cgroup);
+	declare(out, "", "stalls_total", "counter", "Stalls over the threshold that have ended",
+		"");
+	for (enum link_kind kind = 0; kind < NR_LINK_KINDS; kind++) {
+		if (is_root(kind))
+			fprintf(out, "lockcon_stalls_total{root=\"%s\"} %llu\n",
+				link_kind_name(kind), stalls->nr_stalls[kind]);
+	}
+	print_gauge(out, "stalls_ongoing", "Stalls that are going on", UNIT_COUNT, stalls->nr_open);
+	declare(out, "", "watched_seconds_total", "counter", "Time that catch has watched", "");
+	fputs("lockcon_watched_seconds_total", out);
+	print_value(out, UNIT_NANOSECONDS, stalls->watched);
 }

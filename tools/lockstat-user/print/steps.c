@@ -2,14 +2,33 @@
 /* See steps.h. Names may hold any bytes, so all of them are escaped. */
 #include "model/blocked.h"
 #include "model/names.h"
+#include "model/owner.h"
 #include "print/details.h"
 #include "print/steps.h"
 #include "print/words.h"
 #include "util/clock.h"
 
+/* The digits of a container's id that its manager shows. */
+#define SHORT_ID	12
 /* A disk is called full, or slow, from these means on. */
 #define FULL_DEPTH	16
 #define SLOW_REQUEST_NS	(10 * NS_PER_MS)
+
+/* As in " (pid 7, nginx.service)". Either of @pid and @cgroup may be 0. */
+void print_whereabouts(FILE *out, __u32 pid, const char *cgroup)
+{
+	struct owner owner = owner_of(cgroup ?: "");
+
+	if (owner.is_container)
+		owner.name[SHORT_ID] = '\0';
+	if (pid || *owner.name)
+		fprintf(out, pid ? " (pid %u" : " (", pid);
+	if (*owner.name) {
+		fputs(pid ? ", " : "", out);
+		print_name(out, owner.is_container ? "container " : "", owner.name);
+	}
+	fputs(pid || *owner.name ? ")" : "", out);
+}
 
 /* As in "writer (pid 7)". */
 void print_task_of(FILE *out, const struct step *step)
@@ -18,8 +37,7 @@ void print_task_of(FILE *out, const struct step *step)
 		fprintf(out, "an interrupt (%s)", context_name(step->context).text);
 	else
 		print_name(out, "", step->task ?: "a task");
-	if (step->pid)
-		fprintf(out, " (pid %u)", step->pid);
+	print_whereabouts(out, step->pid, step->cgroup);
 }
 
 void print_function_of(FILE *out, const struct step *step)
@@ -32,10 +50,10 @@ void print_function_of(FILE *out, const struct step *step)
 	free(call);
 }
 
-/* Prints nothing for the root cgroup. */
+/* Prints nothing for the root cgroup, or for one that the task's service has named. */
 void print_cgroup_of(FILE *out, const struct step *step)
 {
-	if (step->cgroup && strcmp(step->cgroup, "/"))
+	if (step->cgroup && strcmp(step->cgroup, "/") && !owner_of(step->cgroup).length)
 		print_name(out, ", cgroup ", step->cgroup);
 }
 

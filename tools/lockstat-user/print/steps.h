@@ -7,6 +7,7 @@
 
 #include "query/step.h"
 
+void print_whereabouts(FILE *out, __u32 pid, const char *cgroup);
 void print_task_of(FILE *out, const struct step *step);
 void print_function_of(FILE *out, const struct step *step);
 void print_cgroup_of(FILE *out, const struct step *step);

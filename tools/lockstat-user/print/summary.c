@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The lines of a text report that are about the run as a whole. */
-#include "print/escape.h"
+#include <string.h>
+
 #include "print/print.h"
 #include "print/words.h"
 #include "util/clock.h"
@@ -29,14 +30,16 @@ static void print_blame(FILE *out, const __u64 *states)
 /* Prints one line on the recording's machine and time. */
 void print_about(FILE *out, const struct report *report)
 {
-	time_t began = report->about.began / NS_PER_SECOND;
-	char *kernel = escaped(report->about.kernel, ""), when[64];
-	struct tm time;
+	const struct about *about = &report->about;
 
-	strftime(when, sizeof(when), "%F %T", localtime_r(&began, &time));
 	print_duration(out, "", report->status.duration, " from ");
-	fprintf(out, "%s, on Linux %s with %u CPUs\n", when, kernel, report->about.nr_cpus);
-	free(kernel);
+	fprintf(out, "%s, on ", date_of(about->began).text);
+	if (*about->host && strcmp(about->host, "(none)")) {
+		print_name(out, "", about->host);
+		fputs(", ", out);
+	}
+	print_name(out, "Linux ", about->kernel);
+	fprintf(out, " with %u CPUs\n", about->nr_cpus);
 }
 
 static void print_long_waits_of(FILE *out, const char *title, const struct long_waits *waits,

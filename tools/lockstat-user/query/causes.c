@@ -36,6 +36,15 @@ static int by_function(const void *left, const void *right)
 	return strcmp(a->function, b->function);
 }
 
+/* That of a limit or of a named task, or else 0. */
+static __u64 telling_cgroup(const struct link *link)
+{
+	if (link->kind == LINK_THROTTLED || link->kind == LINK_MEMORY ||
+	    link->kind == LINK_IO_LIMIT)
+		return link->quota ?: link->key.cgroup;
+	return link->kind != LINK_WAIT && *link->key.comm ? link->key.cgroup : 0;
+}
+
 /* Links that a reader would call the same are equal. A task is the same in any function. */
 static int by_meaning(const void *left, const void *right)
 {
@@ -47,8 +56,7 @@ static int by_meaning(const void *left, const void *right)
 	return compare(a->kind, b->kind) ?: compare(a->flags & roles, b->flags & roles) ?:
 	       compare(a->key.type, b->key.type) ?: compare(a->key.context, b->key.context) ?:
 	       compare(!a->key.lock, !b->key.lock) ?: compare(a->device, b->device) ?:
-	       (a->kind == LINK_THROTTLED || a->kind == LINK_MEMORY || a->kind == LINK_IO_LIMIT ?
-		compare(a->quota ?: a->key.cgroup, b->quota ?: b->key.cgroup) : 0) ?:
+	       compare(telling_cgroup(a), telling_cgroup(b)) ?:
 	       (a->kind == LINK_WAIT ? 0 : strncmp(a->key.comm, b->key.comm, LOCKCON_COMM_LEN)) ?:
 	       strcmp(((const struct branch *)left)->lock, ((const struct branch *)right)->lock) ?:
 	       (by_caller ? by_function(left, right) : 0);

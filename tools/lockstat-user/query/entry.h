@@ -33,6 +33,7 @@ enum entry_event { ENTRY_EVENTS(ENTRY_ID) };
  * @chain: that of one wait, from its own link to the root; may be empty
  * @nr_steps: its length
  * @length: of that wait
+ * @is_series: that wait stands for many short ones
  * @seen_after: how long that wait had lasted when the chain was seen; 0 if only its end was
  * @remedy: for that chain, or NULL
  * @capture: the stall's file, or NULL
@@ -54,6 +55,7 @@ struct entry {
 	struct step chain[MAX_CHAIN];
 	size_t nr_steps;
 	__u64 length;
+	bool is_series;
 	__u64 seen_after;
 	const struct remedy *remedy;
 	const char *capture;

@@ -2,6 +2,7 @@
 #include <fnmatch.h>
 #include <string.h>
 
+#include "model/owner.h"
 #include "query/filter.h"
 #include "util/path.h"
 
@@ -93,6 +94,12 @@ static bool has_lock(const struct filter *filter, const struct catalog *catalog,
 
 static bool has_process(const struct filter *filter, const struct catalog *catalog, __u64 process)
 {
+	const struct object *object = objects_find(&catalog->objects, process);
+
+	for_each_word(word, filter->processes, filter->processes_size) {
+		if (object && !strncmp(object->facts.name, word, LOCKCON_COMM_LEN - 1))
+			return true;
+	}
 	for_each_in_array(const __u64, pid, filter->pids) {
 		if (is_in_process(&catalog->objects, process, *pid))
 			return true;
@@ -122,30 +129,10 @@ static bool is_function(const struct filter *filter, const struct catalog *catal
 	return false;
 }
 
-/* The part of a path that is below the root cgroup, and its *@length without a final slash. */
-const char *cgroup_below_root(const char *word, size_t *length)
-{
-	static const char mount_point[] = "/sys/fs/cgroup";
-
-	if (is_at_or_below(word, mount_point, strlen(mount_point)))
-		word += strlen(mount_point);
-	word += strspn(word, "/");
-	for (*length = strlen(word); *length && word[*length - 1] == '/';)
-		--*length;
-	return word;
-}
-
 static bool has_cgroup(const struct filter *filter, const struct cgroup *cgroup)
 {
-	const char *path = cgroup ? cgroup->path + strspn(cgroup->path, "/") : NULL;
-
-	if (!path)
-		return false;
 	for_each_word(word, filter->cgroups, filter->cgroups_size) {
-		size_t length;
-		const char *wanted = cgroup_below_root(word, &length);
-
-		if (!length || is_at_or_below(path, wanted, length))
+		if (cgroup && cgroup_is_named(cgroup->path, word))
 			return true;
 	}
 	return false;
@@ -188,4 +175,5 @@ void filter_free(struct filter *filter)
 	free(filter->locks);
 	free(filter->functions);
 	free(filter->cgroups);
+	free(filter->processes);
 }

@@ -17,9 +17,11 @@
  * @locks_size: its size
  * @functions: parts of a name in the waiter's stack; likewise
  * @functions_size: its size
- * @cgroups: paths, each with those below it; likewise
+ * @cgroups: as for cgroup_is_named(); likewise
  * @cgroups_size: its size
  * @pids: processes, each with its descendants; borrowed. Only a capture is filtered so.
+ * @processes: if there are @pids, the processes of these names pass too; an argz vector
+ * @processes_size: its size
  */
 struct filter {
 	__u64 types;
@@ -31,6 +33,8 @@ struct filter {
 	char *cgroups;
 	size_t cgroups_size;
 	const UT_array *pids;
+	char *processes;
+	size_t processes_size;
 };
 
 #define for_each_word(word, list, size) \
@@ -64,7 +68,6 @@ __u32 filter_keys(const struct filter *filter);
 bool filter_has_path(const struct filter *filter);
 bool filter_passes(const struct filter *filter, const struct catalog *catalog,
 		   const struct row *row);
-const char *cgroup_below_root(const char *word, size_t *length);
 void filter_free(struct filter *filter);
 
 #endif /* LOCKSTAT_FILTER_H */

@@ -85,7 +85,6 @@ static char *identity_of(const struct catalog *catalog, __u32 chain)
 static struct finding *finding_for(struct finding **all, const struct catalog *catalog, __u32 chain)
 {
 	char *identity = identity_of(catalog, chain);
-	const struct link *unused;
 	struct finding *finding;
 
 	HASH_FIND_STR(*all, identity, finding);
@@ -95,7 +94,7 @@ static struct finding *finding_for(struct finding **all, const struct catalog *c
 	}
 	finding = zalloc(sizeof(*finding));
 	finding->identity = identity;
-	finding->root = root_of(catalog, chain, &unused, &unused);
+	finding->root = root_of_chain(&catalog->links, chain);
 	finding->rows = array_of(sizeof(struct row *));
 	HASH_ADD_KEYPTR(hh, *all, identity, strlen(identity), finding);
 	return finding;
@@ -103,7 +102,15 @@ static struct finding *finding_for(struct finding **all, const struct catalog *c
 
 static struct tally_id id_of_task(const struct lockcon_key2 *key)
 {
-	return tally_id_of(key, key->task_start ^ key->pid);
+	return tally_id_of(key, key->task_start ^ key->pid ^ (key->pid ? 0 : key->cgroup));
+}
+
+/* The tasks of one name in two services are two victims. */
+static __u64 owning_cgroup(const struct catalog *catalog, const struct lockcon_key2 *key)
+{
+	const struct cgroup *cgroup = catalog_cgroup(catalog, key->cgroup);
+
+	return cgroup && cgroup->has_owner ? key->cgroup : 0;
 }
 
 /*
@@ -111,7 +118,9 @@ static struct tally_id id_of_task(const struct lockcon_key2 *key)
  */
 static bool is_routine(const struct profile *profile, const struct lockcon_key2 *key)
 {
-	return profile->about.keys & LOCKCON_KEY_CALL && !key->call && key->pid &&
+	return profile->about.keys & LOCKCON_KEY_CALL && !key->call && *key->comm &&
+	       key->context == LOCKCON_CONTEXT_TASK &&
+	       strncmp(key->comm, UNKNOWN_WAITER, LOCKCON_COMM_LEN) &&
 	       key->type < BLOCKED_EVENT && class_of(key->type) != CLASS_LOCK;
 }
 
@@ -123,13 +132,27 @@ static bool is_brief(const struct row *row, const struct link *root)
 		(root->kind == LINK_UNKNOWN || root->kind == LINK_INTERRUPT));
 }
 
+/* Whether the ROW_CHAIN @row is of waits that are out of the ordinary course of things. */
+bool is_lost_time(const struct profile *profile, const struct row *row)
+{
+	return !is_routine(profile, &row->key) && !is_vfork(&profile->catalog, &row->key) &&
+	       !is_brief(row, root_of_chain(&profile->catalog.links, row->chain));
+}
+
+static __u64 bit_of(const struct row *row)
+{
+	return 1ULL << row->key.type % 64;
+}
+
 static void charge(struct tally *task, const struct profile *profile, const struct row *row)
 {
-	const struct link *unused, *root = root_of(&profile->catalog, row->chain, &unused, &unused);
+	const struct link *root = root_of_chain(&profile->catalog.links, row->chain);
 	__u64 time = row->counts.wait_total, longest = row->counts.wait_max;
 
 	task->pid = row->key.pid;
+	task->cgroup = owning_cgroup(&profile->catalog, &row->key);
 	task->amount += time;
+	task->waits_for |= bit_of(row);
 	task->is_cause = is_routine(profile, &row->key);
 	if (task->is_cause && (longest < HANG_NS || root->kind == LINK_DELAY || !root->kind))
 		return;
@@ -161,15 +184,16 @@ static void find_victims(struct finding *finding, const struct profile *profile,
 		struct tally_id id = task->id;
 
 		task->active = tally_find(active, id)->amount;
-		id.number = 0;
+		id.number = task->cgroup;
 		name = tally_at(&finding->victims, id);
 		name->pid = name->nr_tasks++ ? 0 : task->pid;
+		name->waits_for |= task->waits_for & tally_find(active, task->id)->waits_for;
 		name->amount += task->amount;
 		name->active += task->active;
 		name->telling += task->telling;
 		name->likely += task->likely;
 		name->for_cpu += task->for_cpu;
-		name->is_cause |= task->is_cause;
+		name->is_cause |= task->is_cause || !strcmp(id.name, OTHER_TASKS);
 		name->matters |= has_suffered(task, duration);
 		finding->time += task->amount;
 	}
@@ -181,13 +205,13 @@ static void find_victims(struct finding *finding, const struct profile *profile,
 static void find_rivals(struct finding *finding, const struct catalog *catalog)
 {
 	for_each_in_array(const struct row *, row, finding->rows) {
-		const struct link *unused,
-			*root = root_of(catalog, (*row)->chain, &unused, &unused);
+		const struct link *root = root_of_chain(&catalog->links, (*row)->chain);
 		struct lockcon_key2 rival = root->key;
 
 		rival.pid = root->pid;
 		if (*rival.comm)
-			tally_add(&finding->users, &rival, 0, (*row)->counts.wait_total);
+			tally_add(&finding->users, &rival, owning_cgroup(catalog, &rival),
+				  (*row)->counts.wait_total);
 	}
 }
 
@@ -209,8 +233,8 @@ static void find_disk_users(struct finding *finding, const struct profile *profi
 		/* The limit on dirty pages is for all disks together. */
 		if (dirty || (*disk && !strcmp(disk, disk_name(catalog, links_at(&catalog->links,
 										 row->chain)))))
-			tally_add(row->sort == ROW_USAGE ? &sent : &finding->users, &row->key, 0,
-				  row->counts.wait_total);
+			tally_add(row->sort == ROW_USAGE ? &sent : &finding->users, &row->key,
+				  owning_cgroup(catalog, &row->key), row->counts.wait_total);
 	}
 	for_each_in_hash(each, sent) {
 		user = tally_at(&finding->users, each->id);
@@ -267,7 +291,8 @@ static void explain_chief_victim(struct finding *finding, const struct catalog *
 	for_each_in_array(const struct row *, row, finding->rows) {
 		const struct lockcon_key2 *key = &(*row)->key;
 
-		if (strcmp(tally_id_of(key, 0).name, finding->victims->id.name))
+		if (strcmp(tally_id_of(key, 0).name, finding->victims->id.name) ||
+		    owning_cgroup(catalog, key) != finding->victims->id.number)
 			continue;
 		utarray_push_back(rows, row);
 		if (user_stacks_find(&catalog->user_stacks, key->user_stack))
@@ -282,6 +307,13 @@ static void explain_chief_victim(struct finding *finding, const struct catalog *
 	utarray_free(rows);
 }
 
+static void name_cgroups(struct tally *all, const struct catalog *catalog)
+{
+	for_each_in_hash(each, all)
+		each->path = each->id.number ? catalog_cgroup(catalog, each->id.number)->path :
+					       NULL;
+}
+
 static int by_rank(const struct finding *a, const struct finding *b)
 {
 	return compare(b->rank, a->rank) ?: compare(b->time, a->time);
@@ -294,7 +326,9 @@ bool is_of_watched(const struct row *row, const struct query *query, const struc
 		.filter = { .blocked = true,
 			    .cgroups = query->filter.cgroups,
 			    .cgroups_size = query->filter.cgroups_size,
-			    .pids = query->filter.pids },
+			    .pids = query->filter.pids,
+			    .processes = query->filter.processes,
+			    .processes_size = query->filter.processes_size },
 		.from = query->from,
 		.until = query->until,
 	};
@@ -325,6 +359,8 @@ struct finding *findings_of(const struct profile *profile, const struct query *q
 	for_each_in_hash(entry, profile->entries) {
 		const struct row *row = &entry->row;
 
+		if (row->sort == ROW_WAITING && row->counts.wait_max > LONG_NS)
+			tally_at(&active, id_of_task(&row->key))->waits_for |= bit_of(row);
 		if ((row->sort != ROW_CHAIN && row->sort != ROW_RUNNING) ||
 		    !is_of_watched(row, query, catalog))
 			continue;
@@ -344,6 +380,8 @@ struct finding *findings_of(const struct profile *profile, const struct query *q
 		else if (finding->root->kind == LINK_IO || finding->root->kind == LINK_DIRTY)
 			find_disk_users(finding, profile, query);
 		tallies_sort(&finding->users);
+		name_cgroups(finding->users, catalog);
+		name_cgroups(finding->victims, catalog);
 		rank(finding);
 	}
 	HASH_SORT(all, by_rank);

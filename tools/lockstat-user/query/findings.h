@@ -46,6 +46,7 @@ struct finding *findings_of(const struct profile *profile, const struct query *q
 const struct finding *finding_like(struct finding *all, const struct finding *other);
 void findings_free(struct finding *all);
 
+bool is_lost_time(const struct profile *profile, const struct row *row);
 bool is_of_watched(const struct row *row, const struct query *query, const struct catalog *catalog);
 
 #endif /* LOCKSTAT_FINDINGS_H */

@@ -264,6 +264,7 @@ void pivot(const struct profile *profile, const struct query *query, struct repo
 		.status = profile->status,
 		/* The budget is that of all the tasks that were recorded. */
 		.budget = query->filter.pids ? (struct budget){} : profile->budget,
+		.window = profile->window,
 		.hangs = query->rows == ROW_NOW ? hangs_of(profile, query) : NULL,
 	};
 	add_up(report, profile);
@@ -302,8 +303,9 @@ bool uses_samples(const struct report *report)
 {
 	const struct query *query = report->query;
 
-	return report->about.has_samples && (query->rows == ROW_BLAME || query->rows == ROW_WORST ||
-					     wants_blocked(&query->filter));
+	return report->about.has_samples &&
+	       (query->rows == ROW_BLAME || query->rows == ROW_WORST ||
+		wants_blocked(&query->filter) || report->window.source);
 }
 
 /* False if the figure was not measured, and would read as a false 0. */

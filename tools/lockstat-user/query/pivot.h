@@ -77,6 +77,7 @@ struct table {
  * @about: as in the profile, or as for the interval
  * @status: likewise
  * @budget: as in the profile
+ * @window: likewise
  * @long_waits: of the always-on counters, whatever the filter; borrowed, and NULL for a run
  * @findings: of one side of a diff; borrowed
  */
@@ -101,6 +102,7 @@ struct report {
 	struct about about;
 	struct lockcon_status status;
 	struct budget budget;
+	struct window window;
 	const struct long_waits *long_waits;
 	struct finding *findings;
 };

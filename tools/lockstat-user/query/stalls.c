@@ -41,10 +41,34 @@ __u64 active_time(const struct report *report)
 /* False if the time of @line was not measured. */
 bool budget_has_line(const struct report *report, enum budget_line line)
 {
+	if (line == BUDGET_ASLEEP)
+		return !report->window.source;
 	if (line == BUDGET_CPU_WAIT)
 		return !report->budget.cpu_wait_unknown;
 	return line != BUDGET_GRACE || report->budget.lines[line] ||
 	       LOCKCON_GRACE_TYPES & ~report->unmeasured;
+}
+
+/* A window has no lifetimes to divide, so its budget is the sum of its rows. */
+static struct budget budget_of_rows(const struct profile *profile, const struct query *query)
+{
+	struct tally *names = NULL;
+	struct budget budget = {};
+
+	for_each_in_hash(entry, profile->entries) {
+		const struct row *row = &entry->row;
+
+		if ((row->sort != ROW_CHAIN && row->sort != ROW_RUNNING) ||
+		    row->key.type == BLOCKED_EVENT || row->key.context != LOCKCON_CONTEXT_TASK ||
+		    !is_of_watched(row, query, &profile->catalog))
+			continue;
+		budget.lines[row->sort == ROW_RUNNING ? BUDGET_RUNNING :
+			     budget_line_of(row->key.type)] += row->counts.wait_total;
+		tally_add(&names, &row->key, row->key.pid, 1);
+	}
+	budget.nr_tasks = HASH_COUNT(names);
+	tallies_free(&names);
+	return budget;
 }
 
 static bool could_see(const struct report *report)
@@ -71,6 +95,8 @@ void stalls_find(const struct profile *profile, const struct query *by_lock, boo
 	if (!chosen)
 		stalls->query.max_lines = DEFAULT_STALLS;
 	pivot(profile, &stalls->query, &stalls->report);
+	if (profile->window.source && profile->window.source != STALLS)
+		stalls->report.budget = budget_of_rows(profile, &stalls->query);
 	stalls->waits = all_waits(&stalls->report);
 	stalls->findings = findings_of(profile, &stalls->query);
 	pastimes_of(profile, &stalls->query, ROW_RUNNING, stalls->ran);

@@ -11,11 +11,14 @@
  * @amount: nanoseconds or bytes
  * @nr_tasks: how many tasks it is of
  * @pid: of the task, if it is of one
+ * @cgroup: the task's, if that belongs to a service or a container
+ * @path: of that cgroup, in a finding; or NULL
  * @active: a victim's whole time that was not asleep by choice
  * @telling: the part of @amount that was not in the ordinary course of things
  * @likely: the part of @amount that was in sleeps by choice
  * @for_cpu: the part of @amount whose root was a task that waited for a CPU
  * @longest: the longest part of one wait
+ * @waits_for: a bit for each type of wait; for a victim, of those that had not ended
  * @matters: a victim has suffered enough to be told of
  * @is_cause: a victim has brought the wait about, or waits as a matter of course
  */
@@ -28,11 +31,14 @@ struct tally {
 	__u64 amount;
 	__u32 nr_tasks;
 	__u32 pid;
+	__u64 cgroup;
+	const char *path;
 	__u64 active;
 	__u64 telling;
 	__u64 likely;
 	__u64 for_cpu;
 	__u64 longest;
+	__u64 waits_for;
 	bool matters;
 	bool is_cause;
 };

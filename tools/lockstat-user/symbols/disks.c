@@ -128,8 +128,8 @@ void time_disks(struct links *links, const struct disk_counters *since)
 			continue;
 		ms = after->ms - before->ms;
 		busy_ms = after->busy_ms - before->busy_ms;
-		link->request_time = after->nr > before->nr ?
-				     ms * NS_PER_MS / (after->nr - before->nr) : 0;
+		link->nr_requests = after->nr > before->nr ? after->nr - before->nr : 0;
+		link->request_time = link->nr_requests ? ms * NS_PER_MS / link->nr_requests : 0;
 		link->depth = busy_ms ? ms * 100ULL / busy_ms : 0;
 	}
 	disk_counters_free(&now);

@@ -15,7 +15,10 @@
 #include "util/file.h"
 #include "util/size.h"
 
-/* A cgroup whose limit has been reached before is taken to be at it, if it is this near now. */
+/*
+ * A cgroup whose limit has been reached before is taken to have been at it: if it is this near now,
+ * or if the machine as a whole is not.
+ */
 #define NEAR_PERCENT	75
 /* A process is named if it has this part of the machine's memory. */
 #define FILLER_PART	10
@@ -53,13 +56,21 @@ static bool has_cpu_limit(const char *folder, struct link *link)
 	return true;
 }
 
+static bool machine_is_short(void)
+{
+	__u64 all = atoll(line_with("/proc", "meminfo", "MemTotal:").text);
+
+	return (__u64)atoll(line_with("/proc", "meminfo", "MemFree:").text) <
+	       all / 100 * (100 - NEAR_PERCENT);
+}
+
 static bool has_memory_limit(const char *folder, struct link *link)
 {
 	__u64 used = atoll(first_line("%s/memory.current", folder).text), limit;
 
 	for (const char *const *name = NAMES("high", "max"); *name; name++) {
 		limit = atoll(first_line("%s/memory.%s", folder, *name).text);
-		if (!limit || used < limit / 100 * NEAR_PERCENT ||
+		if (!limit || (used < limit / 100 * NEAR_PERCENT && machine_is_short()) ||
 		    !atoll(line_with(folder, "memory.events.local", *name).text))
 			continue;
 		snprintf(link->limit, sizeof(link->limit), "memory.%s of %s", *name,
@@ -219,12 +230,9 @@ void name_links(struct catalog *catalog, __u32 *nr_named)
 /* Looks up the limit at the root of @chain again, since a watch may have named it long ago. */
 void rename_limit(struct catalog *catalog, __u32 chain)
 {
-	const struct link *root = links_at(&catalog->links, chain);
-	__u32 limit;
+	const struct link *root = root_of_chain(&catalog->links, chain);
+	__u32 limit = prepend(&catalog->links, limit_of(root), 0);
 
-	while (!is_root(root->kind))
-		root = links_at(&catalog->links, root->next);
-	limit = prepend(&catalog->links, limit_of(root), 0);
 	if (limit)
 		name_link(catalog, links_at(&catalog->links, limit), &(struct link){});
 }

@@ -222,7 +222,7 @@ TEST(other_files_are_told_apart)
 	CHECK(!truncate("bad", MAX_CAPTURE + 1) && !lockstat("report bad"));
 	CHECK_COMPLAINT("over the limit of 1024 MiB");
 	CHECK(!lockstat("report ."));
-	CHECK_COMPLAINT("Is a directory");
+	CHECK_COMPLAINT("has no history");
 	CHECK(!lockstat("report"));
 	CHECK_COMPLAINT("there is no lockstat.data; make a capture");
 }

@@ -56,8 +56,10 @@ TEST(a_verb_takes_a_format_only_if_that_has_its_printer)
 			bool has_printer = verbs_of(format) & 1U << verb;
 
 			CHECK(selected(verb, format, NULL) == (has_printer ? format : NULL));
+			/* catch has an option of its own with that name. */
 			if (!has_printer)
-				CHECK_COMPLAINT("conflict; drop");
+				CHECK_COMPLAINT(format->metrics && verb == VERB_CATCH ?
+						"needs a value" : "conflict; drop");
 		}
 	}
 }

@@ -141,8 +141,11 @@ TEST(each_help_has_examples_and_then_its_own_options)
 		for (enum option_id option = 0; option < NR_OPTIONS; option++) {
 			char *spaced = formatted(" --%s ", rules[option].name);
 			bool is_listed = strstr(strstr(help, "\nusage: "), spaced);
+			bool is_shared = !strcmp(rules[option].name, "prometheus") &&
+					 (verb == VERB_CATCH || verb == VERB_STATS);
 
-			CHECK(is_listed == (verb == NR_VERBS || verb_takes(verb, option)));
+			CHECK(is_listed ==
+			      (verb == NR_VERBS || verb_takes(verb, option) || is_shared));
 			free(spaced);
 		}
 		CHECK(!strstr(help, "-o, --output") == (verb != VERB_RECORD));

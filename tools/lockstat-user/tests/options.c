@@ -130,7 +130,7 @@ TEST(bad_values_name_cause_and_remedy)
 	refused(ARGV("-a", "--stack-skip", ""), "not ''");
 	refused(ARGV("-a", "-M", "1048577"), "from 1 to 1048576");
 	refused(ARGV("-p", "99999999999999999999"), "-p: no pid is called");
-	refused(ARGV("-p", "1,x"), "give numbers, as ps shows them");
+	refused(ARGV("-p", "1,-2"), "give numbers, as ps shows them");
 	refused(ARGV("-a", "-F", "wait"), "'wait'; choose from contended, wait_total,");
 	refused(ARGV("-a", "-F", ""), "-F: no field is called ''");
 	refused(ARGV("-a", "-k", "wait_max,", "contended"), "choose wait_max or contended");

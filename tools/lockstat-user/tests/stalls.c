@@ -3,6 +3,8 @@
  * Real captures of format 4, from the selftests. Each stall's program sets up its root. The
  * text beside a capture is its whole report, and changes when the analysis or the wording does.
  */
+#include <unistd.h>
+
 #include "printed.h"
 #include "test.h"
 

@@ -76,6 +76,17 @@ TEST(a_wait_that_ends_leaves_a_hang_that_it_had_looked_like)
 	CHECK(incident_of('A') != incident_of('H') && incident_nr_waits(incident_of('H')) == 1);
 }
 
+TEST(stalls_become_one_when_they_prove_to_have_one_root)
+{
+	instants(1000, 1600);
+	blocks('A', "io_schedule read", 1000, 1200)->flags |= ONGOING | LOCKCON_SAMPLE_IO;
+	update(1200);
+	wakes(0, blocks('B', "folio_wait_writeback sync", 1300, 1500), "end_io")->value = 8;
+	wakes(0, blocks('A', "io_schedule read", 1000, 1300), "end_io")->value = 8;
+	update(1600);
+	CHECK(incident_of('A') == incident_of('B') && incident_of('A')->ended.contended == 2);
+}
+
 TEST(an_ended_wait_has_the_chain_that_lasted_longest)
 {
 	instants(1000, 1500);
@@ -133,14 +144,50 @@ TEST(every_stall_has_an_entry_or_is_counted)
 		else
 			limiter_leave_out(&limiter, likeness, &waits, 1);
 		if (i == 9)
-			CHECK(nr_told == 3 && limiter_admit(&limiter, 0, 300 * MS, 1) == 4);
+			CHECK(nr_told == 1 && limiter_admit(&limiter, 0, 300 * MS, 1) == 2);
 	}
 	CHECK(nr_told + 1 == STALLS_PER_WINDOW && limiter.until == 1 + WINDOW_NS);
-	CHECK(limiter_next_count(&limiter, &entry) && entry.number == 4 && entry.nr_stalls == 7);
-	CHECK(limiter_next_count(&limiter, &entry) && !entry.number);
-	CHECK(entry.nr_stalls == 100 - 7 - nr_told && entry.waits.wait_max == 150 * MS);
-	CHECK(!limiter_next_count(&limiter, &entry) && !limiter.until);
+	CHECK(limiter_next_count(&limiter, WINDOW_NS, &entry) && !entry.number);
+	CHECK(entry.nr_stalls == 100 - 9 - nr_told && entry.waits.wait_max == 150 * MS);
+	CHECK(!limiter_next_count(&limiter, WINDOW_NS, &entry));
+	CHECK(limiter_next_count(&limiter, ~0ULL, &entry) && entry.number == 2 &&
+	      entry.nr_stalls == 9);
+	CHECK(!limiter_next_count(&limiter, ~0ULL, &entry) && !limiter.until);
 	CHECK(limiter_admit(&limiter, 0, 150 * MS, 2) == STALLS_PER_WINDOW + 1);
+}
+
+TEST(a_program_that_waits_all_day_gets_one_entry)
+{
+	const struct lockcon_counts waits = counts_of_one(150 * MS, 0);
+	struct limiter limiter = {};
+	__u64 nr_told = 0, now;
+	struct entry entry;
+
+	for (now = WINDOW_NS; now <= 1440 * WINDOW_NS; now += WINDOW_NS) {
+		if (limiter_admit(&limiter, 7, 150 * MS, now))
+			nr_told++;
+		else
+			limiter_leave_out(&limiter, 7, &waits, now);
+		CHECK(!limiter_next_count(&limiter, now, &entry));
+	}
+	CHECK(nr_told == 1);
+	CHECK(limiter_next_count(&limiter, now + REPEAT_NS, &entry) && entry.nr_stalls == 1439);
+}
+
+TEST(short_sleeps_at_a_limit_are_one_stall_and_other_short_sleeps_are_none)
+{
+	instants(1000, 1500);
+	for (__u64 time = 1000; time < 1500; time += 10) {
+		blocks('A', "io_schedule_timeout balance_dirty_pages write", time - 4, time + 4);
+		wakes(0, blocks('B', "io_schedule read", time - 4, time + 4), "end_io")->value = 8;
+	}
+	blocks('C', "io_schedule_timeout balance_dirty_pages write", 1096, 1104);
+	update(1500);
+	CHECK(!incident_of('B') && !incident_of('C') && incident_nr_waits(incident_of('A')) == 1);
+	CHECK_TEXT(chain_in_entry('A'), "dirty_limit");
+	update(2600);
+	CHECK(!incident_of('A')->nr_waiting && !incident_of('A')->end_missed);
+	CHECK(incident_of('A')->ended.wait_max == 498 * MS);
 }
 
 static int save(struct keeper *keeper, const char *path, size_t size)

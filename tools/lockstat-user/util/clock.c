@@ -29,3 +29,13 @@ __u64 module_time(void)
 {
 	return read_clock(CLOCK_MONOTONIC) - namespace_offset;
 }
+
+struct date date_of(__u64 time)
+{
+	time_t seconds = time / NS_PER_SECOND;
+	struct date date;
+	struct tm fields;
+
+	strftime(date.text, sizeof(date.text), "%F %T", localtime_r(&seconds, &fields));
+	return date;
+}

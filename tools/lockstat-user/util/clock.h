@@ -16,7 +16,19 @@ static inline __u64 read_clock(clockid_t clock)
 	return now.tv_sec * NS_PER_SECOND + now.tv_nsec;
 }
 
+/* In local time, as in "2027-01-02 03:10:00". */
+struct date {
+	char text[32];
+};
+
+struct date date_of(__u64 time);
 __u64 module_time(void);
 void module_time_init(void);
+
+/* For a @time on the module's clock. */
+static inline __u64 in_realtime(__u64 time)
+{
+	return time + read_clock(CLOCK_REALTIME) - module_time();
+}
 
 #endif /* LOCKSTAT_CLOCK_H */

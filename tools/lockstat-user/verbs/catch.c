@@ -12,6 +12,7 @@
 #include "catch/watcher.h"
 #include "files/capture.h"
 #include "print/duration.h"
+#include "verbs/archive.h"
 #include "verbs/live.h"
 #include "verbs/show.h"
 #include "verbs/verbs.h"
@@ -28,7 +29,8 @@
  * @live: the session, the helpers and the command
  * @watcher: the stalls that are open
  * @limiter: decides which of them get entries
- * @keeper: saves their captures
+ * @keeper: saves their captures, and the history
+ * @archive: makes the history and the metrics
  * @nr_slotless: the module's count of waits that it could not time, when that was last told
  * @lost_time: the same for the length of the waits whose samples found no room
  * @nr_unwritten: the entries that could not be written, since the last one that could
@@ -41,6 +43,7 @@ struct trap {
 	struct watcher watcher;
 	struct limiter limiter;
 	struct keeper keeper;
+	struct archive archive;
 	__u64 nr_slotless;
 	__u64 lost_time;
 	__u64 nr_unwritten;
@@ -130,42 +133,59 @@ static void tell(struct trap *trap, struct incident *incident)
 	entry.warning = warning;
 	print_entry(trap, &entry);
 	incident->nr_told = incident_nr_waits(incident);
-	limiter_note_length(&trap->limiter, incident->likeness, entry.waits.wait_max);
+	limiter_note_length(&trap->limiter, incident->likeness, entry.waits.wait_max, now);
 	entry_free(&entry);
 	free(warning);
 	free(path);
 }
 
-/* A stall that goes on gets another entry at most once a minute, and only if it has grown. */
-static bool is_due(const struct incident *incident, __u64 now)
+static __u64 earlier(__u64 a, __u64 b)
 {
-	if (incident->was_due && !incident->nr_waiting)
-		return true;
-	return incident->nr_told != incident_nr_waits(incident) && now >= incident->due;
+	return a && b ? MIN(a, b) : a ?: b;
+}
+
+/* When @incident will be over, unless another wait joins it; 0 while one is in flight. */
+static __u64 end_of(const struct incident *incident)
+{
+	return incident->nr_waiting ? 0 : incident->ended.last + LINGER_NS;
+}
+
+/* When @incident is to have an entry that says that it is going on, or 0. A short one has none. */
+static __u64 opening_of(const struct incident *incident)
+{
+	bool has_recurred = incident->ended.contended > 1 &&
+			    incident->ended.last > incident->began + LINGER_NS;
+
+	return !incident->number && (incident->nr_waiting || has_recurred) ? incident->due : 0;
 }
 
 static void attend_to(struct trap *trap, struct incident *incident, bool at_once)
 {
-	__u64 now = module_time();
-	struct lockcon_counts waits;
+	__u64 now = module_time(), due = earlier(opening_of(incident), end_of(incident));
+	struct lockcon_counts waits = incident_counts(incident, now);
+	bool is_over, was_told = incident->number;
 
-	if (!is_due(incident, at_once ? ~0ULL : now))
+	if (!incident_nr_waits(incident)) {
+		incident_close(&trap->watcher.incidents, incident);
 		return;
-
-	waits = incident_counts(incident, now);
+	}
+	if (!due || (now < due && !at_once))
+		return;
 	incident->number = incident->number ?:
 			   limiter_admit(&trap->limiter, incident->likeness, waits.wait_max, now);
 	if (incident->number && incident->nr_waiting)
 		watcher_read(&trap->watcher);
-	if (incident->number)
+	is_over = !incident->nr_waiting && (at_once || now >= end_of(incident));
+	incident->lingers = !is_over;
+	incident->due = now + MAX(RETRY_NS, waits.wait_max / 4);
+	if (incident->number && (is_over || !was_told))
 		tell(trap, incident);
-	else if (!incident->nr_waiting)
+	else if (is_over)
 		limiter_leave_out(&trap->limiter, incident->likeness, &waits, now);
-
-	incident->was_due = true;
-	incident->due = now + (incident->number ? WINDOW_NS : RETRY_NS);
-	if (!incident->nr_waiting)
-		incident_close(&trap->watcher.incidents, incident);
+	if (!is_over)
+		return;
+	trap->archive.metrics.nr_stalls[incident->root]++;
+	incident_close(&trap->watcher.incidents, incident);
 }
 
 /* Oldest first. Any that open meanwhile are put before these, and are left for the next time. */
@@ -187,14 +207,15 @@ static __u64 nr_newly_slotless(struct trap *trap)
 	       status.losses[LOCKCON_LOSS_NO_SLOT] - trap->nr_slotless;
 }
 
-static void tell_of_losses(struct trap *trap)
+/* The counts of the stalls that were still repeating at @now are left for later. */
+static void tell_of_losses(struct trap *trap, __u64 now)
 {
 	__u64 lost_time = trap->live.profile->about.lost_time - trap->lost_time;
 	__u64 nr_slotless = nr_newly_slotless(trap);
 	struct duration lost = duration_of(lost_time);
 	struct entry entry;
 
-	while (limiter_next_count(&trap->limiter, &entry))
+	while (limiter_next_count(&trap->limiter, now, &entry))
 		print_entry(trap, &entry);
 	if (lost_time)
 		print_warning(trap, formatted("waits of %s %s in all came too fast to be read",
@@ -209,8 +230,11 @@ static void tell_of_losses(struct trap *trap)
 static void tell_of_captures(struct trap *trap)
 {
 	struct keeper *keeper = &trap->keeper;
+	char *trouble;
 
 	keeper_poll(keeper);
+	while ((trouble = archive_trouble(&trap->archive)))
+		print_warning(trap, trouble);
 	if (keeper->nr_failed)
 		print_warning(trap, formatted("%u captures that were not written yet are lost: %s",
 					      keeper->nr_failed, strerror(-keeper->error)));
@@ -230,32 +254,23 @@ static void tend_helpers(struct trap *trap)
 	trap->nr_failures = details->nr_failures;
 }
 
-static __u64 earlier(__u64 a, __u64 b)
-{
-	return a && b ? MIN(a, b) : a ?: b;
-}
-
-/* -1 if nothing is due. */
 static int time_to_sleep_ms(const struct trap *trap)
 {
 	const struct watcher *watcher = &trap->watcher;
-	__u64 due = earlier(earlier(watcher->recheck, watcher->forget), trap->limiter.until);
+	__u64 due = earlier(earlier(watcher->recheck, watcher->fetch), trap->limiter.until);
 	__u64 now = module_time();
 	const struct incident *incident;
 
+	due = earlier(due, chronicle_due(&trap->archive.chronicle));
 	if (now < watcher->next_read)
 		due = earlier(due, watcher->next_read);
-	DL_FOREACH(watcher->incidents.open, incident) {
-		if (is_due(incident, now))
-			return 0;
-		if (incident->nr_told != incident_nr_waits(incident))
-			due = earlier(due, incident->due);
-	}
+	DL_FOREACH(watcher->incidents.open, incident)
+		due = earlier(due, earlier(opening_of(incident), end_of(incident)));
 	/* Neither the end of a thread nor a helper that is late wakes the reader. */
 	if (trap->options->target.tids || trap->keeper.nr_unanswered ||
 	    details_nr_pending(&trap->live.details))
 		due = earlier(due, now + RETRY_NS);
-	return due ? (int)((due - MIN(now, due) + NS_PER_MS - 1) / NS_PER_MS) : -1;
+	return (due - MIN(now, due) + NS_PER_MS - 1) / NS_PER_MS;
 }
 
 static int keep_watch(struct trap *trap)
@@ -263,22 +278,27 @@ static int keep_watch(struct trap *trap)
 	struct watcher *watcher = &trap->watcher;
 	struct live *live = &trap->live;
 	struct pollfd device = { .events = POLLIN };
+	bool is_full;
 
 	while (!live->over) {
 		/* poll() passes over a negative descriptor. */
 		device.fd = module_time() < watcher->next_read ? -1 : live->session.fd;
 		live->over = workload_poll(&live->workload, &device, time_to_sleep_ms(trap));
-		if (((device.revents || live->over) && watcher_read(watcher)) ||
-		    watcher_tick(watcher))
+		if (((device.revents || live->over || archive_is_due(&trap->archive)) &&
+		     watcher_read(watcher)) || watcher_tick(watcher))
 			return STATUS_FAILED;
-		attend_to_all(trap, watcher_is_full(watcher));
-		if (watcher_is_full(watcher) && watcher_empty(watcher))
+		is_full = watcher_is_full(watcher);
+		if (is_full && watcher_read(watcher))
+			return STATUS_FAILED;
+		attend_to_all(trap, is_full);
+		archive_update(&trap->archive, is_full);
+		if (is_full && watcher_empty(watcher))
 			return STATUS_FAILED;
 
 		if (live->profile->about.lost_time > trap->lost_time || nr_newly_slotless(trap))
 			limiter_open_window(&trap->limiter, module_time());
 		if (trap->limiter.until && module_time() >= trap->limiter.until)
-			tell_of_losses(trap);
+			tell_of_losses(trap, module_time());
 		tell_of_captures(trap);
 		tend_helpers(trap);
 	}
@@ -297,10 +317,11 @@ static int finish(struct trap *trap)
 		__u64 now = module_time();
 
 		waits = incident_counts(incident, now);
-		if (!incident->number)
+		if (!incident->number && waits.contended)
 			limiter_leave_out(&trap->limiter, incident->likeness, &waits, now);
 	}
-	tell_of_losses(trap);
+	tell_of_losses(trap, ~0ULL);
+	archive_finish(&trap->archive);
 	details_catch_up(details);
 	details->nr_failures += details->mounts.nr_overdue + details->mapper.nr_overdue;
 	tend_helpers(trap);
@@ -325,6 +346,9 @@ static int arm(struct trap *trap)
 	if (options->folder && keeper_start(&trap->keeper, options->folder, options->folder_size))
 		return STATUS_FAILED;
 	live->session.helpers[HELPER_KEEPER] = trap->keeper.helper.pid;
+	if (archive_open(&trap->archive, &trap->watcher, &trap->keeper, options->metrics))
+		return STATUS_FAILED;
+	live->session.helpers[HELPER_METRICS] = trap->archive.exporter.helper.pid;
 	trap->watcher = (struct watcher){
 		&live->recorder, &live->namer,
 		{ live->profile, with_blocked(options->query.filter), options->over },
@@ -333,6 +357,10 @@ static int arm(struct trap *trap)
 	trap->watcher.incidents.filter.cgroups = NULL;
 
 	status = live_start_watch(live);
+	if (!status) {
+		watcher_start(&trap->watcher);
+		archive_start(&trap->archive);
+	}
 	/* lockstat's own disk may be the stall. Without CAP_IPC_LOCK this may fail. */
 	mlockall(MCL_CURRENT | MCL_ONFAULT);
 	if (!status && !options->layout.quiet)
@@ -365,6 +393,7 @@ int verb_catch(struct options *options)
 		status = output_commit(&output) ? STATUS_FAILED : status;
 	}
 	incidents_free(&trap.watcher.incidents);
+	archive_close(&trap.archive);
 	keeper_stop(&trap.keeper);
 	command_status = live_close(&trap.live, false);
 	profile_free(&profile);

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "query/diff.h"
+#include "verbs/load.h"
 #include "verbs/show.h"
 #include "verbs/verbs.h"
 
@@ -53,9 +54,7 @@ int verb_diff(struct options *options)
 	query.sort = &columns[COLUMN_WAIT_TOTAL];
 	query.max_lines = SIZE_MAX;
 
-	if (!load_capture(options->operands[BEFORE], options, &profiles[BEFORE]) &&
-	    !load_capture(options->operands[AFTER], options, &profiles[AFTER]) &&
-	    !open_report(&output, options)) {
+	if (!load_sides(options, profiles) && !open_report(&output, options)) {
 		const struct query of_all = stalls_query(&query);
 
 		for (enum side side = 0; side < NR_SIDES; side++) {

@@ -25,7 +25,8 @@ int live_open(struct live *live, const struct options *options, struct profile *
 	if (module_ensure() || session_open(&live->session, LOCKCON_DEVICE))
 		return STATUS_FAILED;
 	session_use_cgroup_namespace(&live->session);
-	if (options->given & (GIVEN(BY_CGROUP) | GIVEN(CGROUPS)) && cgroup_v1_in_use())
+	if ((options->given & GIVEN(BY_CGROUP) || options->query.filter.cgroups) &&
+	    cgroup_v1_in_use())
 		warnx("cgroups of version 1 are mounted, but lockcon sees only those of version 2");
 	if (!workload_open(&live->workload, options->target.pids, options->target.tids))
 		return 0;
@@ -39,6 +40,7 @@ static void describe(struct about *about, const struct lockcon_config *config)
 
 	uname(&names);
 	snprintf(about->kernel, sizeof(about->kernel), "%s", names.release);
+	snprintf(about->host, sizeof(about->host), "%s", names.nodename);
 	about->nr_cpus = sysconf(_SC_NPROCESSORS_ONLN);
 	about->keys = config->keys;
 	about->holder_keys = config->holder_keys;

@@ -2,6 +2,7 @@
 /* A report on a capture. */
 #include <sys/param.h>
 
+#include "verbs/load.h"
 #include "verbs/show.h"
 #include "verbs/verbs.h"
 
@@ -38,7 +39,7 @@ int verb_report(struct options *options)
 	int status = STATUS_FAILED;
 	struct output output;
 
-	if (!load_capture(options->input, options, &profile) && !open_report(&output, options)) {
+	if (!load_input(options, &profile) && !open_report(&output, options)) {
 		if (options->interval)
 			show_intervals(output.file, &profile, options);
 		show(output.file, &profile, &options->query, options);

@@ -1,9 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* From a profile to its report, wherever the profile came from. */
 #include "cli/rules.h"
-#include "files/capture.h"
 #include "util/array.h"
-#include "util/clock.h"
 #include "verbs/show.h"
 
 /* For a run that has yet to start. The caller then calls output_begin() or output_abandon(). */
@@ -102,56 +100,4 @@ struct analysis analysis_for(const struct options *options)
 		analysis.worst = query.max_lines;
 	}
 	return analysis;
-}
-
-/*
- * Refuses a query for data that was not recorded, since an empty report would suggest no
- * contention.
- */
-static int check_capture(const char *path, const struct options *options, const struct about *about)
-{
-	const struct query *query = &options->query;
-	__u32 missing = query_config(query).flags & ~about->flags;
-
-	if (missing & LOCKCON_RECORD_HOLDERS && !about->has_samples)
-		warnx("%s has no holders; record without --no-holders", path);
-	else if (missing & LOCKCON_RECORD_STALLS)
-		warnx("%s is from before lockcon saw blocked waits; record again", path);
-	else if (missing & LOCKCON_RECORD_HOLDS)
-		warnx("%s has no acquisitions or hold times; record with --hold", path);
-	else if ((query->filter.pids || query->by_process) && !(about->keys & LOCKCON_KEY_PROCESS))
-		warnx("%s is from before lockcon kept processes; record again, or use -t", path);
-	else if (filter_has_path(&query->filter) && !(about->keys & LOCKCON_KEY_OBJECT))
-		warnx("%s is from before lockcon kept paths; record again, or use a name", path);
-	else if (options->given & GIVEN(USER_STACKS) && !(about->keys & LOCKCON_KEY_USER_STACK))
-		warnx("%s has no user stacks; record with --user-stacks", path);
-	else if (query->rows == ROW_WORST && query->max_lines > about->worst)
-		warnx("%s keeps the %u worst waits; give a smaller -E", path, about->worst);
-	else if (options->interval && !about->interval)
-		warnx("%s has no intervals; record with -I", path);
-	else if (options->interval && options->interval % about->interval)
-		warnx("%s has intervals of %g s; give -I a multiple of that", path,
-		      (double)about->interval / NS_PER_SECOND);
-	else
-		return 0;
-	return -1;
-}
-
-/* Fills an empty @profile. Says why and returns -1 unless that can answer @options. */
-int load_capture(const char *path, const struct options *options, struct profile *profile)
-{
-	struct analysis analysis = analysis_for(options);
-
-	if (capture_read(path, profile) || check_capture(path, options, &profile->about))
-		return -1;
-	if (analysis.activity && !(profile->about.flags & LOCKCON_RECORD_STALLS) &&
-	    !profile->about.has_samples)
-		analyse_without_chains(profile);
-	if (!profile->about.has_samples)
-		return 0;
-	analysis.in_flight = true;
-	analysis.has_stopped = true;
-	analyse(profile, &analysis);
-	analyse_budget(profile);
-	return 0;
 }

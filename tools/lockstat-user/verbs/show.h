@@ -11,7 +11,6 @@ int open_report(struct output *output, struct options *options);
 void show(FILE *out, const struct profile *profile, const struct query *query,
 	  struct options *options);
 struct analysis analysis_for(const struct options *options);
-int load_capture(const char *path, const struct options *options, struct profile *profile);
 void add_user_stacks(struct lockcon_config *config, const struct options *options, bool unasked);
 struct lockcon_config config_for(const struct options *options);
 

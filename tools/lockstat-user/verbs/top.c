@@ -2,6 +2,7 @@
 /* The stalls of the latest interval, on a screen that follows them. */
 #include "verbs/display.h"
 #include "verbs/live.h"
+#include "verbs/load.h"
 #include "verbs/show.h"
 #include "verbs/verbs.h"
 
@@ -95,7 +96,7 @@ static int top_of_capture(struct options *options)
 	int status = STATUS_FAILED;
 	struct display display;
 
-	if (!load_capture(options->input, options, &profile) &&
+	if (!load_input(options, &profile) &&
 	    !display_open(&display, &options->query, &options->layout)) {
 		display_show(&display, &profile);
 		display_take_keys(&display, -1);

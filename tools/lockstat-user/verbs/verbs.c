@@ -17,6 +17,9 @@ static int print_about_lockstat(const struct options *options)
 /* Returns the status to exit with. */
 int verb_run(struct options *options)
 {
+	if (options->verb < NR_VERBS && options->verb != VERB_DIFF && !options->input &&
+	    target_find_names(&options->target, &options->query.filter))
+		return STATUS_FAILED;
 	switch (options->verb) {
 	case VERB_CONTENTION:
 	case VERB_REPORT:

@@ -1,9 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The helper that writes the captures of catch, since their disk may be the stall. */
+/* The helper that writes the files of catch, since their disk may be the stall. */
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <fnmatch.h>
+#include <libgen.h>
 #include <limits.h>
 #include <poll.h>
 #include <string.h>
@@ -11,30 +12,39 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "history/folder.h"
 #include "util/clock.h"
 #include "util/memory.h"
 #include "workers/keeper.h"
 
-/* The names sort by age. A crash may leave a draft behind. */
-#define PATTERN		"stall-[0-9]*T[0-9]*Z-*[0-9].data"
-#define DRAFT		".draft-XXXXXX"
-#define DRAFT_PATTERN	PATTERN ".draft-??????"
+/* A crash may leave a draft behind. */
+#define DRAFT_PATTERN	"@(stall|history)-*.draft-??????"
 #define PATIENCE_MS	1000
+/* The history gets this part of the folder at most, and the captures get the rest. */
+#define HISTORY_PART	2
 
-/* A request. A capture comes in pieces, of which only the last is answered in earnest. */
+/* A request. A file comes in pieces, of which only the last is answered in earnest. */
 struct piece {
+	enum keeper_file sort;
 	__u64 max_size;
+	__u64 time;
 	__u64 offset;
 	__u64 file_size;
 	char path[PATH_MAX];
 	char data[32768];
 };
 
+struct reply {
+	enum keeper_file sort;
+	int error;
+};
+
 #define NOT_THE_LAST	1
 
 static int is_capture(const struct dirent *entry)
 {
-	return !fnmatch(PATTERN, entry->d_name, 0) || !fnmatch(DRAFT_PATTERN, entry->d_name, 0);
+	return !fnmatch(STALL_PATTERN, entry->d_name, 0) ||
+	       !fnmatch(DRAFT_PATTERN, entry->d_name, FNM_EXTMATCH);
 }
 
 /* In the current folder, removes the oldest captures but @name until the rest fit in @room. */
@@ -56,21 +66,32 @@ static void make_room(const char *name, __u64 room)
 	free(entries);
 }
 
-static int write_file(const char *name, const char *data, size_t size)
+static int save_here(const struct piece *last, const char *name, const char *data)
 {
-	char *draft = formatted("%s" DRAFT, name);
-	int fd = mkstemp(draft), error = 0;
-	FILE *file = fd < 0 ? NULL : must(fdopen(fd, "w"));
+	static struct history_writer writer;
+	__u64 room;
+	int error = 0;
 
-	if (!file || fwrite(data, 1, size, file) != size || fflush(file) || fsync(fd) ||
-	    rename(draft, name))
-		error = -errno;
-	if (file && error)
-		unlink(draft);
-	if (file)
-		fclose(file);
-	free(draft);
-	return error;
+	if (last->sort == KEEPER_METRICS)
+		return write_file_whole(name, data, last->file_size, 0644);
+	if (last->sort == KEEPER_HISTORY) {
+		error = history_append(&writer, last->time, data, last->file_size,
+				       last->max_size / HISTORY_PART);
+		/* The captures have made room for the growth of this file already. */
+		if (!error && writer.began != last->time)
+			return 0;
+	}
+	room = history_size(".");
+	room = last->max_size - MIN(room ? room + last->max_size / HISTORY_PART / NEWEST_PART : 0,
+				    last->max_size / HISTORY_PART);
+	if (last->sort == KEEPER_HISTORY) {
+		make_room("", room);
+		return error;
+	}
+	if (last->file_size > room)
+		return -EFBIG;
+	make_room(name, room - last->file_size);
+	return write_file_whole(name, data, last->file_size, 0600);
 }
 
 /* Returns 0 or a negative errno. The folder is left again, so that it can be unmounted. */
@@ -80,12 +101,9 @@ static int save(struct piece *last, const char *data)
 	int error;
 
 	*name++ = '\0';
-	if (last->file_size > last->max_size)
-		return -EFBIG;
 	if (chdir(*last->path ? last->path : "/"))
 		return -errno;
-	make_room(name, last->max_size - last->file_size);
-	error = write_file(name, data, last->file_size);
+	error = save_here(last, name, data);
 	return chdir("/") ? -errno : error;
 }
 
@@ -96,7 +114,7 @@ static void serve(int socket)
 
 	while (poll(&(struct pollfd){ socket, POLLIN }, 1, -1) >= 0) {
 		size_t size = helper_receive(socket, piece, sizeof(*piece));
-		int reply = NOT_THE_LAST;
+		struct reply reply = { piece->sort, NOT_THE_LAST };
 
 		if (!size)
 			continue;
@@ -105,7 +123,7 @@ static void serve(int socket)
 			data = must(realloc(data, piece->file_size));
 		memcpy(data + piece->offset, piece->data, size);
 		if (piece->offset + size == piece->file_size)
-			reply = save(piece, data);
+			reply.error = save(piece, data);
 		helper_reply(socket, &reply, sizeof(reply));
 	}
 }
@@ -113,17 +131,36 @@ static void serve(int socket)
 /* It may wait for a stuck disk for any time. */
 static const struct helper_job keeper_job = { "lockstat-helper", serve };
 
-static void take_reply(void *context, const void *reply, size_t size)
+static void take_reply(void *context, const void *data, size_t size)
 {
+	const struct reply *reply = data;
 	struct keeper *keeper = context;
-	int error = *(const int *)reply;
 
 	(void)size;
-	if (error == NOT_THE_LAST)
+	if (reply->error == NOT_THE_LAST)
 		return;
+	if (reply->sort != KEEPER_CAPTURE) {
+		keeper->standing_error = reply->error;
+		return;
+	}
 	keeper->nr_unanswered--;
-	keeper->nr_failed += error != 0;
-	keeper->error = error ?: keeper->error;
+	keeper->nr_failed += reply->error != 0;
+	keeper->error = reply->error ?: keeper->error;
+}
+
+/* For the file of metrics at @path. Says why and returns -1 if that cannot be written. */
+int keeper_start_for_file(struct keeper *keeper, const char *path)
+{
+	char *copy = formatted("%s", path);
+	struct stat status;
+
+	*keeper = (struct keeper){ .folder = realpath(dirname(copy), NULL) };
+	free(copy);
+	if (keeper->folder && !access(keeper->folder, W_OK) &&
+	    (stat(path, &status) || S_ISREG(status.st_mode)))
+		return helper_start(&keeper->helper, &keeper_job, take_reply, keeper);
+	warnx("--prometheus needs a regular file, in a folder that can be written: not %s", path);
+	return -1;
 }
 
 /* Makes @folder if need be. Says why and returns -1 if it cannot be used. */
@@ -145,12 +182,8 @@ int keeper_start(struct keeper *keeper, const char *folder, __u64 max_size)
 /* For the stall @number, which began at @time. The caller frees the path. */
 char *keeper_path(const struct keeper *keeper, __u64 time, __u64 number)
 {
-	time_t seconds = time / NS_PER_SECOND;
-	char text[sizeof("20000101T000000Z")];
-	struct tm fields;
-
-	strftime(text, sizeof(text), "%Y%m%dT%H%M%SZ", gmtime_r(&seconds, &fields));
-	return formatted("%s/stall-%s-%06llu.data", keeper->folder, text, number);
+	return formatted("%s/stall-%s-%06llu.data", keeper->folder, time_in_name(time).text,
+			 number);
 }
 
 /* Takes the helper's answers. */
@@ -158,7 +191,35 @@ void keeper_poll(struct keeper *keeper)
 {
 	helper_poll(&keeper->helper);
 	while (keeper->helper.has_died && keeper->nr_unanswered)
-		take_reply(keeper, &(int){ -ESRCH }, sizeof(int));
+		take_reply(keeper, &(struct reply){ KEEPER_CAPTURE, -ESRCH }, 0);
+}
+
+static int send_file(struct keeper *keeper, struct piece *piece, const char *path, const char *data)
+{
+	keeper_poll(keeper);
+	if (keeper->helper.has_died)
+		return -ESRCH;
+	if (snprintf(piece->path, sizeof(piece->path), "%s", path) >= PATH_MAX)
+		return -ENAMETOOLONG;
+	for (; piece->offset < piece->file_size; piece->offset += sizeof(piece->data)) {
+		size_t part = MIN(piece->file_size - piece->offset, sizeof(piece->data));
+
+		memcpy(piece->data, data + piece->offset, part);
+		if (!helper_ask(&keeper->helper, piece, offsetof(struct piece, data) + part))
+			return -ENOBUFS;
+	}
+	return 0;
+}
+
+/* For the metrics, or the piece of history that begins at @time. It does not wait. */
+void keeper_send(struct keeper *keeper, enum keeper_file sort, const char *name, __u64 time,
+		 const char *data, size_t size)
+{
+	struct piece piece = { sort, keeper->max_size, time, .file_size = size };
+	char *path = formatted("%s/%s", keeper->folder, name);
+
+	keeper->standing_error = send_file(keeper, &piece, path, data) ?: keeper->standing_error;
+	free(path);
 }
 
 /*
@@ -167,22 +228,12 @@ void keeper_poll(struct keeper *keeper)
  */
 int keeper_save(struct keeper *keeper, const char *path, const char *data, size_t size)
 {
-	struct piece piece = { keeper->max_size, .file_size = size };
-	unsigned int nr_failed;
+	struct piece piece = { KEEPER_CAPTURE, keeper->max_size, .file_size = size };
+	int error = send_file(keeper, &piece, path, data);
+	unsigned int nr_failed = keeper->nr_failed;
 
-	keeper_poll(keeper);
-	nr_failed = keeper->nr_failed;
-	if (keeper->helper.has_died)
-		return -ESRCH;
-	if (snprintf(piece.path, sizeof(piece.path), "%s", path) >= PATH_MAX)
-		return -ENAMETOOLONG;
-	for (; piece.offset < size; piece.offset += sizeof(piece.data)) {
-		size_t part = MIN(size - piece.offset, sizeof(piece.data));
-
-		memcpy(piece.data, data + piece.offset, part);
-		if (!helper_ask(&keeper->helper, &piece, offsetof(struct piece, data) + part))
-			return -ENOBUFS;
-	}
+	if (error)
+		return error;
 
 	/* A disk that is known to be behind is not waited for. */
 	if (keeper->nr_unanswered++)
