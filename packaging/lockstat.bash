@@ -13,16 +13,16 @@ _lockstat_list()
 _lockstat()
 {
 	local cur prev words cword verbs verb='' i
-	local takes_value='@(-[CpiYLSGFkEIxM]|--cpu|--pid|--tid|--input|--*-filter|--max-stack'
+	local takes_value='@(-[CpuiYLSGFkEIxM]|--cpu|--pid|--tid|--input|--*-filter|--max-stack'
 
 	takes_value+='|--field*|--key|--entries|--interval|--output|--map-nr-entries|--stack-skip'
-	takes_value+='|--over|--overhead|--dir|--dir-size)'
+	takes_value+='|--over|--overhead|--dir|--dir-size|--unit|--container|--since|--until)'
 	_init_completion -n : || return
 	verbs="help $("$1" --help | sed -n '/^Verbs/,/^$/s/^  \([a-z]*\) .*/\1/p' | xargs)"
 
 	for ((i = 1; i < cword; i++)); do
 		# shellcheck disable=SC2053 # it is a pattern
-		if [[ ${words[i]} == $takes_value || $verb${words[i]} == record-o ]]; then
+		if [[ ${words[i]} == $takes_value || $verb${words[i]} == @(record-o|catch--prometheus) ]]; then
 			((i++))
 		elif [[ -z $verb && " $verbs " == *" ${words[i]} "* ]]; then
 			verb=${words[i]}
@@ -36,7 +36,8 @@ _lockstat()
 	-Y | --type-filter)
 		_lockstat_list "spinlock rwlock mutex rwsem semaphore pcpu-sem rt-mutex rwlock-rt
 			rcu srcu blocked folio-lock writeback buffer journal work completion socket-lock
-			vma-lock io delay rtnl-retry untracked-lock other" ;;
+			vma-lock io delay rtnl-retry untracked-lock dirty file-lock fuse pipe-full
+			socket-full tty-full userfault nfs other" ;;
 	-F | --field | -k | --key)
 		_lockstat_list "contended wait_total wait_max wait_min avg_wait wait_spin wait_sleep
 			failed p50 p90 p99 acquired hold_total hold_max hold_min avg_hold running

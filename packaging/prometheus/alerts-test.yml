@@ -91,4 +91,30 @@ tests:
         exp_alerts:
           - exp_labels: {severity: warning, file: /textfiles/lockcon.prom}
             exp_annotations:
-              summary: "lockcon's metrics are old; run 'systemctl status lockstat-textfile'"
+              summary: "lockcon's metrics are old; run 'systemctl status lockstat-*'"
+
+  # From minute 5, two tasks of one service are held up. A quarter of a task is too little.
+  - interval: 1m
+    input_series:
+      - series: lockcon_stalled_seconds_total{cgroup="/db.service",root="io"}
+        values: 0x5 120+120x20
+      - series: lockcon_stalled_seconds_total{cgroup="/web.service",root="io"}
+        values: 0+15x26
+      - series: lockcon_stalled_seconds_total{cgroup="/web.service",root="deadlock"}
+        values: 0x18 30+30x7
+    alert_rule_test:
+      - {alertname: LockconServiceStalled, eval_time: 10m, exp_alerts: []}
+      - alertname: LockconServiceStalled
+        eval_time: 16m
+        exp_alerts:
+          - exp_labels: {severity: warning, cgroup: /db.service, root: io}
+            exp_annotations:
+              summary: "/db.service is held up by io"
+              description: "Run 'lockstat explain --since 10min -G /db.service'"
+      - {alertname: LockconDeadlock, eval_time: 16m, exp_alerts: []}
+      - alertname: LockconDeadlock
+        eval_time: 21m
+        exp_alerts:
+          - exp_labels: {severity: critical, cgroup: /web.service, root: deadlock}
+            exp_annotations:
+              summary: "Tasks of /web.service are in a deadlock; run 'lockstat waiting'"

@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0
-# Example alerts on the metrics of "lockstat stats --prometheus". Copy this file, and fit the
-# thresholds to your machines. The metrics cover locks and grace periods, and no blocked waits.
+# Example alerts on the metrics of "lockstat stats --prometheus" and "lockstat catch --prometheus".
+# Copy this file, and fit the thresholds to your machines.
 groups:
   - name: lockcon
     rules:
@@ -46,9 +46,26 @@ groups:
           summary: "lockcon is not counting; run 'lockstat check'"
 
       - alert: LockconMetricsStale
-        expr: time() - node_textfile_mtime_seconds{file=~"(.*/)?lockcon[.]prom"} > 300
+        expr: time() - node_textfile_mtime_seconds{file=~"(.*/)?lockcon(-catch)?[.]prom"} > 300
         for: 5m
         labels:
           severity: warning
         annotations:
-          summary: "lockcon's metrics are old; run 'systemctl status lockstat-textfile'"
+          summary: "lockcon's metrics are old; run 'systemctl status lockstat-*'"
+
+      # On average, more than one of the cgroup's tasks is held up by one kind of root.
+      - alert: LockconServiceStalled
+        expr: rate(lockcon_stalled_seconds_total[5m]) > 1
+        for: 5m
+        labels:
+          severity: warning
+        annotations:
+          summary: "{{ $labels.cgroup }} is held up by {{ $labels.root }}"
+          description: "Run 'lockstat explain --since 10min -G {{ $labels.cgroup }}'"
+
+      - alert: LockconDeadlock
+        expr: rate(lockcon_stalled_seconds_total{root="deadlock"}[2m]) > 0
+        labels:
+          severity: critical
+        annotations:
+          summary: "Tasks of {{ $labels.cgroup }} are in a deadlock; run 'lockstat waiting'"
