@@ -1,7 +1,7 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
 # Stalls of real programs and filesystems, and the same programs when they are healthy.
-# The guests whose names end in "-servers" have them all.
+# The guests whose names end in "-servers" have them all. CALM_SECONDS lengthens the runs under catch.
 # shellcheck source=selftests/disk.sh
 . "$(dirname "$0")/disk.sh"
 
@@ -180,6 +180,51 @@ postgres()
 	lockstat diff good.data lockstat.data | grep -A1 'lost in A' | grep -E " s +I/O on $disk"
 }
 
+CALM=${CALM_SECONDS:-20}
+
+# expect_calm COMMAND...: catch, with its history on, prints no entry while the command runs.
+expect_calm()
+{
+	lockstat catch --dir stalls --output entries "$@"
+	expect_eq "the entries" "$(<entries)" ""
+	lockstat explain stalls --json | jq -e '.run.history.missing == 0 and .budget.running > 2e9'
+}
+
+calm_postgres()
+{
+	start_postgres
+	expect_calm pgbench -nN -c 4 -R 30 -T "$CALM"
+}
+
+calm_nginx()
+{
+	busybox ip link set lo up
+	chmod a+x .. .
+	seq 10000 >index.html
+	cat >nginx.conf <<-END
+		daemon off; pid $PWD/pid; worker_processes 2; events {}
+		http { access_log $PWD/log; server { listen 127.0.0.1:8080; root $PWD; } }
+	END
+	mount -t tmpfs none /var/lib/nginx
+	afterwards umount -l /var/lib/nginx
+	nginx -e stderr -c "$PWD/nginx.conf" &
+	await busybox wget -qO /dev/null http://127.0.0.1:8080/
+	expect_calm bash -ec "while ((SECONDS < $CALM)); do
+		busybox wget -qO /dev/null http://127.0.0.1:8080/; done"
+	nginx -e stderr -c "$PWD/nginx.conf" -s stop
+	wait $!
+}
+
+calm_build()
+{
+	cp -r "$here/stalls" sources
+	# shellcheck disable=SC2016
+	echo 'all: $(patsubst %.c,%.o,$(wildcard *.c))' >sources/Makefile
+	make -sC sources CFLAGS=-D_GNU_SOURCE main.o
+	expect_calm bash -ec "while ((SECONDS < $CALM)); do
+		make -sBj4 -C sources CFLAGS=-D_GNU_SOURCE; done"
+}
+
 has_mkfs() { has_slow_disk && command -v "mkfs.$1" >/dev/null && modprobe -q "$1"; }
 has_program() { has_slow_disk && command -v "$1" >/dev/null; }
 
@@ -191,4 +236,7 @@ long add_case_if 'has_mkfs xfs' xfs "a worker holds an XFS inode's lock over a r
 long add_case_if 'has_program bindfs' bindfs "a stopped bindfs" stopped_bindfs
 long add_case_if 'has_program rpc.nfsd' "an NFS server" "a slow NFS server" slow_nfs
 long add_case_if 'has_program initdb' PostgreSQL "PostgreSQL with a slow WAL disk" postgres
+long add_case_if 'has_program initdb' PostgreSQL "a healthy PostgreSQL gets no entry" calm_postgres
+long add_case_if 'has_program nginx' nginx "a healthy nginx gets no entry" calm_nginx
+long add_case_if 'has_program gcc' gcc "a parallel build gets no entry" calm_build
 run_cases "$@"

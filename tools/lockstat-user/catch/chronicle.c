@@ -89,6 +89,10 @@ static void add_rows(struct watcher *watcher, struct chronicle *chronicle, __u64
 	covered.counts = counts_of_one(until - chronicle->from, in_realtime(until));
 	covered.counts.wait_min = in_realtime(chronicle->from);
 	covered.counts.contended = profile->about.nr_instants;
+	covered.counts.wait_spin = profile->about.lost_time - chronicle->lost_time;
+	covered.counts.failed = profile->about.coarse_time - chronicle->coarse_time;
+	chronicle->lost_time = profile->about.lost_time;
+	chronicle->coarse_time = profile->about.coarse_time;
 	profile_add(profile, &covered);
 }
 

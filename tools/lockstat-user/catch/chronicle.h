@@ -8,10 +8,14 @@
  * struct chronicle - how far a watch has been turned into history; all zeroes if it is not
  * @from: the start of the next piece, on the module's clock
  * @disks: their counters at about that time
+ * @lost_time: as in struct about, likewise
+ * @coarse_time: likewise
  */
 struct chronicle {
 	__u64 from;
 	struct disk_counters disks;
+	__u64 lost_time;
+	__u64 coarse_time;
 };
 
 void chronicle_start(struct chronicle *chronicle, struct watcher *watcher);

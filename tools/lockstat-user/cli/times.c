@@ -147,7 +147,11 @@ static double parse_time(const char *text, double now, double after)
 	seconds = has_date || has_time ? seconds_of(fields, text) : -1;
 	if (seconds < 0 || has_date)
 		return seconds < 0 ? -1 : seconds + fraction;
-	fields.tm_mday += after ? seconds + fraction <= after : -(seconds > now);
+	/* In another zone, it may be another day. */
+	fields.tm_mday += after ? -2 : 2;
+	while (after ? seconds_of(fields, text) + fraction <= after :
+		       seconds_of(fields, text) > now)
+		fields.tm_mday += after ? 1 : -1;
 	return seconds_of(fields, text) + fraction;
 }
 

@@ -291,14 +291,14 @@ static bool has_more(struct reader *reader)
 /*
  * A file of history is a series of pieces, each like a capture. Passes them to @take in turn, until
  * that returns false. A piece that is cut short or damaged ends the file in silence. Says why and
- * returns -1 if the file cannot be read at all.
+ * returns -1 if the file cannot be read.
  */
 int history_file_read(const char *path, bool (*take)(const struct profile *piece, void *context),
 		      void *context)
 {
 	struct reader reader = { .is_history = true };
 	bool more = true;
-	int status = 0;
+	int status = 0, error;
 
 	if (open_reader(&reader, path))
 		return -1;
@@ -314,5 +314,6 @@ int history_file_read(const char *path, bool (*take)(const struct profile *piece
 		warnx("%s is of a newer format; upgrade lockstat", path);
 		status = -1;
 	}
-	return close_reader(&reader, status);
+	gzerror(reader.bytes, &error);
+	return close_reader(&reader, error == Z_ERRNO ? -1 : status);
 }

@@ -94,11 +94,14 @@ UT_array *history_files(const char *folder)
 		return NULL;
 	files = array_of(sizeof(file));
 	while ((entry = readdir(entries))) {
-		if (!parse_name(entry->d_name, &file) ||
-		    fstatat(dirfd(entries), file.name, &status, 0) || !S_ISREG(status.st_mode))
-			continue;
-		file.size = roundup(status.st_size, BLOCK_SIZE);
-		utarray_push_back(files, &file);
+		char *path = formatted("%s/%s", folder, entry->d_name);
+
+		if (parse_name(entry->d_name, &file) && !stat(path, &status) &&
+		    S_ISREG(status.st_mode)) {
+			file.size = roundup(status.st_size ?: 1, BLOCK_SIZE);
+			utarray_push_back(files, &file);
+		}
+		free(path);
 	}
 	closedir(entries);
 	if (utarray_len(files))
@@ -198,17 +201,16 @@ static int thin(const struct history_file *file)
 	return error ?: unlink(file->name) ? -errno : 0;
 }
 
-/* The file that is to be thinned next, if any. The one that is being appended to is not. */
-static const struct history_file *choose(const UT_array *files, const char *newest, __u64 now,
-					 bool needs_room)
+/* The file that is to be thinned next, if any. One whose size has been set to 0 is left alone. */
+static struct history_file *choose(const UT_array *files, __u64 now, bool needs_room)
 {
-	const struct history_file *oldest = NULL, *chosen = NULL;
+	struct history_file *oldest = NULL, *chosen = NULL;
 
-	for_each_in_array(const struct history_file, file, files) {
+	for_each_in_array(struct history_file, file, files) {
 		const struct level *level = &levels[file->level];
 		__u64 age = now - MIN(file->began, now);
 
-		if (!strcmp(file->name, newest))
+		if (!file->size)
 			continue;
 		if (age > level->age)
 			return file;
@@ -219,22 +221,35 @@ static const struct history_file *choose(const UT_array *files, const char *newe
 	return needs_room ? chosen ?: oldest : NULL;
 }
 
-/* If the disk has no room for a thinned copy, the oldest file makes some. */
-static void make_room(const char *newest, __u64 now, __u64 room)
+/*
+ * Files that cannot be thinned are passed over. If that leaves no room, the oldest go as they are.
+ */
+static void make_room(__u64 now, __u64 room)
 {
-	const struct history_file *file;
-	UT_array *files;
-	bool more = true;
+	UT_array *files = history_files(".");
+	struct history_file *file;
+	struct stat status;
+	__u64 used;
 
-	while (more && (files = history_files("."))) {
-		const struct history_file *oldest = utarray_front(files);
+	if (!files)
+		return;
+	used = size_of_all(files);
+	while ((file = choose(files, now, used > room))) {
+		bool has_failed = thin(file);
 
-		file = choose(files, newest, now, size_of_all(files) > room);
-		more = file && (!thin(file) || (size_of_all(files) > room &&
-						strcmp(oldest->name, newest) &&
-						!unlink(oldest->name)));
-		utarray_free(files);
+		used -= has_failed ? 0 : file->size;
+		file->size = 0;
+		if (has_failed || file->level == LAST_LEVEL)
+			continue;
+		*file = file_named(file->began, file->level + 1);
+		file->size = stat(file->name, &status) ? 0 : roundup(status.st_size, BLOCK_SIZE);
+		used += file->size;
 	}
+	for_each_in_array(const struct history_file, each, files) {
+		if (used > room && !stat(each->name, &status) && !unlink(each->name))
+			used -= MIN(used, roundup((__u64)status.st_size, BLOCK_SIZE));
+	}
+	utarray_free(files);
 }
 
 static int append(const char *name, const void *data, size_t size, bool is_new)
@@ -251,6 +266,16 @@ static int append(const char *name, const void *data, size_t size, bool is_new)
 	return error;
 }
 
+/* An earlier run may have begun a file in the same period, and may have left it cut short. */
+static struct history_file unused_name(__u64 time)
+{
+	for (unsigned int level = 0; level <= LAST_LEVEL; level++) {
+		if (!access(file_named(time, level).name, F_OK))
+			return unused_name(time + NS_PER_SECOND);
+	}
+	return file_named(time, 0);
+}
+
 /* Adds the @piece that begins at @time. After an error, the next piece begins a new file. */
 int history_append(struct history_writer *writer, __u64 time, const void *piece, size_t size,
 		   __u64 max_size)
@@ -262,14 +287,15 @@ int history_append(struct history_writer *writer, __u64 time, const void *piece,
 		      status.st_size + size > max_size / NEWEST_PART;
 	int error = -EFBIG;
 
+	writer->is_new = is_new;
 	if (is_new) {
 		writer->began = time;
-		stpcpy(writer->name, file_named(time, 0).name);
+		stpcpy(writer->name, unused_name(time).name);
 	}
 	if (roundup(size, BLOCK_SIZE) <= max_size) {
 		/* The newest file has room to grow, so this need not be done for every piece. */
 		if (is_new)
-			make_room(writer->name, time,
+			make_room(time,
 				  max_size -
 					  MAX(max_size / NEWEST_PART, roundup(size, BLOCK_SIZE)));
 		error = append(writer->name, packed, size, is_new);

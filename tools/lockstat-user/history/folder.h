@@ -20,7 +20,7 @@
 /**
  * struct history_file - one file of the history
  * @name: in its folder
- * @began: the time of its first piece, in nanoseconds since 1970
+ * @began: about the time of its first piece, in nanoseconds since 1970
  * @level: how often it has been thinned
  * @size: in bytes, rounded up to whole blocks
  */
@@ -43,11 +43,13 @@ __u64 history_size(const char *folder);
 /**
  * struct history_writer - all zeroes at first
  * @name: of the file that is being appended to
- * @began: as in struct history_file
+ * @began: the time of its first piece
+ * @is_new: that is the latest piece
  */
 struct history_writer {
 	char name[64];
 	__u64 began;
+	bool is_new;
 };
 
 /* These work in the current folder, and return 0 or a negative errno. */

@@ -18,12 +18,14 @@
  * @profile: the sum so far
  * @span: the time that is wanted
  * @interval: of the sum's rows, or 0
+ * @coarsest: the longest interval of the pieces in the sum
  * @covered: the counts of each ROW_COVERED in the sum
  */
 struct reading {
 	struct profile *profile;
 	struct span span;
 	__u64 interval;
+	__u64 coarsest;
 	UT_array *covered;
 };
 
@@ -38,8 +40,10 @@ static bool take_piece(const struct profile *piece, void *context)
 		if (row->sort != ROW_COVERED || row->began >= reading->span.until)
 			continue;
 		is_past = false;
-		if (row->began + piece->about.interval > reading->span.from)
-			utarray_push_back(reading->covered, &row->counts);
+		if (row->began + piece->about.interval <= reading->span.from)
+			continue;
+		utarray_push_back(reading->covered, &row->counts);
+		reading->coarsest = MAX(reading->coarsest, piece->about.interval);
 	}
 	fold(reading->profile, piece, reading->span, reading->interval);
 	return !is_past;
@@ -72,12 +76,16 @@ static void describe(struct reading *reading)
 	first = utarray_front(reading->covered);
 	profile->about.began = MIN(span.from ?: ~0ULL, first->wait_min);
 	profile->about.nr_instants = 0;
+	profile->about.lost_time = 0;
+	profile->about.coarse_time = 0;
 	end = profile->about.began;
 	for_each_in_array(const struct lockcon_counts, each, reading->covered) {
 		add_gap(&profile->window, end, each->wait_min);
 		end = MAX(end, each->last);
 		watched += each->wait_total;
 		profile->about.nr_instants += each->contended;
+		profile->about.lost_time += each->wait_spin;
+		profile->about.coarse_time += each->failed;
 	}
 	span.until = MIN(span.until, now);
 	if ((span.from || span.until < now) && span.until > end && end + BEHIND_NS < now) {
@@ -134,6 +142,11 @@ int history_read(const char *folder, struct span span, __u64 interval, struct pr
 	status = read_files(folder, files, &reading);
 	if (!status && !utarray_len(reading.covered)) {
 		refuse(folder, files);
+		status = -1;
+	}
+	if (!status && interval % MAX(reading.coarsest, 1)) {
+		warnx("the history of that time has intervals of %llu s; give -I a multiple of that",
+		      reading.coarsest / NS_PER_SECOND);
 		status = -1;
 	}
 	if (!status) {

@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Bounds the number of rows in each interval of a history. The largest rows stay whole. The rest
- * lose some details and so merge, in three rounds. No time is lost.
+ * Bounds the number of rows in each interval of a history. The largest rows stay whole, and
+ * those of long waits before all. The rest lose some details and so merge, in three rounds. No time
+ * is lost.
  */
 #include <string.h>
 
@@ -55,11 +56,17 @@ static void blur(struct links *links, struct row *row, unsigned int round)
 	};
 }
 
+static bool has_long_wait(const struct row *row)
+{
+	return row->counts.wait_max > LONG_WAIT_NS;
+}
+
 static int by_group_and_size(const struct profile_entry *left, const struct profile_entry *right)
 {
 	const struct row *a = &left->row, *b = &right->row;
 
 	return compare(a->began, b->began) ?: compare(a->sort, b->sort) ?:
+	       compare(has_long_wait(b), has_long_wait(a)) ?:
 	       compare(b->counts.wait_total, a->counts.wait_total);
 }
 

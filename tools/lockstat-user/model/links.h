@@ -50,6 +50,8 @@ enum link_kind { LINK_KINDS(LINK_ID) NR_LINK_KINDS };
 
 /* A healthy disk, even a spinning one that is idle, answers most requests in this time. */
 #define BRIEF_NS	(10 * NS_PER_MS)
+/* One wait of this length matters by itself. */
+#define LONG_WAIT_NS	(100 * NS_PER_MS)
 
 #define LINK_GUESS	0x1
 #define LINK_RECLAIM	0x2	/* the task was reclaiming memory */

@@ -59,7 +59,11 @@ enum row_sort {
 	ROW_ASLEEP, /* its sleeps by choice */
 	ROW_USAGE, /* the bytes that it has read or written, in place of a time */
 	ROW_DIRTIED, /* likewise those that it has dirtied in the page cache */
-	ROW_COVERED, /* the time that was watched, from wait_min to last, and its instants */
+	/*
+	 * The time that was watched, from wait_min to last. Its instants are in contended, and the
+	 * lost_time and coarse_time of struct about in wait_spin and failed.
+	 */
+	ROW_COVERED,
 	ROW_REQUESTS, /* those that a disk completed; wait_spin is the time for which it was busy */
 	ROW_DIFF, /* only for the lines of a diff; never in a profile */
 };

@@ -98,8 +98,11 @@ static void print_all_clear(FILE *out, const struct stalls *stalls)
 	const struct filter *filter = &stalls->query.filter;
 	const struct finding *minor = stalls->findings;
 
-	if (stalls->report.window.missing)
-		fputs("No stall is on record, but the history of that time has gaps.\n", out);
+	if (stalls->report.window.missing || stalls->report.about.lost_time)
+		fputs("No stall is on record, but the record of that time has gaps.\n", out);
+	else if (stalls->is_pooled)
+		fputs("No stall is on record, but the history has pooled the smallest waits.\n",
+		      out);
 	else if (percent_of(budget->stolen, budget->busy) >= STOLEN_PERCENT)
 		fprintf(out,
 			"The hypervisor stole %llu%% of the CPUs' busy time. Otherwise no stall.\n",

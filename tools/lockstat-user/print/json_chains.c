@@ -27,7 +27,8 @@ json_object *verdict_as_json(const struct stalls *stalls)
 		*end = ' ';
 
 	set_flag(object, "matters", stalls->matter);
-	set_flag(object, "known", stalls->is_known);
+	set_flag(object, "known",
+		 stalls->is_known && (stalls->matter || !stalls->report.window.missing));
 	set(object, "text", must(json_object_new_string(text)));
 	set_number(object, "wait_total", stalls->waits.wait_total);
 	set_number(object, "wait_max", stalls->waits.wait_max);

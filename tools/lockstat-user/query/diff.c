@@ -112,7 +112,8 @@ struct table diff(struct report *reports, size_t max_lines)
 		*figures = (struct figures){};
 		for (enum side side = 0; side < NR_SIDES; side++) {
 			const struct lockcon_counts *sum = &match->sums[side];
-			__u64 duration = reports[side].status.duration;
+			__u64 duration = reports[side].status.duration -
+					 reports[side].window.missing;
 
 			figures->wait_rates[side] = scaled(sum->wait_total, NS_PER_SECOND,
 							   duration);

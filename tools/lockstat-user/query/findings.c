@@ -12,9 +12,7 @@
 #include "util/array.h"
 #include "util/clock.h"
 
-/* A victim matters if one wait is this long. */
-#define LONG_NS		(100 * NS_PER_MS)
-/* Or else if it has lost this much of its active time, and of the run, and that long in all. */
+/* Without a long wait, a victim must lose this much of its active time and of the run. */
 #define ACTIVE_PERCENT	5
 #define RUN_PERCENT	2
 /* It takes this many times as much of waits for a CPU, or of sleeps that are only likely forced. */
@@ -167,10 +165,10 @@ static bool has_suffered(const struct tally *victim, __u64 duration)
 	bool is_soft = 2 * (victim->likely + victim->for_cpu) > victim->amount;
 	unsigned int factor = is_soft ? SOFT_FACTOR : 1;
 
-	return victim->longest > factor * LONG_NS ||
+	return victim->longest > factor * LONG_WAIT_NS ||
 	       (victim->telling >= scaled(victim->active, factor * ACTIVE_PERCENT, 100) &&
 		victim->telling >= scaled(duration, factor * RUN_PERCENT, 100) &&
-		victim->telling >= LONG_NS);
+		victim->telling >= LONG_WAIT_NS);
 }
 
 static void find_victims(struct finding *finding, const struct profile *profile,
@@ -359,7 +357,7 @@ struct finding *findings_of(const struct profile *profile, const struct query *q
 	for_each_in_hash(entry, profile->entries) {
 		const struct row *row = &entry->row;
 
-		if (row->sort == ROW_WAITING && row->counts.wait_max > LONG_NS)
+		if (row->sort == ROW_WAITING && row->counts.wait_max > LONG_WAIT_NS)
 			tally_at(&active, id_of_task(&row->key))->waits_for |= bit_of(row);
 		if ((row->sort != ROW_CHAIN && row->sort != ROW_RUNNING) ||
 		    !is_of_watched(row, query, catalog))

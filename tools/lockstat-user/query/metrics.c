@@ -38,15 +38,20 @@ static struct stalled_cgroup *cgroup_for(struct stall_metrics *metrics, const ch
 	return cgroup;
 }
 
-/* The metrics are written once after each call. Time that is only likely lost does not count. */
-void stall_metrics_add(struct stall_metrics *metrics, const struct profile *piece)
+/* For when the metrics have been written. */
+void stall_metrics_mark_shown(struct stall_metrics *metrics)
 {
-	const struct catalog *catalog = &piece->catalog;
-
 	for_each_in_hash(cgroup, metrics->cgroups) {
 		for (enum link_kind kind = 0; kind < NR_LINK_KINDS; kind++)
 			cgroup->is_shown |= cgroup->times[kind] ? BIT(kind) : 0;
 	}
+}
+
+/* Time that is only likely lost does not count. */
+void stall_metrics_add(struct stall_metrics *metrics, const struct profile *piece)
+{
+	const struct catalog *catalog = &piece->catalog;
+
 	for_each_in_hash(entry, piece->entries) {
 		const struct row *row = &entry->row;
 		const struct cgroup *cgroup = catalog_cgroup(catalog, row->key.cgroup);

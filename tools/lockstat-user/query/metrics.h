@@ -37,6 +37,7 @@ struct stall_metrics {
 };
 
 void stall_metrics_add(struct stall_metrics *metrics, const struct profile *piece);
+void stall_metrics_mark_shown(struct stall_metrics *metrics);
 void stall_metrics_free(struct stall_metrics *metrics);
 
 #endif /* LOCKSTAT_METRICS_H */

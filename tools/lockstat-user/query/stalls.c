@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Gathers what explain has to say: the findings, and a list of the waits of all classes. */
+#include <string.h>
 #include <sys/param.h>
 
 #include "query/stalls.h"
@@ -8,7 +9,6 @@
 #define DEFAULT_STALLS	5
 /* By default, a line with less of the wait time is left out, unless it has a long wait. */
 #define LEAST_PERCENT	2
-#define LONG_NS		(100 * NS_PER_MS)
 
 struct query stalls_query(const struct query *by_lock)
 {
@@ -71,6 +71,21 @@ static struct budget budget_of_rows(const struct profile *profile, const struct 
 	return budget;
 }
 
+/* Whether the tasks that @filter selects may have lost time that is on record only as others'. */
+static bool is_pooled(const struct profile *profile, const struct filter *filter)
+{
+	if (profile->window.source != HISTORY || !(filter->pids || filter->cgroups))
+		return false;
+	for_each_in_hash(entry, profile->entries) {
+		const struct row *row = &entry->row;
+
+		if (row->sort == ROW_CHAIN && row->counts.wait_total > LONG_WAIT_NS &&
+		    !strncmp(row->key.comm, OTHER_TASKS, LOCKCON_COMM_LEN))
+			return true;
+	}
+	return false;
+}
+
 static bool could_see(const struct report *report)
 {
 	return !report->about.watched_none &&
@@ -81,7 +96,7 @@ static bool is_minor(const struct stalls *stalls, const struct line *line)
 {
 	const struct lockcon_counts *waits = &line->figures.waits;
 
-	return waits->wait_max <= LONG_NS &&
+	return waits->wait_max <= LONG_WAIT_NS &&
 	       waits->wait_total < scaled(stalls->waits.wait_total, LEAST_PERCENT, 100);
 }
 
@@ -102,6 +117,7 @@ void stalls_find(const struct profile *profile, const struct query *by_lock, boo
 	pastimes_of(profile, &stalls->query, ROW_RUNNING, stalls->ran);
 	pastimes_of(profile, &stalls->query, ROW_ASLEEP, stalls->slept);
 	stalls->matter = stalls->findings && stalls->findings->rank;
+	stalls->is_pooled = is_pooled(profile, &by_lock->filter);
 	stalls->is_known = stalls->matter || could_see(&stalls->report);
 
 	stalls->nr_shown = stalls->is_listed ? table->nr : 0;

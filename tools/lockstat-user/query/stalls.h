@@ -18,6 +18,7 @@
  * @is_listed: the text is to have the budget's table, and the lines of @report
  * @matter: some finding does
  * @is_known: the run could tell; if not, @matter is false, but that is no all-clear
+ * @is_pooled: some of the selected tasks' time may be only under OTHER_TASKS
  */
 struct stalls {
 	struct query query;
@@ -31,6 +32,7 @@ struct stalls {
 	bool is_listed;
 	bool matter;
 	bool is_known;
+	bool is_pooled;
 };
 
 struct query stalls_query(const struct query *by_lock);

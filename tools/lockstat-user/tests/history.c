@@ -149,6 +149,20 @@ TEST(cgroups_have_the_names_that_their_managers_give_them)
 	CHECK_TEXT(owner_of("/user.slice/user@0.service/app.slice/a.service").name, "a.service");
 }
 
+TEST(a_restart_within_one_period_loses_nothing)
+{
+	struct profile run;
+
+	enter_scratch();
+	for (__u64 i = 0; i < 3; i++) {
+		run = (struct profile){ .stamp = MIDNIGHT };
+		lose(&run, "a", "/", SECOND);
+		writer = (struct history_writer){};
+		append(&run, MIDNIGHT, 3 * SECOND);
+	}
+	CHECK(lost_between(0, ~0ULL) == 3 * SECOND);
+}
+
 TEST(a_history_that_was_cut_short_opens_up_to_the_cut)
 {
 	__u64 before = 0, lost;
@@ -198,6 +212,8 @@ TEST(old_history_is_thinned_before_it_is_dropped)
 	CHECK(lost_between(0, ~0ULL) == 12 * 24 * 6 * SECOND);
 	CHECK(lost_between(end - 23 * HOUR, end - 23 * HOUR + 60 * SECOND) == SECOND);
 	CHECK(lost_between(MIDNIGHT, MIDNIGHT + 60 * SECOND) == 6 * SECOND);
+	CHECK(!lockstat("report . -I 60"));
+	CHECK_COMPLAINT("has intervals of 3600 s");
 	CHECK(!stat("history-20260102T000000Z-1h.gz", &status) && (status.st_mode & 0777) == 0600);
 
 	max_size = 200 << 10;
@@ -259,6 +275,7 @@ TEST(times_are_as_for_journalctl)
 	for (const char *const *text = alike; *text; text++)
 		CHECK_TEXT(span_text(*text, NULL), "2026-01-01 23:30:00");
 	CHECK_TEXT(span_text("00:30", NULL), "2026-01-02 00:30:00");
+	CHECK_TEXT(span_text("18:30-11:00", NULL), "2026-01-01 06:30:00");
 	CHECK_TEXT(span_text("today", NULL), "2026-01-02 00:00:00");
 	CHECK_TEXT(span_text("23:50", "00:10"), "2026-01-02 00:10:00");
 	CHECK_TEXT(span_text("yesterday", "now"), "2026-01-02 01:00:00");
@@ -281,6 +298,7 @@ static char *metrics_after(struct stall_metrics *metrics, struct profile *run)
 	out = open_memstream(&text, &size);
 	stall_metrics_add(metrics, run);
 	print_stall_metrics(out, metrics);
+	stall_metrics_mark_shown(metrics);
 	fclose(out);
 	profile_free(run);
 	return text;

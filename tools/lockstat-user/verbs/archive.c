@@ -2,6 +2,7 @@
 /* Passes each period of a watch on to the history and to the metrics. */
 #include <errno.h>
 #include <string.h>
+#include <sys/param.h>
 #include <utlist.h>
 
 #include "files/capture.h"
@@ -11,6 +12,7 @@
 #include "verbs/archive.h"
 
 #define LAST_WRITE_MS	3000
+#define RETRY_NS	NS_PER_SECOND
 
 /* @metrics is the path of their file, or NULL. Says why and returns -1 if that cannot be used. */
 int archive_open(struct archive *archive, struct watcher *watcher, struct keeper *keeper,
@@ -39,6 +41,7 @@ static void export(struct archive *archive)
 	out = must(open_memstream(&text, &size));
 	print_stall_metrics(out, &archive->metrics);
 	fclose(out);
+	stall_metrics_mark_shown(&archive->metrics);
 	keeper_send(exporter, KEEPER_METRICS, archive->name, 0, text, size);
 	free(text);
 }
@@ -46,15 +49,21 @@ static void export(struct archive *archive)
 /* The watch has just started. */
 void archive_start(struct archive *archive)
 {
-	if (archive->keeper->folder || archive->name)
+	if (archive->keeper->has_history || archive->name)
 		chronicle_start(&archive->chronicle, archive->watcher);
 	export(archive);
 }
 
-/* Whether the watch should be read now, for archive_update(). */
+/* When the watch should be read for archive_update(), or 0. */
+__u64 archive_due(const struct archive *archive)
+{
+	return archive->chronicle.from ? MAX(chronicle_due(&archive->chronicle), archive->retry) :
+					 0;
+}
+
 bool archive_is_due(const struct archive *archive)
 {
-	return archive->chronicle.from && module_time() >= chronicle_due(&archive->chronicle);
+	return archive->chronicle.from && module_time() >= archive_due(archive);
 }
 
 static void save(struct archive *archive, struct profile *piece)
@@ -79,10 +88,13 @@ void archive_update(struct archive *archive, bool at_once)
 	     piece = (struct profile){}) {
 		stall_metrics_add(&archive->metrics, &piece);
 		export(archive);
-		if (archive->keeper->folder)
+		if (archive->keeper->has_history)
 			save(archive, &piece);
 		profile_free(&piece);
 	}
+	/* The look has failed. */
+	if (archive_is_due(archive))
+		archive->retry = module_time() + RETRY_NS;
 }
 
 /* Words for a failure that is new, or NULL. The caller frees them. */
@@ -107,7 +119,6 @@ void archive_finish(struct archive *archive)
 {
 	archive_update(archive, true);
 	helper_await(&archive->exporter.helper, LAST_WRITE_MS, LAST_WRITE_MS);
-	stall_metrics_add(&archive->metrics, &(struct profile){});
 	export(archive);
 	helper_await(&archive->exporter.helper, LAST_WRITE_MS, LAST_WRITE_MS);
 }

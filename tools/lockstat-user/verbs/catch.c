@@ -261,13 +261,13 @@ static int time_to_sleep_ms(const struct trap *trap)
 	__u64 now = module_time();
 	const struct incident *incident;
 
-	due = earlier(due, chronicle_due(&trap->archive.chronicle));
+	due = earlier(due, archive_due(&trap->archive));
 	if (now < watcher->next_read)
 		due = earlier(due, watcher->next_read);
 	DL_FOREACH(watcher->incidents.open, incident)
 		due = earlier(due, earlier(opening_of(incident), end_of(incident)));
 	/* Neither the end of a thread nor a helper that is late wakes the reader. */
-	if (trap->options->target.tids || trap->keeper.nr_unanswered ||
+	if (trap->options->target.tids || trap->keeper.helper.nr_pending ||
 	    details_nr_pending(&trap->live.details))
 		due = earlier(due, now + RETRY_NS);
 	return (due - MIN(now, due) + NS_PER_MS - 1) / NS_PER_MS;
@@ -278,20 +278,22 @@ static int keep_watch(struct trap *trap)
 	struct watcher *watcher = &trap->watcher;
 	struct live *live = &trap->live;
 	struct pollfd device = { .events = POLLIN };
-	bool is_full;
+	bool is_due, is_full;
 
 	while (!live->over) {
 		/* poll() passes over a negative descriptor. */
 		device.fd = module_time() < watcher->next_read ? -1 : live->session.fd;
 		live->over = workload_poll(&live->workload, &device, time_to_sleep_ms(trap));
-		if (((device.revents || live->over || archive_is_due(&trap->archive)) &&
-		     watcher_read(watcher)) || watcher_tick(watcher))
+		is_due = archive_is_due(&trap->archive);
+		if (((device.revents || live->over || is_due) && watcher_read(watcher)) ||
+		    watcher_tick(watcher))
 			return STATUS_FAILED;
 		is_full = watcher_is_full(watcher);
 		if (is_full && watcher_read(watcher))
 			return STATUS_FAILED;
 		attend_to_all(trap, is_full);
-		archive_update(&trap->archive, is_full);
+		if (is_due || is_full)
+			archive_update(&trap->archive, is_full);
 		if (is_full && watcher_empty(watcher))
 			return STATUS_FAILED;
 

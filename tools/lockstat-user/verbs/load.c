@@ -16,12 +16,12 @@
 /**
  * struct part - which time is wanted
  * @period: as the user has given it
- * @is_before: the time of the same length that ends where that one begins
+ * @before: unless it is NULL, the time of this profile's length that ends where it begins
  * @now: for a history, what ages count back from
  */
 struct part {
 	struct period period;
-	bool is_before;
+	const struct profile *before;
 	__u64 now;
 };
 
@@ -66,13 +66,15 @@ static bool has_period(const struct part *part)
 /* Nothing is later than @now. */
 static int span_of(const struct part *part, __u64 now, struct span *span)
 {
+	if (part->before) {
+		span->until = part->before->about.began;
+		span->from = span->until - MIN(part->before->status.duration, span->until - 1);
+		return 0;
+	}
 	if (period_span(&part->period, now, span))
 		return -1;
-	if (part->period.until || part->is_before)
+	if (part->period.until)
 		span->until = MIN(span->until, MAX(now, span->from));
-	if (part->is_before)
-		*span = (struct span){ span->from - MIN(span->until - span->from, span->from - 1),
-				       span->from };
 	return 0;
 }
 
@@ -109,6 +111,10 @@ static int load_capture(const char *path, const struct part *part, const struct 
 
 	if (capture_read(path, profile) || check_capture(path, options, &profile->about))
 		return -1;
+	if (has_period(part) && options->interval) {
+		warnx("a part of a capture has no intervals; drop -I, or --since and --until");
+		return -1;
+	}
 	if (has_period(part))
 		return analyse_part(path, part, analysis, profile);
 	if (analysis.activity && !(profile->about.flags & LOCKCON_RECORD_STALLS) &&
@@ -186,8 +192,6 @@ static int check_history(struct options *options)
 		warnx("a history has no holders, lengths or kernel stacks; use explain");
 	else if (query->filter.pids && utarray_len(query->filter.pids))
 		warnx("a history has no pids; give -p the name of the process");
-	else if (options->interval % PERIOD_NS && options->verb != VERB_TOP)
-		warnx("a history has intervals of 10 s; give -I a multiple of that");
 	else
 		return 0;
 	return -1;
@@ -200,9 +204,10 @@ static int load_folder(const char *folder, const struct part *part, struct optio
 
 	if (check_history(options) || span_of(part, part->now, &span))
 		return -1;
-	if (!history_size(folder) && load_stalls(folder, span, options, profile))
+	if (!history_size(folder) && !options->interval &&
+	    load_stalls(folder, span, options, profile))
 		return 0;
-	return history_read(folder, span, options->interval ? PERIOD_NS : 0, profile);
+	return history_read(folder, span, options->interval, profile);
 }
 
 static int load(const char *path, const struct part *part, struct options *options,
@@ -230,12 +235,11 @@ int load_sides(struct options *options, struct profile *profiles)
 	bool has_two = periods[AFTER].since || periods[AFTER].until;
 	__u64 now = read_clock(CLOCK_REALTIME);
 
-	for (enum side side = 0; side < NR_SIDES; side++) {
+	for (enum side side = NR_SIDES; side--;) {
+		bool is_earlier = side == BEFORE && !has_two &&
+				  options->operands[BEFORE] == options->operands[AFTER];
 		const struct part part = {
-			periods[has_two ? side : 0],
-			side == BEFORE && !has_two &&
-				options->operands[BEFORE] == options->operands[AFTER],
-			now,
+			periods[has_two ? side : 0], is_earlier ? &profiles[AFTER] : NULL, now,
 		};
 
 		if (load(options->operands[side], &part, options, &profiles[side]) ||

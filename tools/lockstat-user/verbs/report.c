@@ -6,10 +6,19 @@
 #include "verbs/show.h"
 #include "verbs/verbs.h"
 
+/* The intervals of a history begin at round times. */
+static __u64 origin_of(const struct profile *profile)
+{
+	const struct about *about = &profile->about;
+
+	return about->began -
+	       (profile->window.source == HISTORY ? about->began % about->interval : 0);
+}
+
 /* The start of the first interval, from @from on, that has any rows; or else 0. */
 static __u64 next_interval(const struct profile *profile, __u64 from, __u64 length)
 {
-	__u64 first = ~0ULL, began = profile->about.began;
+	__u64 first = ~0ULL, began = origin_of(profile);
 
 	for_each_in_hash(entry, profile->entries) {
 		if (!is_single(entry->row.sort) && entry->row.began >= from)
@@ -20,7 +29,7 @@ static __u64 next_interval(const struct profile *profile, __u64 from, __u64 leng
 
 static void show_intervals(FILE *out, const struct profile *profile, struct options *options)
 {
-	__u64 end = profile->about.began + profile->status.duration, from = profile->about.began;
+	__u64 end = profile->about.began + profile->status.duration, from = origin_of(profile);
 	struct query query = options->query;
 
 	while ((query.from = next_interval(profile, from, options->interval))) {

@@ -8,6 +8,7 @@
 #include <limits.h>
 #include <poll.h>
 #include <string.h>
+#include <sys/file.h>
 #include <sys/param.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -78,7 +79,7 @@ static int save_here(const struct piece *last, const char *name, const char *dat
 		error = history_append(&writer, last->time, data, last->file_size,
 				       last->max_size / HISTORY_PART);
 		/* The captures have made room for the growth of this file already. */
-		if (!error && writer.began != last->time)
+		if (!error && !writer.is_new)
 			return 0;
 	}
 	room = history_size(".");
@@ -176,6 +177,13 @@ int keeper_start(struct keeper *keeper, const char *folder, __u64 max_size)
 	free(inside);
 	if (!keeper->folder)
 		return -1;
+
+	/* Two histories of one time would add up. */
+	keeper->lock = opendir(keeper->folder);
+	keeper->has_history = !keeper->lock || !flock(dirfd(keeper->lock), LOCK_EX | LOCK_NB) ||
+			      errno != EWOULDBLOCK;
+	if (!keeper->has_history)
+		warnx("another catch keeps the history in %s; this one adds only captures", folder);
 	return helper_start(&keeper->helper, &keeper_job, take_reply, keeper);
 }
 
@@ -219,6 +227,7 @@ void keeper_send(struct keeper *keeper, enum keeper_file sort, const char *name,
 	char *path = formatted("%s/%s", keeper->folder, name);
 
 	keeper->standing_error = send_file(keeper, &piece, path, data) ?: keeper->standing_error;
+	keeper_poll(keeper);
 	free(path);
 }
 
@@ -257,5 +266,7 @@ void keeper_undo_start(const struct keeper *keeper)
 void keeper_stop(struct keeper *keeper)
 {
 	helper_stop(&keeper->helper);
+	if (keeper->lock)
+		closedir(keeper->lock);
 	free(keeper->folder);
 }

@@ -2,6 +2,7 @@
 #ifndef LOCKSTAT_KEEPER_H
 #define LOCKSTAT_KEEPER_H
 
+#include <dirent.h>
 #include <linux/types.h>
 
 #include "workers/helper.h"
@@ -13,6 +14,8 @@ enum keeper_file { KEEPER_CAPTURE, KEEPER_HISTORY, KEEPER_METRICS };
  * @helper: writes the files
  * @folder: its absolute path
  * @max_size: of the captures and the history in it, in bytes
+ * @lock: the folder, which is locked if this keeper @has_history
+ * @has_history: no other run is keeping one there
  * @made_folder: the folder did not exist before
  * @nr_unanswered: the captures that the helper has not finished with
  * @nr_failed: those that it could not save; the caller resets this
@@ -23,6 +26,8 @@ struct keeper {
 	struct helper helper;
 	char *folder;
 	__u64 max_size;
+	DIR *lock;
+	bool has_history;
 	bool made_folder;
 	unsigned int nr_unanswered;
 	unsigned int nr_failed;
