@@ -17,6 +17,9 @@
 #define RUN_PERCENT	2
 /* It takes this many times as much of waits for a CPU, or of sleeps that are only likely forced. */
 #define SOFT_FACTOR	5
+/* Brief waits count too, if they take this much of both, and the disk takes this long. */
+#define BOUND_PERCENT	70
+#define BINDING_NS	(2 * NS_PER_MS)
 /* A kernel thread's wait must be this long. */
 #define HANG_NS		NS_PER_SECOND
 /* A task that uses this much of a resource is the cause of the others' waits for it. */
@@ -171,6 +174,15 @@ static bool has_suffered(const struct tally *victim, __u64 duration)
 		victim->telling >= LONG_WAIT_NS);
 }
 
+/* Work that does little but wait for one disk is held up by it, even if no wait is long. */
+static bool is_bound(const struct tally *victim, const struct link *root,
+		     const struct catalog *catalog, __u64 duration)
+{
+	return root->kind == LINK_IO && !victim->is_cause &&
+	       links_like(&catalog->links, disk_of(root), root)->request_time >= BINDING_NS &&
+	       victim->amount >= scaled(MAX(victim->active, duration), BOUND_PERCENT, 100);
+}
+
 static void find_victims(struct finding *finding, const struct profile *profile,
 			 struct tally *active, __u64 duration)
 {
@@ -196,7 +208,8 @@ static void find_victims(struct finding *finding, const struct profile *profile,
 		finding->time += task->amount;
 	}
 	for_each_in_hash(victim, finding->victims)
-		victim->matters |= has_suffered(victim, duration);
+		victim->matters |= has_suffered(victim, duration) ||
+				   is_bound(victim, finding->root, &profile->catalog, duration);
 	tallies_free(&tasks);
 }
 

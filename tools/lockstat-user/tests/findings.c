@@ -91,6 +91,20 @@ TEST(a_disk_that_answers_soon_is_no_finding)
 	CHECK_TEXT(findings(), "");
 }
 
+TEST(work_that_is_bound_by_a_disk_is_its_victim)
+{
+	struct links *links = &profile.catalog.links;
+	struct link *disk = links_at(links,
+				     prepend(links, disk_of(&(struct link){ .device = DISK }), 0));
+
+	stpcpy(disk->device_name, "sda");
+	disk->request_time = 8 * MS;
+	for (__u64 time = 1008; time < 3000; time += 10)
+		reads('A', "io_schedule read", time, time + 8);
+	reads('B', "io_schedule read", 1008, 1016);
+	CHECK_TEXT(findings(), "io: A 1600");
+}
+
 TEST(the_task_that_floods_a_disk_is_not_its_chief_victim)
 {
 	struct lockcon_sample *usage = scene_add(LOCKCON_SAMPLE_USAGE, 'B', 1500, 1500);
