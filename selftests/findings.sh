@@ -136,7 +136,7 @@ evicted_text()
 	limit memory.max 13M
 	delay 25 0
 	OVER=200ms record_stall evicted_text $LIMITED/cgroup.procs
-	note "$(grep ^workingset_refault_file $LIMITED/memory.stat)"
+	note "$(grep '^workingset.*file' $LIMITED/memory.stat | xargs)"
 	expect_finding server 'wait:\S+ memory:refault:/lockcon-limited'
 	expect_lost server
 	expect_caught

@@ -2,12 +2,17 @@
 #ifndef LOCKCON_DESCRIBE_DESCRIBE_H
 #define LOCKCON_DESCRIBE_DESCRIBE_H
 
+#include <linux/page-flags.h>
+
 #include "core/wait.h"
 #include "lib/naming/slab_object.h"
 #include "lib/sleeps/peers.h"
 
 struct lockcon_objects;
 struct pid_namespace;
+
+/* A folio that is being read in has either flag only if it was evicted a short time before. */
+#define LOCKCON_REFAULTED	(BIT(PG_workingset) | BIT(PG_active))
 
 /**
  * struct lockcon_view - what one reader is to be told of a wait

@@ -82,7 +82,7 @@ void lockcon_sample_blocked(const struct lockcon_recording *rec, struct task_str
 	lockcon_describe_sleeper(&view, task, &found);
 	lockcon_stack_is_pinned(NULL);
 	draft->nr_ips = found.nr_ips;
-	if (found.folio_flags & BIT(PG_workingset))
+	if (found.folio_flags & LOCKCON_REFAULTED)
 		flags |= LOCKCON_SAMPLE_REFAULT;
 	draft->raw.sample.flags = flags | LOCKCON_SAMPLE_BLOCKED |
 				  (found.in_lock ? LOCKCON_SAMPLE_IN_LOCK : 0) |

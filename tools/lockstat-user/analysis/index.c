@@ -23,6 +23,12 @@ struct slot slot_of_lock(enum shelf shelf, const struct lockcon_key2 *lock)
 	return (struct slot){ lock->lock, has_kind ? kind_of(lock->type) + 1 : 0, shelf };
 }
 
+/* A watch does not take the files of short waits. */
+struct slot slot_of_refaults(const struct lockcon_key2 *wait)
+{
+	return (struct slot){ wait->object ?: wait->task_start, !wait->object, SHELF_REFAULTS };
+}
+
 static int by_slot(const struct slot *a, const struct slot *b)
 {
 	return compare(a->shelf, b->shelf) ?: compare(a->id, b->id) ?:
@@ -55,8 +61,8 @@ static void shelve_wait(UT_array *refs, const struct lockcon_sample *wait)
 		shelve(refs, slot_of_task(SHELF_WAITS, key), wait);
 	if (!strncmp(key->comm, JOURNAL_THREAD, strlen(JOURNAL_THREAD)))
 		shelve(refs, (struct slot){ key->task_start, 0, SHELF_JOURNALS }, wait);
-	if (wait->flags & LOCKCON_SAMPLE_REFAULT && key->object)
-		shelve(refs, (struct slot){ key->object, 0, SHELF_REFAULTS }, wait);
+	if (wait->flags & LOCKCON_SAMPLE_REFAULT)
+		shelve(refs, slot_of_refaults(key), wait);
 	if (key->lock && !is_reader(key->type) && !is_spinning(key->type) &&
 	    (!is_blocked(key->type) || key->type == BLOCKED_WRITEBACK))
 		shelve(refs, slot_of_lock(SHELF_WRITERS, key), wait);

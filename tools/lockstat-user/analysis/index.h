@@ -26,7 +26,7 @@ enum shelf {
 	SHELF_JOURNALS,		/* the waits of ext4's journal threads, by start time */
 	SHELF_STOPPED,		/* by task */
 	SHELF_IO_LIMITS,	/* by disk */
-	SHELF_REFAULTS,		/* by file */
+	SHELF_REFAULTS,		/* by file, or else by task */
 	SHELF_LOST,
 };
 
@@ -71,6 +71,7 @@ void index_init(struct index *index, const struct samples *samples);
 void index_free(struct index *index);
 
 struct slot slot_of_task(enum shelf shelf, const struct lockcon_key2 *task);
+struct slot slot_of_refaults(const struct lockcon_key2 *wait);
 struct slot slot_of_lock(enum shelf shelf, const struct lockcon_key2 *lock);
 
 /* These give NULL if there is no such sample. */

@@ -128,8 +128,7 @@ static void qualify_disk(const struct chains *chains, struct hop *hop)
 /* The kernel marks only the evicted pages that had been in active use, and not their neighbours. */
 static bool is_beside_refault(const struct chains *chains, const struct lockcon_sample *wait)
 {
-	const struct slot file = { wait->key.object, 0, SHELF_REFAULTS };
-	const struct ref *ref = index_from(&chains->index, file,
+	const struct ref *ref = index_from(&chains->index, slot_of_refaults(&wait->key),
 					   wait->from - MIN(RECENT_NS, wait->from));
 
 	return ref && ref->time <= wait->to + RECENT_NS &&

@@ -17,17 +17,19 @@
 /* The samples of one series may be read this far apart. */
 #define FORGET_NS	(10 * NS_PER_SECOND)
 
-static bool has_io_limit(const struct profile *profile)
+/* Whether a wait for a disk may really be for io.max, or for memory. */
+static bool is_io_suspect(const struct profile *profile)
 {
 	for_each_sample(sample, &profile->samples) {
-		if (sample->kind == LOCKCON_SAMPLE_IO_LIMIT)
+		if (sample->kind == LOCKCON_SAMPLE_IO_LIMIT ||
+		    sample->flags & LOCKCON_SAMPLE_REFAULT)
 			return true;
 	}
 	return false;
 }
 
 static bool may_be_member(const struct profile *profile, const struct lockcon_sample *sample,
-			  __u64 over, bool io_is_limited)
+			  __u64 over, bool suspects_io)
 {
 	if (sample->kind != LOCKCON_SAMPLE_WAIT || !(sample->flags & LOCKCON_SAMPLE_WANTED) ||
 	    sample->flags & (SAMPLE_TOLD | SAMPLE_LOOKED) || !is_blocked(sample->key.type))
@@ -36,15 +38,15 @@ static bool may_be_member(const struct profile *profile, const struct lockcon_sa
 		return true;
 	return length_of(sample) < over &&
 	       (sample->key.type == BLOCKED_DIRTY || memory_signs(&profile->catalog, sample) ||
-		(io_is_limited && has_trait(sample->key.type, ON_DISK)));
+		(suspects_io && has_trait(sample->key.type, ON_DISK)));
 }
 
 bool series_are_behind(const struct profile *profile, __u64 over)
 {
-	bool io_is_limited = has_io_limit(profile);
+	bool suspects_io = is_io_suspect(profile);
 
 	for_each_sample(sample, &profile->samples) {
-		if (may_be_member(profile, sample, over, io_is_limited))
+		if (may_be_member(profile, sample, over, suspects_io))
 			return true;
 	}
 	return false;
@@ -95,7 +97,7 @@ void series_update(struct series **all, struct profile *profile, struct chains *
 		   series_fn *take, void *context)
 {
 	UT_array *members = array_of(sizeof(struct lockcon_sample *));
-	bool io_is_limited = has_io_limit(profile);
+	bool suspects_io = is_io_suspect(profile);
 	struct series *series, *next;
 
 	HASH_ITER(hh, *all, series, next) {
@@ -105,7 +107,7 @@ void series_update(struct series **all, struct profile *profile, struct chains *
 		}
 	}
 	for_each_sample(sample, &profile->samples) {
-		if (!may_be_member(profile, sample, over, io_is_limited))
+		if (!may_be_member(profile, sample, over, suspects_io))
 			continue;
 		sample->flags |= SAMPLE_TOLD;
 		utarray_push_back(members, &sample);

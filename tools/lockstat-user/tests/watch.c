@@ -190,6 +190,20 @@ TEST(short_sleeps_at_a_limit_are_one_stall_and_other_short_sleeps_are_none)
 	CHECK(incident_of('A')->ended.wait_max == 498 * MS);
 }
 
+TEST(thrashing_is_a_stall_though_few_of_its_pages_are_marked)
+{
+	instants(1000, 1500);
+	for (__u64 time = 1000; time < 1500; time += 10) {
+		struct lockcon_sample *wait = blocks('A', "folio_lock filemap_fault", time - 4,
+						     time + 4);
+
+		wait->flags |= time == 1200 ? LOCKCON_SAMPLE_REFAULT : 0;
+		wakes(0, wait, "end_io")->value = 8;
+	}
+	update(1500);
+	CHECK(incident_of('A') && !strcmp(chain_in_entry('A'), "memory"));
+}
+
 static int save(struct keeper *keeper, const char *path, size_t size)
 {
 	static const char data[300000];
