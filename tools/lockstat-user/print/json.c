@@ -372,7 +372,7 @@ void print_explanations_json(FILE *out, const struct profile *profile, const str
 	emit(out, ",\"findings\":", findings_as_json(stalls));
 	emit(out, ",\"ran\":", pastimes_as_json(stalls->ran));
 	emit(out, ",\"slept\":", pastimes_as_json(stalls->slept));
-	emit(out, ",\"budget\":", budget_as_json(&report));
+	emit(out, ",\"budget\":", budget_as_json(&stalls->report));
 	emit(out, ",\"stalls\":", stalls_of(stalls, layout));
 	emit(out, ",\"rows\":", rows_of(profile, &report, layout));
 	fputs("}\n", out);

@@ -114,11 +114,13 @@ TEST(a_time_and_a_unit_select_from_the_history_and_a_reboot_is_a_gap)
 	CHECK(strstr(report, "gap: no history from 2026-01-02 03:12:00 to 2026-01-02 03:14:00\n"));
 	CHECK(strstr(lockstat("explain . --since 2026-01-02T03:00 --until 03:10"), "No stall: "));
 	CHECK(strstr(lockstat("explain . --since 2026-01-02T03:12 --until 03:15"), "has gaps"));
+	CHECK_TEXT(json_at("explain . --json -u nginx", "/budget/blocked"), "48072000000");
 	CHECK(strstr(lockstat("explain ."), "lost 48.07 s"));
 	CHECK(strstr(lockstat("explain . -p nginx"), "lost 48.07 s"));
 	CHECK(strstr(lockstat("explain . -p java"), "No stall"));
 	CHECK(strstr(lockstat("diff . --since 2026-01-02T03:10 --until 03:12"),
 		     " 36.00 ms     48.02 s    I/O"));
+	take_complaints();
 	CHECK(!lockstat("explain . --since 2026-01-03"));
 	CHECK_COMPLAINT("has no history for that time");
 }
