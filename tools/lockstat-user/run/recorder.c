@@ -221,7 +221,8 @@ static int look_if_due(struct recorder *recorder, __u64 now)
 {
 	__u64 used = read_clock(CLOCK_THREAD_CPUTIME_ID);
 
-	if (!(recorder->profile->about.flags & LOCKCON_RECORD_STALLS) || now < recorder->look_due)
+	if (!(recorder->profile->about.flags & LOCKCON_RECORD_STALLS) ||
+	    now < MAX(recorder->look_due, recorder->profile->about.looked + LOOK_PERIOD_NS))
 		return 0;
 	if (recorder_look(recorder))
 		return -1;
