@@ -243,6 +243,23 @@ coverage()
 		"$expected"
 }
 
+# The second wait is unwound from what the first has left in the cache of frames.
+whole_stack()
+{
+	local stack
+
+	start_reader -a -v --max-stack 64 -Y semaphore "${CSV[@]}"
+	for _ in 1 2; do
+		park semaphore
+		await grep -q traffic_wait_semaphore "/proc/$parked/stack"
+		stack=$(sed -n '/ traffic_wait_semaphore+/,$s/^\S* \([^/]*\).*/\1/p' "/proc/$parked/stack" |
+			paste -sd:)
+		unpark
+	done
+	stop_reader "$reader"
+	expect_waits ", ${stack//+/[+]}\$" 2
+}
+
 for way in $(silent_ways) raw_spinlock rwlock_{read,write} mutex rwsem_{read,write} semaphore \
 	rcu rcu_expedited srcu srcu_expedited; do
 	add_case "$way: 100 waits of 5 ms" hundred_waits "$way"
@@ -275,6 +292,7 @@ for way in rwsem_write srcu; do
 	add_case "$way: a run starts in mid-wait" starts_in_mid_wait $way
 	add_case "$way: a run ends in mid-wait" outlasts_the_run $way
 done
+add_case "a whole stack is the one that the kernel itself shows" whole_stack
 add_case "a signal ends a hooked wait" killed
 add_case "lockstat always has the hooks, and says so" coverage
 run_cases "$@"

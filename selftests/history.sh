@@ -39,7 +39,7 @@ metric() { awk -v name="$1" '$1 == name { printf "%.0f", $2 * 1e9 }' metrics.pro
 
 two_services()
 {
-	run_in "docker-$ID.scope" env -C slow stall idle_pool &
+	run_in "docker-$ID.scope" sh -c 'timeout 1 sh -c "while :; do :; done" || true' &
 	run_in shop.service env -C slow stall mutex_over_sync >truth
 	wait $!
 }
@@ -63,7 +63,9 @@ last_night()
 	grep '^gap: no history from' brief
 	expect_eq "the host" "$(jq -r .run.host explained)" "$(uname -n)"
 	lockstat explain stalls -p stall | grep '^committer (shop.service) lost'
-	lockstat explain stalls --container 5e3f | grep '^No stall'
+	lockstat explain stalls --container 5e3f >brief
+	grep '^sh ran for' brief
+	! grep committer brief || fail "the container has another's tasks"
 	expect_eq "who may read it" "$(stat -c %a stalls stalls/* | sort -u | xargs)" "600 700"
 
 	# One task at a time is in fdatasync(), for about a third of the time of all.

@@ -218,6 +218,7 @@ calm_nginx()
 calm_build()
 {
 	cp -r "$here/stalls" sources
+	cp "$here/traffic.h" .
 	# shellcheck disable=SC2016
 	echo 'all: $(patsubst %.c,%.o,$(wildcard *.c))' >sources/Makefile
 	make -sC sources CFLAGS=-D_GNU_SOURCE main.o
