@@ -145,7 +145,7 @@ int history_read(const char *folder, struct span span, __u64 interval, struct pr
 		status = -1;
 	}
 	if (!status && interval % MAX(reading.coarsest, 1)) {
-		warnx("the history of that time has intervals of %llu s; give -I a multiple of that",
+		warnx("that part of the history has intervals of %llu s; give -I a multiple of it",
 		      reading.coarsest / NS_PER_SECOND);
 		status = -1;
 	}
