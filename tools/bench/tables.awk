@@ -139,13 +139,15 @@ function limit(kernel, profiler, measure, most,    cost)
 }
 
 # Of the worst workload, in points above the always-on counters.
-function limit_whole(profiler, most,    loads, i, cost, worst, load)
+function limit_whole(profiler, most,    loads, i, cost, worst, load, other)
 {
 	loads = "6.12" FS "whole" FS "columns"
 	if (!(("6.12" FS "whole" FS "rows", profiler) in listed))
 		return
 	for (i = 1; i <= length_of[loads]; i++) {
-		cost = points("6.12", profiler, "lockcon", lists[loads, i])
+		# Counters that seem to save instructions are noise.
+		other = points("6.12", "lockcon", "none", lists[loads, i]) < 0 ? "none" : "lockcon"
+		cost = points("6.12", profiler, other, lists[loads, i])
 		if (i == 1 || cost > worst) {
 			worst = cost
 			load = lists[loads, i]
@@ -194,8 +196,8 @@ END {
 	}
 	limit("6.12", "lockstat -l", "locks|100000, all told", 4200)
 	limit_whole("lockstat catch", 8)
-	limit_whole("lockstat explain", 45)
-	limit_whole("lockstat -o", 50)
-	limit_whole("lockstat record", 175)
+	limit_whole("lockstat explain", 15)
+	limit_whole("lockstat -o", 45)
+	limit_whole("lockstat record", 90)
 	exit over > 0
 }
