@@ -125,14 +125,30 @@ bulk_copy()
 	grep -F 'vm.dirty_bytes of 4 MiB' brief
 }
 
-evicted_text()
+# make_program READAHEAD_KB: slow/program is on the disk, and not in memory.
+make_program()
 {
 	make_disk
 	mount_disk
 	head -c 4M /dev/zero >slow/program
 	sync -f slow
 	dd if=slow/program iflag=nocache count=0 status=none
-	echo 128 >"/sys/block/$disk/queue/read_ahead_kb"
+	echo "$1" >"/sys/block/$disk/queue/read_ahead_kb"
+}
+
+# MGLRU marks these pages as active, although they have never been evicted.
+cold_text()
+{
+	make_program 0
+	delay 25 0
+	record_stall cold_text
+	expect_finding server "wait:\S+ io:$disk"
+	! grep memory chains || fail "a first read is no refault"
+}
+
+evicted_text()
+{
+	make_program 128
 	limit memory.max 13M
 	delay 25 0
 	OVER=200ms record_stall evicted_text $LIMITED/cgroup.procs
@@ -287,6 +303,7 @@ on_kernel 6.12 disk_case "threads queue on a mutex, behind a pipe and a disk" lo
 long disk_case "a mutex is held over fdatasync(), beside an idle pool" mutex_over_sync
 on_kernel 6.12 disk_case "a copy keeps the machine at the dirty limit" bulk_copy
 on_kernel 6.12 disk_case "a cgroup at memory.max thrashes" evicted_text
+long disk_case "the first faults of a program are no thrashing" cold_text
 long disk_case "a cgroup at memory.max swaps" swapping
 on_kernel 7 add_case_if 'has_controller cpu' "the cpu controller" "a cgroup at cpu.max" cpu_quota
 on_kernel 6.1 disk_case "a cgroup at io.max" io_quota

@@ -1,10 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The source of the disk that ends a blocked wait, and of its users: the block tracepoints. */
+/*
+ * The source of the disk that ends a blocked wait, of its users, and of the evictions that cause
+ * its reads: the tracepoints of the block layer and of the page cache.
+ */
 #include <linux/blk-cgroup.h>
 #include <linux/blk-mq.h>
 #include <linux/cgroup.h>
 #include <linux/hash.h>
 
+#include "lib/describe/refaults.h"
 #include "lib/naming/symbol.h"
 #include "lib/objects/peek.h"
 #include "probe/sched.h"
@@ -109,9 +113,17 @@ static void on_dirtied(void *unused, struct folio *folio, struct address_space *
 		lockcon_probe_usage(true, MAJOR(device) ? device : 0, folio_size(folio));
 }
 
+/* Truncation and invalidation also come here. This takes no lock, and so needs no guard. */
+static void on_uncached(void *unused, struct folio *folio)
+{
+	if (current->reclaim_state)
+		lockcon_note_eviction(folio);
+}
+
 static struct lockcon_tracepoint tracepoints[] = {
 	{ "block_bio_queue", on_bio_queued },
 	{ "writeback_dirty_folio", on_dirtied },
+	{ "mm_filemap_delete_from_page_cache", on_uncached },
 	{ "block_bio_complete", on_bio_done },
 	{ "block_rq_complete", on_request_done },
 	{}

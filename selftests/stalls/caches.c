@@ -71,6 +71,12 @@ void evicted_text(void)
 	start_process("server", answer_requests);
 }
 
+/* "server" faults in a program that has never been in memory. */
+void cold_text(void)
+{
+	start_process("server", answer_requests);
+}
+
 static void sweep_heap(void)
 {
 	char *heap = map_anonymous(2 * LEAK_SIZE);

@@ -158,7 +158,7 @@ int main(int argc, char **argv)
 		STALL(file_lock), STALL(crossed_file_locks), STALL(mislaid_request),
 		STALL(log_pipe), STALL(idle_pool), STALL(mutex_over_sync),
 		STALL(deaf_reader), STALL(slow_pager), STALL(bulk_copy),
-		STALL(evicted_text), STALL(large_heap), STALL(scatter_extents),
+		STALL(evicted_text), STALL(cold_text), STALL(large_heap), STALL(scatter_extents),
 		STALL(unwritten_extents), STALL(sync_loop), STALL(read_past_stop),
 		{}
 	};

@@ -74,6 +74,7 @@ void deaf_reader(void);
 void slow_pager(void);
 void bulk_copy(void);
 void evicted_text(void);
+void cold_text(void);
 void large_heap(void);
 void scatter_extents(void);
 void unwritten_extents(void);

@@ -93,7 +93,7 @@ enum lockcon_sleep {
 #define LOCKCON_SAMPLE_KTHREAD	0x80000	/* the task is a kernel thread */
 #define LOCKCON_SAMPLE_EVENT	0x100000 /* it is a sleep by choice, whose waker had been held up */
 #define LOCKCON_SAMPLE_STOPPED	0x200000 /* SLEEP: the task was stopped or frozen */
-#define LOCKCON_SAMPLE_REFAULT	0x400000 /* the folio had been in use until it was evicted */
+#define LOCKCON_SAMPLE_REFAULT	0x400000 /* the folio had been evicted a short time before */
 #define LOCKCON_SAMPLE_PINNED	0x800000 /* QUEUED: the task may not run on every CPU */
 #define LOCKCON_SAMPLE_DIRTIED	LOCKCON_SAMPLE_IO	/* USAGE: of the page cache */
 

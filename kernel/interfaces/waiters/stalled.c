@@ -152,7 +152,7 @@ static void add_blocked(struct lockcon_snapshot *snapshot, struct task_struct *t
 	lockcon_description_keep(&found);
 	if (found.folio_flags && !(found.folio_flags & BIT(PG_uptodate)))
 		waiter.flags |= LOCKCON_WAITER_UNREAD;
-	if (found.folio_flags & LOCKCON_REFAULTED)
+	if (found.is_refault)
 		waiter.flags |= LOCKCON_WAITER_REFAULT;
 	item = lockcon_item_new(snapshot);
 	if (item)

@@ -10,6 +10,7 @@
 #include "core/nest.h"
 #include "core/task_state.h"
 #include "lib/describe/describe.h"
+#include "lib/describe/refaults.h"
 #include "lib/naming/place.h"
 #include "lib/naming/role.h"
 #include "lib/objects/awaited.h"
@@ -114,6 +115,7 @@ bool lockcon_describe_sleeper(const struct lockcon_view *view, struct task_struc
 		to->key->lock = lockcon_awaited_folio(task);
 	if (to->key->lock)
 		to->folio_flags = flags_of_folio(to->key->lock);
+	to->is_refault = lockcon_is_refault((struct folio *)to->key->lock, to->folio_flags);
 	if (view->keys & LOCKCON_KEY_OBJECT)
 		describe_awaited(view, task, to);
 	if (is_under_io(to->folio_flags) && lockcon_find_fuse_of_folio(to->key->lock, &to->peer))

@@ -2,17 +2,12 @@
 #ifndef LOCKCON_DESCRIBE_DESCRIBE_H
 #define LOCKCON_DESCRIBE_DESCRIBE_H
 
-#include <linux/page-flags.h>
-
 #include "core/wait.h"
 #include "lib/naming/slab_object.h"
 #include "lib/sleeps/peers.h"
 
 struct lockcon_objects;
 struct pid_namespace;
-
-/* A folio that is being read in has either flag only if it was evicted a short time before. */
-#define LOCKCON_REFAULTED	(BIT(PG_workingset) | BIT(PG_active))
 
 /**
  * struct lockcon_view - what one reader is to be told of a wait
@@ -35,6 +30,7 @@ struct lockcon_view {
  * @nr_ips: how many there are; 0 if the task was on a CPU
  * @in_lock: the task has stopped in the locking code, whose frames are left out
  * @folio_flags: of the folio that a blocked task waits on
+ * @is_refault: that folio is being read back soon after its eviction
  * @peer: of a blocked task, if objects are wanted
  */
 struct lockcon_description {
@@ -45,6 +41,7 @@ struct lockcon_description {
 	unsigned int nr_ips;
 	bool in_lock;
 	unsigned long folio_flags;
+	bool is_refault;
 	struct lockcon_peer peer;
 };
 

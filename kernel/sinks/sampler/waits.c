@@ -1,7 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Makes the sample of a wait as it ends, if it has spanned an instant or is long. */
-#include <linux/page-flags.h>
-
 #include "core/task_state.h"
 #include "lib/unwind/caller.h"
 #include "lib/unwind/task_stack.h"
@@ -82,7 +80,7 @@ void lockcon_sample_blocked(const struct lockcon_recording *rec, struct task_str
 	lockcon_describe_sleeper(&view, task, &found);
 	lockcon_stack_is_pinned(NULL);
 	draft->nr_ips = found.nr_ips;
-	if (found.folio_flags & LOCKCON_REFAULTED)
+	if (found.is_refault)
 		flags |= LOCKCON_SAMPLE_REFAULT;
 	draft->raw.sample.flags = flags | LOCKCON_SAMPLE_BLOCKED |
 				  (found.in_lock ? LOCKCON_SAMPLE_IN_LOCK : 0) |

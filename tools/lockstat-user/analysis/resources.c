@@ -125,7 +125,7 @@ static void qualify_disk(const struct chains *chains, struct hop *hop)
 		hop->root.flags |= LINK_BRIEF;
 }
 
-/* The kernel marks only the evicted pages that had been in active use, and not their neighbours. */
+/* The module knows only some refaults, so one of those also speaks for the reads around it. */
 static bool is_beside_refault(const struct chains *chains, const struct lockcon_sample *wait)
 {
 	const struct ref *ref = index_from(&chains->index, slot_of_refaults(&wait->key),
