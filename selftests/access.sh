@@ -79,8 +79,6 @@ no_oracle()
 
 raw_answers()
 {
-	# See "A fault of QEMU's" in Documentation/testing.rst.
-	! grep -q 'QEMU TCG' /proc/cpuinfo || taskset -p 1 $BASHPID >/dev/null
 	traffic acquire down_expired count=4000000000 &
 	fuzz 100 400
 }

@@ -90,8 +90,6 @@ fuzzer()
 {
 	local fuzzers=() i
 
-	# See "A fault of QEMU's" in Documentation/testing.rst.
-	! grep -q 'QEMU TCG' /proc/cpuinfo || taskset -p 1 $BASHPID >/dev/null
 	for i in 0 1 2; do
 		fuzz_with $((3 * ${SEED:-1} - i)) &
 		fuzzers+=($!)
