@@ -26,7 +26,7 @@ lockcon-y += $(call lockcon-in,interfaces/perf,pmu.o)
 lockcon-y += $(call lockcon-in,interfaces/stats,collect.o totals.o params.o file.o)
 lockcon-y += $(call lockcon-in,interfaces/dev,dev.o session.o config.o fetch.o output.o \
 	lookup.o counted.o handles.o)
-lockcon-y += $(call lockcon-in,interfaces/waiters,snapshot.o stalled.o openers.o)
+lockcon-y += $(call lockcon-in,interfaces/waiters,snapshot.o stalled.o openers.o user_stack.o)
 lockcon-y += $(call lockcon-in,lib/owner,owner.o taker.o)
 lockcon-y += $(call lockcon-in,lib/store,table.o depot.o mailbox.o rings.o tasks.o)
 lockcon-y += $(call lockcon-in,lib/describe,describe.o refaults.o)

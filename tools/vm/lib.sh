@@ -29,6 +29,7 @@ select_guest()
 	6.1-servers)	suite=bookworm flavour=amd64 sort=servers ;;
 	6.12-servers)	suite=trixie flavour=amd64 sort=servers ;;
 	7.x-servers)	suite=trixie-backports flavour=amd64 sort=servers ;;
+	6.12-languages)	suite=trixie flavour=amd64 sort=languages ;;
 	6.12-clean)	suite=trixie flavour=amd64 sort=clean ;;
 	6.12-systemd)	suite=trixie flavour=amd64 sort=systemd ;;
 	7.x)		suite=trixie-backports flavour=amd64 ;;

@@ -11,6 +11,7 @@
 #include "interfaces/dev/fetch.h"
 #include "interfaces/dev/lookup.h"
 #include "interfaces/dev/session.h"
+#include "interfaces/waiters/user_stack.h"
 #include "sinks/stream/stream.h"
 
 /* Copies in a structure whose first field is its size, which was @least when the call was new. */
@@ -100,6 +101,9 @@ static long dev_ioctl(struct file *file, unsigned int cmd, unsigned long value)
 		break;
 	case LOCKCON_IOC_HELPERS:
 		err = set_helpers(session, arg);
+		break;
+	case LOCKCON_IOC_USER_STACK:
+		err = lockcon_waiter_user_stack(arg);
 		break;
 	default:
 		err = -ENOTTY;

@@ -11,8 +11,10 @@
  * second, and never keeps out a wait that is 2.5 ms longer than those.
  */
 #include <linux/fs_struct.h>
+#include <linux/kthread.h>
 #include <linux/mm.h>
 #include <linux/pid.h>
+#include <linux/sched/mm.h>
 #include <linux/sched/task_stack.h>
 #include <linux/slab.h>
 #include <linux/uaccess.h>
@@ -117,26 +119,35 @@ static bool has_root(struct task_struct *task, const struct path *root)
 }
 
 /* The root field of a copy of @own's stack. */
-static u32 root_holder(const struct lockcon_user_stacks *stacks, struct task_struct *own)
+static u32 root_holder(const struct lockcon_user_view *view, struct task_struct *own)
 {
 	const struct path root = root_of(own);
 	struct task_struct *task = own, *parent;
 	unsigned int i;
 
-	if (path_equal(&root, &stacks->root))
+	if (path_equal(&root, &view->root))
 		return 0;
 	/* As in describe_process(), the link to a parent is valid until the task is reaped. */
 	for (i = 0; i < MAX_GENERATIONS && task->pid && pid_alive(task); i++, task = parent) {
 		parent = rcu_dereference_check(task->real_parent, rcu_read_lock_sched_held());
-		if (!has_root(parent, &root) || !task_tgid_nr_ns(parent, stacks->pid_ns))
+		if (!has_root(parent, &root) || !task_tgid_nr_ns(parent, view->pid_ns))
 			break;
 	}
-	return task_tgid_nr_ns(task, stacks->pid_ns) ?: task_tgid_nr_ns(own, stacks->pid_ns);
+	return task_tgid_nr_ns(task, view->pid_ns) ?: task_tgid_nr_ns(own, view->pid_ns);
 }
 
-/* False if @task has no user stack, or if it is another task and has run meanwhile. */
-static bool fill(const struct lockcon_user_stacks *stacks, struct task_struct *task, u64 now,
-		 struct lockcon_user_stack *copy)
+/* For the current task as the reader. */
+struct lockcon_user_view lockcon_user_view_of(struct pid_namespace *pid_ns)
+{
+	return (struct lockcon_user_view){ pid_ns, root_of(current) };
+}
+
+/*
+ * Needs RCU or preemption off, and the address space of @task. Returns false if @task has no user
+ * stack, or if it is another task and has run meanwhile.
+ */
+bool lockcon_user_stack_copy(const struct lockcon_user_view *view, struct task_struct *task,
+			     u64 now, struct lockcon_user_stack *copy)
 {
 	unsigned long switches = lockcon_switches_of(task);
 
@@ -144,13 +155,35 @@ static bool fill(const struct lockcon_user_stacks *stacks, struct task_struct *t
 	      lockcon_with_stack_pinned(copy_state, task, (unsigned long *)copy, 0)))
 		return false;
 	copy->missed = 0;
-	copy->pid = task_tgid_nr_ns(task, stacks->pid_ns);
+	copy->pid = task_tgid_nr_ns(task, view->pid_ns);
 	copy->time = now;
 	copy->start_stack = data_race(current->mm->start_stack);	/* prctl() may set it */
 	copy->cpu_onlined = lockcon_cpu_onlined();
-	copy->root = root_holder(stacks, task);
+	copy->root = root_holder(view, task);
 	copy_stack(copy);
 	return task == current || lockcon_has_kept_still(task, switches);
+}
+
+/*
+ * Gives the current kernel thread the address space of @task, to which it holds a reference. Returns
+ * false if there is none. Otherwise lockcon_return_mm() must follow.
+ */
+bool lockcon_borrow_mm(struct task_struct *task)
+{
+	struct mm_struct *mm = get_task_mm(task);
+
+	if (mm)
+		kthread_use_mm(mm);
+	return mm;
+}
+
+void lockcon_return_mm(void)
+{
+	struct mm_struct *mm = current->mm;
+
+	kthread_unuse_mm(mm);
+	/* The last reference would tear the address space down, which can take long. */
+	mmput_async(mm);
 }
 
 /* Whether a wait of @length would get a copy at @now. */
@@ -188,7 +221,7 @@ u32 lockcon_user_stack_of(struct lockcon_user_stacks *stacks, struct task_struct
 		atomic_inc(&stacks->missed);
 	if (!copy)
 		return stacks->every ? LOCKCON_USER_STACK_MISSED : 0;
-	if (!fill(stacks, task, now, copy)) {
+	if (!lockcon_user_stack_copy(&stacks->view, task, now, copy)) {
 		lockcon_mailbox_cancel(&stacks->box, ticket);
 		return 0;
 	}
@@ -217,8 +250,7 @@ struct lockcon_user_stacks *lockcon_user_stacks_new(struct pid_namespace *pid_ns
 
 	if (!stacks)
 		return NULL;
-	stacks->pid_ns = pid_ns;
-	stacks->root = root_of(current);
+	stacks->view = lockcon_user_view_of(pid_ns);
 	stacks->every = every;
 	if (!lockcon_mailbox_init(&stacks->box, NR_SLOTS, sizeof(struct lockcon_user_stack)))
 		return stacks;

@@ -2,8 +2,8 @@
 #ifndef LOCKCON_USER_USER_STACKS_H
 #define LOCKCON_USER_USER_STACKS_H
 
+#include <linux/lockcon.h>
 #include <linux/path.h>
-
 #include <linux/sched.h>
 
 #include "lib/store/mailbox.h"
@@ -16,22 +16,36 @@ enum lockcon_party {
 };
 
 /**
- * struct lockcon_user_stacks - the copies of user stacks that are on their way to one reader
- * @box: has a struct lockcon_user_stack in each slot
+ * struct lockcon_user_view - how a reader sees processes
  * @pid_ns: the reader's, which outlives this
  * @root: the reader's root directory; not held, and only compared
+ */
+struct lockcon_user_view {
+	struct pid_namespace *pid_ns;
+	struct path root;
+};
+
+/**
+ * struct lockcon_user_stacks - the copies of user stacks that are on their way to one reader
+ * @box: has a struct lockcon_user_stack in each slot
+ * @view: the reader's
  * @every: short waits get a stack too
  * @busy_until: the rate limit of each party; any probe writes it
  * @missed: if @every, the stacks that have found no free slot; likewise
  */
 struct lockcon_user_stacks {
 	struct lockcon_mailbox box;
-	struct pid_namespace *pid_ns;
-	struct path root;
+	struct lockcon_user_view view;
 	bool every;
 	u64 busy_until[LOCKCON_NR_PARTIES] ____cacheline_aligned;
 	atomic_t missed;
 };
+
+struct lockcon_user_view lockcon_user_view_of(struct pid_namespace *pid_ns);
+bool lockcon_user_stack_copy(const struct lockcon_user_view *view, struct task_struct *task,
+			     u64 now, struct lockcon_user_stack *copy);
+bool lockcon_borrow_mm(struct task_struct *task);
+void lockcon_return_mm(void);
 
 struct lockcon_user_stacks *lockcon_user_stacks_new(struct pid_namespace *pid_ns, bool every);
 void lockcon_user_stacks_free(struct lockcon_user_stacks *stacks);

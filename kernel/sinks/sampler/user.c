@@ -5,8 +5,6 @@
  * switch back to the task. For one that goes on, the sampler's thread borrows the address space.
  */
 #include <linux/irq_work.h>
-#include <linux/kthread.h>
-#include <linux/sched/mm.h>
 #include <linux/uaccess.h>
 
 #include "core/guard.h"
@@ -91,21 +89,17 @@ void lockcon_user_stack_after_switch(struct task_struct *next, enum lockcon_part
 /* For the sampler's thread, which holds a reference to @task. It may sleep. */
 void lockcon_user_stack_of_sleeper(struct task_struct *task, enum lockcon_party party, u64 began)
 {
-	struct mm_struct *mm = get_task_mm(task);
 	enum lockcon_context context;
 
-	if (!mm)
+	if (!lockcon_borrow_mm(task))
 		return;
-	kthread_use_mm(mm);
 	rcu_read_lock();
 	if (lockcon_enter(&context)) {
 		sample_stack(task, party, began);
 		lockcon_leave(context);
 	}
 	rcu_read_unlock();
-	kthread_unuse_mm(mm);
-	/* The last reference would tear the address space down, which can take long. */
-	mmput_async(mm);
+	lockcon_return_mm();
 }
 
 /* For an interrupt of the current task, at an instant. Returns an id for a key of @rec's, or 0. */

@@ -33,9 +33,9 @@
 	X(BY_CGROUP,	"lock-cgroup",		0,	no,		PLAIN | DIFF)	\
 	X(STACKS,	"verbose",		'v',	no,		STACKED | CATCH | EXPLAIN) \
 	X(USER_STACKS,	"user-stacks",		0,	no,		READS | RECORD)	\
-	X(NO_USER_STACKS, "no-user-stacks",	0,	no,		LIVE)		\
+	X(NO_USER_STACKS, "no-user-stacks",	0,	no,		LIVE | WAITING)	\
 	X(DETAILS,	"details",		0,	no,		PLAIN | STATS | WAITING) \
-	X(MAX_STACK,	"max-stack",		0,	required,	STACKED | RECORD | CATCH) \
+	X(MAX_STACK,	"max-stack",		0,	required,	FILTERS & ~TOP)	\
 	X(OWNER,	"lock-owner",		'o',	no,		PLAIN | DIFF)	\
 	X(PAIRS,	"pairs",		0,	no,		PLAIN | DIFF)	\
 	X(WORST,	"worst",		0,	no,		PLAIN)		\

@@ -198,6 +198,7 @@ int view_apply(struct options *options)
 		query->max_stack[HOLDER] = max_stack;
 	choose_details(options, format);
 
+	options->layout.max_stack = max_stack;
 	options->layout.quiet = given & GIVEN(QUIET);
 	options->layout.intervals = options->interval && options->verb != VERB_TOP;
 	options->layout.format = format;

@@ -405,6 +405,15 @@ int session_waiters(struct session *session, struct catalog *catalog,
 	return nr;
 }
 
+/* Fills @copy if the thread @pid has not run since @since. Else sets errno, and says nothing. */
+bool session_user_stack(struct session *session, __u32 pid, __u64 since,
+			struct lockcon_user_stack *copy)
+{
+	copy->pid = pid;
+	copy->time = since;
+	return !ioctl(session->fd, LOCKCON_IOC_USER_STACK, copy);
+}
+
 int session_forget(struct session *session)
 {
 	return unless_failed(ioctl(session->fd, LOCKCON_IOC_FORGET));

@@ -33,6 +33,8 @@ bool session_symbol(struct session *session, __u64 address, __s64 distance,
 		    struct lockcon_symbol *symbol);
 int session_fetch(struct session *session, enum lockcon_records what, void *records, size_t size,
 		  size_t max);
+bool session_user_stack(struct session *session, __u32 pid, __u64 since,
+			struct lockcon_user_stack *copy);
 int session_forget(struct session *session);
 void session_close(struct session *session);
 

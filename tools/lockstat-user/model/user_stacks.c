@@ -3,7 +3,8 @@
 
 #include "model/user_stacks.h"
 
-#define STRINGS_PER_FRAME (sizeof(struct user_frame) / sizeof(char *))
+#define STRINGS_PER_FRAME	(sizeof(struct user_frame) / sizeof(char *))
+#define MAX_NAME		1000	/* bytes */
 
 /* @stack is NULL while the copy is @pending, and afterwards if it came to no stack. */
 struct user_copy {
@@ -150,6 +151,17 @@ bool user_frame_next(const struct user_stack *stack, struct user_frame *frame)
 	return true;
 }
 
+/* Appends @frame to the text of a stack. */
+void user_frame_write(FILE *out, const struct user_frame *frame)
+{
+	const char *strings[] = {
+		frame->function, frame->source, frame->line, frame->binary, frame->offset,
+	};
+
+	for (size_t i = 0; i < STRINGS_PER_FRAME; i++)
+		fprintf(out, "%.*s%c", MAX_NAME, strings[i] ?: "", 0);
+}
+
 /* The function, or else the file and the offset. The caller frees the name. */
 char *user_frame_name(const struct user_frame *frame)
 {
@@ -163,7 +175,9 @@ char *user_frame_text(const struct user_frame *frame)
 	if (!*frame->function)
 		return formatted("%s+%s", basename(frame->binary), frame->offset);
 	if (*frame->source)
-		return formatted("%s (%s:%s)", frame->function, basename(frame->source),
-				 frame->line);
+		return formatted("%s (%s%s%s)", frame->function, basename(frame->source),
+				 *frame->line ? ":" : "", frame->line);
+	if (!strcmp(frame->binary, JIT_BINARY))
+		return formatted("%s", frame->function);
 	return formatted("%s (%s)", frame->function, basename(frame->binary));
 }

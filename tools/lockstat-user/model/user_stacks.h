@@ -12,11 +12,13 @@
 
 #include "util/memory.h"
 
-#define MAX_USER_FRAMES		32
-#define MAX_USER_STACK_BYTES	8000
+#define MAX_USER_FRAMES		128
+#define MAX_USER_STACK_BYTES	16000
 #define MAX_USER_STACKS		50000
 /* The ids of older copies are forgotten. */
 #define MAX_USER_COPIES		250000
+
+#define JIT_BINARY		"[jit]"
 
 /**
  * struct user_stack - one distinct stack
@@ -39,8 +41,8 @@ struct user_stack {
  * @function: its name
  * @source: the path of its source file
  * @line: and the line there, in decimal
- * @binary: the path of the program or the library
- * @offset: of the instruction in that file, as "0x" and hexadecimal digits
+ * @binary: the path of the program or the library, or JIT_BINARY
+ * @offset: of the instruction in that file or else in its function, as "0x" and hexadecimal digits
  */
 struct user_frame {
 	const char *function;
@@ -81,6 +83,7 @@ size_t user_stacks_nr_copies(const struct user_stacks *stacks);
 void user_stacks_free(struct user_stacks *stacks);
 
 bool user_frame_next(const struct user_stack *stack, struct user_frame *frame);
+void user_frame_write(FILE *out, const struct user_frame *frame);
 char *user_frame_name(const struct user_frame *frame);
 char *user_frame_text(const struct user_frame *frame);
 

@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
+#include "model/own_frames.h"
 #include "print/details.h"
 #include "print/escape.h"
 #include "print/words.h"
 
-#define MAX_CALLERS	8
 #define CALLED_FROM	" < "
 
 /* Replaces *@text by itself and then @more, which is freed. */
@@ -99,36 +99,35 @@ void print_user_frames(FILE *out, const char *indent, const struct user_stack *s
 	}
 }
 
-/* Whether @frame is one of the C library's own, between its wrapper of a call and the kernel. */
-static bool is_plumbing(const struct user_frame *frame)
+/*
+ * Continues a line that starts with @lead with the program's own innermost frames in @stack, and
+ * ends that line. Further lines start at @indent. Does nothing if @stack is NULL.
+ */
+void print_user_callers(FILE *out, const char *lead, size_t indent, const struct user_stack *stack,
+			const struct layout *layout)
 {
-	return *frame->function ? !!strstr(frame->function, "syscall_cancel") :
-				  !!strstr(frame->binary, "/libc.so");
+	struct user_frame frames[LOCKCON_MAX_STACK];
+	size_t nr = own_frames(stack, frames, layout->max_stack), used = strlen(lead);
+
+	for (size_t i = 0; i < nr; i++) {
+		char *text = frame_text(&frames[i]);
+
+		if (i && used + strlen(CALLED_FROM) + strlen(text) > (layout->width ?: DEFAULT_WIDTH))
+			used = fprintf(out, "\n%*s", (int)indent, "") - 1;
+		fprintf(out, "%s%s", i ? CALLED_FROM : lead, text);
+		used += strlen(text) + (i ? strlen(CALLED_FROM) : 0);
+		free(text);
+	}
+	fputs(nr ? "\n" : "", out);
 }
 
-/*
- * Continues a line that has @used columns with the innermost frames of @stack. Further lines
- * start at @indent. The C library's own frames at either end are left out.
- */
-void print_user_callers(FILE *out, const struct user_stack *stack, size_t used, size_t indent,
-			size_t width)
+/* The stacks of @step, if it has any. */
+void print_stacks(FILE *out, const struct step *step, int indent, const struct layout *layout)
 {
-	size_t nr = 0;
+	char *lead = formatted("%*s", indent, "");
 
-	for_each_user_frame(frame, stack) {
-		struct user_frame next = frame;
-		char *text;
-
-		if (!nr && is_plumbing(&frame) && user_frame_next(stack, &next))
-			continue;
-		if (nr == MAX_CALLERS || (nr && !strcmp(frame.function, "start_thread")))
-			break;
-		text = frame_text(&frame);
-		if (nr && used + strlen(CALLED_FROM) + strlen(text) > width)
-			used = fprintf(out, "\n%*s", (int)indent, "") - 1;
-		used += fprintf(out, "%s%s", nr++ ? CALLED_FROM : "", text);
-		free(text);
-		if (!strcmp(frame.function, "main"))
-			break;
-	}
+	print_frames(out, lead, step->frames);
+	extend(&lead, "", formatted("from "));
+	print_user_callers(out, lead, indent + 2, step->user_stack, layout);
+	free(lead);
 }

@@ -20,20 +20,6 @@ static void print_date(FILE *out, __u64 nanoseconds)
 	print_time_of_day(out, nanoseconds);
 }
 
-static void print_stacks(FILE *out, const struct step *step, int indent,
-			 const struct layout *layout)
-{
-	char *spaces = formatted("%*s", indent, "");
-
-	print_frames(out, spaces, step->frames);
-	if (step->user_stack) {
-		print_user_callers(out, step->user_stack, fprintf(out, "%sfrom ", spaces),
-				   indent + 2, layout->width ?: DEFAULT_WIDTH);
-		fputc('\n', out);
-	}
-	free(spaces);
-}
-
 static void print_chief_wait(FILE *out, const struct entry *entry, const struct layout *layout)
 {
 	const struct step *wait = entry->chain;

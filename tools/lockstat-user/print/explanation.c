@@ -54,29 +54,30 @@ static char *who(const struct line *line, enum party party)
 
 /* The user's functions of the first line of @table that has any, after that task's name. */
 static void print_user_side(FILE *out, const struct table *table, enum party party, __u64 total,
-			    size_t width)
+			    const struct layout *layout)
 {
 	for (const struct line *line = table->lines; line < table->lines + table->nr; line++) {
-		char *task;
+		char *task, *lead;
 
 		if (percent_of(line->figures.waits.wait_total, total) < LEAST_USER_PERCENT)
 			return;
 		if (!line->details.user_stacks[party])
 			continue;
 		task = label_text(&line->labels[BY_TASK + party * HOLDER_SHIFT]);
-		print_user_callers(out, line->details.user_stacks[party],
-				   fprintf(out, TOPIC "  %s: ", "", task), TOPIC_WIDTH + 3, width);
-		fputc('\n', out);
+		lead = formatted(TOPIC "  %s: ", "", task);
+		print_user_callers(out, lead, TOPIC_WIDTH + 3, line->details.user_stacks[party],
+				   layout);
+		free(lead);
 		free(task);
 		return;
 	}
 }
 
-/* Fills at most @nr_lines lines of @width. */
+/* Fills at most @nr_lines lines. */
 static void print_top(FILE *out, const char *topic, const struct table *table, enum party party,
-		      __u64 total, size_t width, size_t nr_lines)
+		      __u64 total, const struct layout *layout, size_t nr_lines)
 {
-	size_t used = 0;
+	size_t used = 0, width = layout->width ?: DEFAULT_WIDTH;
 
 	for (const struct line *line = table->lines; line < table->lines + table->nr; line++) {
 		__u64 percent = percent_of(line->figures.waits.wait_total, total);
@@ -99,7 +100,7 @@ static void print_top(FILE *out, const char *topic, const struct table *table, e
 		free(name);
 	}
 	fputs(used ? "\n" : "", out);
-	print_user_side(out, table, party, total, width);
+	print_user_side(out, table, party, total, layout);
 }
 
 static void print_worst(FILE *out, const struct line *lock, const struct table *worst)
@@ -152,10 +153,10 @@ void print_explanation(FILE *out, const struct report *report, size_t i,
 	fprintf(out, "; %.2f waiting on average; %llu%% spinning, %llu%% asleep\n",
 		average_waiting(report, line), spin, 100 - spin);
 	print_top(out, "waiters", &explanation->reports[ASPECT_WAITERS].main, WAITER,
-		  waits->wait_total, width, nr_lines);
+		  waits->wait_total, layout, nr_lines);
 	if (line->class != CLASS_GRACE)
 		print_top(out, ended_by(line)->topic, &holders->main, HOLDER, waits->wait_total,
-			  width, nr_lines);
+			  layout, nr_lines);
 	if (sum_of(holders->states, NR_STATES)) {
 		fprintf(out, TOPIC, "doing");
 		print_first_states(out, holders->states, width - TOPIC_WIDTH);

@@ -29,11 +29,8 @@ static void print_who(FILE *out, const struct tally *who)
 static void print_stack(FILE *out, const char *lead, const struct user_stack *stack,
 			const struct layout *layout)
 {
-	if (!stack || !layout)
-		return;
-	print_user_callers(out, stack, fprintf(out, "%s", lead), strlen(lead) + 2,
-			   layout->width ?: DEFAULT_WIDTH);
-	fputc('\n', out);
+	if (layout)
+		print_user_callers(out, lead, strlen(lead) + 2, stack, layout);
 }
 
 static void print_place(FILE *out, const struct place *place)

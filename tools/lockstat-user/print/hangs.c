@@ -3,20 +3,13 @@
 #include <string.h>
 
 #include "model/blocked.h"
+#include "print/details.h"
 #include "print/print.h"
 #include "print/steps.h"
 #include "print/words.h"
 #include "query/hangs.h"
 
 #define INDENT 3
-
-static void print_stack(FILE *out, const struct step *step, int indent)
-{
-	char *spaces = formatted("%*s", indent + 2 * INDENT, "");
-
-	print_frames(out, spaces, step->frames);
-	free(spaces);
-}
 
 /* A blocked wait's start is not timed, so its length is since the task last got a CPU. */
 static void print_length(FILE *out, const struct hang *hang)
@@ -29,7 +22,7 @@ static void print_length(FILE *out, const struct hang *hang)
 	print_duration(out, is_blocked(hang->step.type) ? " about " : " ", waits->wait_max, "");
 }
 
-static void print_wait(FILE *out, const struct hang *hang, int indent)
+static void print_wait(FILE *out, const struct hang *hang, int indent, const struct layout *layout)
 {
 	const struct step *wait = &hang->step;
 
@@ -56,14 +49,15 @@ static void print_wait(FILE *out, const struct hang *hang, int indent)
 			print_party_step(out, &hang->holder);
 		fputs(")\n", out);
 	}
-	print_stack(out, wait, indent);
+	print_stacks(out, wait, indent + 2 * INDENT, layout);
 }
 
-static void print_below(FILE *out, const struct hang *above, int indent)
+static void print_below(FILE *out, const struct hang *above, int indent,
+			const struct layout *layout)
 {
 	for (const struct hang *hang = above->below; hang; hang = hang->next) {
-		print_wait(out, hang, indent);
-		print_below(out, hang, indent + INDENT);
+		print_wait(out, hang, indent, layout);
+		print_below(out, hang, indent + INDENT, layout);
 	}
 }
 
@@ -84,7 +78,7 @@ void print_hangs(FILE *out, const struct report *report, const struct layout *la
 			print_cgroup_of(out, &root->holder);
 		fprintf(out, "%s\n", plain(layout));
 		if (about_holder)
-			print_stack(out, &root->holder, 0);
-		print_below(out, root, INDENT);
+			print_stacks(out, &root->holder, 2 * INDENT, layout);
+		print_below(out, root, INDENT, layout);
 	}
 }

@@ -29,6 +29,7 @@
  * @no_addresses: locks go by their names and objects alone, to save room
  * @intervals: the report is one of a series, and must say which
  * @continued: it is not the first of them
+ * @max_stack: how many of the program's frames a brief user stack has
  * @width: of the terminal, or 0
  * @colour: it may be used
  */
@@ -41,6 +42,7 @@ struct layout {
 	bool no_addresses;
 	bool intervals;
 	bool continued;
+	unsigned int max_stack;
 	size_t width;
 	bool colour;
 };

@@ -80,6 +80,7 @@ struct step step_of(const struct catalog *catalog, const struct link *link, unsi
 		.guarded = objects_find(&catalog->objects, link->key.object),
 		.call = catalog_call(catalog, link->key.call),
 		.cgroup = link->key.cgroup ? cgroup_name(catalog, link->key.cgroup) : NULL,
+		.user_stack = user_stacks_find(&catalog->user_stacks, link->key.user_stack),
 		.frames = zalloc((nr_frames + 1) * sizeof(*step.frames)),
 	};
 

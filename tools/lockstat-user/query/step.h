@@ -23,7 +23,7 @@
  * @guarded: what the lock guards, or what a blocked task waits on; the catalog's
  * @call: the task's system call; the catalog's
  * @cgroup: the task's, if it is known
- * @user_stack: the task's, in an entry of catch; the catalog's
+ * @user_stack: the task's, if the link stands for one task; the catalog's
  * @frames: the task's stack, as a list that ends in NULL
  */
 struct step {

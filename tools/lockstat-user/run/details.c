@@ -2,6 +2,7 @@
 /* Empties the module's mailboxes into a catalog, by way of the helpers. */
 #include <arpa/inet.h>
 #include <ctype.h>
+#include <errno.h>
 #include <sys/param.h>
 #include <sys/sysmacros.h>
 
@@ -20,6 +21,7 @@
 /* With more stacks pending, the unwinder's share of new ones halves for each BACKLOG_STEP more. */
 #define UNWINDER_BACKLOG	512
 #define BACKLOG_STEP		32
+#define MAX_LOOKED_STACKS	1024
 
 /* How long a report waits for a helper that has stopped answering, and for one that is slow. */
 #define PATIENCE_MS		3000
@@ -239,6 +241,44 @@ static bool is_sampled(const struct helper *mapper)
 	return !(random() % (1UL << MIN(excess / BACKLOG_STEP, 30)));
 }
 
+static void send_to_mapper(struct details *details, const struct lockcon_user_stack *copy)
+{
+	user_stacks_expect(&details->catalog->user_stacks, copy->id);
+	if (!helper_ask(&details->mapper, copy, sizeof(*copy)))
+		user_stacks_give_up_on(&details->catalog->user_stacks, copy->id);
+}
+
+/* Returns the id of the copy, or 0. The helper starts with the first one. */
+static __u32 copy_stack_of(struct details *details, __u32 pid, __u64 since)
+{
+	struct lockcon_user_stack copy;
+
+	if (user_stacks_was_sent(&details->catalog->user_stacks, pid))
+		return pid;
+	if (!session_user_stack(details->session, pid, since, &copy) ||
+	    (!details->mapper.job && helper_start(&details->mapper, &mapper_job, take_stack, details)))
+		return 0;
+	copy.id = pid;
+	send_to_mapper(details, &copy);
+	return pid;
+}
+
+/* Gives user stacks to the holders, and then the waiters, of a look that began at @since. */
+void details_copy_stacks(struct details *details, struct samples *look, __u64 since)
+{
+	const struct user_stacks *stacks = &details->catalog->user_stacks;
+
+	errno = 0;
+	for (int waiters = false; waiters <= true; waiters++) {
+		for_each_sample(sample, look) {
+			if (errno == ETIMEDOUT || user_stacks_nr_copies(stacks) == MAX_LOOKED_STACKS)
+				return;
+			if (sample->key.pid && (sample->kind == LOCKCON_SAMPLE_WAIT) == waiters)
+				sample->key.user_stack = copy_stack_of(details, sample->key.pid, since);
+		}
+	}
+}
+
 static int fetch_stacks(struct details *details)
 {
 	struct user_stacks *stacks = &details->catalog->user_stacks;
@@ -248,13 +288,10 @@ static int fetch_stacks(struct details *details)
 
 	for (const struct lockcon_user_stack *copy = copies; copy < copies + nr; copy++) {
 		stacks->nr_unnamed += copy->missed;
-		if (details->samples_stacks && !is_sampled(&details->mapper)) {
+		if (details->samples_stacks && !is_sampled(&details->mapper))
 			stacks->nr_unnamed++;
-			continue;
-		}
-		user_stacks_expect(stacks, copy->id);
-		if (!helper_ask(&details->mapper, copy, sizeof(*copy)))
-			user_stacks_give_up_on(stacks, copy->id);
+		else
+			send_to_mapper(details, copy);
 	}
 	return nr;
 }

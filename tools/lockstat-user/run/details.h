@@ -3,6 +3,7 @@
 #define LOCKSTAT_LIVE_DETAILS_H
 
 #include "device/session.h"
+#include "model/samples.h"
 #include "workers/helper.h"
 
 /**
@@ -32,6 +33,7 @@ struct details {
 int details_start(struct details *details, struct session *session, struct catalog *catalog,
 		  __u32 keys, const UT_array *pids);
 int details_fetch(struct details *details);
+void details_copy_stacks(struct details *details, struct samples *look, __u64 since);
 void details_name_links(struct details *details, __u32 *nr_named);
 size_t details_nr_pending(const struct details *details);
 void details_tend(struct details *details);

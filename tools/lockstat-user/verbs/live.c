@@ -58,11 +58,21 @@ static int start_details(struct live *live, __u32 keys)
 /* Fills the profile with the waits in flight, in place of a recording. */
 int live_list_waiters(struct live *live)
 {
-	const struct query *query = &live->options->query;
+	const struct options *options = live->options;
+	const struct query *query = &options->query;
+	__u64 since;
 
-	if (start_details(live, query->objects || query->filter.locks ? LOCKCON_KEY_OBJECT : 0) ||
-	    take_look(&live->session, live->profile, true) || details_fetch(&live->details))
+	if (start_details(live, query->objects || query->filter.locks ? LOCKCON_KEY_OBJECT : 0))
 		return STATUS_FAILED;
+	since = module_time();
+	if (take_look(&live->session, live->profile, true) || details_fetch(&live->details))
+		return STATUS_FAILED;
+	/* Like waiters share a line only if their stacks are known to be the same. */
+	if (!options->layout.format->fixed_fields && !(options->given & GIVEN(NO_USER_STACKS))) {
+		details_copy_stacks(&live->details, &live->profile->samples, since);
+		details_finish(&live->details);
+		profile_settle_user_stacks(live->profile);
+	}
 	analyse_look(live->profile);
 	details_name_links(&live->details, &(__u32){ 0 });
 	return 0;

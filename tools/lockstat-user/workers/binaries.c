@@ -7,13 +7,16 @@
  * process is translated to that. A file is then parsed once, and an address is named once.
  */
 #include <dwarf.h>
+#include <libiberty/demangle.h>
 #include <stdint.h>
 #include <elfutils/libdwelf.h>
 #include <linux/const.h>
 #include <sys/param.h>
 #include <sys/stat.h>
 #include <unistd.h>
+#include <zlib.h>
 
+#include "model/user_stacks.h"
 #include "workers/binaries.h"
 
 /* No real address is this high, so a word that has not been translated is in no range. */
@@ -23,7 +26,6 @@
 #define MAX_OPEN	128	/* each may have two files of debug information open too */
 #define MAX_KNOWN	65536	/* mappings */
 #define MAX_ADDRESSES	4096	/* whose names are kept, for each file */
-#define MAX_NAME	1000	/* bytes */
 
 /* The frames at one address, as they are in a struct user_stack. */
 struct named_address {
@@ -76,7 +78,29 @@ static int open_by_id(const struct binary *binary, const void *build_id, ssize_t
 	return size > 0 ? binary->all->open_debug_file(binary->all->context, build_id, size) : -1;
 }
 
-/* The names that a file gives for its debug information are ignored. Only build ids count. */
+static bool has_checksum(int fd, GElf_Word wanted)
+{
+	unsigned char buffer[65536];
+	unsigned long sum = 0;
+	ssize_t size;
+
+	for (off_t at = 0; (size = pread(fd, buffer, sizeof(buffer), at)) > 0; at += size)
+		sum = crc32(sum, buffer, size);
+	return sum == wanted;
+}
+
+/* The file that .gnu_debuglink names, unless that is of another build of @binary. */
+static int open_by_link(const struct binary *binary, const char *link, GElf_Word checksum)
+{
+	int fd = link ? binary->all->open_linked_file(binary->all->context, binary, link) : -1;
+
+	if (fd < 0 || has_checksum(fd, checksum))
+		return fd;
+	close(fd);
+	return -1;
+}
+
+/* Without such a file, libdwfl takes the symbols of .gnu_debugdata by itself. */
 static int give_debug_file(Dwfl_Module *module, void **data, const char *name, Dwarf_Addr base,
 			   const char *file, const char *link, GElf_Word crc, char **path)
 {
@@ -85,12 +109,14 @@ static int give_debug_file(Dwfl_Module *module, void **data, const char *name, D
 	const void *alt_id;
 	Dwarf_Addr bias, at;
 	ssize_t size;
+	int fd;
 
-	(void)name, (void)base, (void)file, (void)crc, (void)path;
+	(void)name, (void)base, (void)file, (void)path;
 	dwfl_module_info(module, NULL, NULL, NULL, &bias, NULL, NULL, NULL);
 	if (bias == (Dwarf_Addr)-1) {
 		size = dwfl_module_build_id(module, &own_id, &at);
-		return open_by_id(binary, own_id, size);
+		fd = open_by_id(binary, own_id, size);
+		return fd >= 0 ? fd : open_by_link(binary, link, crc);
 	}
 	/* The module has its debug information, so this call is for a .gnu_debugaltlink in that. */
 	size = dwelf_dwarf_gnu_debugaltlink(dwfl_module_getdwarf(module, &bias), &link, &alt_id);
@@ -256,11 +282,15 @@ static void put_frame(FILE *out, const struct binary *binary, __u64 address, con
 		      const char *source, unsigned int line)
 {
 	/* A symbol of a library may have a version after its name. */
-	fprintf(out, "%.*s%c", (int)MIN(strcspn(function ?: "", "@"), MAX_NAME), function ?: "", 0);
-	fprintf(out, "%.*s%c", MAX_NAME, source ?: "", 0);
-	fprintf(out, source ? "%u" : "", line);
-	fprintf(out, "%c%.*s%c", 0, MAX_NAME, binary->path, 0);
-	fprintf(out, "0x%llx%c", convert(binary, address, true), 0);
+	char *symbol = must(strndup(function ?: "", strcspn(function ?: "", "@")));
+	char *name = cplus_demangle(symbol, DMGL_AUTO), number[16], offset[24];
+
+	snprintf(number, sizeof(number), source ? "%u" : "", line);
+	snprintf(offset, sizeof(offset), "0x%llx", convert(binary, address, true));
+	user_frame_write(out, &(struct user_frame){ name ?: symbol, source, number, binary->path,
+						    offset });
+	free(name);
+	free(symbol);
 }
 
 /* In a stripped file, the nearest symbol below an address may be that of another function. */
@@ -290,6 +320,15 @@ static void go_to_call(Dwarf_Die *unit, Dwarf_Die *inlined, const char **source,
 	*line = number;
 }
 
+/* Only the mangled name has the namespace and the class. */
+static const char *name_of_inlined(Dwarf_Die *inlined)
+{
+	Dwarf_Attribute attribute;
+
+	return dwarf_formstring(dwarf_attr_integrate(inlined, DW_AT_linkage_name, &attribute)) ?:
+	       dwarf_diename(inlined);
+}
+
 /* A function that was inlined has a frame of its own, before that of its caller. */
 static void put_frames(FILE *out, const struct binary *binary, __u64 address)
 {
@@ -309,7 +348,7 @@ static void put_frames(FILE *out, const struct binary *binary, __u64 address)
 	for (int i = 0; i < nr && dwarf_tag(&scopes[i]) != DW_TAG_subprogram; i++) {
 		if (dwarf_tag(&scopes[i]) != DW_TAG_inlined_subroutine)
 			continue;
-		put_frame(out, binary, address, dwarf_diename(&scopes[i]), source, line);
+		put_frame(out, binary, address, name_of_inlined(&scopes[i]), source, line);
 		go_to_call(unit, &scopes[i], &source, &line);
 	}
 	put_frame(out, binary, address, symbol_at(binary->module, address), source, line);

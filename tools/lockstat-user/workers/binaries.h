@@ -8,10 +8,13 @@
 
 #include "util/memory.h"
 
+struct binary;
+
 /**
  * struct binaries - the programs and libraries that stacks have led into; see binaries.c
  * @open_debug_file: returns the file of debug information that has a build id, or -1
- * @context: for @open_debug_file
+ * @open_linked_file: likewise the one of that name beside a binary
+ * @context: for those two
  * @dwfl: has those that are open; NULL if none is
  * @nr_open: how many those are
  * @by_version: each version of each file that has been met
@@ -20,6 +23,7 @@
  */
 struct binaries {
 	int (*open_debug_file)(void *context, const void *build_id, size_t size);
+	int (*open_linked_file)(void *context, const struct binary *binary, const char *name);
 	void *context;
 	Dwfl *dwfl;
 	unsigned int nr_open;

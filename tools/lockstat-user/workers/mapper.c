@@ -92,10 +92,15 @@ static bool hand_over_file(struct mapper *mapper)
 	if (reply->step == UNWIND_WANTS_DEBUG && mapper->reply_size <= MAX_BUILD_ID)
 		return exchange(mapper, "", 1,
 				open_debug_file((const __u8 *)reply->data, mapper->reply_size));
-	if (reply->step != UNWIND_WANTS_PROGRAM || reply->range >= mapper->nr_ranges)
+	if (reply->step == UNWIND_WANTS_JIT_MAP)
+		return exchange(mapper, "", 1, open_jit_map(copy));
+	if (reply->range >= mapper->nr_ranges)
 		return false;
 	mapping = mapper->mappings[reply->range];
-	return exchange(mapper, mapping->path, strlen(mapping->path) + 1,
+	if (reply->step == UNWIND_WANTS_LINKED && memchr(reply->data, '\0', mapper->reply_size))
+		return exchange(mapper, "", 1, open_linked_file(mapping, copy, reply->data));
+	return reply->step == UNWIND_WANTS_PROGRAM &&
+	       exchange(mapper, mapping->path, strlen(mapping->path) + 1,
 			open_program(mapping, copy, spaces_has_moved_on(&mapper->spaces, copy)));
 }
 

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Opens the file that a process had mapped when its stack was copied.
+ * Opens the file that a process had mapped when its stack was copied, and the files with its names.
  *
  * The user can put anything at the mapping's path, so a candidate is only looked at until it has
  * proven to be that very file. A device and an inode number do not prove it: the number passes to
@@ -18,11 +18,14 @@
 #include <sys/vfs.h>
 #include <unistd.h>
 
+#include "util/array.h"
 #include "util/clock.h"
+#include "util/proc.h"
 #include "workers/programs.h"
 
 #define DELETED		" (deleted)"
-#define DEBUG_FOLDER	"/usr/lib/debug/.build-id/"
+#define DEBUG_ROOT	"/usr/lib/debug"
+#define DEBUG_FOLDER	DEBUG_ROOT "/.build-id/"
 /* A file's times are those of the last tick, and so may be this early. */
 #define TICK_NS		(10 * NS_PER_MS)
 #define PATIENCE_NS	(300 * NS_PER_MS)
@@ -78,17 +81,20 @@ static int open_and_free(char *path, int flags)
 }
 
 /* Closes @found, which was opened with O_PATH, or is -1. */
+static int open_if(int found, bool is_right)
+{
+	/* A lease on the file must not hold the open up. */
+	int fd = is_right ? open_and_free(formatted("/proc/self/fd/%d", found),
+					  O_RDONLY | O_NONBLOCK) : -1;
+
+	if (found >= 0)
+		close(found);
+	return fd;
+}
+
 static int open_if_mapped(int found, enum way way, const struct mapping *mapping, __u64 copied)
 {
-	int fd = -1;
-
-	if (found < 0)
-		return -1;
-	/* A lease on the file must not hold the open up. */
-	if (is_mapped_file(found, way, mapping, copied))
-		fd = open_and_free(formatted("/proc/self/fd/%d", found), O_RDONLY | O_NONBLOCK);
-	close(found);
-	return fd;
+	return open_if(found, is_mapped_file(found, way, mapping, copied));
 }
 
 /* Under the root of @pid, or the helper's own if that is 0. The kernel's paths have no symlinks. */
@@ -121,9 +127,12 @@ static bool has_name_of(int found, const char *path)
 
 /* A search for a file, by ways on which a user can hold it up. It has copies of all it needs. */
 struct search {
+	int (*find)(const struct search *search);
 	pthread_t thread;
 	struct mapping mapping;
+	char name[NAME_MAX + 1];
 	__u64 time;
+	__u64 start_stack;
 	__u32 pid;
 	__u32 root;
 	bool has_moved_on;
@@ -150,19 +159,82 @@ static int open_through_proc(const struct mapping *mapping, __u32 pid, __u64 tim
 	return open_if_mapped(found, WAY_OWN, mapping, time);
 }
 
+static int find_program(const struct search *search)
+{
+	const struct mapping *mapping = &search->mapping;
+	int fd = search->root ? open_by_path(mapping, search->root, WAY_OWN, search->time) : -1;
+
+	/* The process may have called chroot() since it mapped the file, or have exited. */
+	if (fd < 0 && search->root)
+		fd = open_by_path(mapping, 0, WAY_GUESSED, search->time);
+	if (fd < 0 && !search->has_moved_on)
+		fd = open_through_proc(mapping, search->pid, search->time);
+	return fd;
+}
+
+/* Frees @path. Returns it as an O_PATH, and sets *@file, if it is a regular file. */
+static int find_regular(__u32 root, char *path, struct stat *file)
+{
+	int found = find_under_root(root, path);
+
+	free(path);
+	return !fstat(found, file) && S_ISREG(file->st_mode) ? found : open_if(found, false);
+}
+
+/* In the places where gdb looks. A user must not get lockstat to read what the user cannot. */
+static int find_linked(const struct search *search)
+{
+	static const char *const places[][2] = { { "", "" }, { "", ".debug/" }, { DEBUG_ROOT, "" } };
+	const char *path = search->mapping.path;
+	uid_t user = last_in_status(search->pid, "\nUid:");
+	struct stat file;
+	int fd = -1;
+
+	for (size_t i = 0; fd < 0 && i < ARRAY_SIZE(places); i++) {
+		fd = find_regular(search->root, formatted("%s%.*s%s%s", places[i][0],
+							  (int)(basename(path) - path), path,
+							  places[i][1], search->name), &file);
+		fd = open_if(fd, fd >= 0 && file.st_ino != search->mapping.inode &&
+				 (file.st_mode & S_IROTH || (user && file.st_uid == user)));
+	}
+	return fd;
+}
+
+/* Any user can put a file in /tmp, and an earlier process with the same pid may have left one. */
+static int find_jit_map(const struct search *search)
+{
+	__u32 pid = search->pid;
+	__u64 started = read_clock(CLOCK_REALTIME) - read_clock(CLOCK_BOOTTIME) +
+			stat_field(pid, STAT_START_TIME) * (NS_PER_SECOND / sysconf(_SC_CLK_TCK));
+	struct stat file;
+	int found = find_regular(pid, formatted("/tmp/perf-%llu.map",
+						last_in_status(pid, "\nNSpid:") ?: pid), &file);
+
+	return open_if(found, found >= 0 && file.st_nlink == 1 &&
+			      (!file.st_uid || file.st_uid == last_in_status(pid, "\nUid:")) &&
+			      file.st_mtim.tv_sec * NS_PER_SECOND + file.st_mtim.tv_nsec >= started &&
+			      stat_field(pid, STAT_START_STACK) == search->start_stack);
+}
+
 static void *run_search(void *context)
 {
 	struct search *search = context;
-	const struct mapping *mapping = &search->mapping;
 
-	if (search->root)
-		search->fd = open_by_path(mapping, search->root, WAY_OWN, search->time);
-	/* The process may have called chroot() since it mapped the file, or have exited. */
-	if (search->fd < 0 && search->root)
-		search->fd = open_by_path(mapping, 0, WAY_GUESSED, search->time);
-	if (search->fd < 0 && !search->has_moved_on)
-		search->fd = open_through_proc(mapping, search->pid, search->time);
+	search->fd = search->find(search);
 	return NULL;
+}
+
+static struct search *new_search(int (*find)(const struct search *), const struct mapping *mapping,
+				 const struct lockcon_user_stack *copy)
+{
+	struct search *search = zalloc(sizeof(*search));
+
+	*search = (struct search){
+		find, .mapping = *mapping, .time = copy->time, .start_stack = copy->start_stack,
+		.pid = copy->pid, .root = copy->root, .fd = -1,
+	};
+	search->mapping.path = formatted("%s", mapping->path ?: "");
+	return search;
 }
 
 static int end_search(struct search *search)
@@ -211,13 +283,28 @@ int open_program(const struct mapping *mapping, const struct lockcon_user_stack 
 	if (fd >= 0)
 		return fd;
 
-	search = zalloc(sizeof(*search));
-	*search = (struct search){
-		.mapping = *mapping, .time = copy->time, .pid = copy->pid, .root = copy->root,
-		.has_moved_on = has_moved_on, .fd = -1,
-	};
-	search->mapping.path = formatted("%s", mapping->path);
+	search = new_search(find_program, mapping, copy);
+	search->has_moved_on = has_moved_on;
 	return search_in_time(search);
+}
+
+/* The file of debug information that the file of @mapping calls @name. */
+int open_linked_file(const struct mapping *mapping, const struct lockcon_user_stack *copy,
+		     const char *name)
+{
+	struct search *search;
+
+	if (strchr(name, '/') || strlen(name) > NAME_MAX)
+		return -1;
+	search = new_search(find_linked, mapping, copy);
+	stpcpy(search->name, name);
+	return search_in_time(search);
+}
+
+/* The file in which the process of @copy names the code that it has compiled. */
+int open_jit_map(const struct lockcon_user_stack *copy)
+{
+	return search_in_time(new_search(find_jit_map, &(struct mapping){}, copy));
 }
 
 /* Only root can put a file in that folder, and a build id cannot lead out of it. */

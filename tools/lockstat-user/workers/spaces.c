@@ -12,13 +12,13 @@
 #include <utlist.h>
 
 #include "util/clock.h"
+#include "util/proc.h"
 #include "workers/spaces.h"
 
 #define MAX_SPACES	16384
 #define MAX_MAPPINGS	4096	/* of a space, from the records and from /proc each */
 #define MAX_BYTES	(128 << 20)	/* of all the mappings, with their paths */
 #define MAX_FORKS	64
-#define START_STACK_FIELD	28
 
 /**
  * struct space - the address space of a process, from a fork or an exec to the next
@@ -217,27 +217,6 @@ static struct space *space_at(struct spaces *spaces, __u32 pid, __u64 time)
 	return space;
 }
 
-/* 0 if it cannot be had. */
-static __u64 read_start_stack(__u32 pid)
-{
-	char *path = formatted("/proc/%u/stat", pid), *line = NULL, *field = NULL;
-	FILE *file = fopen(path, "re");
-	__u64 start_stack;
-	size_t room;
-
-	/* The second field is the name, which may hold anything. */
-	if (file && getdelim(&line, &room, '\0', file) > 0)
-		field = strrchr(line, ')');
-	for (int i = 2; field && i < START_STACK_FIELD; i++)
-		field = strchr(field + 1, ' ');
-	start_stack = field ? strtoull(field, NULL, 10) : 0;
-	if (file)
-		fclose(file);
-	free(line);
-	free(path);
-	return start_stack;
-}
-
 /* A space is not forgotten while this thread runs. */
 static void *read_maps(void *context)
 {
@@ -263,7 +242,7 @@ static void *read_maps(void *context)
 		fclose(file);
 	free(line);
 	free(path);
-	space->start_stack = read_start_stack(space->pid);
+	space->start_stack = stat_field(space->pid, STAT_START_STACK);
 	return listed;
 }
 

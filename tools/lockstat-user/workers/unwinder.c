@@ -1,12 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * The process that unwinds the module's copies of user stacks, by their call frame information. It
- * is the only one that parses users' programs. It can open no file, and asks the mapper for each.
+ * The process that unwinds the module's copies of user stacks, by their call frame information, or
+ * in code that a process has compiled itself by frame pointers. It is the only one that parses
+ * users' programs. It can open no file, and asks the mapper for each.
  */
 #include <poll.h>
 #include <unistd.h>
 
 #include "workers/binaries.h"
+#include "workers/jit_maps.h"
 #include "workers/sandbox.h"
 #include "workers/unwinder.h"
 
@@ -14,9 +16,13 @@
 
 #ifdef __x86_64__
 #define NR_REGISTERS	16
+#define FP		6
+#define SP		7
 #define ADDRESS_MASK	(~0ULL)
 #else
 #define NR_REGISTERS	32
+#define FP		29
+#define SP		31
 #define ADDRESS_MASK	((1ULL << 48) - 1)	/* a return address may be signed in the rest */
 #endif
 
@@ -24,9 +30,12 @@
  * struct unwinder - the process's state
  * @socket: to the mapper
  * @binaries: the files that stacks have led into
+ * @jit_maps: the names of the code that is in no file
  * @request: the one that is being answered
  * @nr_ranges: in @request
  * @files: of each of those ranges, or NULL until the stack leads there
+ * @ip: of the frame to go on from; 0 if there is none
+ * @registers: of that frame
  * @out: the stack's frames so far
  * @nr_frames: how many those are, less the inlined ones
  * @whole: the size of @out after the last frame that has fit
@@ -34,9 +43,12 @@
 struct unwinder {
 	int socket;
 	struct binaries binaries;
+	struct jit_maps jit_maps;
 	struct unwind_request request;
 	size_t nr_ranges;
 	struct binary *files[MAX_RANGES];
+	Dwarf_Word ip;
+	Dwarf_Word registers[NR_REGISTERS];
 	FILE *out;
 	unsigned int nr_frames;
 	size_t whole;
@@ -71,6 +83,28 @@ static int open_debug_file(void *unwinder, const void *build_id, size_t size)
 	if (size > MAX_BUILD_ID)
 		return -1;
 	reply(unwinder, UNWIND_WANTS_DEBUG, 0, build_id, size);
+	return receive_file(unwinder, path);
+}
+
+static int open_linked_file(void *context, const struct binary *binary, const char *name)
+{
+	struct unwinder *unwinder = context;
+	char path[PATH_MAX];
+
+	for (size_t i = 0; i < unwinder->nr_ranges && strlen(name) <= NAME_MAX; i++) {
+		if (unwinder->files[i] != binary)
+			continue;
+		reply(unwinder, UNWIND_WANTS_LINKED, i, name, strlen(name) + 1);
+		return receive_file(unwinder, path);
+	}
+	return -1;
+}
+
+static int open_jit_map(void *unwinder)
+{
+	char path[PATH_MAX];
+
+	reply(unwinder, UNWIND_WANTS_JIT_MAP, 0, "", 0);
 	return receive_file(unwinder, path);
 }
 
@@ -119,16 +153,22 @@ static pid_t next_thread(Dwfl *dwfl, void *unwinder, void **thread)
 	return next;
 }
 
-static bool read_word(Dwfl *dwfl, Dwarf_Addr address, Dwarf_Word *word, void *context)
+static bool read_stack(const struct unwinder *unwinder, Dwarf_Addr address, Dwarf_Word *word)
 {
-	struct unwinder *unwinder = context;
 	const struct lockcon_user_stack *copy = &unwinder->request.copy;
 	__u64 at = address - copy->sp;
 
-	(void)dwfl;
 	if (at >= copy->size || copy->size - at < sizeof(*word))
 		return false;
 	memcpy(word, copy->stack + at, sizeof(*word));
+	return true;
+}
+
+static bool read_word(Dwfl *dwfl, Dwarf_Addr address, Dwarf_Word *word, void *unwinder)
+{
+	(void)dwfl;
+	if (!read_stack(unwinder, address, word))
+		return false;
 	translate(unwinder, word);
 	return true;
 }
@@ -136,59 +176,95 @@ static bool read_word(Dwfl *dwfl, Dwarf_Addr address, Dwarf_Word *word, void *co
 static bool set_registers(Dwfl_Thread *thread, void *context)
 {
 	struct unwinder *unwinder = context;
-	Dwarf_Word registers[NR_REGISTERS], ip = unwinder->request.copy.ip;
 
-	for (size_t i = 0; i < NR_REGISTERS; i++) {
-		registers[i] = unwinder->request.copy.registers[i];
-		translate(unwinder, &registers[i]);
-	}
-	translate(unwinder, &ip);
-	dwfl_thread_state_register_pc(thread, ip);
-	return dwfl_thread_state_registers(thread, 0, NR_REGISTERS, registers);
+	for (size_t i = 0; i < NR_REGISTERS; i++)
+		translate(unwinder, &unwinder->registers[i]);
+	dwfl_thread_state_register_pc(thread, unwinder->ip);
+	unwinder->ip = 0;
+	return dwfl_thread_state_registers(thread, 0, NR_REGISTERS, unwinder->registers);
+}
+
+/* A frame has been written. Returns whether there is room for another. */
+static bool count_frame(struct unwinder *unwinder)
+{
+	if (ftell(unwinder->out) > MAX_USER_STACK_BYTES)
+		return false;
+	unwinder->whole = ftell(unwinder->out);
+	return ++unwinder->nr_frames < MAX_USER_FRAMES;
 }
 
 /* Returns whether to go on. */
 static bool add_frame(struct unwinder *unwinder, __u64 address)
 {
-	if (!binaries_has(&unwinder->binaries, address))
-		return false;
 	binaries_describe(&unwinder->binaries, address, unwinder->out);
-	if (ftell(unwinder->out) > MAX_USER_STACK_BYTES)
-		return false;
-	unwinder->whole = ftell(unwinder->out);
-	return ++unwinder->nr_frames < MAX_USER_FRAMES &&
-	       binaries_can_unwind(&unwinder->binaries, address);
+	return count_frame(unwinder) && binaries_can_unwind(&unwinder->binaries, address);
 }
 
-static int take_frame(Dwfl_Frame *frame, void *unwinder)
+static int take_frame(Dwfl_Frame *frame, void *context)
 {
+	struct unwinder *unwinder = context;
 	bool is_first;
 	Dwarf_Addr ip;
 
+	if (!dwfl_frame_pc(frame, &ip, &is_first))
+		return DWARF_CB_ABORT;
 	/* A return address may be in the next line, or even in the next function. */
-	return dwfl_frame_pc(frame, &ip, &is_first) && add_frame(unwinder, ip - !is_first) ?
-	       DWARF_CB_OK : DWARF_CB_ABORT;
+	ip -= !is_first;
+	if (binaries_has(&unwinder->binaries, ip))
+		return add_frame(unwinder, ip) ? DWARF_CB_OK : DWARF_CB_ABORT;
+
+	unwinder->ip = ip & ADDRESS_MASK;
+	for (size_t i = 0; i < NR_REGISTERS; i++) {
+		if (dwfl_frame_reg(frame, i, &unwinder->registers[i]))
+			unwinder->registers[i] = 0;
+	}
+	return DWARF_CB_ABORT;
 }
 
-static void walk(struct unwinder *unwinder)
+/* Adds the frames up to the next one that is in no file. The ip has been translated. */
+static bool walk_files(struct unwinder *unwinder)
 {
 	static const Dwfl_Thread_Callbacks callbacks = {
 		.next_thread = next_thread, .memory_read = read_word,
 		.set_initial_registers = set_registers,
 	};
-	Dwarf_Word ip = unwinder->request.copy.ip;
-	Dwfl *dwfl;
+	Dwfl *dwfl = unwinder->binaries.dwfl;
+	unsigned int before = unwinder->nr_frames;
 
-	if (!translate(unwinder, &ip))
-		return;
-	if (!binaries_can_unwind(&unwinder->binaries, ip)) {
-		add_frame(unwinder, ip);
-		return;
-	}
+	if (!binaries_can_unwind(&unwinder->binaries, unwinder->ip))
+		return add_frame(unwinder, unwinder->ip);
 	/* Every stack is that of thread 1 of process 1. */
-	dwfl = unwinder->binaries.dwfl;
 	if (dwfl_pid(dwfl) == 1 || dwfl_attach_state(dwfl, NULL, 1, &callbacks, unwinder))
 		dwfl_getthread_frames(dwfl, 1, take_frame, unwinder);
+	return unwinder->nr_frames > before;
+}
+
+/* A frame pointer leads to the caller's frame pointer, and then to the return address. */
+static bool step_over_jit(struct unwinder *unwinder)
+{
+	enum jit_frame frame = jit_maps_describe(&unwinder->jit_maps, &unwinder->request.copy,
+						 unwinder->ip, unwinder->out);
+	Dwarf_Word *registers = unwinder->registers;
+	Dwarf_Word record = registers[frame == JIT_TRAMPOLINE ? SP : FP];
+
+	if (!frame || !count_frame(unwinder) || record < registers[SP] ||
+	    !read_stack(unwinder, record + sizeof(record), &unwinder->ip))
+		return false;
+	if (record == registers[FP])
+		read_stack(unwinder, record, &registers[FP]);
+	registers[SP] = record + 2 * sizeof(record);
+	unwinder->ip = (unwinder->ip & ADDRESS_MASK) - 1;
+	return true;
+}
+
+static void walk(struct unwinder *unwinder)
+{
+	bool goes_on = true;
+
+	unwinder->ip = unwinder->request.copy.ip;
+	memcpy(unwinder->registers, unwinder->request.copy.registers, sizeof(unwinder->registers));
+	while (goes_on && unwinder->ip)
+		goes_on = (translate(unwinder, &unwinder->ip) ? walk_files : step_over_jit)(unwinder);
 }
 
 /* The request is in place, and has @size bytes. */
@@ -218,7 +294,8 @@ static void serve(int socket)
 	if (!sandbox_enter())
 		_exit(STATUS_FAILED);
 	unwinder->socket = socket;
-	*binaries = (struct binaries){ open_debug_file, unwinder };
+	*binaries = (struct binaries){ open_debug_file, open_linked_file, unwinder };
+	unwinder->jit_maps = (struct jit_maps){ open_jit_map, unwinder };
 	for (;;) {
 		if (!poll(&(struct pollfd){ socket, POLLIN }, 1, binaries->dwfl ? IDLE_MS : -1))
 			binaries_close(binaries);
