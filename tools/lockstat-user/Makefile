@@ -9,7 +9,8 @@ flags := -std=gnu11 -Wall -Wextra -Wshadow -Wmissing-prototypes -Wno-missing-fie
 sanitize := -Og -g -fsanitize=address,undefined -fno-sanitize-recover=all
 libs := -lbpf -ldw -lelf -liberty -ljson-c -lkmod -lncursesw -lseccomp -ltinfo -lz -pthread
 
-folders := cli verbs catch run device symbols workers history analysis files model query print util
+folders := cli verbs catch run device symbols workers history analysis files model query print \
+	   print/page util
 sources := $(sort $(wildcard $(addsuffix /*.c,$(folders))))
 objects := $(patsubst %.c,build/%.o,main.c $(sources))
 test_objects := $(patsubst %.c,build/check/%.o,$(sort $(wildcard tests/*.c)) $(sources))
@@ -35,6 +36,8 @@ build/%.o: %.c Makefile $(top)/VERSION
 build/check/%.o: %.c Makefile $(top)/VERSION
 	@mkdir -p $(@D)
 	$(CC) $(flags) $(sanitize) -c -o $@ $<
+
+build/print/page/page.o build/check/print/page/page.o: $(addprefix print/page/page.,html css js)
 
 # A library whose debug information is partly in another file, whose name is a FIFO's.
 build/check/linked.so: tests/samples/linked.c

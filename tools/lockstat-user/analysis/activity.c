@@ -28,6 +28,14 @@ static struct row row_of(enum row_sort sort, enum blocked_type type,
 	return row;
 }
 
+static void add_row(const struct activity *activity, const struct lockcon_sample *sample,
+		    const struct row *row, const struct culprit *culprit)
+{
+	profile_add(activity->profile, row);
+	add_slice(activity->chains, sample, row->key.type, row->chain, culprit,
+		  row->counts.wait_total);
+}
+
 static void add_chain(const struct activity *activity, const struct lockcon_sample *sample,
 		      enum blocked_type type, struct link root, __u64 time)
 {
@@ -39,7 +47,7 @@ static void add_chain(const struct activity *activity, const struct lockcon_samp
 
 	row.key.caller = 0;
 	row.chain = prepend(links, wait, links_add(links, root));
-	profile_add(activity->profile, &row);
+	add_row(activity, sample, &row, NULL);
 }
 
 static void add_running(const struct activity *activity, const struct lockcon_sample *sample,
@@ -54,22 +62,23 @@ static void add_running(const struct activity *activity, const struct lockcon_sa
 	if (memory.flags && !(sample->flags & LOCKCON_SAMPLE_KTHREAD))
 		add_chain(activity, sample, BLOCKED_RECLAIM, memory, time);
 	else
-		profile_add(activity->profile, &row);
+		add_row(activity, sample, &row, NULL);
 }
 
 static void add_instant(const struct activity *activity, const struct lockcon_sample *sample,
 			__u64 instant, __u64 time)
 {
 	struct chains *chains = activity->chains;
+	struct culprit culprit;
 	struct row row;
 
 	chains_aim(chains, instant);
 	if (sample->kind == LOCKCON_SAMPLE_WAIT) {
 		row = row_of(ROW_CHAIN, BLOCKED_EVENT, sample, time);
 		row.key.user_stack = user_stack_of(chains, sample);
-		row.chain = chain_at(chains, sample, instant, 0, NULL);
+		row.chain = chain_at(chains, sample, instant, 0, &culprit);
 		if (row.chain)
-			profile_add(activity->profile, &row);
+			add_row(activity, sample, &row, &culprit);
 	} else if (wait_of(chains, &sample->key)) {
 		return;
 	} else if (sample->kind == LOCKCON_SAMPLE_RUNNING) {

@@ -12,6 +12,7 @@
 #include "analysis/worst.h"
 #include "model/blocked.h"
 #include "model/names.h"
+#include "model/slice.h"
 
 /**
  * struct total - the waits of one type for one lock, that ended in one interval
@@ -461,6 +462,8 @@ void analyse(struct profile *profile, const struct analysis *analysis)
 	};
 	struct piece *first, *end, *last;
 
+	if (analysis->slices && !profile->slices)
+		profile->slices = array_of(sizeof(struct slice));
 	chains_init(&work.chains, profile, CHAINS_BY_NAME);
 	divide_waits(&work);
 	find_totals(&work);

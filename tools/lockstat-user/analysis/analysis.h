@@ -11,6 +11,7 @@
  * @has_stopped: the module has given rows for those of them that it tracks
  * @by_waiter: the holders' rows are to say who waited, which the exact ones do not
  * @activity: also the rest of the watched tasks' time, and their use of disks
+ * @slices: also the slices, of which there are no more than samples and visited instants
  * @worst: how many of the longest waits get rows, of each bucket; see struct worst
  * @worst_keys: what tells those buckets apart
  */
@@ -20,6 +21,7 @@ struct analysis {
 	bool has_stopped;
 	bool by_waiter;
 	bool activity;
+	bool slices;
 	size_t worst;
 	__u32 worst_keys;
 };

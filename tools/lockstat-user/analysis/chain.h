@@ -17,18 +17,18 @@ enum chain_style {
 /**
  * struct chains - makes the chains of one set of samples
  * @index: of those samples
+ * @profile: which has those
  * @catalog: has their names, and receives the links
  * @style: see above
- * @nr_cpus: of the machine; 0 if that is not known
  * @shortcuts: for each sample, a way to the head of its queue; see blocked.c
  * @time: the instant that is being followed
  * @is_sampled: every task has been sampled at @time; else only the long waits are known
  */
 struct chains {
 	struct index index;
+	struct profile *profile;
 	struct catalog *catalog;
 	enum chain_style style;
-	unsigned int nr_cpus;
 	struct shortcut {
 		const struct lockcon_sample *head;
 		__u64 from, to;

@@ -94,6 +94,9 @@ static void add_piece(struct chains *chains, struct piece piece, __u64 time, UT_
 	size_t nr = utarray_len(pieces);
 
 	piece.chain = chain_at(chains, piece.wait, time, 0, &piece.culprit);
+	if (piece.chain)
+		add_slice(chains, piece.wait, piece.wait->key.type, piece.chain, &piece.culprit,
+			  piece.time);
 	for (size_t i = nr; i-- > nr - MIN(nr, LOOK_BACK);) {
 		struct piece *other = _utarray_eltptr(pieces, i);
 

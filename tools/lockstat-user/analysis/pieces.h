@@ -77,6 +77,10 @@ __u64 interval_of(const struct about *about, const struct analysis *analysis, __
 		  const struct lockcon_sample *sample);
 void add_activity(struct profile *profile, const struct analysis *analysis, struct chains *chains);
 
+/* In slices.c. */
+void add_slice(const struct chains *chains, const struct lockcon_sample *sample, unsigned int type,
+	       __u32 chain, const struct culprit *culprit, __u64 time);
+
 /* In waiters.c. */
 void divide_among_waiters(struct profile *profile, const struct chains *chains,
 			  const UT_array *samples);

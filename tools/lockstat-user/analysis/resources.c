@@ -26,7 +26,7 @@ static bool has_idle_cpu(const struct chains *chains)
 		cpu = ref->slot.id;
 		nr += !!index_innermost(&chains->index, ref->slot, chains->time);
 	}
-	return chains->is_sampled && nr < chains->nr_cpus;
+	return chains->is_sampled && nr < chains->profile->about.nr_cpus;
 }
 
 struct link root_of_queued(const struct chains *chains, const struct lockcon_sample *queueing)

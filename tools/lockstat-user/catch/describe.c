@@ -85,10 +85,7 @@ void incident_describe(const struct incident *incident, struct catalog *catalog,
 	link = links_at(&catalog->links, chief->chain);
 	for (bool more = link->kind; more && entry->nr_steps < MAX_CHAIN;
 	     link = links_at(&catalog->links, link->next)) {
-		struct step *step = &entry->chain[entry->nr_steps++];
-
-		*step = step_of(catalog, link, max_stack);
-		step->user_stack = user_stacks_find(&catalog->user_stacks, link->key.user_stack);
+		entry->chain[entry->nr_steps++] = step_of(catalog, link, max_stack);
 		more = !is_root(link->kind);
 	}
 }

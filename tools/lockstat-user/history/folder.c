@@ -57,6 +57,11 @@ static struct history_file file_named(__u64 began, unsigned int level)
 	return file;
 }
 
+__u64 interval_of_file(const struct history_file *file)
+{
+	return levels[file->level].interval;
+}
+
 static bool parse_name(const char *name, struct history_file *file)
 {
 	struct tm fields = {};

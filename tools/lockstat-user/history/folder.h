@@ -37,6 +37,7 @@ struct time_in_name {
 };
 
 struct time_in_name time_in_name(__u64 time);
+__u64 interval_of_file(const struct history_file *file);
 UT_array *history_files(const char *folder);
 __u64 history_size(const char *folder);
 
@@ -59,5 +60,7 @@ int history_append(struct history_writer *writer, __u64 time, const void *piece,
 
 /* In reading.c. Fills an empty @profile, or says why it cannot and returns -1. */
 int history_read(const char *folder, struct span span, __u64 interval, struct profile *profile);
+/* A round interval for history_read(), of which @span has about @max at most. */
+__u64 history_interval(const char *folder, struct span span, size_t max);
 
 #endif /* LOCKSTAT_FOLDER_H */

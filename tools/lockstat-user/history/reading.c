@@ -109,6 +109,40 @@ static void refuse(const char *folder, const UT_array *files)
 		warnx("%s has no history; 'lockstat catch --dir %s' keeps one", folder, folder);
 }
 
+/* A file with long intervals may have rows from before its first piece. */
+static bool may_have(const struct history_file *file, struct span span)
+{
+	return file->began + LONGEST_FILE_NS > span.from &&
+	       file->began / LONGEST_FILE_NS * LONGEST_FILE_NS < span.until;
+}
+
+__u64 history_interval(const char *folder, struct span span, size_t max)
+{
+	static const unsigned int seconds[] = { 10, 20, 30, 60, 120, 300, 600, 1200, 1800, 3600 };
+	__u64 least = 0, until = MIN(span.until, read_clock(CLOCK_REALTIME)), from = span.from, end = 0;
+	UT_array *files = history_files(folder);
+
+	if (!files)
+		return 0;
+	for_each_in_array(const struct history_file, file, files) {
+		if (!may_have(file, span))
+			continue;
+		from = from ?: file->began;
+		end = file->began + LONGEST_FILE_NS;
+		least = MAX(least, interval_of_file(file));
+	}
+	utarray_free(files);
+	/* With no time given, a report ends where the history does. */
+	if (!span.from && span.until == ~0ULL)
+		until = MIN(until, end);
+	least = MAX(least, (until - MIN(from, until)) / max);
+	for (size_t i = 0; i < ARRAY_SIZE(seconds); i++) {
+		if (seconds[i] * NS_PER_SECOND >= least)
+			return seconds[i] * NS_PER_SECOND;
+	}
+	return roundup(least, LONGEST_FILE_NS);
+}
+
 static int read_files(const char *folder, const UT_array *files, struct reading *reading)
 {
 	const struct history_file *before = NULL;
@@ -118,9 +152,7 @@ static int read_files(const char *folder, const UT_array *files, struct reading 
 		char *path = formatted("%s/%s", folder, file->name);
 		bool is_copy = before && before->began == file->began;
 
-		/* A file with long intervals may have rows from before its first piece. */
-		if (!status && !is_copy && file->began + LONGEST_FILE_NS > reading->span.from &&
-		    file->began / LONGEST_FILE_NS * LONGEST_FILE_NS < reading->span.until)
+		if (!status && !is_copy && may_have(file, reading->span))
 			status = history_file_read(path, take_piece, reading);
 		before = file;
 		free(path);

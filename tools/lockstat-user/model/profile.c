@@ -129,6 +129,9 @@ __u64 profile_nr_in_flight(const struct profile *profile)
 void profile_drop_rows(struct profile *profile)
 {
 	hash_free(profile->entries, free);
+	if (profile->slices)
+		utarray_free(profile->slices);
+	profile->slices = NULL;
 }
 
 void profile_free(struct profile *profile)

@@ -103,6 +103,7 @@ struct window {
  * struct profile - all that is known of a recording; needs no kernel to read
  * @entries: one for each distinct row, in no order
  * @samples: from which an analysis makes more rows
+ * @slices: of struct slice, if an analysis has been asked for those; else NULL
  * @catalog: what their keys refer to
  * @about: the recording
  * @status: its duration, sources and losses
@@ -116,6 +117,7 @@ struct window {
 struct profile {
 	struct profile_entry *entries;
 	struct samples samples;
+	UT_array *slices;
 	struct catalog catalog;
 	struct about about;
 	struct lockcon_status status;

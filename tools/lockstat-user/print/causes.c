@@ -56,6 +56,20 @@ static void print_wait(FILE *out, const struct cause *wait, bool is_first)
 		fputs(" (and more such waits)", out);
 }
 
+/* One link, which comes after @parent, or is the first of its chain. */
+void print_cause(FILE *out, const struct cause *cause, const struct cause *parent, bool is_first)
+{
+	if (is_root(cause->step.kind)) {
+		print_root(out, &cause->step, &parent->step, false);
+		print_memory_work(out, cause);
+	} else if (cause->step.kind == LINK_WAIT) {
+		print_wait(out, cause, is_first);
+	} else {
+		print_party_step(out, &cause->step);
+		print_function_of(out, &cause->step);
+	}
+}
+
 /*
  * Prints the causes of @parent, each on a line with its share of the whole stall, @total. If
  * @is_brief, only the largest is followed, and a root is left to the heading if it says no more.
@@ -71,18 +85,9 @@ static void print_below(FILE *out, const struct cause *parent, __u64 total, int 
 			return;
 		fprintf(out, TOPIC "%3llu%% %*s", depth || i ? "" : "why",
 			percent_of(cause->time, total), 2 * depth, "");
-		if (is_root(cause->step.kind)) {
-			fputs("root: ", out);
-			print_root(out, &cause->step, &parent->step, false);
-			print_memory_work(out, cause);
-			print_functions(out, cause,
-					TOPIC_WIDTH + strlen("100% root: ") + 2 * depth);
-		} else if (cause->step.kind == LINK_WAIT) {
-			print_wait(out, cause, !depth);
-		} else {
-			print_party_step(out, &cause->step);
-			print_function_of(out, &cause->step);
-		}
+		fputs(is_root(cause->step.kind) ? "root: " : "", out);
+		print_cause(out, cause, parent, !depth);
+		print_functions(out, cause, TOPIC_WIDTH + strlen("100% root: ") + 2 * depth);
 		fputc('\n', out);
 		print_below(out, cause, total, depth + 1, is_brief);
 	}

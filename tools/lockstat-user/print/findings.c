@@ -18,7 +18,7 @@
 #define STOLEN_PERCENT	20
 
 /* As in "8 x postgres" or "backup (pid 7)". */
-static void print_who(FILE *out, const struct tally *who)
+void print_who(FILE *out, const struct tally *who)
 {
 	if (who->nr_tasks > 1)
 		fprintf(out, "%u x ", who->nr_tasks);
@@ -143,6 +143,16 @@ void print_verdict(FILE *out, const struct stalls *stalls, const struct layout *
 	}
 }
 
+void print_victim(FILE *out, const struct tally *victim, const struct about *about)
+{
+	print_who(out, victim);
+	print_duration(out, ": ", victim->amount, "");
+	if (about->has_samples)
+		fprintf(out, ", %llu%% of active time", percent_of(victim->amount, victim->active));
+	if (percent_of(victim->likely, victim->amount))
+		print_duration(out, "; ", victim->likely, " of it is only likely");
+}
+
 static void print_victims(FILE *out, const struct finding *finding, const struct about *about)
 {
 	size_t nr = 0;
@@ -155,18 +165,12 @@ static void print_victims(FILE *out, const struct finding *finding, const struct
 			break;
 		}
 		fprintf(out, TOPIC, nr++ ? "" : "victims");
-		print_who(out, victim);
-		print_duration(out, ": ", victim->amount, "");
-		if (about->has_samples)
-			fprintf(out, ", %llu%% of active time",
-				percent_of(victim->amount, victim->active));
-		if (percent_of(victim->likely, victim->amount))
-			print_duration(out, "; ", victim->likely, " of it is only likely");
+		print_victim(out, victim, about);
 		fputc('\n', out);
 	}
 }
 
-static void print_users(FILE *out, const struct finding *finding)
+void print_users(FILE *out, const struct finding *finding)
 {
 	__u64 all = tallies_sum(finding->users);
 	size_t nr = 0;

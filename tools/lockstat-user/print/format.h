@@ -31,6 +31,13 @@
 	X(FOLDED, "folded", 0, no, .name = "folded stacks",				\
 	  .help = "stacks for a flame graph; with -o, the holders'",			\
 	  .report = print_folded, .whole_stacks = true, .full_names = true)		\
+	X(HTML, "html", 0, no, .name = "HTML",						\
+	  .help = "a page with charts, which needs no network",				\
+	  .explain = print_page, .has_times = true, .full_names = true)			\
+	X(TRACE, "trace", 0, no, .name = "Trace Event format",				\
+	  .help = "each sampled wait, for Perfetto's UI",				\
+	  .explain = print_trace, .has_times = true, .needs_samples = true,		\
+	  .full_names = true)								\
 	X(PROMETHEUS, "prometheus", 0, no, .name = "Prometheus",			\
 	  .help = "stats for node_exporter's textfile collector",			\
 	  .metrics = print_prometheus, .whole_file = true, .default_lines = 20,		\
@@ -90,6 +97,8 @@ typedef void check_printer(FILE *out, const struct feature *features, size_t nr,
  * @all_columns: without -F, print every column that the view has
  * @whole_stacks: the format implies -v, and --max-stack defaults to LOCKCON_MAX_STACK
  * @whole_file: --output replaces its file atomically, since another program polls the file
+ * @has_times: the output has a time axis, and is for a viewer instead of a terminal
+ * @needs_samples: the sums of a history or of an old capture will not do
  * @default_lines: the default of -E, or 0 for no limit
  *
  * If a format has no printer for a verb, check_rules() refuses its option with that verb.
@@ -113,6 +122,8 @@ struct format {
 	bool all_columns;
 	bool whole_stacks;
 	bool whole_file;
+	bool has_times;
+	bool needs_samples;
 	size_t default_lines;
 };
 
@@ -121,7 +132,7 @@ extern const struct format formats[NR_FORMATS];
 report_printer print_report_text, print_hangs, print_csv, print_json, print_folded;
 metrics_printer print_prometheus;
 diff_printer print_diff_text, print_diff_csv, print_diff_json;
-explain_printer print_explanations_text, print_explanations_json;
+explain_printer print_explanations_text, print_explanations_json, print_page, print_trace;
 entry_printer print_entry_text, print_entry_json;
 check_printer print_check_text, print_check_json;
 

@@ -5,6 +5,7 @@
 #include "print/json_chains.h"
 #include "print/json_details.h"
 #include "print/print.h"
+#include "print/words.h"
 #include "util/array.h"
 
 static void set_if_known(json_object *object, const char *key, const char *text)
@@ -16,13 +17,9 @@ static void set_if_known(json_object *object, const char *key, const char *text)
 json_object *verdict_as_json(const struct stalls *stalls)
 {
 	json_object *object = new_object();
-	size_t size;
-	char *text;
-	FILE *out = must(open_memstream(&text, &size));
+	char *text = text_from(print_verdict, stalls, NULL);
 
-	print_verdict(out, stalls, NULL);
-	fclose(out);
-	text[size - 1] = '\0';
+	text[strlen(text) - 1] = '\0';
 	for (char *end = text; (end = strchr(end, '\n'));)
 		*end = ' ';
 

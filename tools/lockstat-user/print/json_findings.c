@@ -4,6 +4,7 @@
 #include "print/json_chains.h"
 #include "print/json_details.h"
 #include "print/print.h"
+#include "print/words.h"
 #include "query/diff.h"
 
 #define MAX_NAMES	20
@@ -33,12 +34,8 @@ static json_object *tally_as_json(const struct tally *who, const char *key)
 static json_object *root_as_json(const struct finding *finding)
 {
 	json_object *object = new_object();
-	size_t size;
-	char *text;
-	FILE *out = must(open_memstream(&text, &size));
+	char *text = text_from(print_chief_root, &finding->causes);
 
-	print_chief_root(out, &finding->causes);
-	fclose(out);
 	set(object, "text", must(json_object_new_string(text)));
 	set(object, "root", step_as_json(&chief_root_of(&finding->causes).root->step));
 	free(text);

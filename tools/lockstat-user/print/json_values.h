@@ -29,6 +29,18 @@ static inline json_object *text_of(const char *name)
 	return string;
 }
 
+/* Frees @words, which a printer has escaped. Past @max bytes, an ellipsis replaces the rest. */
+static inline json_object *take_words(char *words, size_t max)
+{
+	json_object *string;
+
+	if (strlen(words) > max)
+		stpcpy(words + max - strlen("..."), "...");
+	string = must(json_object_new_string(words));
+	free(words);
+	return string;
+}
+
 /* Returns @value. Every key is a constant. */
 static inline json_object *set(json_object *object, const char *key, json_object *value)
 {

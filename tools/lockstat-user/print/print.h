@@ -75,9 +75,13 @@ void print_explanation(FILE *out, const struct report *report, size_t i,
 		       const struct explanation *explanation, const struct layout *layout,
 		       size_t nr_lines);
 void print_verdict(FILE *out, const struct stalls *stalls, const struct layout *layout);
+void print_who(FILE *out, const struct tally *who);
+void print_victim(FILE *out, const struct tally *victim, const struct about *about);
+void print_users(FILE *out, const struct finding *finding);
 void print_findings(FILE *out, const struct stalls *stalls, const struct layout *layout);
 void print_changed_findings(FILE *out, const struct report *sides);
 void print_budget(FILE *out, const struct stalls *stalls);
+void print_cause(FILE *out, const struct cause *cause, const struct cause *parent, bool is_first);
 void print_causes(FILE *out, const struct cause *top, bool is_brief);
 void print_chief_root(FILE *out, const struct cause *top);
 void print_remedy(FILE *out, const struct remedy *remedy, const struct layout *layout);

@@ -13,6 +13,17 @@ extern const struct headings {
 	const char *name;
 } headings[NR_DIMENSIONS];
 
+/* What a printer of the form "void printer(FILE *out, ...)" prints. The caller frees the text. */
+#define text_from(printer, ...) ({					\
+	char *printed_text;						\
+	size_t printed_size;						\
+	FILE *printed = must(open_memstream(&printed_text, &printed_size)); \
+									\
+	printer(printed, __VA_ARGS__);					\
+	fclose(printed);						\
+	printed_text;							\
+})
+
 char *label_text(const struct label *label);
 bool has_address(const struct label *lock);
 void print_name(FILE *out, const char *before, const char *name);

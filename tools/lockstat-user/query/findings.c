@@ -101,7 +101,7 @@ static struct finding *finding_for(struct finding **all, const struct catalog *c
 	return finding;
 }
 
-static struct tally_id id_of_task(const struct lockcon_key2 *key)
+struct tally_id id_of_task(const struct lockcon_key2 *key)
 {
 	return tally_id_of(key, key->task_start ^ key->pid ^ (key->pid ? 0 : key->cgroup));
 }
@@ -348,10 +348,9 @@ bool is_of_watched(const struct row *row, const struct query *query, const struc
 }
 
 /* A parent that waits for its child of vfork() loses no time that the child has not lost. */
-static bool is_wanted(const struct row *row, const struct query *query,
-		      const struct catalog *catalog)
+bool is_in_findings(const struct row *row, const struct query *query, const struct catalog *catalog)
 {
-	return row->sort == ROW_CHAIN && row->chain && row->counts.wait_total &&
+	return row->sort == ROW_CHAIN && row->chain && row->chain <= links_nr(&catalog->links) &&
 	       row_passes(row, query, catalog) && !is_vfork(catalog, &row->key);
 }
 
@@ -376,7 +375,7 @@ struct finding *findings_of(const struct profile *profile, const struct query *q
 		    !is_of_watched(row, query, catalog))
 			continue;
 		tally_at(&active, id_of_task(&row->key))->amount += row->counts.wait_total;
-		if (!is_wanted(row, query, catalog) || row->chain > links_nr(&catalog->links))
+		if (!row->counts.wait_total || !is_in_findings(row, query, catalog))
 			continue;
 		of_row = &by_chain[row->chain];
 		*of_row = *of_row ?: finding_for(&all, catalog, row->chain);
@@ -413,6 +412,17 @@ const struct finding *finding_like(struct finding *all, const struct finding *ot
 	struct finding *found;
 
 	HASH_FIND_STR(all, other->identity, found);
+	return found;
+}
+
+/* The finding of @all that has the root of @chain, or NULL. */
+const struct finding *finding_of_chain(struct finding *all, const struct catalog *catalog,
+				       __u32 chain)
+{
+	struct finding like = { .identity = identity_of(catalog, chain) };
+	const struct finding *found = finding_like(all, &like);
+
+	free(like.identity);
 	return found;
 }
 

@@ -10,6 +10,7 @@
 #include "history/folder.h"
 #include "query/choice.h"
 #include "query/diff.h"
+#include "query/timeline.h"
 #include "verbs/load.h"
 #include "verbs/show.h"
 
@@ -48,6 +49,8 @@ static int check_capture(const char *path, const struct options *options, const 
 		warnx("%s has no user stacks; record with --user-stacks", path);
 	else if (query->rows == ROW_WORST && query->max_lines > about->worst)
 		warnx("%s keeps the %u worst waits; give a smaller -E", path, about->worst);
+	else if (options->layout.format->needs_samples && !about->has_samples)
+		warnx("%s has no samples to make a trace of; record again, or use --html", path);
 	else if (options->interval && !about->interval)
 		warnx("%s has no intervals; record with -I", path);
 	else if (options->interval && options->interval % about->interval)
@@ -190,6 +193,8 @@ static int check_history(struct options *options)
 		drop_percentiles(options);
 	if (query->rows != ROW_WAITS || query->lengths || query->max_stack[WAITER])
 		warnx("a history has no holders, lengths or kernel stacks; use explain");
+	else if (options->layout.format->needs_samples)
+		warnx("a history has no threads to trace; use --html, or the capture of one stall");
 	else if (query->filter.pids && utarray_len(query->filter.pids))
 		warnx("a history has no pids; give -p the name of the process");
 	else
@@ -207,7 +212,8 @@ static int load_folder(const char *folder, const struct part *part, struct optio
 	if (!history_size(folder) && !options->interval &&
 	    load_stalls(folder, span, options, profile))
 		return 0;
-	return history_read(folder, span, options->interval, profile);
+	return history_read(folder, span, analysis_for(options).slices ?
+			    history_interval(folder, span, MAX_BUCKETS) : options->interval, profile);
 }
 
 static int load(const char *path, const struct part *part, struct options *options,

@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* From a profile to its report, wherever the profile came from. */
+#include <unistd.h>
+
 #include "cli/rules.h"
 #include "util/array.h"
 #include "verbs/show.h"
@@ -9,6 +11,10 @@ int prepare_report(struct output *output, struct options *options)
 {
 	bool whole = options->layout.format->whole_file;
 
+	if (options->layout.format->has_times && !options->output && isatty(STDOUT_FILENO)) {
+		warnx("--%s is not for a terminal; add --output FILE", options->layout.format->option);
+		return -1;
+	}
 	if (output_open(output, options->output, whole ? OUTPUT_WHOLE : OUTPUT_STREAM))
 		return -1;
 	layout_fit(&options->layout, output->file);
@@ -78,6 +84,11 @@ struct lockcon_config config_for(const struct options *options)
 
 	if (explains || (query->rows == ROW_WORST && query->calls))
 		add_user_stacks(&config, options, options->verb != VERB_TOP);
+	if (options->layout.format->has_times) {
+		config.keys |= LOCKCON_KEY_PROCESS | LOCKCON_KEY_STACK;
+		config.holder_keys |= LOCKCON_KEY_PROCESS | LOCKCON_KEY_STACK;
+		config.max_stack = LOCKCON_MAX_STACK;
+	}
 	return config;
 }
 
@@ -90,7 +101,9 @@ struct analysis analysis_for(const struct options *options)
 	if (!options->input && options->verb != VERB_REPORT && options->verb != VERB_DIFF)
 		query.filter.cgroups = NULL;
 	analysis.by_waiter = query_needs_waiters(&query);
-	analysis.activity = options->verb == VERB_EXPLAIN || options->verb == VERB_DIFF;
+	analysis.slices = options->verb == VERB_TOP || options->layout.format->has_times;
+	analysis.activity = options->verb == VERB_EXPLAIN || options->verb == VERB_DIFF ||
+			    options->verb == VERB_TOP;
 	if (query.filter.pids)
 		analysis.worst_keys |= LOCKCON_KEY_PROCESS;
 	if (options->verb == VERB_EXPLAIN || options->verb == VERB_TOP) {
