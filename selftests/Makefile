@@ -13,7 +13,7 @@ LOCAL_HDRS := $(wildcard *.h) $(wildcard $(UAPI)/linux/lockcon*.h)
 
 TEST_FILES := lib.sh reader.sh explain.sh disk.sh
 # These need a boot of their own.
-TEST_PROGS_EXTENDED := faults.sh irreversible.sh lacking.sh races.sh
+TEST_PROGS_EXTENDED := faults.sh irreversible.sh lacking.sh languages.sh races.sh
 TEST_PROGS := $(filter-out $(TEST_FILES) $(TEST_PROGS_EXTENDED),$(sort $(wildcard *.sh)))
 TEST_GEN_FILES := traffic variants contend fuzz inject bpf_peer mess has_recording
 TEST_GEN_FILES += client stall asker asker_stripped churn hasty hoarder

@@ -59,8 +59,8 @@ expect_remedies()
 # Lists the waits in flight: as text in "now", and as JSON in "trees".
 look()
 {
-	lockstat waiting --json >trees
-	lockstat waiting >now
+	lockstat waiting --json --no-user-stacks >trees
+	lockstat waiting --no-user-stacks >now
 }
 
 # look_at TYPE: does that in the background, once a task is waiting for a lock of that type.
@@ -156,7 +156,7 @@ look_for()
 {
 	{
 		await has_lasted "$1"
-		lockstat waiting >now
+		lockstat waiting --no-user-stacks >now
 	} &
 	looker=$!
 }
@@ -164,6 +164,6 @@ look_for()
 has_lasted()
 {
 	sleep 0.2
-	lockstat waiting --json >trees
+	lockstat waiting --json --no-user-stacks >trees
 	jq -e --arg type "$1" 'any(.. | objects; .type == $type and .wait_max > 3e8)' trees >/dev/null
 }

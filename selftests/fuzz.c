@@ -176,9 +176,11 @@ static long look_up(int fd)
 	struct lockcon_place place = { known.lock, below(2) ? known.place : known.stack };
 	struct lockcon_stack stack = { below(2) ? known.stack : known.place };
 	struct lockcon_cgroup cgroup = { known.cgroup };
+	struct lockcon_user_stack copy = { .pid = below(2) ? getppid() + below(9) : below(99),
+					   .time = below(2) ? ~0ULL : 0 };
 	struct lockcon_status status = {};
 
-	switch (below(6)) {
+	switch (below(7)) {
 	case 0:
 		return ioctl(fd, LOCKCON_IOC_SYMBOL, argument(&symbol, sizeof(symbol)));
 	case 1:
@@ -189,6 +191,8 @@ static long look_up(int fd)
 		return ioctl(fd, LOCKCON_IOC_CGROUP, argument(&cgroup, sizeof(cgroup)));
 	case 4:
 		return ioctl(fd, LOCKCON_IOC_STATUS, argument(&status, sizeof(status)));
+	case 5:
+		return ioctl(fd, LOCKCON_IOC_USER_STACK, argument(&copy, sizeof(copy)));
 	default:
 		return ioctl(fd, LOCKCON_IOC_VERSION ^ below(2) << below(30), room);
 	}

@@ -213,6 +213,66 @@ separate_debug_file()
 	expect_frames waiter
 }
 
+linked_debug_file()
+{
+	mkdir .debug
+	objcopy --only-keep-debug "$here/asker" .debug/asker.dbg
+	objcopy --strip-all --add-gnu-debuglink=.debug/asker.dbg "$here/asker" asker
+	lockstat explain --json --output explained sh -c "$(behind ./asker ./asker)"
+	expect_frames waiter
+
+	# The file is now that of another build.
+	echo >>.debug/asker.dbg
+	lockstat explain --json --output explained sh -c "$(behind ./asker ./asker)"
+	expect_eq "the frames" "$(frames_of waiter)" ""
+}
+
+# As Fedora's packages have it.
+mini_debug_info()
+{
+	objcopy --only-keep-debug "$here/asker" symbols
+	objcopy --strip-debug symbols
+	xz symbols
+	objcopy --strip-all --add-section .gnu_debugdata=symbols.xz "$here/asker" asker
+	lockstat explain -v --output screen sh -c "$(behind ./asker ./asker)"
+	grep -F 'submit (asker) < second (asker) < main (asker)' screen
+}
+
+stacks_of_waiting()
+{
+	asker first ap >holder.lines &
+	await is_parked
+	asker second a >waiter.lines &
+	await is_waiting $!
+	lockstat waiting --json >trees
+	lockstat waiting --max-stack 3 | tee screen
+	echo N >$PARKED
+	expect_eq "the frames of the waiter" "$(jq -r '.. | objects | select(.lock == "traffic_chain_a") |
+		.user_stack | reverse[] | select(.file // "" | endswith("asker.c")) |
+		"\(.function) \(.line)"' trees)" "$(<waiter.lines)"
+	grep -E 'from \S*write \(\S+\) < submit \(\S+\) < second \(\S+\)$' screen
+	grep -E 'from \S*write \(\S+\) < submit \(\S+\) < inlined \(\S+\)$' screen
+}
+
+# The waiter times its own wait, and the holder is known.
+page_and_trace()
+{
+	local waiter
+
+	printf '#!/bin/sh\nexec traffic chain a\n' >timed
+	chmod +x timed
+	lockstat explain --trace --output trace sh -c "$(behind asker ./timed)"
+	read_truth waiter.lines
+	jq -c '.traceEvents[] | select(.ph == "X" and (.name | test("^traffic_chain_a")))' trace | tee wait
+	expect_range "its length" "$(jq '.dur * 1000 | floor' wait)" $((truth[last] * 9 / 10)) "${truth[last]}"
+	waiter=$(jq .tid wait)
+	expect_eq "its thread" "$waiter" "${truth[pid]}"
+	jq -e "any(.traceEvents[]; .tid == $waiter and .name == \"woken by asker\")" trace
+
+	lockstat explain --html --output page sh -c "$(behind asker asker)"
+	grep -E '\["second",1,.*\["traffic_chain_step",2,.*\["held by asker",0,.*\["first",1,' page >/dev/null
+}
+
 helpers_of() { pgrep -r D,R,S,T -P "$1" -x lockstat-helper | xargs; }
 
 # has_new_helper OLD_PIDS
@@ -306,6 +366,10 @@ add_case_if "(($(nproc) > 1))" "two CPUs" "a program on a CPU that has been offl
 add_case_if has_btrfs btrfs "two programs with one inode number, in two subvolumes" in_subvolumes
 add_case_if "command -v objcopy >/dev/null && modprobe -q overlay" "objcopy and overlayfs" \
 	"debug information is found by its build id" separate_debug_file
+add_case_if "command -v objcopy >/dev/null" objcopy "and by a debug link" linked_debug_file
+long add_case_if "command -v objcopy >/dev/null" objcopy "MiniDebugInfo has names" mini_debug_info
+add_case "waiting has user stacks" stacks_of_waiting
+add_case "a page and a trace of a run" page_and_trace
 add_case "helpers that are killed are replaced" killed_helpers
 long add_case "helpers that stop are replaced, and the report says what is missing" stopped_helpers
 long add_case "a page fault" page_fault

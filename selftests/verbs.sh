@@ -337,13 +337,16 @@ top()
 	traffic wait mutex count=1000 hold=300000 doing=in_io &
 	traffic wait rt_mutex count=1000 hold=100000 &
 	in_terminal 80 24 'lockstat top -L traffic_semaphore,traffic_mutex'
-	await screen_has 'traffic_mutex \('
-	expect_match "the first row" "$(sed -n 5p screen)" ' traffic_[a-z]+ \([a-z-]+\) *$'
+	await screen_has '^  \| +[^ ]+\| [0-9.]+ waiting: .*traffic'
+	await screen_has 'traffic_mutex \(.*\) *$'
+	head -n 1 screen | grep -E '^([0-9] x )?traffic .*lost'
+	[ ! "${VERBOSE:-}" ] || sed 's/^/# /' screen >&3
+	expect_match "the first row" "$(sed -n 15p screen)" ' traffic_[a-z]+ \([a-z-]+\) *$'
 	press s s
 	await screen_has 'sorted by avg_wait'
 	press s
 	await screen_has 'sorted by contended'
-	sed -n 5p screen | grep traffic_semaphore
+	sed -n 15p screen | grep traffic_semaphore
 	press Down Enter
 	await screen_has 'doing +asleep in I/O'
 	grep -E '^2\. traffic_mutex' screen
@@ -354,6 +357,20 @@ top()
 	await screen_has '^status 0'
 	press Enter
 	expect_refusal 'needs a terminal' lockstat top
+}
+
+# One task waits throughout some intervals, and then no more.
+top_of_a_hang()
+{
+	in_terminal 80 24 'lockstat top -L traffic_semaphore -I 2'
+	await screen_has '^Starting'
+	park semaphore
+	await screen_has '[^ ]{3}\| 1\.0 waiting: traffic \(pid '$parked
+	unpark
+	await screen_has '[^ ]{3} *\| earlier: traffic'
+	await screen_has '^No stall'
+	press q
+	await screen_has '^status 0'
 }
 
 narrow_terminal()
@@ -394,5 +411,6 @@ add_case "Prometheus counters by lock outlive the rows" lasting_counters
 add_case "check" checks
 add_module_case "an installed module is loaded, or the reason is given" installed
 add_case "top, in a terminal" top
+long add_case "top keeps the last minute of a finding" top_of_a_hang
 add_case "a report fits its terminal, and honours NO_COLOR" narrow_terminal
 run_cases "$@"

@@ -22,6 +22,8 @@ static const struct verb_help {
 	  "  lockstat explain -p 1234         one process, until it ends or Ctrl-C\n"
 	  "  lockstat explain make -j8        a command and its descendants\n"
 	  "  lockstat explain lockstat.data   a capture from 'lockstat record'\n"
+	  "  lockstat explain --html --output stall.html -a sleep 10\n"
+	  "                                   a page with charts, to hand a colleague\n"
 	  "  lockstat explain --since 03:10 --until 03:15 --unit postgresql\n"
 	  "                                   a service, in the history of lockstat-catch\n",
 	  "Says who lost time, and follows each wait from the waiter to the holder to the\n"
@@ -39,8 +41,9 @@ static const struct verb_help {
 	{ VERB_TOP, "a live view", "[OPTION]... [CAPTURE]",
 	  "  lockstat top                     the whole machine, second by second\n"
 	  "  lockstat top -p 1234 -I 5        one process, every five seconds\n",
-	  "Lists the waits of the latest interval. Up and Down choose one, Enter explains\n"
-	  "it, Esc goes back, s sorts by the next column, p pauses and q quits.\n" },
+	  "Shows the verdict on the latest interval, the last minute of each finding, and\n"
+	  "a list of waits. Up and Down choose one, Enter explains it, Esc goes back,\n"
+	  "s sorts by the next column, p pauses and q quits.\n" },
 	{ VERB_CONTENTION, "a table of waits, when COMMAND ends or at Ctrl-C (the default)",
 	  "[OPTION]... [CAPTURE | [--] COMMAND [ARG]...]",
 	  "  lockstat make -j8                a command's waits, by calling function\n"

@@ -52,8 +52,8 @@ static bool is_glue(const struct user_frame *frame)
 
 /*
  * Puts at most @max frames of @stack in @frames, innermost first, and returns how many. They are the
- * function of a library that the program called, and then the program's own. A stack with none of
- * those is taken as it is.
+ * function of a library that the program called, and then those of the program's own that have
+ * names. A stack with none of those is taken as it is.
  */
 size_t own_frames(const struct user_stack *stack, struct user_frame *frames, size_t max)
 {
@@ -61,8 +61,10 @@ size_t own_frames(const struct user_stack *stack, struct user_frame *frames, siz
 	size_t nr = 0;
 
 	for_each_user_frame(frame, stack) {
+		if (is_glue(&frame))
+			continue;
 		if (!is_own(&frame)) {
-			called = is_glue(&frame) ? called : frame;
+			called = frame;
 			continue;
 		}
 		if (!nr && called.function && max > 1)
@@ -74,7 +76,7 @@ size_t own_frames(const struct user_stack *stack, struct user_frame *frames, siz
 	if (nr)
 		return nr;
 	for_each_user_frame(frame, stack) {
-		if (nr < max && (!is_glue(&frame) || !called.function))
+		if (nr < max && (is_own(&frame) || !is_glue(&frame) || !called.function))
 			frames[nr++] = frame;
 	}
 	return nr;

@@ -7,7 +7,7 @@
 #include "util/clock.h"
 
 /* With fewer instants in a bucket, a chart would show little but chance. */
-#define INSTANTS_PER_BUCKET	8
+#define INSTANTS_PER_BUCKET	4
 /* The workers of one pool must leave room for whoever holds them up. */
 #define LANES_PER_NAME		6
 /* A task that is in no finding is ranked by this part of its time. */
@@ -77,19 +77,18 @@ void visit_slices(const struct profile *profile, const struct stalls *stalls, sl
 struct axis axis_of(const struct profile *profile)
 {
 	const struct about *about = &profile->about;
-	__u64 duration = profile->status.duration, width = about->interval;
+	__u64 duration = profile->status.duration, interval = about->interval;
 	struct axis axis = { about->began };
 
-	if (profile->slices)
-		width = MIN(scaled(duration, INSTANTS_PER_BUCKET, about->nr_instants ?: 1), duration);
-	else if (profile->window.source == HISTORY && width)
-		axis.from -= axis.from % width;
-	if (!width || !duration)
-		return axis;
-	duration += about->began - axis.from;
-	axis.width = profile->slices ? MAX(width, howmany(duration, MAX_BUCKETS)) :
-				       width * howmany(howmany(duration, width), MAX_BUCKETS);
-	axis.nr = howmany(duration, axis.width);
+	if (duration && profile->slices) {
+		axis.nr = MIN(about->nr_instants / INSTANTS_PER_BUCKET + 1, MAX_BUCKETS);
+		axis.width = howmany(duration, axis.nr);
+	} else if (duration && interval) {
+		axis.from -= profile->window.source == HISTORY ? axis.from % interval : 0;
+		duration += about->began - axis.from;
+		axis.width = interval * howmany(howmany(duration, interval), MAX_BUCKETS);
+		axis.nr = howmany(duration, axis.width);
+	}
 	return axis;
 }
 

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* top's screen. The usual printers write its text, and ncurses puts that in place. */
+#include <locale.h>
 #include <string.h>
 #include <sys/param.h>
 #include <unistd.h>
@@ -8,35 +9,19 @@
 #include "verbs/display.h"
 
 #define NCURSES_NOMACROS
+#define NCURSES_WIDECHAR 1
 #include <curses.h>
+#include <wchar.h>
 
-#define HEAD_LINES	2
+#define VERDICT_LINES	3
+#define ABOUT_LINES	2
+#define LINES_PER_TREND	8	/* of the screen, for each finding that is shown */
 #define LIST_HEAD_LINES	2
 #define FIXED_LINES	5	/* of an explanation, with the keys */
 #define KEY_ESCAPE	27
 #define WIDE_COLUMNS	120	/* a narrower list has no addresses, and one figure less */
 #define ELLIPSIS	"..."
 #define KEPT_END	14	/* columns of a line that is too long */
-
-int display_open(struct display *display, const struct query *query, const struct layout *layout)
-{
-	*display = (struct display){ .query = stalls_query(query), .layout = *layout };
-	if (!isatty(STDIN_FILENO) || !isatty(STDOUT_FILENO)) {
-		warnx("top needs a terminal; for a script, use 'lockstat -a -l -I 1'");
-		return -1;
-	}
-	display->terminal = newterm(NULL, stdout, stdin);
-	if (!display->terminal) {
-		warnx("top does not know this terminal; set TERM, as in TERM=xterm");
-		return -1;
-	}
-	cbreak();
-	noecho();
-	keypad(stdscr, true);
-	set_escdelay(25);
-	curs_set(0);
-	return 0;
-}
 
 static bool is_open(const struct display *display)
 {
@@ -96,7 +81,7 @@ static void narrow_down(struct layout *layout, const struct column *sort)
 		list->at[list->nr - 1] = sort;
 }
 
-/* Returns the line of the screen that the cursor is on. */
+/* Returns which of its lines the cursor is on, or a number past the screen. */
 static int write_list(FILE *out, const struct display *display, size_t height)
 {
 	size_t room = MAX(height, LIST_HEAD_LINES + 2) - LIST_HEAD_LINES - 1;
@@ -109,7 +94,7 @@ static int write_list(FILE *out, const struct display *display, size_t height)
 	page.lines += first;
 	page.nr = MIN(page.nr - first, room);
 	print_text(out, &page, &display->query, &layout);
-	return page.nr ? (int)(HEAD_LINES + LIST_HEAD_LINES + display->selected - first) : -1;
+	return page.nr ? (int)(LIST_HEAD_LINES + display->selected - first) : LINES;
 }
 
 /* How many columns of an explanation's @line are its topic, its indentation and its share. */
@@ -157,73 +142,131 @@ static void write_scrolled(FILE *out, struct display *display, size_t height)
 /* The end of a long line is usually a file's name, so the part before that end is left out. */
 static void put_line(int y, const char *line)
 {
-	int length = strlen(line), start = COLS - KEPT_END - (int)strlen(ELLIPSIS);
+	int start = COLS - KEPT_END - (int)strlen(ELLIPSIS), length;
+	wchar_t *wide = zalloc((strlen(line) + 1) * sizeof(*wide));
 
+	length = mbstowcs(wide, line, strlen(line));
 	if (length <= COLS || start <= 0) {
-		mvwaddnstr(stdscr, y, 0, line, COLS);
-		return;
+		mvwaddnwstr(stdscr, y, 0, wide, COLS);
+	} else {
+		mvwaddnwstr(stdscr, y, 0, wide, start);
+		waddstr(stdscr, ELLIPSIS);
+		waddwstr(stdscr, wide + length - KEPT_END);
 	}
-	mvwaddnstr(stdscr, y, 0, line, start);
-	waddstr(stdscr, ELLIPSIS);
-	waddstr(stdscr, line + length - KEPT_END);
+	free(wide);
+}
+
+/* Puts at most @nr lines of @text, which is freed, from line @y on. Returns the line after those @nr. */
+static int put_lines(int y, int nr, char *text, int cursor)
+{
+	char *rest = text, *line;
+
+	for (int i = 0; i < nr && y + i < LINES - 1 && (line = strsep(&rest, "\n")); i++) {
+		wattrset(stdscr, i == cursor ? A_REVERSE : y + i ? A_NORMAL : A_BOLD);
+		put_line(y + i, line);
+	}
+	free(text);
+	return y + nr;
+}
+
+static void write_about(FILE *out, const struct report *report)
+{
+	print_about(out, report);
+	if (report->status.losses[LOCKCON_LOSS_NO_SLOT])
+		print_slotless(out, &report->status, 0);
+	else if (report->about.coarse_time)
+		fputs("lockstat fell behind, so the samples are coarser\n", out);
+	else if (report->about.watched_none)
+		fputs(WATCHED_NONE "\n", out);
+	else if (report->nr_unanswered_paths)
+		print_missing_paths(out, report->nr_unanswered_paths);
+}
+
+static void write_body(FILE *out, struct display *display, size_t height, int *cursor)
+{
+	if (is_open(display))
+		write_scrolled(out, display, height);
+	else
+		*cursor = write_list(out, display, height);
+	print_unmatched(out, &display->report, false);
+}
+
+/* Each part has a fixed height, so that the list does not jump. */
+static void draw_profile(struct display *display)
+{
+	int nr_trends = LINES / LINES_PER_TREND, y = 0, cursor = -1;
+	char *body;
+
+	if (!is_open(display)) {
+		y = put_lines(y, VERDICT_LINES, formatted("%s", display->verdict), -1) + 1;
+		y = put_lines(y, 2 * nr_trends, text_from(trends_print, &display->trends, nr_trends), -1);
+	}
+	y = put_lines(y, ABOUT_LINES, text_from(write_about, &display->report), -1);
+	body = text_from(write_body, display, MAX(LINES - y, 0), &cursor);
+	put_lines(y, LINES, body, cursor);
 }
 
 static void draw(struct display *display)
 {
-	size_t size, height = MAX(LINES, HEAD_LINES) - HEAD_LINES;
-	char *text, *rest, *line;
-	FILE *out = must(open_memstream(&text, &size));
-	int cursor = -1;
+	char *keys = formatted("%s  p %s  q quit  sorted by %s",
+			       is_open(display) ? "Up/Down  Esc back" : "Up/Down  Enter open  s sort",
+			       display->paused ? "resume" : "pause", display->query.sort->name);
 
 	display->layout.width = COLS;
-	if (!display->profile) {
-		fputs("recording\n", out);
-	} else {
-		print_about(out, &display->report);
-		if (display->report.status.losses[LOCKCON_LOSS_NO_SLOT])
-			print_slotless(out, &display->report.status, 0);
-		else if (display->report.about.coarse_time)
-			fputs("lockstat fell behind, so the samples are coarser\n", out);
-		else if (display->report.about.watched_none)
-			fputs(WATCHED_NONE "\n", out);
-		else if (display->report.nr_unanswered_paths)
-			print_missing_paths(out, display->report.nr_unanswered_paths);
-		else
-			fputc('\n', out);
-		if (is_open(display))
-			write_scrolled(out, display, height);
-		else
-			cursor = write_list(out, display, height);
-		print_unmatched(out, &display->report, false);
-	}
-	fclose(out);
-
 	werase(stdscr);
-	rest = text;
-	for (int y = 0; y < LINES - 1 && (line = strsep(&rest, "\n")); y++) {
-		wattrset(stdscr, y == cursor ? A_REVERSE : A_NORMAL);
-		put_line(y, line);
-	}
-	free(text);
-
-	text = formatted("%s  p %s  q quit  sorted by %s",
-			 is_open(display) ? "Up/Down  Esc back" : "Up/Down  Enter open  s sort",
-			 display->paused ? "resume" : "pause", display->query.sort->name);
+	if (display->profile)
+		draw_profile(display);
+	else
+		put_line(0, "Starting: the first figures come when the first interval ends.");
 	wattrset(stdscr, A_NORMAL);
-	mvwaddnstr(stdscr, LINES - 1, 0, text, COLS - 1);
-	free(text);
+	mvwaddnstr(stdscr, LINES - 1, 0, keys, COLS - 1);
+	free(keys);
 	wrefresh(stdscr);
+}
+
+int display_open(struct display *display, const struct query *query, const struct layout *layout)
+{
+	*display = (struct display){ .query = stalls_query(query), .layout = *layout };
+	if (!isatty(STDIN_FILENO) || !isatty(STDOUT_FILENO)) {
+		warnx("top needs a terminal; for a script, use 'lockstat -a -l -I 1'");
+		return -1;
+	}
+	setlocale(LC_CTYPE, "");
+	display->terminal = newterm(NULL, stdout, stdin);
+	if (!display->terminal) {
+		warnx("top does not know this terminal; set TERM, as in TERM=xterm");
+		return -1;
+	}
+	cbreak();
+	noecho();
+	keypad(stdscr, true);
+	set_escdelay(25);
+	curs_set(0);
+	draw(display);
+	return 0;
+}
+
+static void make_list(struct display *display)
+{
+	report_free(&display->report);
+	display->report = (struct report){};
+	if (display->profile)
+		pivot(display->profile, &display->query, &display->report);
+	display->selected = MIN(display->selected, MAX(display->report.main.nr, 1) - 1);
 }
 
 /* @profile must last until the next is shown. */
 void display_show(struct display *display, const struct profile *profile)
 {
-	report_free(&display->report);
-	display->report = (struct report){};
+	struct stalls stalls;
+
 	display->profile = profile;
-	if (profile)
-		pivot(profile, &display->query, &display->report);
-	display->selected = MIN(display->selected, MAX(display->report.main.nr, 1) - 1);
+	stalls_find(profile, &display->query, false, false, &stalls);
+	free(display->verdict);
+	display->verdict = text_from(print_verdict, &stalls, NULL);
+	trends_add(&display->trends, profile, &stalls);
+	stalls_free(&stalls);
+	make_list(display);
 	draw(display);
 }
 
@@ -236,7 +279,7 @@ static void sort_by_next(struct display *display)
 		i++;
 	display->query.sort = list->at[(i + 1) % list->nr];
 	display->selected = 0;
-	display_show(display, display->profile);
+	make_list(display);
 }
 
 static void take_key(struct display *display, int key)
@@ -280,5 +323,7 @@ void display_close(struct display *display)
 	endwin();
 	delscreen(display->terminal);
 	close_lock(display);
+	free(display->verdict);
+	trends_free(&display->trends);
 	report_free(&display->report);
 }

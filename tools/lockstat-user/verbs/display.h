@@ -3,11 +3,14 @@
 #define LOCKSTAT_DISPLAY_H
 
 #include "print/print.h"
+#include "verbs/trends.h"
 
 /**
  * struct display - what top shows
  * @terminal: ncurses'
  * @profile: what it is about
+ * @verdict: on that profile, in words
+ * @trends: the findings of the last minute
  * @query: for the list of locks
  * @layout: of that list
  * @report: its answer
@@ -19,6 +22,8 @@
 struct display {
 	void *terminal;
 	const struct profile *profile;
+	char *verdict;
+	struct trends trends;
 	struct query query;
 	struct layout layout;
 	struct report report;

@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The stalls of the latest interval, on a screen that follows them. */
+#include <unistd.h>
+
 #include "verbs/display.h"
 #include "verbs/live.h"
 #include "verbs/load.h"
@@ -27,6 +29,7 @@ static void take_interval(struct profile *shown, struct recorder *recorder, stru
 		objects_free(&recorded->catalog.objects);
 	*shown = *recorded;
 	recorded->entries = NULL;
+	recorded->slices = NULL;
 	recorded->about.coarse_time = 0;
 	/* Or else the chains of past intervals would leave no room for new ones. */
 	if (links_nr(&recorded->catalog.links) > MAX_LINKS / 2) {
@@ -45,7 +48,6 @@ static int follow(struct live *live, struct display *display, struct profile *sh
 	struct query window = {};
 	int status = 0;
 
-	display_show(display, NULL);
 	while (!status && !live->over && display_take_keys(display, KEY_PERIOD_MS)) {
 		status = live_poll(live, 0);
 		if (status || !live_end_interval(live, &window))
@@ -73,6 +75,9 @@ static int top_live(struct options *options)
 	struct live live;
 	int status;
 
+	/* Starting takes a while, and its errors must stay on the screen. */
+	if (isatty(STDOUT_FILENO))
+		warnx("starting");
 	if (live_open(&live, options, &recorded))
 		return STATUS_FAILED;
 	/* The kernel applies the cgroup filter. */
