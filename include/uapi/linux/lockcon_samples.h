@@ -118,8 +118,8 @@ struct lockcon_sample {
 };
 
 /*
- * Copies the user stack of the thread in the field pid. EAGAIN: that thread has run since the time
- * in the field time. EBUSY: its mmap_lock is contended. ETIMEDOUT: no worker thread was free.
+ * Copies the user stack of the thread in the field pid. EAGAIN: that thread has got a CPU since the
+ * field time. EBUSY: its mmap_lock is contended. ETIMEDOUT: no worker thread was free.
  */
 #define LOCKCON_IOC_USER_STACK	_IOWR(LOCKCON_IOC_MAGIC, 0x4e, struct lockcon_user_stack)
 

@@ -165,13 +165,20 @@ bool lockcon_user_stack_copy(const struct lockcon_user_view *view, struct task_s
 }
 
 /*
- * Gives the current kernel thread the address space of @task, to which it holds a reference. Returns
- * false if there is none. Otherwise lockcon_return_mm() must follow.
+ * Gives the current kernel thread the address space of @task, to which it holds a reference.
+ * Returns false if that cannot be had at once. Otherwise lockcon_return_mm() must follow.
  */
 bool lockcon_borrow_mm(struct task_struct *task)
 {
-	struct mm_struct *mm = get_task_mm(task);
+	struct mm_struct *mm;
 
+	/* get_task_mm() would wait for this lock, which may be the one that is stuck. */
+	if (!spin_trylock(&task->alloc_lock))
+		return false;
+	mm = task->flags & PF_KTHREAD ? NULL : task->mm;
+	if (mm)
+		mmget(mm);
+	spin_unlock(&task->alloc_lock);
 	if (mm)
 		kthread_use_mm(mm);
 	return mm;

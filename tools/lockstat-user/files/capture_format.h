@@ -12,7 +12,7 @@
 #define CAPTURE_MAGIC	"LOCKSTAT"
 #define CAPTURE_VERSION	4
 #define HISTORY_VERSION	1
-#define MAX_RECORD	8192
+#define MAX_RECORD	16384
 
 /* @history is 0 in a capture, and else the version of the piece of history that this is. */
 struct file_header {
@@ -62,6 +62,7 @@ struct saved_object {
 void capture_migrate(__u32 version, enum record_tag tag, void *record);
 
 static_assert(BYTE_ORDER == LITTLE_ENDIAN, "captures are little-endian");
+static_assert(sizeof(((struct named *)0)->name) > MAX_USER_STACK_BYTES, "a stack must fit");
 static_assert(STATE_LOST == 10 && offsetof(struct about, kernel) == 48, "format 1 is frozen");
 static_assert(LINK_READERS == 18 && ROW_CHAIN == 6 && BLOCKED_UNTRACKED == 44 &&
 	      BUDGET_ASLEEP == 5, "format 2 is frozen");

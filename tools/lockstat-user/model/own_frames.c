@@ -12,7 +12,7 @@ static const char *const binaries[] = {
 };
 
 static const char *const sources[] = {
-	"/usr/include/*", "/usr/lib/python3*", "<frozen *", NULL,
+	"/usr/include/*", "/usr/lib/python3*", "<frozen *", "*/library/@(std|core|alloc)/src/*", NULL,
 };
 
 static const char *const functions[] = {

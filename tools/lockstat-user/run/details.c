@@ -21,7 +21,7 @@
 /* With more stacks pending, the unwinder's share of new ones halves for each BACKLOG_STEP more. */
 #define UNWINDER_BACKLOG	512
 #define BACKLOG_STEP		32
-#define MAX_LOOKED_STACKS	1024
+#define MAX_LOOKED		1024	/* user stacks of one look */
 
 /* How long a report waits for a helper that has stopped answering, and for one that is slow. */
 #define PATIENCE_MS		3000
@@ -255,15 +255,19 @@ static __u32 copy_stack_of(struct details *details, __u32 pid, __u64 since)
 
 	if (user_stacks_was_sent(&details->catalog->user_stacks, pid))
 		return pid;
-	if (!session_user_stack(details->session, pid, since, &copy) ||
-	    (!details->mapper.job && helper_start(&details->mapper, &mapper_job, take_stack, details)))
+	if (!session_user_stack(details->session, pid, since, &copy))
+		return 0;
+	if (!details->mapper.job && helper_start(&details->mapper, &mapper_job, take_stack, details))
 		return 0;
 	copy.id = pid;
 	send_to_mapper(details, &copy);
 	return pid;
 }
 
-/* Gives user stacks to the holders, and then the waiters, of a look that began at @since. */
+/*
+ * Gives user stacks to the holders, and then the waiters, of a look that began at @since. A task
+ * that has no kernel stack there was on a CPU, and so has moved on.
+ */
 void details_copy_stacks(struct details *details, struct samples *look, __u64 since)
 {
 	const struct user_stacks *stacks = &details->catalog->user_stacks;
@@ -271,10 +275,12 @@ void details_copy_stacks(struct details *details, struct samples *look, __u64 si
 	errno = 0;
 	for (int waiters = false; waiters <= true; waiters++) {
 		for_each_sample(sample, look) {
-			if (errno == ETIMEDOUT || user_stacks_nr_copies(stacks) == MAX_LOOKED_STACKS)
+			struct lockcon_key2 *key = &sample->key;
+
+			if (errno == ETIMEDOUT || user_stacks_nr_copies(stacks) == MAX_LOOKED)
 				return;
-			if (sample->key.pid && (sample->kind == LOCKCON_SAMPLE_WAIT) == waiters)
-				sample->key.user_stack = copy_stack_of(details, sample->key.pid, since);
+			if (key->stack && (sample->kind == LOCKCON_SAMPLE_WAIT) == waiters)
+				key->user_stack = copy_stack_of(details, key->pid, since);
 		}
 	}
 }

@@ -24,6 +24,7 @@
 #define RANGE_BITS	33
 #define MAX_BINARIES	8192
 #define MAX_OPEN	128	/* each may have two files of debug information open too */
+#define MAX_LINKED	(2LL << 30)	/* bytes of a file whose checksum is needed */
 #define MAX_KNOWN	65536	/* mappings */
 #define MAX_ADDRESSES	4096	/* whose names are kept, for each file */
 
@@ -82,10 +83,16 @@ static bool has_checksum(int fd, GElf_Word wanted)
 {
 	unsigned char buffer[65536];
 	unsigned long sum = 0;
+	struct stat file;
 	ssize_t size;
 
-	for (off_t at = 0; (size = pread(fd, buffer, sizeof(buffer), at)) > 0; at += size)
+	if (fstat(fd, &file) || file.st_size > MAX_LINKED)
+		return false;
+	for (off_t at = 0; (size = pread(fd, buffer, sizeof(buffer), at)) > 0; at += size) {
+		if (at > file.st_size)
+			return false;
 		sum = crc32(sum, buffer, size);
+	}
 	return sum == wanted;
 }
 

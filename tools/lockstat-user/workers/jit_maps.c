@@ -13,7 +13,8 @@
 #include "workers/jit_maps.h"
 
 #define MAX_MAPS	16
-#define MAX_MAP_BYTES	(64 << 20)	/* of a longer file, only the end is read */
+#define MAX_MAP_BYTES	(32 << 20)	/* of a longer file, only the end is read */
+#define MAX_SYMBOLS	500000		/* likewise */
 /* Reading a file that keeps changing gets one part in this many of the time. */
 #define READING_SHARE	10
 #define PYTHON		"py::"
@@ -53,6 +54,8 @@ static void parse(struct jit_map *map, char *line)
 		symbol.start = strtoull(line, &line, 16);
 		symbol.size = strtoull(line, &line, 16);
 		symbol.name = line + strspn(line, " \t");
+		if (utarray_len(map->symbols) == MAX_SYMBOLS)
+			utarray_erase(map->symbols, 0, MAX_SYMBOLS / 2);
 		if (symbol.size && symbol.name > line && *symbol.name)
 			utarray_push_back(map->symbols, &symbol);
 	}

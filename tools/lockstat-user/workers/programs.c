@@ -13,6 +13,7 @@
 #include <linux/magic.h>
 #include <linux/openat2.h>
 #include <pthread.h>
+#include <sys/fsuid.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
 #include <sys/vfs.h>
@@ -22,6 +23,7 @@
 #include "util/clock.h"
 #include "util/proc.h"
 #include "workers/programs.h"
+#include "workers/sandbox.h"
 
 #define DELETED		" (deleted)"
 #define DEBUG_ROOT	"/usr/lib/debug"
@@ -97,16 +99,19 @@ static int open_if_mapped(int found, enum way way, const struct mapping *mapping
 	return open_if(found, is_mapped_file(found, way, mapping, copied));
 }
 
-/* Under the root of @pid, or the helper's own if that is 0. The kernel's paths have no symlinks. */
-static int find_under_root(__u32 pid, const char *path)
+/* The root directory of @pid, or the helper's own if that is 0. */
+static int open_root(__u32 pid)
+{
+	return open_and_free(formatted(pid ? "/proc/%u/root" : "/", pid), O_PATH);
+}
+
+/* Closes @root. The kernel's paths have no symlinks. */
+static int find_under(int root, const char *path)
 {
 	const struct open_how how = { O_PATH, .resolve = RESOLVE_IN_ROOT | RESOLVE_NO_SYMLINKS };
-	int root = open_and_free(formatted(pid ? "/proc/%u/root" : "/", pid), O_PATH), found;
+	int found = root < 0 ? -1 : syscall(SYS_openat2, root, path, &how, sizeof(how));
 
-	if (root < 0)
-		return -1;
-	found = syscall(SYS_openat2, root, path, &how, sizeof(how));
-	close(root);
+	open_if(root, false);
 	return found;
 }
 
@@ -141,7 +146,7 @@ struct search {
 
 static int open_by_path(const struct mapping *mapping, __u32 root, enum way way, __u64 time)
 {
-	return open_if_mapped(find_under_root(root, mapping->path), way, mapping, time);
+	return open_if_mapped(find_under(open_root(root), mapping->path), way, mapping, time);
 }
 
 /* An upgrade may have unlinked the file. */
@@ -172,48 +177,59 @@ static int find_program(const struct search *search)
 	return fd;
 }
 
-/* Frees @path. Returns it as an O_PATH, and sets *@file, if it is a regular file. */
-static int find_regular(__u32 root, char *path, struct stat *file)
+/*
+ * Opens the regular file at @path, which is freed, with no more rights than the process's user has.
+ * Sets *@file. The ids are this thread's own.
+ */
+static int open_as_user(const struct search *search, __u32 root_pid, char *path, struct stat *file)
 {
-	int found = find_under_root(root, path);
+	uid_t user = last_in_status(search->pid, "\nUid:");
+	gid_t group = last_in_status(search->pid, "\nGid:");
+	bool is_alive = last_in_status(search->pid, "\nPid:");
+	int root = open_root(root_pid), fd;
 
+	group = setfsgid(is_alive ? group : NOBODY);
+	user = setfsuid(is_alive ? user : NOBODY);
+	fd = find_under(root, path);
+	fd = open_if(fd, !fstat(fd, file) && S_ISREG(file->st_mode));
+	setfsuid(user);
+	setfsgid(group);
 	free(path);
-	return !fstat(found, file) && S_ISREG(file->st_mode) ? found : open_if(found, false);
+	return fd;
 }
 
-/* In the places where gdb looks. A user must not get lockstat to read what the user cannot. */
+/* In the places where gdb looks. */
 static int find_linked(const struct search *search)
 {
-	static const char *const places[][2] = { { "", "" }, { "", ".debug/" }, { DEBUG_ROOT, "" } };
+	static const char *const places[] = { "%.*s%s", "%.*s.debug/%s", DEBUG_ROOT "%.*s%s" };
 	const char *path = search->mapping.path;
-	uid_t user = last_in_status(search->pid, "\nUid:");
+	int folder = basename(path) - path, fd;
 	struct stat file;
-	int fd = -1;
 
-	for (size_t i = 0; fd < 0 && i < ARRAY_SIZE(places); i++) {
-		fd = find_regular(search->root, formatted("%s%.*s%s%s", places[i][0],
-							  (int)(basename(path) - path), path,
-							  places[i][1], search->name), &file);
-		fd = open_if(fd, fd >= 0 && file.st_ino != search->mapping.inode &&
-				 (file.st_mode & S_IROTH || (user && file.st_uid == user)));
+	for (size_t i = !strcmp(basename(path), search->name); i < ARRAY_SIZE(places); i++) {
+		fd = open_as_user(search, search->root,
+				  formatted(places[i], folder, path, search->name), &file);
+		if (fd >= 0)
+			return fd;
 	}
-	return fd;
+	return -1;
 }
 
 /* Any user can put a file in /tmp, and an earlier process with the same pid may have left one. */
 static int find_jit_map(const struct search *search)
 {
-	__u32 pid = search->pid;
+	__u32 pid = search->pid, inner = last_in_status(pid, "\nNSpid:") ?: pid;
 	__u64 started = read_clock(CLOCK_REALTIME) - read_clock(CLOCK_BOOTTIME) +
 			stat_field(pid, STAT_START_TIME) * (NS_PER_SECOND / sysconf(_SC_CLK_TCK));
 	struct stat file;
-	int found = find_regular(pid, formatted("/tmp/perf-%llu.map",
-						last_in_status(pid, "\nNSpid:") ?: pid), &file);
+	int fd = open_as_user(search, pid, formatted("/tmp/perf-%u.map", inner), &file);
 
-	return open_if(found, found >= 0 && file.st_nlink == 1 &&
-			      (!file.st_uid || file.st_uid == last_in_status(pid, "\nUid:")) &&
-			      file.st_mtim.tv_sec * NS_PER_SECOND + file.st_mtim.tv_nsec >= started &&
-			      stat_field(pid, STAT_START_STACK) == search->start_stack);
+	if (fd >= 0 && file.st_nlink == 1 &&
+	    (!file.st_uid || file.st_uid == last_in_status(pid, "\nUid:")) &&
+	    file.st_mtim.tv_sec * NS_PER_SECOND + file.st_mtim.tv_nsec >= started &&
+	    stat_field(pid, STAT_START_STACK) == search->start_stack)
+		return fd;
+	return open_if(fd, false);
 }
 
 static void *run_search(void *context)

@@ -22,7 +22,6 @@
 #include "util/memory.h"
 #include "workers/sandbox.h"
 
-#define NOBODY		65534
 /* A small file can have compressed sections that unpack to any size. */
 #define MAX_GROWTH	(8ULL << 30)
 

@@ -4,6 +4,8 @@
 
 #include <stdbool.h>
 
+#define NOBODY	65534
+
 bool sandbox_enter(void);
 bool sandbox_works(void);
 
