@@ -1,32 +1,31 @@
 // SPDX-License-Identifier: GPL-2.0
+#include <stdint.h>
+
 #include "model/blocked.h"
 #include "model/profile.h"
 
-/* False if @profile has no such row yet. */
-static bool add_to_known(struct profile *profile, const struct row *row)
+/* Returns false, and adds nothing, if @row would be a new one and there are @max_rows already. */
+static bool add_within(struct profile *profile, const struct row *row, size_t max_rows)
 {
 	struct profile_entry *entry;
+	unsigned int hash;
 
-	HASH_FIND(hh, profile->entries, row, ROW_IDENTITY_SIZE, entry);
+	HASH_VALUE(row, ROW_IDENTITY_SIZE, hash);
+	HASH_FIND_BYHASHVALUE(hh, profile->entries, row, ROW_IDENTITY_SIZE, hash, entry);
 	if (entry) {
 		counts_add(&entry->row.counts, &row->counts);
 		states_add(entry->row.states, row->states);
+	} else if (HASH_COUNT(profile->entries) < max_rows) {
+		entry = must(malloc(sizeof(*entry)));
+		entry->row = *row;
+		HASH_ADD_BYHASHVALUE(hh, profile->entries, row, ROW_IDENTITY_SIZE, hash, entry);
 	}
 	return entry;
 }
 
-static void add_new(struct profile *profile, const struct row *row)
-{
-	struct profile_entry *entry = zalloc(sizeof(*entry));
-
-	entry->row = *row;
-	HASH_ADD(hh, profile->entries, row, ROW_IDENTITY_SIZE, entry);
-}
-
 void profile_add_as_is(struct profile *profile, const struct row *row)
 {
-	if (!add_to_known(profile, row))
-		add_new(profile, row);
+	add_within(profile, row, SIZE_MAX);
 }
 
 /* Gives the keys of @row the ids of their user stacks, in place of those of the module's copies. */
@@ -50,12 +49,8 @@ void profile_add(struct profile *profile, const struct row *recorded)
 		return;
 	}
 	row.began = profile->stamp;
-	if (add_to_known(profile, &row))
+	if (add_within(profile, &row, max_rows))
 		return;
-	if (HASH_COUNT(profile->entries) < max_rows) {
-		add_new(profile, &row);
-		return;
-	}
 
 	row.flags = ROW_OVERFLOW;
 	row.key = (struct lockcon_key2){ .type = row.key.type, .context = row.key.context };
@@ -64,10 +59,9 @@ void profile_add(struct profile *profile, const struct row *recorded)
 		memset(row.states, 0, sizeof(row.states));
 		row.states[STATE_LOST] = row.counts.wait_total;
 	}
-	if (add_to_known(profile, &row))
+	if (add_within(profile, &row, max_rows + (profile->max_rows ?: MAX_OVERFLOW_ROWS)))
 		return;
-	if (HASH_COUNT(profile->entries) >= max_rows + (profile->max_rows ?: MAX_OVERFLOW_ROWS))
-		row.began = 0;
+	row.began = 0;
 	profile_add_as_is(profile, &row);
 }
 
@@ -112,6 +106,17 @@ void profile_settle_user_stacks(struct profile *profile)
 								sample->key.user_stack);
 	profile->about.user_stacks_lost = profile->catalog.user_stacks.nr_unnamed;
 	profile->about.user_stacks_unanswered = profile->catalog.user_stacks.nr_unanswered;
+}
+
+/* Pointers to all the rows, which are quicker to visit than the table. The caller frees the array. */
+UT_array *profile_rows(const struct profile *profile)
+{
+	UT_array *rows = array_of(sizeof(struct row *));
+
+	utarray_reserve(rows, HASH_COUNT(profile->entries));
+	for_each_in_hash(entry, profile->entries)
+		utarray_push_back(rows, &(const struct row *){ &entry->row });
+	return rows;
 }
 
 /* How many of the waits that take a slot in the module had not ended when the recording did. */

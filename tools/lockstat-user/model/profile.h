@@ -139,6 +139,7 @@ void profile_merge_intervals(struct profile *profile);
 void profile_settle_keys(const struct profile *profile, struct row *row);
 void profile_settle_user_stacks(struct profile *profile);
 __u64 profile_nr_in_flight(const struct profile *profile);
+UT_array *profile_rows(const struct profile *profile);
 void profile_drop_rows(struct profile *profile);
 void profile_free(struct profile *profile);
 

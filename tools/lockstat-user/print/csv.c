@@ -128,11 +128,11 @@ static void print_line(FILE *out, const struct line *line, const struct query *q
 		const struct label *label = &line->labels[dimension];
 
 		if (headings[dimension].lead)
-			fprintf(out, "%s %s", separator, label->lead.text);
+			fprintf(out, "%s %s", separator, label_lead(label, dimension).text);
 		fprintf(out, "%s ", separator);
 		print_field(out, label->name, separator);
 		if (dimension == BY_LOCK)
-			fprintf(out, "%s %s", separator, label->kind.text);
+			fprintf(out, "%s %s", separator, label_kind(label).text);
 	}
 
 	for_each_party(party) {

@@ -11,13 +11,14 @@ static bool is_harmless(unsigned char byte, bool first, const char *separator)
 	/* A spreadsheet trims a cell, and takes these for the start of a formula. */
 	if (first && strchr("=+-@ ", byte))
 		return false;
-	return byte >= ' ' && byte <= '~' && !strchr("\\\"", byte) && !strchr(separator, byte);
+	return byte >= ' ' && byte <= '~' && byte != '\\' && byte != '"' &&
+	       (!*separator || !strchr(separator, byte));
 }
 
 /* @name with \ooo for each byte that could be taken for more than text. The caller frees it. */
 char *escaped(const char *name, const char *separator)
 {
-	char *text = zalloc(strlen(name) * strlen("\\ooo") + 1), *end = text;
+	char *text = must(malloc(strlen(name) * strlen("\\ooo") + 1)), *end = text;
 
 	for (const char *at = name; *at; at++) {
 		unsigned char byte = *at;
@@ -27,5 +28,6 @@ char *escaped(const char *name, const char *separator)
 		else
 			end += sprintf(end, "\\%03o", byte);
 	}
+	*end = '\0';
 	return text;
 }

@@ -28,18 +28,16 @@ static const struct ending {
 
 static void print_task(FILE *out, const char *before, const struct label *label)
 {
-	char *name = label_text(label);
-
-	fprintf(out, atoi(label->lead.text) > 0 ? "%s%s (%s)" : "%s%s", before, name,
-		label->lead.text);
-	free(name);
+	print_name(out, before, label->name);
+	if (label->number > 0)
+		fprintf(out, " (%lld)", label->number);
 }
 
 /* As in "writer in vfs_write+0x10 during write()". The caller frees the text. */
 static char *who(const struct line *line, enum party party)
 {
 	const struct label *labels = line->labels + party * HOLDER_SHIFT;
-	char *function = label_text(&labels[BY_CALLER]), *text;
+	char *function = label_text(&labels[BY_CALLER], BY_CALLER), *text;
 	size_t size;
 	FILE *out = must(open_memstream(&text, &size));
 
@@ -63,7 +61,7 @@ static void print_user_side(FILE *out, const struct table *table, enum party par
 			return;
 		if (!line->details.user_stacks[party])
 			continue;
-		task = label_text(&line->labels[BY_TASK + party * HOLDER_SHIFT]);
+		task = label_text(&line->labels[BY_TASK + party * HOLDER_SHIFT], BY_TASK);
 		lead = formatted(TOPIC "  %s: ", "", task);
 		print_user_callers(out, lead, TOPIC_WIDTH + 3, line->details.user_stacks[party],
 				   layout);
@@ -130,13 +128,13 @@ void print_explanation(FILE *out, const struct report *report, size_t i,
 	const struct lockcon_counts *waits = &line->figures.waits;
 	const struct report *holders = &explanation->reports[ASPECT_HOLDERS];
 	const struct label *lock = &line->labels[BY_LOCK];
-	char *name = label_text(lock);
+	char *name = label_text(lock, BY_LOCK);
 	size_t width = layout->width ?: DEFAULT_WIDTH;
 	__u64 spin = percent_of(waits->wait_spin, waits->wait_total);
 
 	fprintf(out, "%s%zu. %s%s", bold(layout), i + 1, name, plain(layout));
-	if (has_address(lock))
-		fprintf(out, " at %s", lock->lead.text);
+	if (line->lock)
+		fprintf(out, " at %llx", line->lock);
 	fprintf(out, ": %llu%% of %s time\n", percent_of(waits->wait_total, active_time(report)),
 		report->budget.nr_tasks ? "active" : "wait");
 	free(name);
@@ -170,8 +168,10 @@ void print_explanation(FILE *out, const struct report *report, size_t i,
 void print_explanations_text(FILE *out, const struct profile *profile, const struct query *by_lock,
 			     const struct stalls *stalls, const struct layout *layout)
 {
+	struct explanation *all = explain_lines(profile, &stalls->query, stalls->report.main.lines,
+						stalls->nr_shown, EXPLAINED_PARTIES);
+
 	/* Only JSON has the whole table by lock. */
-	(void)profile;
 	(void)by_lock;
 	fputs(bold(layout), out);
 	print_verdict(out, stalls, layout);
@@ -181,6 +181,7 @@ void print_explanations_text(FILE *out, const struct profile *profile, const str
 	print_findings(out, stalls, layout);
 	for (size_t i = 0; i < stalls->nr_shown; i++) {
 		fputc('\n', out);
-		print_explanation(out, &stalls->report, i, &stalls->explanations[i], layout, 2);
+		print_explanation(out, &stalls->report, i, &all[i], layout, 2);
 	}
+	explanations_free(all, stalls->nr_shown);
 }

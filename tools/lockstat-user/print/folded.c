@@ -90,7 +90,7 @@ static void print_line(FILE *out, const struct line *line, const struct query *q
 	if (query->dimensions & DIMENSION(LOCK))
 		print_frame(out, line->labels[BY_LOCK].name, &first);
 	else if (dimensions & DIMENSION(CALLER))
-		print_frame(out, labels[BY_CALLER].lead.text, &first);
+		print_frame(out, label_lead(&labels[BY_CALLER], BY_CALLER).text, &first);
 	fprintf(out, " %llu\n", line->figures.waits.wait_total);
 }
 

@@ -25,15 +25,15 @@ static void print_waiting(FILE *out, const struct line *line, unsigned int dimen
 
 	for_each_dimension(dimension, dimensions) {
 		const struct label *label = &line->labels[dimension];
-		char *text = label_text(label);
+		char *text = label_text(label, dimension);
 
-		if (dimension == BY_LOCK && !has_address(label))
+		if (dimension == BY_LOCK && !label->number)
 			fprintf(out, ", %s", text);
 		else
 			fprintf(out, dimension == BY_CALLER ? ", %s in %s" :
 				     dimension == BY_TASK ? ", pid %s %s" :
 				     dimension == BY_CGROUP ? ", cgroup %s%s" : ", %s %s",
-				label->lead.text, text);
+				label_lead(label, dimension).text, text);
 		free(text);
 		if (dimension == BY_LOCK)
 			print_objects(out, " of ", line);

@@ -34,13 +34,12 @@ static void set_party(json_object *object, const struct line *line, enum party p
 		set(object, "known", must(json_object_new_boolean(line->flags & ROW_HAS_HOLDER)));
 
 	if (dimensions & DIMENSION(CALLER)) {
-		set_text(object, "type", labels[BY_CALLER].lead.text);
+		set_text(object, "type", label_lead(&labels[BY_CALLER], BY_CALLER).text);
 		set(object, "function", text_of(labels[BY_CALLER].name));
 	}
 	if (dimensions & DIMENSION(TASK)) {
 		if (!query->merge_tasks)
-			set(object, "pid",
-			    must(json_object_new_int(atoi(labels[BY_TASK].lead.text))));
+			set(object, "pid", must(json_object_new_int(labels[BY_TASK].number)));
 		set(object, "comm", text_of(labels[BY_TASK].name));
 	}
 	if (dimensions & DIMENSION(CGROUP))
@@ -79,10 +78,9 @@ static json_object *line_of(const struct line *line, const struct query *query,
 		set(object, list->at[i]->name, figure_of(list->at[i], line));
 	if (query->dimensions & DIMENSION(LOCK)) {
 		lock = set(object, "lock", new_object());
-		set_text(lock, "address",
-			 strtoull(label->lead.text, NULL, 16) ? label->lead.text : "");
+		set_text(lock, "address", label->number ? label_lead(label, BY_LOCK).text : "");
 		set_text(lock, "name", label->name);
-		set_text(lock, "type", label->kind.text);
+		set_text(lock, "type", label_kind(label).text);
 		if (query->objects)
 			set_lock_details(lock, line);
 	}
@@ -324,11 +322,17 @@ static json_object *explained(const struct report *report, const struct line *li
 	return row;
 }
 
+static struct explanation *explain_report(const struct profile *profile, const struct report *report)
+{
+	return explain_lines(profile, report->query, report->main.lines, report->main.nr,
+			     EXPLAINED_PARTIES);
+}
+
 /* The finished waits that @report selects, each with its share of its own class. */
 static json_object *rows_of(const struct profile *profile, const struct report *report,
 			    const struct layout *layout)
 {
-	struct explanation *explanations = explain_all(profile, report);
+	struct explanation *explanations = explain_report(profile, report);
 	json_object *rows = new_array();
 
 	for (size_t i = 0; i < report->main.nr; i++) {
@@ -342,21 +346,23 @@ static json_object *rows_of(const struct profile *profile, const struct report *
 	return rows;
 }
 
-static json_object *stalls_of(const struct stalls *stalls, const struct layout *layout)
+static json_object *stalls_of(const struct profile *profile, const struct report *report,
+			      const struct layout *layout)
 {
-	const struct report *report = &stalls->report;
+	struct explanation *explanations = explain_report(profile, report);
 	json_object *rows = new_array();
 
 	for (size_t i = 0; i < report->main.nr; i++) {
 		const struct line *line = &report->main.lines[i];
-		json_object *row = explained(report, line, &stalls->explanations[i], layout);
+		json_object *row = explained(report, line, &explanations[i], layout);
 
 		set_text(row, "class", class_name(line->class));
 		set_number(row, "in_flight", line->figures.in_flight);
-		set(row, "chains", chains_as_json(&stalls->explanations[i].causes));
-		set(row, "remedy", remedy_as_json(stalls->explanations[i].remedy));
+		set(row, "chains", chains_as_json(&explanations[i].causes));
+		set(row, "remedy", remedy_as_json(explanations[i].remedy));
 		append(rows, row);
 	}
+	explanations_free(explanations, report->main.nr);
 	return rows;
 }
 
@@ -373,7 +379,7 @@ void print_explanations_json(FILE *out, const struct profile *profile, const str
 	emit(out, ",\"ran\":", pastimes_as_json(stalls->ran));
 	emit(out, ",\"slept\":", pastimes_as_json(stalls->slept));
 	emit(out, ",\"budget\":", budget_as_json(&stalls->report));
-	emit(out, ",\"stalls\":", stalls_of(stalls, layout));
+	emit(out, ",\"stalls\":", stalls_of(profile, &stalls->report, layout));
 	emit(out, ",\"rows\":", rows_of(profile, &report, layout));
 	fputs("}\n", out);
 	report_free(&report);

@@ -71,7 +71,7 @@ static void print_by_lock(FILE *out, const struct metric *metric, const struct t
 			continue;
 		fprintf(out, "lockcon_lock_%s{lock=\"", metric->name);
 		print_label(out, line->labels[BY_LOCK].name);
-		fprintf(out, "\",type=\"%s\"}", line->labels[BY_LOCK].kind.text);
+		fprintf(out, "\",type=\"%s\"}", label_kind(&line->labels[BY_LOCK]).text);
 		print_value(out, column->unit, column_value(column, &line->figures));
 	}
 }

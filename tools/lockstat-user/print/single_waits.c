@@ -8,26 +8,18 @@
 
 #define INDENT "          "
 
-static void print_label(FILE *out, const char *before, const struct label *label)
-{
-	char *text = label_text(label);
-
-	fprintf(out, "%s%s", before, text);
-	free(text);
-}
-
 static void print_party(FILE *out, const struct line *line, enum party party)
 {
 	const struct label *labels = line->labels + party * HOLDER_SHIFT;
 	const __u64 *states = line->figures.states;
 
 	fputs(party == WAITER ? "  waiter" : "  holder", out);
-	print_label(out, "  ", &labels[BY_TASK]);
+	print_name(out, "  ", labels[BY_TASK].name);
 	if (party == WAITER || line->flags & ROW_HAS_HOLDER) {
-		fprintf(out, ", pid %s", labels[BY_TASK].lead.text);
-		print_label(out, ", cgroup ", &labels[BY_CGROUP]);
+		fprintf(out, ", pid %lld", labels[BY_TASK].number);
+		print_name(out, ", cgroup ", labels[BY_CGROUP].name);
 		if (strcmp(labels[BY_CALLER].name, UNKNOWN_FRAME))
-			print_label(out, ", in ", &labels[BY_CALLER]);
+			print_name(out, ", in ", labels[BY_CALLER].name);
 		print_calls(out, " during ", line, party);
 	}
 	fputc('\n', out);
@@ -45,14 +37,15 @@ static void print_party(FILE *out, const struct line *line, enum party party)
 
 static void print_wait(FILE *out, const struct line *line)
 {
-	struct label lock = line->labels[BY_LOCK];
+	const struct label *lock = &line->labels[BY_LOCK];
 
-	lock.kind = line->labels[BY_CALLER].lead;
 	print_duration(out, "waited ", line->figures.waits.wait_total, " from ");
 	print_time_of_day(out, line->figures.began);
-	print_label(out, " for ", &lock);
-	if (has_address(&lock))
-		fprintf(out, " at %s", lock.lead.text);
+	print_name(out, " for ", lock->name);
+	if (lock->has_type)
+		fprintf(out, " (%s)", type_name(lock->type).text);
+	if (line->lock)
+		fprintf(out, " at %llx", line->lock);
 	fputs(line->figures.waits.failed ? ", in vain\n" : "\n", out);
 	if (line->details.objects->object) {
 		print_objects(out, "  object  ", line);

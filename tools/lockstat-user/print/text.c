@@ -58,7 +58,7 @@ static struct plan plan_of(const struct table *table, const struct query *query,
 		last = &plan.names[dimension];
 		*last = strlen(headings[dimension].name);
 		for (size_t i = 0; i < table->nr; i++) {
-			char *text = label_text(&table->lines[i].labels[dimension]);
+			char *text = label_text(&table->lines[i].labels[dimension], dimension);
 
 			*last = MAX(*last, (int)strlen(text));
 			free(text);
@@ -117,12 +117,12 @@ static void print_line(FILE *out, const struct line *line, const struct plan *pl
 
 	for_each_dimension(dimension, plan->dimensions) {
 		const struct label *label = &line->labels[dimension];
-		char *text = label_text(label);
+		char *text = label_text(label, dimension);
 
 		if (plan->leads[dimension] && dimension == BY_LOCK)
 			fprintf(out, "  %0*llx ", plan->leads[dimension], line->lock);
 		else if (plan->leads[dimension])
-			fprintf(out, "  %*s ", plan->leads[dimension], label->lead.text);
+			fprintf(out, "  %*s ", plan->leads[dimension], label_lead(label, dimension).text);
 		fprintf(out, "  %-*s", plan->names[dimension], text);
 		free(text);
 	}

@@ -20,22 +20,16 @@ const struct headings headings[NR_DIMENSIONS] = {
 	[BY_HOLDER_CGROUP]	= { NULL,	"owner cgroup" },
 };
 
-/* Returns @label's escaped name, with its kind if it has one. The caller frees the string. */
-char *label_text(const struct label *label)
+/* Returns @label's escaped name. The caller frees the string. */
+char *label_text(const struct label *label, enum dimension dimension)
 {
-	char *name = escaped(label->name, ""), *text;
+	char *text = escaped(label->name, "");
 
-	if (!*label->kind.text)
-		return name;
-	text = formatted("%s (%s)", name, label->kind.text);
-	free(name);
+	if (dimension != BY_LOCK || !label->has_type)
+		return text;
+	text = must(realloc(text, strlen(text) + sizeof(" ()") + sizeof(struct name)));
+	stpcpy(stpcpy(stpcpy(strchr(text, '\0'), " ("), label_kind(label).text), ")");
 	return text;
-}
-
-/* False for a line that merges all the locks of one name, whose address is 0. */
-bool has_address(const struct label *lock)
-{
-	return strcmp(lock->lead.text, "0");
 }
 
 /* Prints @before and the escaped @name, or nothing if @name is NULL. */
@@ -122,7 +116,9 @@ void print_frames(FILE *out, const char *indent, char *const *frames)
 	for (; *frames; frames++) {
 		char *text = escaped(*frames, "");
 
-		fprintf(out, "%s%s\n", indent, text);
+		fputs(indent, out);
+		fputs(text, out);
+		fputc('\n', out);
 		free(text);
 	}
 }

@@ -24,8 +24,7 @@ extern const struct headings {
 	printed_text;							\
 })
 
-char *label_text(const struct label *label);
-bool has_address(const struct label *lock);
+char *label_text(const struct label *label, enum dimension dimension);
 void print_name(FILE *out, const char *before, const char *name);
 void print_wrapped(FILE *out, const char *lead, const char *text, size_t width);
 void print_duration(FILE *out, const char *before, __u64 nanoseconds, const char *after);

@@ -43,8 +43,8 @@ static char *lasting_key(struct line *line, unsigned int dimensions, size_t *siz
 		/* Release 1 left the number of a randomized kmalloc cache in the lock's name. */
 		if (dimension == BY_LOCK)
 			drop_cache_copy(label->name);
-		fprintf(out, "%s%c%s%c%s%c", label->lead.text, 0, label->name, 0,
-			label->kind.text, 0);
+		fprintf(out, "%s%c%s%c%s%c", label_lead(label, dimension).text, 0, label->name, 0,
+			dimension == BY_LOCK ? label_kind(label).text : "", 0);
 	}
 	for_each_party(party) {
 		for (char **frame = line->frames[party]; *frame; frame++) {

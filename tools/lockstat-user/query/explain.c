@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "query/explain.h"
-
-#define EXPLAINED_PARTIES 5
+#include "query/subject.h"
+#include "util/array.h"
 
 /* What must be recorded to explain the lines of @by_lock. */
 struct lockcon_config explain_config(const struct query *by_lock)
@@ -19,13 +19,12 @@ struct lockcon_config explain_config(const struct query *by_lock)
 	return config;
 }
 
-/* @line is from the report of @by_lock, and must outlive @explanation. */
-void explain(const struct profile *profile, const struct query *by_lock, const struct line *line,
-	     size_t max_lines, struct explanation *explanation)
+/* @of_lock has the rows of one line of the report of @by_lock. */
+static void explain(const struct profile *profile, const struct query *by_lock,
+		    const UT_array *of_lock, size_t max_lines, struct explanation *explanation)
 {
 	const unsigned int who = DIMENSION(CALLER) | DIMENSION(TASK);
 	struct query *queries = explanation->queries;
-	const struct row *row;
 	UT_array *rows;
 
 	for (enum aspect aspect = 0; aspect < NR_ASPECTS; aspect++) {
@@ -39,7 +38,6 @@ void explain(const struct profile *profile, const struct query *by_lock, const s
 			.in_flight = by_lock->in_flight,
 			.past_wrappers = by_lock->past_wrappers,
 			.filter = by_lock->filter,
-			.same_lock_as = line,
 			.sort = &columns[COLUMN_WAIT_TOTAL],
 			.max_lines = aspect == ASPECT_WORST ? 1 : max_lines,
 		};
@@ -51,35 +49,92 @@ void explain(const struct profile *profile, const struct query *by_lock, const s
 	queries[ASPECT_WORST].dimensions = ALL_DIMENSIONS;
 
 	for (enum aspect aspect = 0; aspect < NR_ASPECTS; aspect++)
-		pivot(profile, &queries[aspect], &explanation->reports[aspect]);
+		pivot_rows(profile, of_lock, &queries[aspect], &explanation->reports[aspect]);
 
-	rows = array_of(sizeof(row));
-	for_each_in_hash(entry, profile->entries) {
-		row = &entry->row;
-		if (row->sort == ROW_CHAIN &&
-		    row_passes(row, &queries[ASPECT_WAITERS], &profile->catalog))
-			utarray_push_back(rows, &row);
+	rows = array_of(sizeof(struct row *));
+	for_each_in_array(const struct row *, row, of_lock) {
+		if ((*row)->sort == ROW_CHAIN &&
+		    row_passes(*row, &queries[ASPECT_WAITERS], &profile->catalog))
+			utarray_push_back(rows, row);
 	}
 	causes_of(&profile->catalog, rows, false, &explanation->causes);
 	explanation->remedy = remedy_for_rows(&profile->catalog, rows);
 	utarray_free(rows);
 }
 
-void explanation_free(struct explanation *explanation)
+static void explanation_free(struct explanation *explanation)
 {
 	for (enum aspect aspect = 0; aspect < NR_ASPECTS; aspect++)
 		report_free(&explanation->reports[aspect]);
 	cause_free(&explanation->causes);
 }
 
-/* Returns an explanation for each line of @by_lock. */
-struct explanation *explain_all(const struct profile *profile, const struct report *by_lock)
-{
-	const struct table *locks = &by_lock->main;
-	struct explanation *all = zalloc((locks->nr + 1) * sizeof(*all));
+/* The rows of one line. */
+struct part {
+	struct subject lock;
+	size_t line;
+	UT_array *rows;
+};
 
-	for (size_t i = 0; i < locks->nr; i++)
-		explain(profile, by_lock->query, &locks->lines[i], EXPLAINED_PARTIES, &all[i]);
+static int by_address(const void *left, const void *right)
+{
+	const struct subject *a = left, *b = right;
+
+	return compare(a->kind, b->kind) ?: compare(a->lock, b->lock);
+}
+
+static int by_address_and_name(const void *left, const void *right)
+{
+	const struct subject *a = left, *b = right;
+
+	return by_address(a, b) ?: compare(a->flags, b->flags) ?: strcmp(a->lock_name, b->lock_name);
+}
+
+/* Looking a lock's name up is slow, so a row's address is tried first. */
+static void divide(const struct profile *profile, const struct query *by_lock, struct part *parts,
+		   size_t nr)
+{
+	qsort(parts, nr, sizeof(*parts), by_address_and_name);
+	for_each_in_hash(entry, profile->entries) {
+		const struct row *row = &entry->row;
+		struct subject lock = { .kind = kind_of(row->key.type), .lock = row->key.lock };
+		struct part *part;
+
+		if (!by_lock->merge_locks && !bsearch(&lock, parts, nr, sizeof(*parts), by_address))
+			continue;
+		lock = lock_subject_of(row, by_lock, &profile->catalog);
+		part = bsearch(&lock, parts, nr, sizeof(*parts), by_address_and_name);
+		if (part)
+			utarray_push_back(part->rows, &row);
+	}
+}
+
+/*
+ * Returns an explanation for each of @nr @lines, which are from the report of @by_lock. Each has
+ * @max_lines waiters and holders at most.
+ */
+struct explanation *explain_lines(const struct profile *profile, const struct query *by_lock,
+				  const struct line *lines, size_t nr, size_t max_lines)
+{
+	struct explanation *all = zalloc((nr + 1) * sizeof(*all));
+	struct part *parts = zalloc((nr + 1) * sizeof(*parts));
+
+	for (size_t i = 0; i < nr; i++) {
+		__u16 flags = lines[i].flags & ROW_OVERFLOW;
+
+		parts[i] = (struct part){
+			{ flags, 0, lines[i].kind, lines[i].lock,
+			  flags ? "" : lines[i].labels[BY_LOCK].name },
+			i, array_of(sizeof(struct row *)),
+		};
+	}
+	if (nr)
+		divide(profile, by_lock, parts, nr);
+	for (size_t i = 0; i < nr; i++) {
+		explain(profile, by_lock, parts[i].rows, max_lines, &all[parts[i].line]);
+		utarray_free(parts[i].rows);
+	}
+	free(parts);
 	return all;
 }
 

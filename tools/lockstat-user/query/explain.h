@@ -5,6 +5,8 @@
 #include "query/causes.h"
 #include "query/remedies.h"
 
+#define EXPLAINED_PARTIES 5
+
 enum aspect {
 	ASPECT_WAITERS,
 	ASPECT_HOLDERS,
@@ -21,10 +23,8 @@ struct explanation {
 };
 
 struct lockcon_config explain_config(const struct query *by_lock);
-void explain(const struct profile *profile, const struct query *by_lock, const struct line *line,
-	     size_t max_lines, struct explanation *explanation);
-void explanation_free(struct explanation *explanation);
-struct explanation *explain_all(const struct profile *profile, const struct report *by_lock);
+struct explanation *explain_lines(const struct profile *profile, const struct query *by_lock,
+				  const struct line *lines, size_t nr, size_t max_lines);
 void explanations_free(struct explanation *explanations, size_t nr);
 
 #endif /* LOCKSTAT_EXPLAIN_H */

@@ -121,8 +121,6 @@ bool row_passes(const struct row *row, const struct query *query, const struct c
 	if (query->until &&
 	    (row->sort == ROW_WAITING || row->began < query->from || row->began >= query->until))
 		return false;
-	if (query->same_lock_as && !has_lock_of(row, query->same_lock_as, query, catalog))
-		return false;
 	return filter_passes(&query->filter, catalog, row);
 }
 
@@ -166,18 +164,18 @@ static bool lacks_holds(const struct line *line, const struct profile *profile,
 	       !column_value(&columns[COLUMN_ACQUIRED], figures);
 }
 
-static struct table table_of(const struct profile *profile, const struct query *query)
+static struct table table_of(const struct profile *profile, const UT_array *rows,
+			     const struct query *query)
 {
-	struct member *members = zalloc((HASH_COUNT(profile->entries) + 1) * sizeof(*members));
+	struct member *members = must(reallocarray(NULL, utarray_len(rows) + 1, sizeof(*members)));
 	const struct catalog *catalog = &profile->catalog;
 	struct table table = { .dimensions = query->dimensions };
 	struct group *groups;
 	size_t nr = 0;
 
-	for_each_in_hash(entry, profile->entries) {
-		if (answers(&entry->row, query, catalog))
-			members[nr++] = (struct member){ subject_of(&entry->row, query, catalog),
-							 &entry->row };
+	for_each_in_array(const struct row *, row, rows) {
+		if (answers(*row, query, catalog))
+			members[nr++] = (struct member){ subject_of(*row, query, catalog), *row };
 	}
 	qsort(members, nr, sizeof(*members), by_subject_and_length);
 	groups = zalloc((nr + 1) * sizeof(*groups));
@@ -191,7 +189,8 @@ static struct table table_of(const struct profile *profile, const struct query *
 
 		line->figures = figures_of(&groups[i], query->lengths,
 					   query->histograms ? &line->histogram : NULL);
-		label_line(line, &groups[i].first->subject, latest_of(&groups[i]), query, catalog);
+		label_line(&table, line, &groups[i].first->subject, latest_of(&groups[i]), query,
+			   catalog);
 		line->details = details_of_group(&groups[i], query, catalog);
 		line->lacks_holds = lacks_holds(line, profile, query);
 	}
@@ -213,10 +212,10 @@ static void count_untimed(struct report *report, const struct row *row,
 		report->nr_untimed_left_out += row->counts.contended;
 }
 
-static void add_up(struct report *report, const struct profile *profile)
+static void add_up(struct report *report, const struct profile *profile, const UT_array *rows)
 {
-	for_each_in_hash(entry, profile->entries) {
-		const struct row *row = &entry->row;
+	for_each_in_array(const struct row *, each, rows) {
+		const struct row *row = *each;
 
 		if (row->flags & ROW_UNTIMED)
 			count_untimed(report, row, &profile->catalog);
@@ -237,9 +236,26 @@ static void add_up(struct report *report, const struct profile *profile)
 	}
 }
 
-/* @query must outlive @report. */
+/* The main table and the sums, of some of @profile's @rows. @query must outlive @report. */
+void pivot_rows(const struct profile *profile, const UT_array *rows, const struct query *query,
+		struct report *report)
+{
+	*report = (struct report){
+		.query = query,
+		.main = table_of(profile, rows, query),
+		.about = profile->about,
+		.status = profile->status,
+		/* The budget is that of all the tasks that were recorded. */
+		.budget = query->filter.pids ? (struct budget){} : profile->budget,
+		.window = profile->window,
+	};
+	add_up(report, profile, rows);
+}
+
+/* The whole report. @query must outlive @report. */
 void pivot(const struct profile *profile, const struct query *query, struct report *report)
 {
+	UT_array *rows = profile_rows(profile);
 	const struct query in_flight = {
 		.rows = ROW_WAITING,
 		.dimensions = query->dimensions & (DIMENSION(LOCK) | WAITER_DIMENSIONS),
@@ -249,30 +265,19 @@ void pivot(const struct profile *profile, const struct query *query, struct repo
 		.full_names = query->full_names,
 		.objects = query->objects,
 		.filter = query->filter,
-		.same_lock_as = query->same_lock_as,
 		.until = query->until,
 		.sort = &columns[COLUMN_WAIT_MAX],
 		.max_lines = SIZE_MAX,
 	};
 
-	*report = (struct report){
-		.query = query,
-		.main = table_of(profile, query),
-		.waiting = table_of(profile, &in_flight),
-		.nr_in_flight = profile_nr_in_flight(profile),
-		.about = profile->about,
-		.status = profile->status,
-		/* The budget is that of all the tasks that were recorded. */
-		.budget = query->filter.pids ? (struct budget){} : profile->budget,
-		.window = profile->window,
-		.hangs = query->rows == ROW_NOW ? hangs_of(profile, query) : NULL,
-	};
-	add_up(report, profile);
+	pivot_rows(profile, rows, query, report);
+	report->waiting = table_of(profile, rows, &in_flight);
+	report->nr_in_flight = profile_nr_in_flight(profile);
+	report->hangs = query->rows == ROW_NOW ? hangs_of(profile, query) : NULL;
 	if (profile->status.unavailable & BIT(LOCKCON_SOURCE_RCU))
 		report->unmeasured = LOCKCON_GRACE_TYPES;
-	if (!query->same_lock_as)
-		report->nr_unanswered_paths = objects_nr_unanswered(&profile->catalog.objects);
-	if (filter_is_set(&query->filter) && !query->same_lock_as && !query->until) {
+	report->nr_unanswered_paths = objects_nr_unanswered(&profile->catalog.objects);
+	if (filter_is_set(&query->filter) && !query->until) {
 		/* The trees of the present waits have the blocked ones too. */
 		const struct filter filter = query->rows == ROW_NOW ? with_blocked(query->filter) :
 								      query->filter;
@@ -286,8 +291,9 @@ void pivot(const struct profile *profile, const struct query *query, struct repo
 
 		without_stacks.max_stack[HOLDER] = 0;
 		without_stacks.by_user_stack[HOLDER] = false;
-		report->overview = table_of(profile, &without_stacks);
+		report->overview = table_of(profile, rows, &without_stacks);
 	}
+	utarray_free(rows);
 	if (query->until) {
 		report->about.began = query->from;
 		report->status.duration = query->until - query->from;
@@ -329,13 +335,6 @@ double average_waiting(const struct report *report, const struct line *line)
 	__u64 duration = report->status.duration;
 
 	return duration ? (double)line->figures.waits.wait_total / duration : 0;
-}
-
-void table_free(struct table *table)
-{
-	for (size_t i = 0; i < table->nr; i++)
-		line_free(&table->lines[i]);
-	free(table->lines);
 }
 
 void report_free(struct report *report)

@@ -13,14 +13,16 @@
 
 /**
  * struct label - what a line is about in one dimension
- * @lead: a type, an address or a pid; empty for a cgroup
  * @name: may hold any bytes, so a printer must escape it
- * @kind: of a lock
+ * @number: a lock's address, or a pid; 0 if the line stands for several, and -1 for no known task
+ * @type: of the wait, for a lock or a caller
+ * @has_type: false if that is not known, or is not what the line is about
  */
 struct label {
-	struct name lead;
 	char *name;
-	struct name kind;
+	__s64 number;
+	__u8 type;
+	bool has_type;
 };
 
 /**
@@ -30,7 +32,7 @@ struct label {
  * @kind: of its lock, if it has one
  * @lock: and its address
  * @labels: for the dimensions of its table
- * @frames: for each party, a list of names that ends in NULL
+ * @frames: for each party, a list of names that ends in NULL; its table's
  * @histogram: NR_BINS counts, if they were asked for
  * @figures: the sums
  * @details: as far as the query asks for those
@@ -49,10 +51,12 @@ struct line {
 	bool lacks_holds;
 };
 
+/* Lines with the same stack share its names, which are in @stacks. */
 struct table {
 	unsigned int dimensions;
 	struct line *lines;
 	size_t nr;
+	struct named_stack *stacks;
 };
 
 /**
@@ -109,6 +113,10 @@ struct report {
 
 bool row_passes(const struct row *row, const struct query *query, const struct catalog *catalog);
 void pivot(const struct profile *profile, const struct query *query, struct report *report);
+void pivot_rows(const struct profile *profile, const UT_array *rows, const struct query *query,
+		struct report *report);
+struct name label_lead(const struct label *label, enum dimension dimension);
+struct name label_kind(const struct label *label);
 bool uses_samples(const struct report *report);
 bool line_has_figure(const struct line *line, const struct column *column);
 double share_of(const struct report *report, const struct line *line);

@@ -52,7 +52,6 @@ enum party {
  * @max_stack: lines are also told apart by this many frames of each party's stack
  * @by_user_stack: and by each party's user stack
  * @filter: which waits
- * @same_lock_as: only those for the lock of this line of another report, unless NULL
  * @from: only those of the intervals from this time of day
  * @until: and before this one, unless it is 0
  * @sort: largest first
@@ -74,7 +73,6 @@ struct query {
 	unsigned int max_stack[NR_PARTIES];
 	bool by_user_stack[NR_PARTIES];
 	struct filter filter;
-	const struct line *same_lock_as;
 	__u64 from;
 	__u64 until;
 	const struct column *sort;

@@ -124,12 +124,10 @@ void stalls_find(const struct profile *profile, const struct query *by_lock, boo
 	while (!chosen && stalls->nr_shown > 1 &&
 	       is_minor(stalls, &table->lines[stalls->nr_shown - 1]))
 		stalls->nr_shown--;
-	stalls->explanations = explain_all(profile, &stalls->report);
 }
 
 void stalls_free(struct stalls *stalls)
 {
-	explanations_free(stalls->explanations, stalls->report.main.nr);
 	findings_free(stalls->findings);
 	report_free(&stalls->report);
 }

@@ -9,8 +9,7 @@
  * struct stalls - what explain has to say; do not move or copy it, as @report points to @query
  * @query: selects the waits of every class, whether or not they have ended
  * @report: ranks those waits
- * @explanations: one for each line of @report
- * @nr_shown: how many of those lines are worth a reader's attention
+ * @nr_shown: how many of its lines are worth a reader's attention
  * @waits: the sum of all the waits
  * @findings: the first of them
  * @ran: the tasks that ran the most
@@ -23,7 +22,6 @@
 struct stalls {
 	struct query query;
 	struct report report;
-	struct explanation *explanations;
 	size_t nr_shown;
 	struct lockcon_counts waits;
 	struct finding *findings;

@@ -71,19 +71,16 @@ static void add_lock(struct subject *subject, const struct lockcon_key2 *key,
 	subject->lock = query->merge_locks && *subject->lock_name ? 0 : key->lock;
 }
 
-/* Whether @row would have gone into @line, which is by lock. */
-bool has_lock_of(const struct row *row, const struct line *line, const struct query *query,
-		 const struct catalog *catalog)
+/* The fields that tell the lines by lock apart. */
+struct subject lock_subject_of(const struct row *row, const struct query *query,
+			       const struct catalog *catalog)
 {
-	const struct label *label = &line->labels[BY_LOCK];
-	struct subject subject;
+	struct subject subject = { .flags = row->flags & ROW_OVERFLOW };
 
-	if (kind_of(row->key.type) != line->kind || (row->flags ^ line->flags) & ROW_OVERFLOW ||
-	    (!query->merge_locks && row->key.lock != line->lock))
-		return false;
 	add_lock(&subject, &row->key, query, catalog);
-	return line->flags & ROW_OVERFLOW ||
-	       (subject.lock == line->lock && !strcmp(subject.lock_name, label->name));
+	if (subject.flags)
+		subject.lock_name = "";
+	return subject;
 }
 
 struct subject subject_of(const struct row *row, const struct query *query,
@@ -135,7 +132,7 @@ static char *task_name(const struct lockcon_key2 *key)
 {
 	if (key->context != LOCKCON_CONTEXT_TASK)
 		return formatted("[%s]", context_name(key->context).text);
-	return formatted("%.*s", LOCKCON_COMM_LEN, key->comm);
+	return must(strndup(key->comm, LOCKCON_COMM_LEN));
 }
 
 /* Returns the placeholder, such as "[overflow]", for @party's names; NULL if @party is known. */
@@ -158,24 +155,21 @@ static struct label label_of(enum dimension dimension, const struct subject *sub
 	const struct lockcon_key2 *key = key_of(row, party);
 	const char *name = stand_in(row, party);
 	bool typed = !(row->flags & (ROW_UNTIMED | ROW_TYPELESS));
-	struct label label = {};
+	struct label label = { .type = key->type };
 
 	switch (dimension - party * HOLDER_SHIFT) {
 	case BY_LOCK:
-		snprintf(label.lead.text, sizeof(label.lead.text), "%llx", subject->lock);
-		label.name = formatted("%s", name ?: subject->lock_name);
-		if (typed)
-			label.kind = kind_name(key->type);
+		label.number = subject->lock;
+		label.name = must(strdup(name ?: subject->lock_name));
+		label.has_type = typed;
 		break;
 	case BY_CALLER:
-		if (typed)
-			label.lead = type_name(key->type);
+		label.has_type = typed;
 		label.name = name ? formatted("%s", name) :
 				    frame_name(catalog, subject->actors[party].caller);
 		break;
 	case BY_TASK:
-		snprintf(label.lead.text, sizeof(label.lead.text), "%d",
-			 name && party == HOLDER ? -1 : (int)key->pid);
+		label.number = name && party == HOLDER ? -1 : (int)key->pid;
 		label.name = name ? formatted("%s", name) : task_name(key);
 		break;
 	default:
@@ -191,26 +185,63 @@ static void label_process(struct label *label, const struct lockcon_key2 *key,
 	const struct object *process = objects_find(&catalog->objects, key->process);
 
 	if (key->process)
-		snprintf(label->lead.text, sizeof(label->lead.text), "%u",
-			 process_pid(key->process));
+		label->number = process_pid(key->process);
 	if (process) {
 		free(label->name);
 		label->name = formatted("%s", process->facts.name);
 	}
 }
 
-static char **frames_of(const struct actor *actor, const struct catalog *catalog)
+/* The column before the name: an address, a type or a pid. A cgroup has none. */
+struct name label_lead(const struct label *label, enum dimension dimension)
 {
-	char **frames = zalloc((actor->nr_frames + 1) * sizeof(*frames));
+	struct name lead = {};
 
+	if (dimension == BY_LOCK)
+		snprintf(lead.text, sizeof(lead.text), "%llx", label->number);
+	else if (dimension == BY_TASK || dimension == BY_HOLDER_TASK)
+		snprintf(lead.text, sizeof(lead.text), "%lld", label->number);
+	else if (label->has_type)
+		lead = type_name(label->type);
+	return lead;
+}
+
+/* For the label of a lock. */
+struct name label_kind(const struct label *label)
+{
+	return label->has_type ? kind_name(label->type) : (struct name){};
+}
+
+/* The names of the addresses of one of the catalog's stacks, up to @end. */
+struct named_stack {
+	UT_hash_handle hh;
+	const __u64 *end;
+	char *frames[];
+};
+
+static char **frames_of(struct table *table, const struct actor *actor, const struct catalog *catalog)
+{
+	static char *none[1];
+	struct named_stack *stack;
+	const __u64 *end;
+
+	if (!actor->nr_frames)
+		return none;
+	end = actor->frames + actor->nr_frames;
+	HASH_FIND_PTR(table->stacks, &end, stack);
+	if (stack)
+		return stack->frames;
+	stack = zalloc(sizeof(*stack) + (actor->nr_frames + 1) * sizeof(*stack->frames));
+	stack->end = end;
 	for (unsigned int i = 0; i < actor->nr_frames; i++)
-		frames[i] = frame_name(catalog, actor->frames[i]);
-	return frames;
+		stack->frames[i] = frame_name(catalog, actor->frames[i]);
+	HASH_ADD_PTR(table->stacks, end, stack);
+	return stack->frames;
 }
 
 /* @latest is the row of the line's latest wait, which has its tasks' latest names. */
-void label_line(struct line *line, const struct subject *subject, const struct row *latest,
-		const struct query *query, const struct catalog *catalog)
+void label_line(struct table *table, struct line *line, const struct subject *subject,
+		const struct row *latest, const struct query *query, const struct catalog *catalog)
 {
 	struct label *last = NULL;
 
@@ -224,7 +255,7 @@ void label_line(struct line *line, const struct subject *subject, const struct r
 		if (dimension != BY_TASK && dimension != BY_HOLDER_TASK)
 			continue;
 		if (query->merge_tasks)
-			last->lead = (struct name){ "0" };
+			last->number = 0;
 		else if (query->by_process)
 			label_process(last, key_of(latest, dimension == BY_TASK ? WAITER : HOLDER),
 				      catalog);
@@ -238,7 +269,7 @@ void label_line(struct line *line, const struct subject *subject, const struct r
 		free(name);
 	}
 	for_each_party(party)
-		line->frames[party] = frames_of(&subject->actors[party], catalog);
+		line->frames[party] = frames_of(table, &subject->actors[party], catalog);
 }
 
 void line_free(struct line *line)
@@ -246,9 +277,19 @@ void line_free(struct line *line)
 	free(line->histogram);
 	for (size_t i = 0; i < NR_DIMENSIONS; i++)
 		free(line->labels[i].name);
-	for_each_party(party) {
-		for (char **frame = line->frames[party]; *frame; frame++)
-			free(*frame);
-		free(line->frames[party]);
-	}
+}
+
+static void free_stack(struct named_stack *stack)
+{
+	for (char **frame = stack->frames; *frame; frame++)
+		free(*frame);
+	free(stack);
+}
+
+void table_free(struct table *table)
+{
+	for (size_t i = 0; i < table->nr; i++)
+		line_free(&table->lines[i]);
+	free(table->lines);
+	hash_free(table->stacks, free_stack);
 }

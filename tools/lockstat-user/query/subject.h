@@ -32,11 +32,11 @@ struct subject {
 
 struct subject subject_of(const struct row *row, const struct query *query,
 			  const struct catalog *catalog);
-bool has_lock_of(const struct row *row, const struct line *line, const struct query *query,
-		 const struct catalog *catalog);
+struct subject lock_subject_of(const struct row *row, const struct query *query,
+			       const struct catalog *catalog);
 int compare_subjects(const struct subject *a, const struct subject *b);
-void label_line(struct line *line, const struct subject *subject, const struct row *latest,
-		const struct query *query, const struct catalog *catalog);
+void label_line(struct table *table, struct line *line, const struct subject *subject,
+		const struct row *latest, const struct query *query, const struct catalog *catalog);
 void line_free(struct line *line);
 
 #endif /* LOCKSTAT_SUBJECT_H */

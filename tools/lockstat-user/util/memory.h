@@ -7,12 +7,33 @@
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "util/status.h"
 
 #define out_of_memory()		errx(STATUS_FAILED, "out of memory; try a shorter run, or filters")
 #define uthash_fatal(message)	out_of_memory()
 #define utarray_oom()		out_of_memory()
+
+#define HASH_FUNCTION(key, size, hash)	((hash) = hash_words(key, size))
+
+/* Eight bytes at a step. uthash's own function takes most of the time of reading a capture. */
+static inline unsigned int hash_words(const void *key, size_t size)
+{
+	const char *at = key;
+	unsigned long long hash = size, word;
+
+	for (size_t step; size; at += step, size -= step) {
+		step = size < sizeof(word) ? size : sizeof(word);
+		word = 0;
+		if (step == sizeof(word))
+			memcpy(&word, at, sizeof(word));
+		else
+			memcpy(&word, at, step);
+		hash = (hash ^ hash >> 32 ^ word) * 0x9e3779b97f4a7c15ULL;
+	}
+	return (hash ^ hash >> 32) * 0x9e3779b97f4a7c15ULL >> 32;
+}
 
 #include <utarray.h>
 #include <uthash.h>

@@ -51,7 +51,7 @@ static void write_lock(FILE *out, const struct display *display, size_t height)
 	const struct line *opened = &display->opened;
 	/* Half of the room is left for the chains. */
 	size_t nr_lines = (MAX(height, FIXED_LINES + 4) - FIXED_LINES) / 2;
-	struct explanation explanation;
+	struct explanation *explanation;
 
 	for (size_t i = 0; i < table->nr; i++) {
 		const struct line *line = &table->lines[i];
@@ -59,10 +59,10 @@ static void write_lock(FILE *out, const struct display *display, size_t height)
 		if (line->lock != opened->lock || line->kind != opened->kind ||
 		    strcmp(line->labels[BY_LOCK].name, opened->labels[BY_LOCK].name))
 			continue;
-		explain(display->profile, &display->query, line, 2 * nr_lines, &explanation);
-		print_explanation(out, &display->report, i, &explanation, &display->layout,
+		explanation = explain_lines(display->profile, &display->query, line, 1, 2 * nr_lines);
+		print_explanation(out, &display->report, i, explanation, &display->layout,
 				  nr_lines / 2);
-		explanation_free(&explanation);
+		explanations_free(explanation, 1);
 		return;
 	}
 	fputs("nothing waited for that lock in this time\n", out);
