@@ -633,6 +633,7 @@ struct lockcon_object {
 };
 
 #define LOCKCON_USER_STACK_SIZE	7872
+#define LOCKCON_MORE_STACK_SIZE	8184
 
 /**
  * struct lockcon_user_stack - the state of a 64-bit program as it entered the kernel
@@ -652,6 +653,8 @@ struct lockcon_object {
  * @root: 0 if the process has the same root directory as the task that started the recording.
  *	Otherwise the pid of a process that has its root: itself, or else an ancestor.
  * @pad: zero
+ * @more_size: how many bytes of @more could be read; 0 with LOCKCON_RECORD_EVERY_USER_STACK
+ * @more: the memory after that in @stack
  */
 struct lockcon_user_stack {
 	__u32 id;
@@ -667,6 +670,8 @@ struct lockcon_user_stack {
 	__u64 cpu_onlined;
 	__u32 root;
 	__u32 pad;
+	__u64 more_size;
+	__u8 more[LOCKCON_MORE_STACK_SIZE];
 };
 
 /**

@@ -118,9 +118,10 @@ struct lockcon_sample {
 };
 
 /*
- * Copies the user stack of the thread in the field pid. EAGAIN: that thread has got a CPU since the
- * field time. EBUSY: its mmap_lock is contended. ETIMEDOUT: no worker thread was free.
+ * Takes a struct lockcon_user_stack, and fills it for the thread in its field pid. EAGAIN: that
+ * thread has got a CPU since the field time. EBUSY: its mmap_lock is contended. ETIMEDOUT: no
+ * worker thread was free.
  */
-#define LOCKCON_IOC_USER_STACK	_IOWR(LOCKCON_IOC_MAGIC, 0x4e, struct lockcon_user_stack)
+#define LOCKCON_IOC_USER_STACK	_IO(LOCKCON_IOC_MAGIC, 0x4e)
 
 #endif /* _UAPI_LINUX_LOCKCON_SAMPLES_H */

@@ -33,7 +33,7 @@
 #define BURST		8	/* copies at once of tasks that are not held up */
 #define MAX_GENERATIONS	8	/* in the search for a process with the same root */
 
-static_assert(sizeof(struct lockcon_user_stack) == 8192);
+static_assert(sizeof(struct lockcon_user_stack) == LOCKCON_MAX_RECORD_SIZE);
 
 #ifdef CONFIG_X86
 
@@ -81,22 +81,29 @@ static unsigned int copy_state(struct task_struct *task, unsigned long *words, u
 	return true;
 }
 
-/* A page that is not present ends the copy. */
-static void copy_stack(struct lockcon_user_stack *copy)
+/* Returns how many of @max bytes were copied. A page that is not present ends the copy. */
+static size_t copy_memory(u8 *to, size_t old_size, unsigned long from, size_t max)
 {
-	size_t old_size = copy->size, size;
+	size_t done, size;
 
-	for (copy->size = 0; copy->size < sizeof(copy->stack); copy->size += size) {
-		unsigned long from = copy->sp + copy->size;
-
-		size = min_t(size_t, PAGE_SIZE - offset_in_page(from),
-			     sizeof(copy->stack) - copy->size);
-		if (copy_from_user_nofault(copy->stack + copy->size, (void __user *)from, size))
+	for (done = 0; done < max; done += size) {
+		size = min_t(size_t, PAGE_SIZE - offset_in_page(from + done), max - done);
+		if (copy_from_user_nofault(to + done, (void __user *)(from + done), size))
 			break;
 	}
 	/* The reader is not to have what is left of an earlier stack. */
-	if (old_size > copy->size)
-		memset(copy->stack + copy->size, 0, old_size - copy->size);
+	if (old_size > done)
+		memset(to + done, 0, old_size - done);
+	return done;
+}
+
+/* One frame of Java's write() has 8 KiB. But a copy at every wait must be quick. */
+static void copy_stack(const struct lockcon_user_view *view, struct lockcon_user_stack *copy)
+{
+	copy->size = copy_memory(copy->stack, copy->size, copy->sp, sizeof(copy->stack));
+	copy->more_size = copy_memory(copy->more, copy->more_size, copy->sp + copy->size,
+				      !view->every && copy->size == sizeof(copy->stack) ?
+				      sizeof(copy->more) : 0);
 }
 
 /*
@@ -160,7 +167,7 @@ bool lockcon_user_stack_copy(const struct lockcon_user_view *view, struct task_s
 	copy->start_stack = data_race(current->mm->start_stack);	/* prctl() may set it */
 	copy->cpu_onlined = lockcon_cpu_onlined();
 	copy->root = root_holder(view, task);
-	copy_stack(copy);
+	copy_stack(view, copy);
 	return task == current || lockcon_has_kept_still(task, switches);
 }
 
@@ -201,7 +208,7 @@ bool lockcon_user_stack_is_due(const struct lockcon_user_stacks *stacks, enum lo
 
 	if (party >= LOCKCON_SLEEPER)
 		return backlog < BURST * COST_NS;
-	return stacks->every || (length >= LEAST_NS && length >= backlog / WEIGHT);
+	return stacks->view.every || (length >= LEAST_NS && length >= backlog / WEIGHT);
 }
 
 /**
@@ -224,16 +231,16 @@ u32 lockcon_user_stack_of(struct lockcon_user_stacks *stacks, struct task_struct
 	    !lockcon_is_user_task(task))
 		return 0;
 	copy = lockcon_mailbox_claim(&stacks->box, NR_SLOTS, &ticket);
-	if (!copy && stacks->every)
+	if (!copy && stacks->view.every)
 		atomic_inc(&stacks->missed);
 	if (!copy)
-		return stacks->every ? LOCKCON_USER_STACK_MISSED : 0;
+		return stacks->view.every ? LOCKCON_USER_STACK_MISSED : 0;
 	if (!lockcon_user_stack_copy(&stacks->view, task, now, copy)) {
 		lockcon_mailbox_cancel(&stacks->box, ticket);
 		return 0;
 	}
 	/* Two CPUs may both take the last of the allowance, which does no harm. */
-	if (!stacks->every || party >= LOCKCON_SLEEPER)
+	if (!stacks->view.every || party >= LOCKCON_SLEEPER)
 		WRITE_ONCE(stacks->busy_until[party],
 			   max(now, READ_ONCE(stacks->busy_until[party])) + COST_NS);
 	copy->id = ticket.serial;
@@ -258,7 +265,7 @@ struct lockcon_user_stacks *lockcon_user_stacks_new(struct pid_namespace *pid_ns
 	if (!stacks)
 		return NULL;
 	stacks->view = lockcon_user_view_of(pid_ns);
-	stacks->every = every;
+	stacks->view.every = every;
 	if (!lockcon_mailbox_init(&stacks->box, NR_SLOTS, sizeof(struct lockcon_user_stack)))
 		return stacks;
 	lockcon_user_stacks_free(stacks);

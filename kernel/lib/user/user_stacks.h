@@ -19,24 +19,24 @@ enum lockcon_party {
  * struct lockcon_user_view - how a reader sees processes
  * @pid_ns: the reader's, which outlives this
  * @root: the reader's root directory; not held, and only compared
+ * @every: short waits get a stack too
  */
 struct lockcon_user_view {
 	struct pid_namespace *pid_ns;
 	struct path root;
+	bool every;
 };
 
 /**
  * struct lockcon_user_stacks - the copies of user stacks that are on their way to one reader
  * @box: has a struct lockcon_user_stack in each slot
  * @view: the reader's
- * @every: short waits get a stack too
  * @busy_until: the rate limit of each party; any probe writes it
- * @missed: if @every, the stacks that have found no free slot; likewise
+ * @missed: if every wait gets a stack, those that have found no free slot; likewise
  */
 struct lockcon_user_stacks {
 	struct lockcon_mailbox box;
 	struct lockcon_user_view view;
-	bool every;
 	u64 busy_until[LOCKCON_NR_PARTIES] ____cacheline_aligned;
 	atomic_t missed;
 };

@@ -156,11 +156,17 @@ static pid_t next_thread(Dwfl *dwfl, void *unwinder, void **thread)
 static bool read_stack(const struct unwinder *unwinder, Dwarf_Addr address, Dwarf_Word *word)
 {
 	const struct lockcon_user_stack *copy = &unwinder->request.copy;
-	__u64 at = address - copy->sp;
+	__u64 at = address - copy->sp, size = copy->size;
+	const __u8 *bytes = copy->stack;
 
-	if (at >= copy->size || copy->size - at < sizeof(*word))
+	if (at >= sizeof(copy->stack)) {
+		at -= sizeof(copy->stack);
+		size = copy->more_size;
+		bytes = copy->more;
+	}
+	if (at >= size || size - at < sizeof(*word))
 		return false;
-	memcpy(word, copy->stack + at, sizeof(*word));
+	memcpy(word, bytes + at, sizeof(*word));
 	return true;
 }
 
