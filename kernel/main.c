@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* lockcon, a lock profiler. Documentation/internals.rst shows how the parts fit. */
+/* lockcon, a lock profiler. Documentation/dev/internals.rst shows how the parts fit. */
 #include <linux/module.h>
 
 #include "core/task_slot.h"

@@ -116,7 +116,7 @@ raise_storm()
 {
 	local function tracer=function_graph peers=(stress-ng perf)
 
-	# See "A warning of the kernel's" in Documentation/testing.rst.
+	# See "A warning of the kernel's" in Documentation/dev/testing.rst.
 	! has_lockdep || tracer=function
 
 	afterwards calm

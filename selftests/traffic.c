@@ -19,7 +19,7 @@ static const char *explain(int error)
 	case ENOENT:
 		return "no such lock or function on this kernel; see selftests/module/";
 	case EINVAL:
-		return "bad command or option; see Documentation/testing.rst";
+		return "bad command or option; see Documentation/dev/testing.rst";
 	case EOPNOTSUPP:
 		return "those options do not work on that lock";
 	case ENXIO:

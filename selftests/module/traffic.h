@@ -22,7 +22,7 @@ enum traffic_doing {
 	TRAFFIC_IN_GRACE,
 };
 
-/* One command. Documentation/testing.rst explains the options. */
+/* One command. Documentation/dev/testing.rst explains the options. */
 struct traffic_request {
 	const char *name;
 	unsigned int count;

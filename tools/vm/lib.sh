@@ -46,7 +46,7 @@ select_guest()
 	6.12-lock_stat)	suite=trixie configs=(base patched voluntary lean lock_stat) ;;
 	6.12-bare)	suite=trixie configs=(base voluntary lean) ;;
 	7.x-patched)	suite=trixie-backports configs=(base patched lean) ;;
-	*)		die "no guest is named '$1': see Documentation/testing.rst" ;;
+	*)		die "no guest is named '$1': see Documentation/dev/testing.rst" ;;
 	esac
 	out=$cache/build/$(sha256sum <<<"$top" | cut -c-12)/$1
 }

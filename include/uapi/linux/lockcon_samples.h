@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 WITH Linux-syscall-note */
 /*
  * The records of LOCKCON_FETCH_SAMPLES. They are private to the lockstat of the module's own
- * version, so this header is not installed. Documentation/internals.rst explains the sampler.
+ * version, so this header is not installed. Documentation/dev/internals.rst explains the sampler.
  *
  * Captures keep the kinds and the flags by number, so a new one goes last.
  */

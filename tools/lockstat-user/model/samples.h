@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* The samples of a run. Documentation/internals.rst says what they are. */
+/* The samples of a run. Documentation/dev/internals.rst says what they are. */
 #ifndef LOCKSTAT_SAMPLES_H
 #define LOCKSTAT_SAMPLES_H
 
