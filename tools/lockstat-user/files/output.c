@@ -9,6 +9,7 @@
 #include <sys/vfs.h>
 #include <unistd.h>
 
+#include "files/draft.h"
 #include "files/output.h"
 #include "util/memory.h"
 
@@ -85,21 +86,21 @@ static FILE *share_descriptor(int fd)
 /* @old is the file that the draft will replace, or NULL. */
 static FILE *open_draft(struct output *output, const struct stat *old)
 {
+	FILE *file = draft_open(output->target, &output->draft);
 	mode_t mask = umask(0);
 	int fd, error = 0;
 
 	umask(mask);
-	output->draft = formatted("%s.XXXXXX", output->target);
-	fd = mkostemp(output->draft, O_CLOEXEC);
-	if (fd < 0)
+	if (!file)
 		return NULL;
+	fd = fileno(file);
 	if (output->mode == OUTPUT_CAPTURE)
 		error = posix_fallocate(fd, 0, CAPTURE_RESERVE);
 	else if (!old || !fchown(fd, old->st_uid, old->st_gid) || errno == EPERM)
 		fchmod(fd, old ? old->st_mode & 0777 : 0666 & ~mask);
 	if (error != ENOSPC && error != EDQUOT)
-		return must(fdopen(fd, "w"));
-	close(fd);
+		return file;
+	fclose(file);
 	unlink(output->draft);
 	errno = error;
 	return NULL;
@@ -197,18 +198,20 @@ static int put_in_place(const struct output *output)
 	return -1;
 }
 
+static int close_stream(FILE *file)
+{
+	bool failed = fflush(file) || ferror(file);
+
+	return -(fclose(file) || failed);
+}
+
 int output_commit(struct output *output)
 {
 	FILE *file = output->file;
-	bool failed = fflush(file) || ferror(file) ||
-		      (output->draft &&
-		       (ftruncate(fileno(file), ftell(file)) || fsync(fileno(file))));
 	int status = 0;
 
-	if (fclose(file) || failed) {
+	if (output->draft ? draft_close(file, output->draft) : close_stream(file)) {
 		warn("cannot write to %s", output->path ?: "standard output");
-		if (output->draft)
-			unlink(output->draft);
 		output->is_lost = true;
 		status = -1;
 	} else if (output->draft) {

@@ -15,6 +15,7 @@
 #include <zlib.h>
 
 #include "files/capture.h"
+#include "files/draft.h"
 #include "history/fold.h"
 #include "history/folder.h"
 #include "util/array.h"
@@ -131,24 +132,6 @@ __u64 history_size(const char *folder)
 	if (files)
 		utarray_free(files);
 	return size;
-}
-
-/* A crash may leave the draft behind. */
-int write_file_whole(const char *name, const void *data, size_t size, mode_t mode)
-{
-	char *draft = formatted("%s.draft-XXXXXX", name);
-	int fd = mkstemp(draft), error = 0;
-	FILE *file = fd < 0 ? NULL : must(fdopen(fd, "w"));
-
-	if (!file || fchmod(fd, mode) || fwrite(data, 1, size, file) != size || fflush(file) ||
-	    fsync(fd) || rename(draft, name))
-		error = -errno;
-	if (file && error)
-		unlink(draft);
-	if (file)
-		fclose(file);
-	free(draft);
-	return error;
 }
 
 /* Replaces *@size with that of the result, which the caller frees. */

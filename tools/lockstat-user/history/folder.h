@@ -53,8 +53,7 @@ struct history_writer {
 	bool is_new;
 };
 
-/* These work in the current folder, and return 0 or a negative errno. */
-int write_file_whole(const char *name, const void *data, size_t size, mode_t mode);
+/* Works in the current folder, and returns 0 or a negative errno. */
 int history_append(struct history_writer *writer, __u64 time, const void *piece, size_t size,
 		   __u64 max_size);
 

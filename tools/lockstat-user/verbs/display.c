@@ -59,7 +59,8 @@ static void write_lock(FILE *out, const struct display *display, size_t height)
 		if (line->lock != opened->lock || line->kind != opened->kind ||
 		    strcmp(line->labels[BY_LOCK].name, opened->labels[BY_LOCK].name))
 			continue;
-		explanation = explain_lines(display->profile, &display->query, line, 1, 2 * nr_lines);
+		explanation = explain_lines(display->profile, &display->query, line, 1,
+					    2 * nr_lines);
 		print_explanation(out, &display->report, i, explanation, &display->layout,
 				  nr_lines / 2);
 		explanations_free(explanation, 1);
@@ -156,7 +157,7 @@ static void put_line(int y, const char *line)
 	free(wide);
 }
 
-/* Puts at most @nr lines of @text, which is freed, from line @y on. Returns the line after those @nr. */
+/* Puts at most @nr lines of @text, which is freed, from line @y on. Returns @y + @nr. */
 static int put_lines(int y, int nr, char *text, int cursor)
 {
 	char *rest = text, *line;
@@ -199,7 +200,8 @@ static void draw_profile(struct display *display)
 
 	if (!is_open(display)) {
 		y = put_lines(y, VERDICT_LINES, formatted("%s", display->verdict), -1) + 1;
-		y = put_lines(y, 2 * nr_trends, text_from(trends_print, &display->trends, nr_trends), -1);
+		y = put_lines(y, 2 * nr_trends,
+			      text_from(trends_print, &display->trends, nr_trends), -1);
 	}
 	y = put_lines(y, ABOUT_LINES, text_from(write_about, &display->report), -1);
 	body = text_from(write_body, display, MAX(LINES - y, 0), &cursor);
@@ -209,7 +211,8 @@ static void draw_profile(struct display *display)
 static void draw(struct display *display)
 {
 	char *keys = formatted("%s  p %s  q quit  sorted by %s",
-			       is_open(display) ? "Up/Down  Esc back" : "Up/Down  Enter open  s sort",
+			       is_open(display) ? "Up/Down  Esc back" :
+						  "Up/Down  Enter open  s sort",
 			       display->paused ? "resume" : "pause", display->query.sort->name);
 
 	display->layout.width = COLS;

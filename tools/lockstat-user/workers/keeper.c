@@ -13,13 +13,13 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "files/draft.h"
 #include "history/folder.h"
 #include "util/clock.h"
 #include "util/memory.h"
 #include "workers/keeper.h"
 
-/* A crash may leave a draft behind. */
-#define DRAFT_PATTERN	"@(stall|history)-*.draft-??????"
+#define DRAFT_PATTERN	"@(stall|history)-*" DRAFT_SUFFIX "??????"
 #define PATIENCE_MS	1000
 /* The history gets this part of the folder at most, and the captures get the rest. */
 #define HISTORY_PART	2
