@@ -7,7 +7,8 @@ flags := -std=gnu11 -Wall -Wextra -Wshadow -Wmissing-prototypes -Wno-missing-fie
 	 -MMD -MP -I. -I$(top)/include/uapi -D_GNU_SOURCE \
 	 -DLOCKSTAT_VERSION='"$(file <$(top)/VERSION)"'
 sanitize := -Og -g -fsanitize=address,undefined -fno-sanitize-recover=all
-libs := -lbpf -ldw -lelf -liberty -ljson-c -lkmod -lncursesw -lseccomp -ltinfo -lz -pthread
+libs := -lbpf -ldw -lelf -liberty -ljson-c -lkmod -lmount -lncursesw -lseccomp \
+	-ltinfo -lz -pthread
 
 folders := cli verbs catch run device symbols workers history analysis files model query print \
 	   print/page util

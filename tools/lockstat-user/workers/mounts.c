@@ -12,16 +12,15 @@
  * about a time after the latest reading has the table read again.
  */
 #include <fcntl.h>
+#include <libmount/libmount.h>
 #include <poll.h>
 #include <stdint.h>
 #include <sys/param.h>
 #include <sys/stat.h>
-#include <sys/sysmacros.h>
 #include <unistd.h>
 
 #include "util/clock.h"
 #include "util/path.h"
-#include "util/unescape.h"
 #include "workers/mounts.h"
 
 #define OWN_MOUNTS	"/proc/self/mountinfo"
@@ -43,7 +42,7 @@
  * @seen: when the latest was read that had it
  * @gone: when a table was read that no longer had it, or 0
  * @source: the start of what has been mounted
- * @key: the mount's id, device, root and point. The other strings are stored after it.
+ * @key: the mount's ids, device, root and point. @point is its end, and @root is stored after it.
  */
 struct mount {
 	UT_hash_handle hh;
@@ -66,55 +65,50 @@ struct table {
 	pid_t pid;
 };
 
-static char *copy_folder(char *to, const char *field)
+static const char *unless_root(const char *folder)
 {
-	stpcpy(to, strcmp(field, "/") ? field : "");
-	return unescape(to);
+	return folder && strcmp(folder, "/") ? folder : "";
 }
 
-static void add_mount(struct table *table, const char *line)
+static void add_mount(struct table *table, struct libmnt_fs *line)
 {
-	char *root = NULL, *point = NULL;
-	unsigned int major, minor;
+	const char *root = unless_root(mnt_fs_get_root(line));
+	const char *point = unless_root(mnt_fs_get_target(line));
+	char *key = formatted("%d %d %ju %zu %s%s", mnt_fs_get_id(line), mnt_fs_get_parent_id(line),
+			      (uintmax_t)mnt_fs_get_devno(line), strlen(root), root, point);
 	struct mount *mount;
-	int id, parent, size;
 
-	if (sscanf(line, "%d %d %u:%u %ms %ms%n", &id, &parent, &major, &minor, &root, &point,
-		   &size) == 6) {
-		HASH_FIND(hh, table->mounts, line, size, mount);
-		if (!mount) {
-			mount = zalloc(sizeof(*mount) + 2 * (size + 1));
-			mount->id = id;
-			mount->parent = parent;
-			mount->device = makedev(major, minor);
-			mount->root = copy_folder(mempcpy(mount->key, line, size), root);
-			mount->point = copy_folder(strchr(mount->root, '\0') + 1, point);
-			if (sscanf(strstr(line, " - ") ?: "", " - %*s %31s", mount->source) == 1)
-				unescape(mount->source);
-			HASH_ADD_KEYPTR(hh, table->mounts, mount->key, size, mount);
-		}
-		if (!mount->seen || mount->gone)
-			mount->came = table->read;
-		mount->seen = table->read;
-		mount->gone = 0;
+	HASH_FIND_STR(table->mounts, key, mount);
+	if (!mount) {
+		mount = zalloc(sizeof(*mount) + strlen(key) + strlen(root) + 2);
+		mount->id = mnt_fs_get_id(line);
+		mount->parent = mnt_fs_get_parent_id(line);
+		mount->device = mnt_fs_get_devno(line);
+		mount->point = stpcpy(mount->key, key) - strlen(point);
+		mount->root = memcpy(mount->key + strlen(key) + 1, root, strlen(root));
+		snprintf(mount->source, sizeof(mount->source), "%s", mnt_fs_get_source(line) ?: "");
+		HASH_ADD_STR(table->mounts, key, mount);
 	}
-	free(root);
-	free(point);
+	if (!mount->seen || mount->gone)
+		mount->came = table->read;
+	mount->seen = table->read;
+	mount->gone = 0;
+	free(key);
 }
 
 static void read_table(struct table *table, const char *path)
 {
-	FILE *file = fopen(path, "re");
+	struct libmnt_iter *iterator = must(mnt_new_iter(MNT_ITER_FORWARD));
+	struct libmnt_table *lines;
 	struct mount *mount, *next;
-	char *line = NULL;
-	size_t room;
+	struct libmnt_fs *line;
 
 	table->read = module_time();
-	while (file && getline(&line, &room, file) > 0)
+	lines = mnt_new_table_from_file(path);
+	while (lines && !mnt_table_next_fs(lines, iterator, &line))
 		add_mount(table, line);
-	free(line);
-	if (file)
-		fclose(file);
+	mnt_unref_table(lines);
+	mnt_free_iter(iterator);
 
 	HASH_ITER(hh, table->mounts, mount, next) {
 		if (mount->seen != table->read && !mount->gone)
