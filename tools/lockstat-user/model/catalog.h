@@ -45,6 +45,7 @@ struct lock_id {
  * @structure: the outermost struct of its slab object, once that is believed; the namer's
  * @name: as release 1 gave it, and as programs rely on it; NULL until one is found
  * @full_name: by type and field, if that differs from @name; else NULL
+ * @is_only_located: @name says where the lock lies or who took it, and not what it is
  * @has_all_names: no more are to be looked for
  */
 struct lock {
@@ -58,6 +59,7 @@ struct lock {
 	const char *structure;
 	char *name;
 	char *full_name;
+	bool is_only_located;
 	bool has_all_names;
 };
 

@@ -10,7 +10,7 @@
 #include <fnmatch.h>
 #include <string.h>
 
-#include "symbols/lock_uses.h"
+#include "symbols/full_names.h"
 #include "util/array.h"
 
 /* No lock is this large, so a variable that is has more in it than its first lock. */
@@ -42,32 +42,9 @@ static const struct known_lock {
 static const char *const *const bare_locks =
 	NAMES("*_lock", "*_mutex", "*_sem", "*_rwsem", "*_wait", "*_wq", "*_wait_table");
 
-/**
- * struct question - a lock that is to be named
- * @namer: for BTF and symbols
- * @lock: the lock
- * @first: its first use
- * @end: the end of its uses
- * @symbol: of its static variable, or NULL
- */
-struct question {
-	struct namer *namer;
-	const struct lock *lock;
-	const struct use *first;
-	const struct use *end;
-	char *symbol;
-};
-
-typedef bool (*sign_t)(const struct question *question, const struct field *field);
-
 static const char *outermost(const struct field *field)
 {
 	return field->structs[field->depth - 1];
-}
-
-static char *field_name(const struct field *field)
-{
-	return formatted("%s.%s", field->structs[0], field->member);
 }
 
 static bool matches(const char *const *patterns, const char *symbol)
@@ -108,8 +85,7 @@ static bool has_known_waiter(const struct question *question, const struct field
 /* The stable name weighs the waiters of all the object's locks, and those may disagree. */
 static bool has_handling_waiter(const struct question *question, const struct field *field)
 {
-	return (field->exact || !question->symbol) &&
-	       is_handled(question->namer, field, question->first, question->end);
+	return (field->exact || !question->symbol) && is_handled(question, field);
 }
 
 /* As shmem_sb_info and shmem_reserve_inode() are of one subsystem. */
@@ -135,25 +111,6 @@ static bool has_namesake_variable(const struct question *question, const struct 
 	return has;
 }
 
-/* The name of the @fields that have the first of @signs to be found; NULL if they disagree. */
-static char *name_by_signs(const struct question *question, const UT_array *fields,
-			   const sign_t *signs)
-{
-	const struct field *found = NULL;
-
-	for (; *signs && !found; signs++) {
-		for_each_in_array(struct field, field, fields) {
-			if (!(*signs)(question, field))
-				continue;
-			if (found && (strcmp(found->structs[0], field->structs[0]) ||
-				      strcmp(found->member, field->member)))
-				return NULL;
-			found = field;
-		}
-	}
-	return found ? field_name(found) : NULL;
-}
-
 /* Each protocol has a struct that begins with a struct sock, and is named so. */
 static bool is_protocols_sock(const struct question *question, const struct field *field)
 {
@@ -164,7 +121,7 @@ static bool is_protocols_sock(const struct question *question, const struct fiel
 /* An inode lies anywhere in its slab object, and the other proven types at the start. */
 static char *name_in_slab(const struct question *question)
 {
-	static const sign_t signs[] = {
+	static const sign_fn signs[] = {
 		is_protocols_sock, shares_object, has_known_waiter, has_handling_waiter,
 		has_kindred_waiter, NULL
 	};
@@ -178,7 +135,7 @@ static char *name_in_slab(const struct question *question)
 		member = types_member_at(types_of(question->namer), proven, lock->place.offset);
 	if (member)
 		return formatted("%s.%s", proven, member);
-	name = name_by_signs(question, fields_that_fit(question->namer, lock), signs);
+	name = field_name(best_field(question, fields_that_fit(question->namer, lock), signs));
 	return name || !*proven ? name : with_offset(proven, lock->place.offset);
 }
 
@@ -200,11 +157,11 @@ static bool is_function_static(const char *symbol)
 
 static char *name_by_type_of_variable(const struct question *question)
 {
-	static const sign_t signs[] = { has_namesake_variable, has_handling_waiter, NULL };
+	static const sign_fn signs[] = { has_namesake_variable, has_handling_waiter, NULL };
 	const struct lock *lock = question->lock;
 	UT_array *fields = types_fields_in_variable(types_of(question->namer), lock->symbol_size,
 						    lock->symbol_offset, lock->id.kind);
-	char *name = name_by_signs(question, fields, signs);
+	char *name = field_name(best_field(question, fields, signs));
 
 	utarray_free(fields);
 	return name;
@@ -247,11 +204,11 @@ char *find_full_name(struct namer *namer, const struct lock *lock, const struct 
 	if (object_type(lock->object) == LOCKCON_OBJECT_PAGE_TABLE)
 		return formatted("%s.ptl",
 				 types_has_struct(types_of(namer), "ptdesc") ? "ptdesc" : "page");
-	if (lock->place.memory == LOCKCON_MEMORY_PERCPU && strcmp(lock->name, "rq_lock") &&
+	if (!lock->is_only_located)
+		return NULL;
+	if (lock->place.memory == LOCKCON_MEMORY_PERCPU &&
 	    types_percpu_at(types_of(namer), &lock->place, lock->id.kind, &variable))
 		return variable.field.depth ? field_name(&variable.field) : NULL;
-	if (!strpbrk(lock->name, "+@"))
-		return NULL;
 	return lock->place.memory == LOCKCON_MEMORY_SLAB ? name_in_slab(&question) :
 							   name_outside_slabs(&question);
 }

@@ -18,33 +18,9 @@
 #include <string.h>
 
 #include "model/names.h"
-#include "symbols/lock_uses.h"
+#include "symbols/full_names.h"
 #include "symbols/symbols.h"
 #include "util/array.h"
-
-#define NEIGHBOURS	8	/* functions on each side of a caller */
-#define PADDING_PREFIX	"__pfx_"
-
-/* The structures that one caller, and the functions next to it, take or return pointers to. */
-struct vicinity {
-	UT_hash_handle hh;
-	const struct frame *caller;
-	UT_array *structs;
-};
-
-/* The struct fields that could be the lock at one offset in one slab cache. */
-struct fit {
-	UT_hash_handle hh;
-	struct lock_id id;
-	UT_array *fields;
-};
-
-struct types *types_of(struct namer *namer)
-{
-	if (!namer->types)
-		namer->types = types_open(namer->btf_folder);
-	return namer->types;
-}
 
 static struct symbols *symbols_of(struct namer *namer)
 {
@@ -53,105 +29,18 @@ static struct symbols *symbols_of(struct namer *namer)
 	return namer->symbols;
 }
 
-static void add_neighbours(struct namer *namer, struct lockcon_symbol symbol, bool forwards,
-			   UT_array *structs)
-{
-	for (int seen = 0; seen < NEIGHBOURS;) {
-		__s64 start = symbol.distance - symbol.offset;
-
-		if (!session_symbol(namer->session, symbol.address,
-				    start + (forwards ? (__s64)symbol.size : -1), &symbol))
-			return;
-		if (strncmp(symbol.name, PADDING_PREFIX, strlen(PADDING_PREFIX)) || !symbol.size) {
-			types_add_handled(types_of(namer), symbol.name, structs);
-			seen++;
-		}
-	}
-}
-
-static const UT_array *handled_near(struct namer *namer, const struct frame *caller)
-{
-	struct lockcon_symbol symbol;
-	struct vicinity *vicinity;
-
-	HASH_FIND_PTR(namer->vicinities, &caller, vicinity);
-	if (vicinity)
-		return vicinity->structs;
-
-	vicinity = zalloc(sizeof(*vicinity));
-	vicinity->caller = caller;
-	vicinity->structs = array_of(sizeof(struct handled));
-	HASH_ADD_PTR(namer->vicinities, caller, vicinity);
-
-	/* The caller's module may have been unloaded, and another loaded at the same address. */
-	if (session_symbol(namer->session, caller->address, -1, &symbol) &&
-	    !strcmp(symbol.name, caller->function)) {
-		types_add_handled(types_of(namer), symbol.name, vicinity->structs);
-		add_neighbours(namer, symbol, false, vicinity->structs);
-		add_neighbours(namer, symbol, true, vicinity->structs);
-	}
-	return vicinity->structs;
-}
-
-/* Whether @cache has @name as a word, as "dentry" has dentry and "files_cache" files_struct. */
-bool is_named_after(const char *cache, const char *name)
-{
-	size_t length = (strstr(name, "_struct") ?: strchr(name, '\0')) - name;
-
-	for (const char *at = cache; *at; at += strcspn(at, "_-"), at += strspn(at, "_-")) {
-		if (!strncmp(at, name, length) && strchr("_-", at[length]))
-			return true;
-	}
-	return false;
-}
-
-/* Whether the code of any use from @first to @end handles a structure that @field is part of. */
-bool is_handled(struct namer *namer, const struct field *field, const struct use *first,
-		const struct use *end)
-{
-	for (const struct use *use = first; use < end; use++) {
-		if (!use->caller || (use > first && use->caller == use[-1].caller))
-			continue;
-		for_each_in_array(struct handled, each, handled_near(namer, use->caller)) {
-			for (unsigned int i = 0; i < field->depth; i++) {
-				if (!strcmp(each->name, field->structs[i]) &&
-				    (field->exact || !each->everywhere))
-					return true;
-			}
-		}
-	}
-	return false;
-}
-
-/* The uses from @first to @end are those of all the locks in one object. */
-static bool is_believed(struct namer *namer, const struct field *field, const struct use *first,
-			const struct use *end)
+static bool is_believed(const struct question *question, const struct field *field)
 {
 	for (unsigned int i = 0; i < field->depth; i++) {
-		if (is_named_after(first->lock->place.cache, field->structs[i]))
+		if (is_named_after(question->lock->place.cache, field->structs[i]))
 			return true;
 	}
-	return is_handled(namer, field, first, end);
+	return is_handled(question, field);
 }
 
-const UT_array *fields_that_fit(struct namer *namer, const struct lock *lock)
+static bool is_exact_and_believed(const struct question *question, const struct field *field)
 {
-	struct lock_id id = { .place = lock->id.place, .kind = lock->id.kind };
-	struct fit *fit;
-
-	HASH_FIND(hh, namer->fits, &id, sizeof(id), fit);
-	if (!fit) {
-		fit = zalloc(sizeof(*fit));
-		fit->id = id;
-		fit->fields = types_fields_at(types_of(namer), &lock->place, id.kind);
-		HASH_ADD(hh, namer->fits, id, sizeof(id), fit);
-	}
-	return fit->fields;
-}
-
-static bool is_field(const struct field *field, const char *type, const char *member)
-{
-	return field->depth && !strcmp(field->structs[0], type) && !strcmp(field->member, member);
+	return field->exact && is_believed(question, field);
 }
 
 /* Returns the conventional name of @field, such as "mmap_lock", or NULL if it has none. */
@@ -164,68 +53,35 @@ static char *role_of(const struct field *field)
 	return is_field(field, "rq", "__lock") ? formatted("rq_lock") : NULL;
 }
 
-/*
- * Returns the field that is_believed() accepts, or NULL if none is, or several with
- * different names are. Fields that fit exactly are tried first.
- */
-static const struct field *find_field(struct namer *namer, const struct lock *lock,
-				      const struct use *first, const struct use *end)
-{
-	const struct field *found = NULL;
-
-	for (int exact = 1; exact >= 0 && !found; exact--) {
-		for_each_in_array(struct field, field, fields_that_fit(namer, lock)) {
-			if (field->exact != exact || !is_believed(namer, field, first, end))
-				continue;
-			if (found && !is_field(found, field->structs[0], field->member))
-				return NULL;
-			found = field;
-		}
-	}
-	return found;
-}
-
+/* The uses from @first to @end are those of all the locks in one object. */
 static char *name_in_slab(struct namer *namer, struct lock *lock, const struct use *first,
 			  const struct use *end)
 {
-	const struct field *field = find_field(namer, lock, first, end);
+	static const sign_fn signs[] = { is_exact_and_believed, is_believed, NULL };
+	const struct field *field = best_field(&(struct question){ namer, lock, first, end },
+					       fields_that_fit(namer, lock), signs);
 	char *name;
 
 	if (field) {
 		lock->structure = field->structs[field->depth - 1];
-		return role_of(field) ?: formatted("%s.%s", field->structs[0], field->member);
+		return role_of(field) ?: field_name(field);
 	}
+	lock->is_only_located = true;
 	name = formatted("%s+0x%llx", lock->place.cache, lock->place.offset);
 	drop_cache_copy(name);
 	return name;
 }
 
-static char *name_percpu(struct namer *namer, const struct lock *lock)
+static char *name_percpu(struct namer *namer, struct lock *lock)
 {
 	struct variable variable;
+	char *name;
 
 	if (!types_percpu_at(types_of(namer), &lock->place, lock->id.kind, &variable))
 		return NULL;
-	return role_of(&variable.field) ?: with_offset(variable.name, variable.offset);
-}
-
-/* The function with the most time, or NULL if none is known. */
-const char *chief_caller(const struct use *first, const struct use *end)
-{
-	const char *chief = NULL, *function = "";
-	__u64 most = 0, time = 0;
-
-	for (const struct use *use = first; use < end; use++) {
-		if (!use->caller)
-			continue;
-		time = use->time + (strcmp(function, use->caller->function) ? 0 : time);
-		function = use->caller->function;
-		if (!chief || time > most) {
-			chief = function;
-			most = time;
-		}
-	}
-	return chief;
+	name = role_of(&variable.field);
+	lock->is_only_located = !name;
+	return name ?: with_offset(variable.name, variable.offset);
 }
 
 static __u64 object_of(const struct lock *lock)
@@ -298,28 +154,6 @@ static const struct use *end_of_run(const UT_array *uses, const struct use *firs
 	return end;
 }
 
-static void free_vicinity(struct vicinity *vicinity)
-{
-	utarray_free(vicinity->structs);
-	free(vicinity);
-}
-
-static void free_fit(struct fit *fit)
-{
-	utarray_free(fit->fields);
-	free(fit);
-}
-
-/* The answers refer to the frames of a catalog. */
-void namer_forget_answers(struct namer *namer)
-{
-	hash_free(namer->vicinities, free_vicinity);
-	hash_free(namer->fits, free_fit);
-	if (namer->symbols)
-		symbols_free(namer->symbols);
-	namer->symbols = NULL;
-}
-
 /*
  * Reads BTF and kallsyms now, and not when a lock first needs them. That takes longer than
  * a recording can be left unread.
@@ -348,8 +182,10 @@ static void complete_names(struct namer *namer, const UT_array *uses, const stru
 		struct lock *lock = use->lock;
 
 		next = end_of_run(uses, use, by_lock);
-		if (!lock->name && chief_caller(use, next))
+		if (!lock->name && chief_caller(use, next)) {
 			lock->name = formatted("lock@%s", chief_caller(use, next));
+			lock->is_only_located = true;
+		}
 		lock->structure = structure;
 		if (namer->full_names)
 			lock->full_name = find_full_name(namer, lock, use, next);
