@@ -8,8 +8,8 @@ obj-$(CONFIG_LOCKCON) += lockcon.o
 lockcon-in = $(addprefix kernel/$(1)/,$(2))
 
 lockcon-y := kernel/main.o
-lockcon-y += $(call lockcon-in,sources,source.o tracepoints.o inner_calls.o contention.o \
-	sched.o throttle.o wakers.o retries.o)
+lockcon-y += $(call lockcon-in,sources,source.o tracepoints.o kprobes.o inner_calls.o \
+	contention.o sched.o throttle.o wakers.o retries.o)
 lockcon-y += $(call lockcon-in,probe,probe.o acquire.o sched.o)
 lockcon-y += $(call lockcon-in,core,tracker.o task_slot.o waiter_hash.o held_locks.o ticks.o \
 	loss.o halt.o)

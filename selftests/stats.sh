@@ -233,6 +233,9 @@ hooks_on_demand()
 	perf_stat -e lock-acquires cat /sys/kernel/tracing/enabled_functions
 	grep -Eq "$MUTEX_LOCK" reply
 	expect_eq "hooks after perf" "$(hooks)" "$idle"
+	lockstat explain -a lockstat explain -a true >reply 2>&1
+	set_param enable 0
+	expect_eq "hooks after two readers at once" "$(hooks)" "$none"
 }
 
 memory()

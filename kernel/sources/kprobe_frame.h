@@ -7,12 +7,10 @@
 
 #include "lib/unwind/frame.h"
 
-#ifdef CONFIG_KPROBES
-
 /* x86 handles a breakpoint as an NMI, which would hide the context of the probed code. */
 static inline bool lockcon_kprobe_keeps_context(struct kprobe *registered)
 {
-	return !IS_ENABLED(CONFIG_X86) || kprobe_ftrace(registered);
+	return !IS_ENABLED(CONFIG_X86) || registered->flags & KPROBE_FLAG_FTRACE;
 }
 
 /* The caller of the function whose first instruction @regs are at. */
@@ -29,5 +27,4 @@ static inline struct lockcon_frame lockcon_caller_at_entry(struct pt_regs *regs)
 #endif
 }
 
-#endif
 #endif /* LOCKCON_SOURCES_KPROBE_FRAME_H */

@@ -8,6 +8,7 @@
 
 #include "core/halt.h"
 #include "lib/owner/taker.h"
+#include "sources/kprobes.h"
 #include "sources/source.h"
 #include "sources/tracepoints.h"
 
@@ -73,7 +74,8 @@ static int hold_ftrace(enum lockcon_source source)
 {
 	int err;
 
-	if (!(BIT(source) & LOCKCON_PLAIN_KPROBE_SOURCES & ~holding_ftrace))
+	/* Each new user attaches the source again, and the source holds one reference for all. */
+	if (holding_ftrace & BIT(source))
 		return 0;
 	err = lockcon_kprobe_watch_get();
 	if (!err)
@@ -99,8 +101,10 @@ static int attach(enum lockcon_source source)
 
 	if (ops->tracepoints)
 		err = lockcon_tracepoints_attach(ops->tracepoints);
+	else if (ops->kprobes)
+		err = hold_ftrace(source) ?: lockcon_kprobes_attach(ops->kprobes);
 	else
-		err = hold_ftrace(source) ?: ops->attach(source);
+		err = ops->attach(source);
 	if (err)
 		release_ftrace(source);
 	else
@@ -120,6 +124,8 @@ static void detach(enum lockcon_source source)
 		return;
 	if (ops->tracepoints)
 		lockcon_tracepoints_detach(ops->tracepoints);
+	else if (ops->kprobes)
+		lockcon_kprobes_detach(ops->kprobes);
 	else
 		ops->detach(source);
 	release_ftrace(source);
@@ -242,9 +248,12 @@ void lockcon_sources_read_losses(struct lockcon_losses *sum)
 
 static void exit_sources(unsigned int nr)
 {
-	while (nr--)
+	while (nr--) {
 		if (sources[nr]->exit)
 			sources[nr]->exit(nr);
+		else if (sources[nr]->kprobes && by_support[LOCKCON_AVAILABLE] & BIT(nr))
+			lockcon_kprobes_unregister(sources[nr]->kprobes);
+	}
 }
 
 static int __init init_source(enum lockcon_source source)
@@ -253,6 +262,13 @@ static int __init init_source(enum lockcon_source source)
 
 	if (ops->tracepoints && lockcon_tracepoints_find(ops->tracepoints))
 		return LOCKCON_AVAILABLE;
+	if (ops->kprobes) {
+		int err = lockcon_kprobes_register(ops->kprobes);
+
+		if (err == -ENOMEM)
+			return err;
+		return err ? LOCKCON_UNAVAILABLE : LOCKCON_AVAILABLE;
+	}
 	return ops->init ? ops->init(source) : LOCKCON_UNAVAILABLE;
 }
 

@@ -27,11 +27,13 @@ enum lockcon_support {
 	LOCKCON_NR_SUPPORTS
 };
 
+struct lockcon_kprobes;
 struct lockcon_tracepoint;
 
 /**
  * struct lockcon_source_ops - one kernel mechanism that feeds the probes
- * @tracepoints: if set, the source is nothing but these, and has none of the functions below
+ * @tracepoints: if set, the source is nothing but these, and needs none of the functions below
+ * @kprobes: likewise
  * @init: gets ready at load. Returns an enum lockcon_support, or -ENOMEM. NULL if no
  *	kernel of this configuration offers the mechanism.
  * @exit: undoes @init, whatever it returned; optional
@@ -40,6 +42,7 @@ struct lockcon_tracepoint;
  */
 struct lockcon_source_ops {
 	struct lockcon_tracepoint *tracepoints;
+	const struct lockcon_kprobes *kprobes;
 	int (*init)(enum lockcon_source source);
 	void (*exit)(enum lockcon_source source);
 	int (*attach)(enum lockcon_source source);
