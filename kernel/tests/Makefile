@@ -19,8 +19,8 @@ sources := main.c shim.c $(wildcard replay_*.c) \
 		lib/store/mailbox.c lib/store/rings.c lib/unwind/stack_id.c sinks/stats/long_waits.c \
 		interfaces/stats/totals.c interfaces/dev/handles.c sinks/holders/queues.c)
 
-includes := $(wildcard *.h include/linux/*.h ../*.h ../*/*.h ../*/*/*.h ../../include/uapi/linux/*.h) \
-	    $(headers:%=out/%.h)
+includes := $(wildcard *.h include/*/*.h ../*.h ../*/*.h ../*/*/*.h ../../include/uapi/linux/*.h) \
+	    ../sources/slowpaths/find_exits.c $(headers:%=out/%.h)
 
 check: out/replay out/replay-rt
 	@status=0; for program in $^; do $$program || status=1; done; exit $$status

@@ -26,7 +26,8 @@ int main(void)
 {
 	const struct test *suites[] = {
 		tracker_tests, table_tests, totals_tests, guard_tests, handle_tests, depot_tests,
-		held_tests, mailbox_tests, ring_tests, long_wait_tests, queue_tests, NULL
+		held_tests, mailbox_tests, ring_tests, long_wait_tests, queue_tests, exit_tests,
+		NULL
 	};
 	const struct test **suite, *test;
 	unsigned int nr = 0, failed = 0;

@@ -18,6 +18,7 @@
 #define u16	__u16
 #define u32	__u32
 #define u64	__u64
+#define s8	__s8
 #define s32	__s32
 #define s64	__s64
 #define U16_MAX	UINT16_MAX
@@ -133,6 +134,7 @@ extern unsigned int shim_failing_allocation;
 void *vzalloc(size_t size);
 char *kasprintf(int gfp, const char *pattern, ...);
 #define kfree			free
+#define str_has_prefix(s, p)	(strncmp(s, p, strlen(p)) ? 0 : strlen(p))
 #define vfree			free
 
 /* Each CPU's copy of a variable lies one stride after the last one's. */

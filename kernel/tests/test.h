@@ -14,7 +14,7 @@ struct test {
 
 extern const struct test tracker_tests[], table_tests[], totals_tests[], guard_tests[];
 extern const struct test handle_tests[], depot_tests[], held_tests[], mailbox_tests[];
-extern const struct test ring_tests[], long_wait_tests[], queue_tests[];
+extern const struct test ring_tests[], long_wait_tests[], queue_tests[], exit_tests[];
 extern unsigned int seed;
 
 static inline void expect_equal(u64 got, u64 wanted, const char *what, int line)
