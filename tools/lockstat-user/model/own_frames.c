@@ -7,16 +7,17 @@
 /* Each list has patterns for fnmatch(), with ksh's alternatives. */
 static const char *const binaries[] = {
 	"*/lib@(c|m|pthread|rt|dl|gcc_s|stdc++|c++|std)[.-]*", "*/ld-*", "\\[vdso]",
-	"*/?(lib)@(python[0-9]|node[.]so|uv[.]so)*", "*/bin/node", "*/jvm/*", "*/libj@(vm|ava|li).so",
-	NULL,
+	"*/?(lib)@(python[0-9]|node[.]so|uv[.]so)*", "*/bin/node", "*/jvm/*",
+	"*/libj@(vm|ava|li).so", NULL,
 };
 
 static const char *const sources[] = {
-	"/usr/include/*", "/usr/lib/python3*", "<frozen *", "*/library/@(std|core|alloc)/src/*", NULL,
+	"/usr/include/*", "/usr/lib/python3*", "<frozen *", "*/library/@(std|core|alloc)/src/*",
+	NULL,
 };
 
 static const char *const functions[] = {
-	"@(_start|start_thread|clone3|__libc_*|*syscall_cancel*)",
+	"@(_start|start_thread|*(_)clone?(3)|__libc_*|*syscall_cancel*)",
 	/* C++ and Rust */
 	"?(<|<&)@(std|core|alloc|__gnu_cxx)::*", "__rust_*",
 	/* Go */
@@ -51,8 +52,8 @@ static bool is_glue(const struct user_frame *frame)
 }
 
 /*
- * Puts at most @max frames of @stack in @frames, innermost first, and returns how many. They are the
- * function of a library that the program called, and then those of the program's own that have
+ * Puts at most @max frames of @stack in @frames, innermost first, and returns how many. They are
+ * the function of a library that the program called, and then those of the program's own that have
  * names. A stack with none of those is taken as it is.
  */
 size_t own_frames(const struct user_stack *stack, struct user_frame *frames, size_t max)
