@@ -170,14 +170,26 @@ static long list(int fd)
 	return ioctl(fd, LOCKCON_IOC_FETCH, argument(&fetch, sizeof(fetch)));
 }
 
+/* As with a fetch of those, the answer is not searched. Only this call may find a task busy. */
+static long copy_user_stack(int fd)
+{
+	struct lockcon_user_stack copy = { .time = below(2) ? ~0ULL : 0 };
+	long result;
+
+	copy.pid = below(2) ? getppid() + below(9) : below(99);
+	result = ioctl(fd, LOCKCON_IOC_USER_STACK, argument(&copy, sizeof(copy)));
+	memcpy(before, room, ROOM);
+	if (result < 0 && (errno == EAGAIN || errno == EBUSY || errno == ETIMEDOUT))
+		errno = ESRCH;
+	return result;
+}
+
 static long look_up(int fd)
 {
 	struct lockcon_symbol symbol = { known.caller, below(200) };
 	struct lockcon_place place = { known.lock, below(2) ? known.place : known.stack };
 	struct lockcon_stack stack = { below(2) ? known.stack : known.place };
 	struct lockcon_cgroup cgroup = { known.cgroup };
-	struct lockcon_user_stack copy = { .pid = below(2) ? getppid() + below(9) : below(99),
-					   .time = below(2) ? ~0ULL : 0 };
 	struct lockcon_status status = {};
 
 	switch (below(7)) {
@@ -192,7 +204,7 @@ static long look_up(int fd)
 	case 4:
 		return ioctl(fd, LOCKCON_IOC_STATUS, argument(&status, sizeof(status)));
 	case 5:
-		return ioctl(fd, LOCKCON_IOC_USER_STACK, argument(&copy, sizeof(copy)));
+		return copy_user_stack(fd);
 	default:
 		return ioctl(fd, LOCKCON_IOC_VERSION ^ below(2) << below(30), room);
 	}
