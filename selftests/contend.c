@@ -22,8 +22,6 @@
 #include <time.h>
 #include <unistd.h>
 
-#include "kselftest.h"
-
 #define MAX_WORKERS 500
 #define STACK_SIZE (64 << 10)
 
@@ -216,6 +214,8 @@ static const struct workload {
 	{ "sleepers", nap, true },
 };
 
+#define NR_WORKLOADS (sizeof(workloads) / sizeof(*workloads))
+
 static const struct workload *workload;
 static double end;
 static long *steps, fixed_steps;
@@ -243,7 +243,7 @@ int main(int argc, char **argv)
 
 	if (argc == 2 && !strcmp(argv[1], "nothing"))
 		return 0;
-	for (size_t i = 0; argc == 4 + rate + fixed && i < ARRAY_SIZE(workloads); i++)
+	for (size_t i = 0; argc == 4 + rate + fixed && i < NR_WORKLOADS; i++)
 		if (!strcmp(argv[1], workloads[i].name))
 			workload = &workloads[i];
 	nr = workload ? atol(argv[2]) : 0;

@@ -14,7 +14,8 @@ BEGIN {
 	title["ends"] = "added by the start and the report"
 	title["locks"] = "added to a wait, by the number of locks"
 	title["tasks"] = "added to a wait, by the number of tasks"
-	title["speed"] = "throughput, in % of that with none: median (least-most)"
+	title["speed"] = "wall time added to the same work, with its 95% confidence interval"
+	title["readers"] = "millions of instructions, by the number of locks and of waiting tasks"
 	title["truth"] = "waits reported under the true caller or task, of 100"
 	title["footprint"] = "from launch to profiling"
 	title["text"] = "bytes of code"
@@ -68,6 +69,26 @@ function mean(cell,    i, sum)
 	return sum / count[cell]
 }
 
+# The variance of a cell's mean, as a part of that mean squared.
+function uncertainty(cell,    i, sum)
+{
+	for (i = 1; i <= count[cell]; i++)
+		sum += (samples[cell, i] / mean(cell) - 1) ^ 2
+	return sum / (count[cell] - 1) / count[cell]
+}
+
+# Student's t has the degrees of freedom of one of the two cells, which errs on the wide side.
+function slowdown(cell, none,    t, factor)
+{
+	split("12.71 4.30 3.18 2.78 2.57 2.45 2.36 2.31 2.26 2.23", t, " ")
+	factor = mean(cell) / mean(none)
+	if (count[cell] < 2)
+		return sprintf("%+.1f%%", 100 * (factor - 1))
+	factor = 100 * factor
+	return sprintf("%+.1f%% +-%.1f", factor - 100, t[count[cell] > 11 ? 10 : count[cell] - 1] * \
+		       factor * sqrt(uncertainty(cell) + uncertainty(none)))
+}
+
 # What a profiler adds to a whole workload, in percentage points above another.
 function points(kernel, profiler, other, load,    measure, whole)
 {
@@ -84,10 +105,9 @@ function added(kernel, profiler, measure)
 function figure(kernel, profiler, table, column,    cell, none)
 {
 	cell = kernel FS profiler FS table FS column
-	none = median(kernel FS "none" FS table FS column) / 100
+	none = kernel FS "none" FS table FS column
 	if (table == "speed")
-		return sprintf("%.0f (%.0f-%.0f)", median(cell) / none, samples[cell, 1] / none,
-			       samples[cell, count[cell]] / none)
+		return cell == none ? sprintf("%.0f ns", mean(cell)) : slowdown(cell, none)
 	if (profiler == "none" || title[table] !~ /^added/)
 		return median(cell)
 	if (table == "whole")
