@@ -14,8 +14,6 @@
 
 here=$(dirname "$(realpath "${BASH_SOURCE[0]}")")
 kselftest=${KSRC:+$KSRC/tools/testing/selftests}
-# shellcheck source=/dev/null
-. "${kselftest:-$here/..}/kselftest/ktap_helpers.sh"
 
 PATH=$here:$PATH
 # The checkout's module, or else the one that is installed.
@@ -437,6 +435,8 @@ run_cases()
 {
 	local i line picked=() scratch start status
 
+	# shellcheck source=/dev/null
+	. "${kselftest:-$here/..}/kselftest/ktap_helpers.sh"
 	ktap_print_header
 	if [ "$UID" != 0 ]; then
 		ktap_skip_all "these tests load modules: run them as root, in a guest"
