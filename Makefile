@@ -5,19 +5,26 @@ KDIR ?= /lib/modules/$(shell uname -r)/build
 # tests: each takes those that its kernel or its sanitizers are likeliest to break.
 GUESTS ?= 6.1/2:basics,variants,perf,diagnostics,untidy,unload,stalls,findings,overload \
 	  6.1/2:lacking \
-	  6.12/2:access,capacity,holders,holds,lockstat,losses,stats,verbs,stalls,findings,catch,history,irreversible \
+	  6.12/2:access,capacity,holders,holds,lockstat,losses,stats,verbs,stalls,findings,catch,history,remedies,irreversible \
 	  7.x/2:basics,variants,waits,callers,names,objects,programs,diagnostics,chains,stalls,findings,sampler \
 	  6.12-debug/2:variants,patch \
 	  6.12-debug-ftrace/2:abi,objects,catch,untidy,harm
+# "make test-all" runs the whole suite on 6.12. Each other guest gets the tests that can differ there:
+# by the kernel's version, by its locks, by the patch's hooks, or by what a sanitizer sees.
 # Lockdep has one lock for all CPUs, which emulated ones spin on while its holder is paused.
-DEBUG := 6.12-debug/2 6.12-debug/2:faults
-ALL_GUESTS := 6.1 6.12/2 6.12:irreversible 6.12/2:lacking 6.12-rt 7.x \
-	      6.12-arm64:basics,variants,untidy,chains,objects,programs,catch \
+by_version := basics,variants,waits,callers,names,objects,holders,chains,stalls,findings,diagnostics
+by_hooks := basics,variants,waits,callers,holders,holds,patch
+ALL_GUESTS := browser 6.12-languages/2:languages 6.12/2 6.12:irreversible 6.12/2:lacking \
+	      6.1/2:$(by_version),perf,unload 7.x/2:$(by_version),perf,programs \
+	      6.12-rt/2:basics,variants,waits,callers,holders,holds,chains,stalls,untidy \
 	      6.1-servers/2:servers 6.12-servers/2:servers 7.x-servers/2:servers \
-	      6.12/1:basics 6.12/8:basics 6.12-bare:basics \
-	      $(DEBUG) $(subst debug,debug-ftrace,$(DEBUG)) \
-	      6.12-clang/2:basics,variants,waits,callers,diagnostics,untidy,chains,stalls,catch \
-	      6.12-kcsan/2:races 6.12-patched/2 6.12-builtin/2 7.x-patched/2 series
+	      6.12-arm64:basics,variants,untidy,chains,programs \
+	      6.12:basics 6.12/1:basics 6.12/8:basics 6.12-bare:basics \
+	      6.12-debug/2:variants,patch,holders,losses,harm 6.12-debug/2:faults \
+	      6.12-debug-ftrace/2:abi,objects,programs,findings,untidy,harm \
+	      6.12-debug-ftrace/2:faults 6.12-clang/2:basics,variants,callers,diagnostics,chains \
+	      6.12-kcsan/2:races 6.12-patched/2:$(by_hooks),perf 7.x-patched/2:$(by_hooks) \
+	      6.12-builtin/2:basics,patch,stats series
 MINUTES ?= 30
 
 all: module lockstat
@@ -33,7 +40,7 @@ lockstat:
 
 run:
 	@tools/install-deps guest
-	@tools/vm/run 6.12 -b module,reader tools/vm/demo
+	@tools/vm/run 6.12 -c 2 tools/vm/demo
 
 fetch:
 	@tools/install-deps guest
@@ -50,7 +57,7 @@ test:
 
 test-all:
 	@tools/install-deps guest test
-	@tools/test $(ALL_GUESTS)
+	@tools/test -r $(ALL_GUESTS)
 
 test-install: deb
 	@tools/install-deps guest lintian
@@ -70,6 +77,9 @@ bench:
 	@tools/install-deps guest test bench
 	@tools/bench/run
 
+bench-here: all
+	@tools/bench/here
+
 docs:
 	@tools/install-deps docs
 	sphinx-build -q -W -b html Documentation Documentation/output
@@ -82,4 +92,5 @@ clean:
 
 include packaging/install.mk
 
-.PHONY: all module lockstat run fetch check test test-all test-install soak lint bench docs clean
+.PHONY: all module lockstat run fetch check test test-all test-install soak lint bench \
+	bench-here docs clean

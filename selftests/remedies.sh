@@ -116,11 +116,12 @@ unknown_stall()
 add_case "a stall that is not a known one gets no remedy" unknown_stall
 disk_case "thaw the filesystem" thaw
 # Under lockdep, many calls are slow that wait for nothing.
-add_case_if '! has_lockdep' "a kernel without lockdep" "grow the descriptor table" descriptor_table
-disk_case "move the log off the busy disk" busy_disk
-add_case_if 'grep -qw memory /sys/fs/cgroup/cgroup.controllers' "the memory controller" \
+long add_case_if '! has_lockdep' "a kernel without lockdep" "grow the descriptor table" \
+	descriptor_table
+long disk_case "move the log off the busy disk" busy_disk
+long add_case_if 'grep -qw memory /sys/fs/cgroup/cgroup.controllers' "the memory controller" \
 	"raise memory.high" memory_high
 # From 6.18, a task is throttled only as it leaves the kernel.
-add_case_if "kernel_before 6 18 && ! has_lockdep && has_kprobes" \
+long add_case_if "kernel_before 6 18 && ! has_lockdep && has_kprobes" \
 	"a kernel before 6.18, with kprobes and without lockdep" "raise cpu.max" cpu_quota
 run_cases "$@"
