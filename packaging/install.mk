@@ -24,6 +24,7 @@ install: lockstat tools/lockstat-user/build/lockstat.1
 	install -Dm644 packaging/lockstat.bash "$(completion)"
 	install -Dm644 include/uapi/linux/lockcon.h "$(header)"
 	install -Dm644 -t "$(manual)" Documentation/*.rst Documentation/*.png
+	install -Dm644 -t "$(manual)/dev" Documentation/dev/*.rst
 	install -Dm644 -t "$(data)/prometheus" packaging/prometheus/*
 	install -Dm644 -t "$(unit_folder)" packaging/systemd/*
 	sed -i 's|@BINDIR@|$(PREFIX)/bin|' $(units:%="$(unit_folder)/%")

@@ -22,7 +22,7 @@ stick()
 # expect_from REGEX: both explain and waiting have such a stack.
 expect_from()
 {
-	lockstat explain -p $program --output screen sleep 2
+	lockstat explain -p "$program" --output screen sleep 2
 	lockstat waiting >now
 	for report in screen now; do
 		sed -z 's/\n * < / < /g' $report | grep ' from  *[^0-9]' | tee from

@@ -170,9 +170,11 @@ static const struct {
 	[LOCKCON_FETCH_WAITERS] = { WAITER_SHAPE, fetch_waiters },
 	[LOCKCON_FETCH_STALLED] = { WAITER_SHAPE, fetch_stalled },
 	[LOCKCON_FETCH_OBJECTS] = { WITHOUT_KEYS(lockcon_object), fetch_objects },
-	[LOCKCON_FETCH_USER_STACKS] = { { .tail = sizeof(struct lockcon_user_stack),
-					  .least_tail = offsetofend(struct lockcon_user_stack, pad) },
-					fetch_user_stacks },
+	[LOCKCON_FETCH_USER_STACKS] = {
+		{ .tail = sizeof(struct lockcon_user_stack),
+		  .least_tail = offsetofend(struct lockcon_user_stack, pad) },
+		fetch_user_stacks
+	},
 	[LOCKCON_FETCH_COUNTED] = { { offsetof(struct lockcon_counted, key), 1 }, fetch_counted },
 	[LOCKCON_FETCH_SAMPLES] = { { offsetof(struct lockcon_sample, key), 1 }, fetch_samples },
 };

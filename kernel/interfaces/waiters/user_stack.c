@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * LOCKCON_IOC_USER_STACK: copies the user stack of a task in a list of waiters. Only a kernel thread
- * can borrow an address space, so a work item makes the copy. A stuck machine may have no worker
- * to spare, so the caller waits for only so long.
+ * LOCKCON_IOC_USER_STACK: copies the user stack of a task in a list of waiters. Only a kernel
+ * thread can borrow an address space, so a work item makes the copy. A stuck machine may have no
+ * worker to spare, so the caller waits for only so long.
  */
 #include <linux/mm.h>
 #include <linux/sched/task.h>
@@ -18,7 +18,7 @@
 #define PATIENCE_MS	200
 
 /**
- * struct stack_request - one call, which frees this only after @work has ended or has been cancelled
+ * struct stack_request - one call, which frees this only after @work has ended or is cancelled
  * @work: makes the copy
  * @done: that has happened
  * @view: the caller's

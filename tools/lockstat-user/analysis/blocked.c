@@ -10,7 +10,8 @@
 #define MAX_AHEAD	1024
 #define MAX_IN_VAIN	4
 
-const struct lockcon_sample *waker_of(const struct chains *chains, const struct lockcon_sample *wait)
+const struct lockcon_sample *waker_of(const struct chains *chains,
+				      const struct lockcon_sample *wait)
 {
 	const struct slot slot = { wait->key.task_start, 0, SHELF_WAKERS };
 	const struct ref *ref = index_from(&chains->index, slot, wait->from);

@@ -14,7 +14,9 @@
 
 void chains_init(struct chains *chains, struct profile *profile, enum chain_style style)
 {
-	*chains = (struct chains){ .profile = profile, .catalog = &profile->catalog, .style = style };
+	*chains = (struct chains){ .profile = profile,
+				   .catalog = &profile->catalog,
+				   .style = style };
 	index_init(&chains->index, &profile->samples);
 	chains->shortcuts = zalloc((samples_nr(&profile->samples) + 1) *
 				   sizeof(*chains->shortcuts));

@@ -52,7 +52,8 @@ struct link root_of_queued(const struct chains *chains, const struct lockcon_sam
 
 /* In locks.c and blocked.c. */
 void pass_over_messenger(struct hop *hop, const struct lockcon_sample *wake);
-const struct lockcon_sample *waker_of(const struct chains *chains, const struct lockcon_sample *wait);
+const struct lockcon_sample *waker_of(const struct chains *chains,
+				      const struct lockcon_sample *wait);
 void follow_lock(const struct chains *chains, struct hop *hop, size_t choice);
 void follow_blocked(const struct chains *chains, struct hop *hop);
 

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Keeps the times of the instants that an analysis visits, for the outputs that have a time axis. */
+/* Keeps the times of the instants that an analysis visits, for the outputs with a time axis. */
 #include <sys/param.h>
 
 #include "analysis/hops.h"

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* The layout of a capture. Documentation/formats.rst has the rules for changing it. */
+/* The layout of a capture. Documentation/dev/analysis.rst has the rules for changing it. */
 #ifndef LOCKSTAT_CAPTURE_FORMAT_H
 #define LOCKSTAT_CAPTURE_FORMAT_H
 

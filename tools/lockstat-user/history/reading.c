@@ -119,7 +119,8 @@ static bool may_have(const struct history_file *file, struct span span)
 __u64 history_interval(const char *folder, struct span span, size_t max)
 {
 	static const unsigned int seconds[] = { 10, 20, 30, 60, 120, 300, 600, 1200, 1800, 3600 };
-	__u64 least = 0, until = MIN(span.until, read_clock(CLOCK_REALTIME)), from = span.from, end = 0;
+	__u64 least = 0, until = MIN(span.until, read_clock(CLOCK_REALTIME));
+	__u64 from = span.from, end = 0;
 	UT_array *files = history_files(folder);
 
 	if (!files)

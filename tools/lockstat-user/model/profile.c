@@ -108,7 +108,7 @@ void profile_settle_user_stacks(struct profile *profile)
 	profile->about.user_stacks_unanswered = profile->catalog.user_stacks.nr_unanswered;
 }
 
-/* Pointers to all the rows, which are quicker to visit than the table. The caller frees the array. */
+/* Pointers to all the rows: quicker to visit than the table. The caller frees the array. */
 UT_array *profile_rows(const struct profile *profile)
 {
 	UT_array *rows = array_of(sizeof(struct row *));

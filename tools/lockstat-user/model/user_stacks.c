@@ -154,7 +154,7 @@ bool user_frame_next(const struct user_stack *stack, struct user_frame *frame)
 /* Appends @frame to the text of a stack. */
 void user_frame_write(FILE *out, const struct user_frame *frame)
 {
-	const char *strings[] = {
+	const char *const strings[] = {
 		frame->function, frame->source, frame->line, frame->binary, frame->offset,
 	};
 

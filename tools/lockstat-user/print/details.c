@@ -112,7 +112,8 @@ void print_user_callers(FILE *out, const char *lead, size_t indent, const struct
 	for (size_t i = 0; i < nr; i++) {
 		char *text = frame_text(&frames[i]);
 
-		if (i && used + strlen(CALLED_FROM) + strlen(text) > (layout->width ?: DEFAULT_WIDTH))
+		if (i &&
+		    used + strlen(CALLED_FROM) + strlen(text) > (layout->width ?: DEFAULT_WIDTH))
 			used = fprintf(out, "\n%*s", (int)indent, "") - 1;
 		fprintf(out, "%s%s", i ? CALLED_FROM : lead, text);
 		used += strlen(text) + (i ? strlen(CALLED_FROM) : 0);

@@ -322,7 +322,8 @@ static json_object *explained(const struct report *report, const struct line *li
 	return row;
 }
 
-static struct explanation *explain_report(const struct profile *profile, const struct report *report)
+static struct explanation *explain_report(const struct profile *profile,
+					  const struct report *report)
 {
 	return explain_lines(profile, report->query, report->main.lines, report->main.nr,
 			     EXPLAINED_PARTIES);

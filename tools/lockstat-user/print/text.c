@@ -122,7 +122,8 @@ static void print_line(FILE *out, const struct line *line, const struct plan *pl
 		if (plan->leads[dimension] && dimension == BY_LOCK)
 			fprintf(out, "  %0*llx ", plan->leads[dimension], line->lock);
 		else if (plan->leads[dimension])
-			fprintf(out, "  %*s ", plan->leads[dimension], label_lead(label, dimension).text);
+			fprintf(out, "  %*s ", plan->leads[dimension],
+				label_lead(label, dimension).text);
 		fprintf(out, "  %-*s", plan->names[dimension], text);
 		free(text);
 	}

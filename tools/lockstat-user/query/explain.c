@@ -87,7 +87,8 @@ static int by_address_and_name(const void *left, const void *right)
 {
 	const struct subject *a = left, *b = right;
 
-	return by_address(a, b) ?: compare(a->flags, b->flags) ?: strcmp(a->lock_name, b->lock_name);
+	return by_address(a, b) ?: compare(a->flags, b->flags) ?:
+	       strcmp(a->lock_name, b->lock_name);
 }
 
 /* Looking a lock's name up is slow, so a row's address is tried first. */

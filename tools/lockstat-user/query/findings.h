@@ -49,7 +49,8 @@ const struct finding *finding_of_chain(struct finding *all, const struct catalog
 void findings_free(struct finding *all);
 
 struct tally_id id_of_task(const struct lockcon_key2 *key);
-bool is_in_findings(const struct row *row, const struct query *query, const struct catalog *catalog);
+bool is_in_findings(const struct row *row, const struct query *query,
+		    const struct catalog *catalog);
 bool is_lost_time(const struct profile *profile, const struct row *row);
 bool is_of_watched(const struct row *row, const struct query *query, const struct catalog *catalog);
 

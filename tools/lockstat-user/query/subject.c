@@ -219,7 +219,8 @@ struct named_stack {
 	char *frames[];
 };
 
-static char **frames_of(struct table *table, const struct actor *actor, const struct catalog *catalog)
+static char **frames_of(struct table *table, const struct actor *actor,
+			const struct catalog *catalog)
 {
 	static char *none[1];
 	struct named_stack *stack;

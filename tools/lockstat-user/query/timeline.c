@@ -148,7 +148,8 @@ static void fill(const struct slice *slice, enum series series, void *context)
 	const struct tally_id id = id_of_task(&slice->key);
 
 	spread(&timeline->all.series[series], timeline->axis, span, slice->time, filling->within);
-	for (struct lane *lane = timeline->lanes; lane < timeline->lanes + timeline->nr_lanes; lane++) {
+	for (struct lane *lane = timeline->lanes; lane < timeline->lanes + timeline->nr_lanes;
+	     lane++) {
 		if (!memcmp(&lane->id, &id, sizeof(id)))
 			spread(&lane->series[series], timeline->axis, span, slice->time,
 			       filling->within);

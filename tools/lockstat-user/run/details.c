@@ -257,7 +257,8 @@ static __u32 copy_stack_of(struct details *details, __u32 pid, __u64 since)
 		return pid;
 	if (!session_user_stack(details->session, pid, since, &copy))
 		return 0;
-	if (!details->mapper.job && helper_start(&details->mapper, &mapper_job, take_stack, details))
+	if (!details->mapper.job &&
+	    helper_start(&details->mapper, &mapper_job, take_stack, details))
 		return 0;
 	copy.id = pid;
 	send_to_mapper(details, &copy);
@@ -279,7 +280,7 @@ void details_copy_stacks(struct details *details, struct samples *look, __u64 si
 
 			if (errno == ETIMEDOUT || user_stacks_nr_copies(stacks) == MAX_LOOKED)
 				return;
-			if (key->stack && (sample->kind == LOCKCON_SAMPLE_WAIT) == waiters)
+			if (key->stack && waiters == (sample->kind == LOCKCON_SAMPLE_WAIT))
 				key->user_stack = copy_stack_of(details, key->pid, since);
 		}
 	}

@@ -213,7 +213,8 @@ static int load_folder(const char *folder, const struct part *part, struct optio
 	    load_stalls(folder, span, options, profile))
 		return 0;
 	return history_read(folder, span, analysis_for(options).slices ?
-			    history_interval(folder, span, MAX_BUCKETS) : options->interval, profile);
+			    history_interval(folder, span, MAX_BUCKETS) : options->interval,
+			    profile);
 }
 
 static int load(const char *path, const struct part *part, struct options *options,

@@ -12,7 +12,8 @@ int prepare_report(struct output *output, struct options *options)
 	bool whole = options->layout.format->whole_file;
 
 	if (options->layout.format->has_times && !options->output && isatty(STDOUT_FILENO)) {
-		warnx("--%s is not for a terminal; add --output FILE", options->layout.format->option);
+		warnx("--%s is not for a terminal; add --output FILE",
+		      options->layout.format->option);
 		return -1;
 	}
 	if (output_open(output, options->output, whole ? OUTPUT_WHOLE : OUTPUT_STREAM))

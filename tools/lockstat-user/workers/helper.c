@@ -24,7 +24,7 @@
 #include "util/memory.h"
 #include "workers/helper.h"
 
-#define MAX_QUEUED	(64 << 20)
+#define MAX_QUEUED	(32 << 20)
 #define SOCKET_BYTES	(4 << 20)
 #define HELPERS_FD	3
 #define EXIT_MS		100

@@ -118,7 +118,8 @@ static enum jit_frame write_frame(FILE *out, const struct jit_symbol *symbol, __
 {
 	bool is_python = !strncmp(symbol->name, PYTHON, strlen(PYTHON));
 	char *name = formatted("%s", symbol->name + (is_python ? strlen(PYTHON) : 0));
-	char *offset = formatted("0x%llx", address - symbol->start), *source = is_python ? name : NULL;
+	char *offset = formatted("0x%llx", address - symbol->start);
+	char *source = is_python ? name : NULL;
 
 	strsep(&source, ":");
 	user_frame_write(out, &(struct user_frame){ name, source, NULL, JIT_BINARY, offset });

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The flame graph of waiting: the waiter's stack, then its wait, then the holder's stack, and so on. */
+/* The flame graph of waiting: the waiter's stack, its wait, the holder's stack, and so on. */
 #include <string.h>
 #include <sys/param.h>
 
@@ -72,7 +72,8 @@ static void add_to_path(const struct slice *slice, enum series series, void *con
 	const struct row row = row_of_slice(slice);
 	struct path *path;
 
-	if (series == SERIES_RUNNING || (series == SERIES_OTHER && !is_lost_time(graph->profile, &row)))
+	if (series == SERIES_RUNNING ||
+	    (series == SERIES_OTHER && !is_lost_time(graph->profile, &row)))
 		return;
 	HASH_FIND(hh, graph->paths, &id, sizeof(id), path);
 	if (!path) {
@@ -164,7 +165,8 @@ static void add_frames(struct graph *graph, const struct path_id *id)
 		} else if (step.kind != LINK_WRITER) {
 			step.pid = 0;
 			push(graph, FLAME_TASK, text_from(print_party_step, &step));
-			task = strncmp(holder.comm, link->key.comm, LOCKCON_COMM_LEN) ? link->key : holder;
+			task = strncmp(holder.comm, link->key.comm, LOCKCON_COMM_LEN) ?
+			       link->key : holder;
 			holder = (struct lockcon_key2){};
 		}
 		step_free(&before);
@@ -237,7 +239,7 @@ json_object *flames_as_json(const struct profile *profile, const struct stalls *
 	}
 	hash_free(graph.paths, free);
 	for (least = all->time / LEAST_PART + 1; bytes_of(all, least) > MAX_BYTES;)
-		least *= 2;
+		least += least / 4 + 1;
 	json = as_json(all, least);
 	flame_free(all);
 	return json;

@@ -5,7 +5,7 @@
 #include "print/json_values.h"
 #include "query/stalls.h"
 
-json_object *flames_as_json(const struct profile *profile, const struct stalls *stalls,
-			    unsigned int max_stack);
+struct json_object *flames_as_json(const struct profile *profile, const struct stalls *stalls,
+				   unsigned int max_stack);
 
 #endif /* LOCKSTAT_FLAMES_H */

@@ -79,7 +79,8 @@ static json_object *buckets_as_json(const struct buckets *buckets, const struct 
 	for (size_t i = 0; array && i < axis.nr; i++) {
 		__u64 of = whole ? whole->at[i] : axis.width;
 
-		append(array, must(json_object_new_uint64(of ? scaled(buckets->at[i], 1000, of) : 0)));
+		append(array,
+		       must(json_object_new_uint64(of ? scaled(buckets->at[i], 1000, of) : 0)));
 	}
 	return array;
 }
@@ -89,7 +90,8 @@ static json_object *series_as_json(const struct lane *lane, const struct timelin
 	json_object *array = new_array();
 
 	for (enum series series = 0; series < NR_SERIES; series++)
-		append(array, buckets_as_json(&lane->series[series], &timeline->watched, timeline->axis));
+		append(array,
+		       buckets_as_json(&lane->series[series], &timeline->watched, timeline->axis));
 	return array;
 }
 
