@@ -180,7 +180,7 @@ static bool print_resource(FILE *out, const struct step *root)
 	} else if (root->kind == LINK_IO_LIMIT) {
 		print_name(out, "the I/O quota of cgroup ",
 			   root->quota ?: root->cgroup ?: "[none]");
-		print_name(out, ", its  ", root->quota ? root->limit->limit : NULL);
+		print_name(out, ", its ", root->quota ? root->limit->limit : NULL);
 		print_disk(out, ", on ", root);
 	} else if (root->kind == LINK_DIRTY) {
 		fputs("the limit on dirty pages", out);

@@ -16,7 +16,7 @@
 
 #define MAX_WORDS	1000
 /* Interrupts, and tasks from outside the pid namespace, get numbers that no task can have. */
-#define FIRST_FAKE_TID	(1 << 23)
+#define FIRST_FAKE_TID	0x800000
 
 /* @end is that of the latest outermost wait that has been printed. */
 struct track {
@@ -182,21 +182,25 @@ static void put_wait(struct trace *trace, const struct wait *wait, const struct 
 	const struct catalog *catalog = &trace->profile->catalog;
 	const struct about *about = &trace->profile->about;
 	const struct slice *slice = wait->chief;
-	const struct user_stack *stack = user_stacks_find(&catalog->user_stacks, slice->key.user_stack);
+	const struct user_stack *stack = user_stacks_find(&catalog->user_stacks,
+							  slice->key.user_stack);
 	struct step step = step_of(catalog, links_at(&catalog->links, slice->chain), 0);
-	struct track *track = wait->track, *waker = slice->wake ? track_of(trace, slice->wake) : NULL;
+	struct track *waker = slice->wake ? track_of(trace, slice->wake) : NULL;
+	struct track *track = wait->track;
 	/* The slices of a track must nest, but a wait for a CPU begins in the wait before it. */
 	__u64 from = wait->until > track->end ? MAX(wait->from, track->end) : wait->from, woken;
-	json_object *event = new_event(trace, "X", take_words(text_from(print_awaited, &step), MAX_WORDS),
-				       track, from);
+	json_object *name = take_words(text_from(print_awaited, &step), MAX_WORDS);
+	json_object *event = new_event(trace, "X", name, track, from);
 	json_object *args = set(event, "args", new_object());
+	size_t arrow;
 
 	step_free(&step);
 	track->end = MAX(track->end, wait->until);
 	set_time(event, "dur", wait->until - from);
 	set(args, "why", take_words(text_from(print_chain, catalog, slice->chain), MAX_WORDS));
 	if (stack)
-		set(args, "from", take_words(text_from(print_user_callers, "", 0, stack, layout), MAX_WORDS));
+		set(args, "from",
+		    take_words(text_from(print_user_callers, "", 0, stack, layout), MAX_WORDS));
 	if (slice->sample->flags & LOCKCON_SAMPLE_ONGOING)
 		set_flag(args, "not_ended", true);
 	put_event(trace, event);
@@ -204,9 +208,10 @@ static void put_wait(struct trace *trace, const struct wait *wait, const struct 
 	woken = waker ? slice->wake->to + about->began - about->origin : 0;
 	if (!waker || woken > about->began + trace->profile->status.duration)
 		return;
-	put_mark(trace, "s", waker, woken, text_from(print_track, "wakes ", track), trace->nr_events);
-	put_mark(trace, "f", track, MAX(woken, wait->until), text_from(print_track, "woken by ", waker),
-		 trace->nr_events - 2);
+	arrow = trace->nr_events;
+	put_mark(trace, "s", waker, woken, text_from(print_track, "wakes ", track), arrow);
+	put_mark(trace, "f", track, MAX(woken, wait->until),
+		 text_from(print_track, "woken by ", waker), arrow);
 }
 
 static int by_start(const void *left, const void *right)
