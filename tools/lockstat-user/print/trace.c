@@ -87,13 +87,10 @@ static void take_slice(const struct slice *slice, enum series series, void *cont
 	utarray_push_back(trace->waits, &wait);
 }
 
-/* Microseconds, to the nanosecond. */
-static void set_time(json_object *event, const char *key, __u64 time)
+/* Whole microseconds. With fractions, rounding in a viewer makes adjacent slices overlap. */
+static __u64 stamp_of(const struct trace *trace, __u64 time)
 {
-	char text[32];
-
-	snprintf(text, sizeof(text), "%llu.%03llu", time / 1000, time % 1000);
-	set(event, key, must(json_object_new_double_s(time / 1000.0, text)));
+	return (time - MIN(trace->profile->about.began, time)) / 1000;
 }
 
 static __u32 process_of(const struct track *track)
@@ -111,7 +108,7 @@ static json_object *new_event(const struct trace *trace, const char *phase, json
 	set_text(event, "cat", "lockcon");
 	set_number(event, "pid", process_of(track));
 	set_number(event, "tid", track->tid);
-	set_time(event, "ts", time - MIN(trace->profile->about.began, time));
+	set_number(event, "ts", stamp_of(trace, time));
 	return event;
 }
 
@@ -169,7 +166,7 @@ static void put_mark(struct trace *trace, const char *phase, const struct track 
 {
 	json_object *event = new_event(trace, "X", take_words(name, MAX_WORDS), track, time);
 
-	set_time(event, "dur", 0);
+	set_number(event, "dur", 0);
 	put_event(trace, event);
 	event = new_event(trace, phase, text_of("wakeup"), track, time);
 	set_number(event, "id", id);
@@ -196,7 +193,7 @@ static void put_wait(struct trace *trace, const struct wait *wait, const struct 
 
 	step_free(&step);
 	track->end = MAX(track->end, wait->until);
-	set_time(event, "dur", wait->until - from);
+	set_number(event, "dur", stamp_of(trace, wait->until) - stamp_of(trace, from));
 	set(args, "why", take_words(text_from(print_chain, catalog, slice->chain), MAX_WORDS));
 	if (stack)
 		set(args, "from",
@@ -210,7 +207,8 @@ static void put_wait(struct trace *trace, const struct wait *wait, const struct 
 		return;
 	arrow = trace->nr_events;
 	put_mark(trace, "s", waker, woken, text_from(print_track, "wakes ", track), arrow);
-	put_mark(trace, "f", track, MAX(woken, wait->until),
+	/* Chromium drops an arrow whose two ends have the same time. */
+	put_mark(trace, "f", track, MAX(woken + 1000, wait->until),
 		 text_from(print_track, "woken by ", waker), arrow);
 }
 
