@@ -122,6 +122,62 @@ by_name()
 	wait $! || true
 }
 
+# systemd removes a service's cgroup at a restart, and makes a new one.
+restarted()
+{
+	ln -s "$here/traffic" cashier
+	ln -s "$here/traffic" stranger
+	make_cgroup shop.service
+	make_cgroup shop.service2
+	start_reader --unit shop --by-name -Y semaphore "${CSV[@]}"
+	run_in shop.service ./cashier wait semaphore count=3 >/dev/null
+	await rmdir "$SLICE/shop.service"
+	mkdir -p "$SLICE/shop.service/inner"
+	run_in shop.service/inner ./cashier wait semaphore count=4 >/dev/null
+	run_in shop.service2 ./stranger wait semaphore >/dev/null
+	await rmdir "$SLICE/shop.service/inner"
+	stop_reader $reader
+	expect_waits ', cashier' 7
+	! grep stranger report || fail "another service's waits are counted"
+}
+
+# An agent in a container has the host's cgroups mounted, but not in its cgroup namespace.
+from_a_container()
+{
+	ln -s "$here/traffic" cashier
+	make_cgroup shop.service
+	make_cgroup agent.service
+	run_in agent.service unshare -C lockstat --unit shop --by-name -Y semaphore "${CSV[@]}" &
+	await pgrep -x lockstat
+	reader=$(pgrep -xo lockstat)
+	await is_recording "$reader"
+	./cashier wait semaphore count=2 >/dev/null
+	run_in shop.service ./cashier wait semaphore count=3 >/dev/null
+	kill -INT "$reader"
+	wait $!
+	expect_waits ', cashier' 3
+}
+
+# By their weights, the spinner gets a turn once in minutes.
+starve()
+{
+	ln -s "$(command -v sh)" spinner
+	taskset -c 1 ./spinner -c 'while :; do :; done' &
+	await pgrep -x spinner
+	chrt --idle -p 0 $!
+	timeout 25 taskset -c 1 nice -n -20 sh -c 'while :; do :; done' || true
+	sleep 0.2
+	awk '{ print $2 }' /proc/$!/schedstat >truth
+	kill $!
+}
+
+long_starvation()
+{
+	watch_run starve
+	explain_history -p spinner
+	expect_near "the time lost" "$(jq '[.findings[].time] | add' explained)" "$(<truth)" 10
+}
+
 killed()
 {
 	lockstat catch --dir stalls 2>said &
@@ -175,7 +231,10 @@ flat_memory()
 
 disk_case "a service's stall is in the history and in the metrics" last_night
 add_case "processes, units and patterns choose tasks" by_name
+add_case "a unit is followed through a restart" restarted
+add_case "a unit outside the cgroup namespace" from_a_container
 long add_case "a long wait is divided among the periods" long_wait
+long add_case "a long wait for a CPU counts in full" long_starvation
 long add_case "the history outlives a catch that is killed" killed
 long disk_case "memory is flat, with the history on" flat_memory
 run_cases "$@"

@@ -92,7 +92,7 @@ int lockcon_config_to_filter(struct lockcon_filter *filter, const struct lockcon
 	err = add_each(filter, &config->pids, LOCKCON_MAX_FILTER, lockcon_filter_add_pid) ?:
 	      add_each(filter, &config->cpus, LOCKCON_MAX_CPUS, lockcon_filter_add_cpu) ?:
 	      copy_set(&filter->locks, &config->locks, LOCKCON_MAX_FILTER) ?:
-	      copy_set(&filter->cgroups, &config->cgroups, LOCKCON_MAX_FILTER);
+	      add_each(filter, &config->cgroups, LOCKCON_MAX_FILTER, lockcon_filter_add_cgroup);
 	for (i = 0; i < filter->locks.nr; i++)
 		filter->locks.members[i] = lockcon_from_handle(hidden, filter->locks.members[i]);
 	return err;

@@ -2,6 +2,7 @@
 /* Decides whose events a recording wants; see filter.h. */
 #include <linux/cgroup.h>
 #include <linux/slab.h>
+#include <linux/string.h>
 
 #include "sinks/recording/filter.h"
 
@@ -43,6 +44,103 @@ int lockcon_filter_add_cpu(struct lockcon_filter *filter, u64 cpu)
 	return 0;
 }
 
+#ifdef CONFIG_CGROUPS
+
+/* A cgroup of version 2 is never renamed, and its name lasts as long as the cgroup does. */
+static const char *name_of(const struct cgroup *cgroup)
+{
+	return (__force const char *)cgroup->kn->name;
+}
+
+/* The caller holds @cgroup, which holds its ancestors. */
+static char *copy_names(struct cgroup *cgroup)
+{
+	size_t size = 1, length;
+	char *names, *end;
+	int level;
+
+	for (level = cgroup->level; level; level--)
+		size += strlen(name_of(cgroup_ancestor(cgroup, level))) + 1;
+	names = kmalloc(size, GFP_KERNEL | __GFP_NOWARN);
+	for (end = names, level = cgroup->level; names && level; level--, end += length) {
+		const char *name = name_of(cgroup_ancestor(cgroup, level));
+
+		length = strlen(name) + 1;
+		memcpy(end, name, length);
+	}
+	return names;
+}
+
+static int find_names(struct lockcon_wanted_cgroup *wanted)
+{
+	struct cgroup *cgroup = cgroup_get_from_id(wanted->id);
+
+	if (IS_ERR(cgroup))
+		return 0;
+	/* The probes' loops must be short. */
+	wanted->level = cgroup->level;
+	if (wanted->level <= LOCKCON_MAX_ANCESTORS)
+		wanted->names = copy_names(cgroup);
+	cgroup_put(cgroup);
+	return wanted->names || wanted->level > LOCKCON_MAX_ANCESTORS ? 0 : -ENOMEM;
+}
+
+static bool is_within(struct cgroup *cgroup, const struct lockcon_wanted_cgroup *wanted)
+{
+	const char *name = wanted->names;
+	int level;
+
+	if (!name) {
+		for (level = min(cgroup->level, LOCKCON_MAX_ANCESTORS); level >= 0; level--)
+			if (cgroup_id(cgroup_ancestor(cgroup, level)) == wanted->id)
+				return true;
+		return false;
+	}
+	if (cgroup->level < wanted->level)
+		return false;
+	for (level = wanted->level; level; level--, name += strlen(name) + 1)
+		if (strcmp(name_of(cgroup_ancestor(cgroup, level)), name))
+			return false;
+	return true;
+}
+
+/* A cgroup is freed only after a grace period, and holds its ancestors. */
+static bool in_cgroups(const struct lockcon_filter *filter, struct task_struct *task)
+{
+	struct cgroup *cgroup = task_dfl_cgroup(task);
+	unsigned int i;
+
+	for (i = 0; i < filter->nr_cgroups; i++)
+		if (is_within(cgroup, &filter->cgroups[i]))
+			return true;
+	return false;
+}
+
+#else
+
+static int find_names(struct lockcon_wanted_cgroup *wanted)
+{
+	return 0;
+}
+
+static bool in_cgroups(const struct lockcon_filter *filter, struct task_struct *task)
+{
+	return false;
+}
+
+#endif
+
+/* The caller adds LOCKCON_MAX_FILTER at most. */
+int lockcon_filter_add_cgroup(struct lockcon_filter *filter, u64 id)
+{
+	filter->cgroups = filter->cgroups ?:
+			  kcalloc(LOCKCON_MAX_FILTER, sizeof(*filter->cgroups), GFP_KERNEL);
+	if (!filter->cgroups)
+		return -ENOMEM;
+	filter->cgroups[filter->nr_cgroups].id = id;
+	return find_names(&filter->cgroups[filter->nr_cgroups++]);
+}
+
 void lockcon_filter_leave_out_current(struct lockcon_filter *filter)
 {
 	filter->reader = get_task_pid(current, PIDTYPE_TGID);
@@ -77,20 +175,9 @@ void lockcon_filter_free(struct lockcon_filter *filter)
 		put_pid(filter->pids[--filter->nr_pids]);
 	kfree(filter->cpus);
 	kvfree(filter->locks.members);
-	kvfree(filter->cgroups.members);
-}
-
-static bool in_cgroups(const struct lockcon_set *set, struct task_struct *task)
-{
-#ifdef CONFIG_CGROUPS
-	struct cgroup *cgroup = task_dfl_cgroup(task);
-	int level;
-
-	for (level = min(cgroup->level, LOCKCON_MAX_ANCESTORS); level >= 0; level--)
-		if (in_set(set, cgroup_id(cgroup_ancestor(cgroup, level))))
-			return true;
-#endif
-	return false;
+	while (filter->nr_cgroups)
+		kfree(filter->cgroups[--filter->nr_cgroups].names);
+	kfree(filter->cgroups);
 }
 
 /* The task's signal_struct lasts as long as its task_struct. */
@@ -116,10 +203,10 @@ static bool passes_any_lock(const struct lockcon_filter *filter, enum lockcon_co
 	if (filter->cpus && !cpumask_test_cpu(cpu, filter->cpus))
 		return false;
 	if (context != LOCKCON_CONTEXT_TASK)
-		return !filter->cgroups.nr;
+		return !filter->nr_cgroups;
 	if (works_for_reader(filter, task))
 		return false;
-	return !filter->cgroups.nr || in_cgroups(&filter->cgroups, task);
+	return !filter->nr_cgroups || in_cgroups(filter, task);
 }
 
 /* Applies the filters besides the pids. */

@@ -15,6 +15,21 @@ struct lockcon_set {
 };
 
 /**
+ * struct lockcon_wanted_cgroup - a cgroup, and any that is later made at the same path
+ * @id: the cgroup's
+ * @level: its depth below the root
+ * @names: its name and those of its ancestors, in that order, each with a NUL. NULL if the reader's
+ *	   cgroup namespace hides the cgroup, which is then known by @id alone.
+ *
+ * systemd removes a service's cgroup at each restart, and the new cgroup has another id.
+ */
+struct lockcon_wanted_cgroup {
+	u64 id;
+	int level;
+	const char *names;
+};
+
+/**
  * struct lockcon_filter - as in struct lockcon_config
  * @target: what @pids stand for
  * @nr_pids: how many of those there are
@@ -24,7 +39,8 @@ struct lockcon_set {
  * @helpers: the same for the processes that work for the reader
  * @cpus: or NULL
  * @locks: by address
- * @cgroups: by id
+ * @nr_cgroups: how many of the next there are
+ * @cgroups: each with those below it
  */
 struct lockcon_filter {
 	enum lockcon_target target;
@@ -35,11 +51,13 @@ struct lockcon_filter {
 	struct pid *helpers[LOCKCON_MAX_HELPERS];
 	struct cpumask *cpus;
 	struct lockcon_set locks;
-	struct lockcon_set cgroups;
+	unsigned int nr_cgroups;
+	struct lockcon_wanted_cgroup *cgroups;
 };
 
 int lockcon_filter_add_pid(struct lockcon_filter *filter, u64 nr);
 int lockcon_filter_add_cpu(struct lockcon_filter *filter, u64 cpu);
+int lockcon_filter_add_cgroup(struct lockcon_filter *filter, u64 id);
 void lockcon_filter_leave_out_current(struct lockcon_filter *filter);
 void lockcon_filter_leave_out_helpers(struct lockcon_filter *filter, const u32 *pids);
 bool lockcon_filter_watches(const struct lockcon_filter *filter, struct task_struct *task);

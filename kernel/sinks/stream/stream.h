@@ -147,7 +147,7 @@ static inline bool lockcon_stream_may_be_worst(const struct lockcon_stream *stre
 static inline bool lockcon_follows_choices(const struct lockcon_recording *rec)
 {
 	return rec->stream->explains && !rec->stream->over &&
-	       (rec->filter.target != LOCKCON_TARGET_ALL || rec->filter.cgroups.nr);
+	       (rec->filter.target != LOCKCON_TARGET_ALL || rec->filter.nr_cgroups);
 }
 
 /* A watch runs for weeks, so only its long waits get objects and user stacks. */
