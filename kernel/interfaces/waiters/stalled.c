@@ -8,8 +8,10 @@
 #include "core/task_slot.h"
 #include "core/task_state.h"
 #include "interfaces/waiters/stalled.h"
+#include "lib/objects/objects.h"
 #include "lib/owner/owner.h"
 #include "lib/owner/taker.h"
+#include "lib/store/tasks.h"
 #include "lib/unwind/stack_search.h"
 #include "lib/unwind/task_stack.h"
 #include "sinks/sampler/sleeps.h"
@@ -161,6 +163,27 @@ static void add_blocked(struct lockcon_snapshot *snapshot, struct task_struct *t
 		};
 }
 
+/*
+ * From Linux 6.12, a sleeper can stay on its run queue for a while. If it migrates meanwhile, the
+ * scheduler times its next wait for a CPU from then. The sampler's entry has the last instant
+ * before the wakeup, which is a closer bound.
+ */
+static u64 time_queued(const struct lockcon_snapshot *snapshot, const struct task_struct *task)
+{
+	u64 time = lockcon_time_queued(task);
+	const struct lockcon_task *entry;
+
+	if (time < STARVED_NS || !snapshot->rec)
+		return time;
+	/* The table is freed only after a grace period. */
+	preempt_disable();
+	entry = lockcon_task_find(task);
+	if (entry)
+		time = min(time, lockcon_elapsed(READ_ONCE(entry->since), lockcon_now()));
+	preempt_enable();
+	return time;
+}
+
 static void add_starved(struct lockcon_snapshot *snapshot, struct task_struct *task, u64 time)
 {
 	struct lockcon_item *item = lockcon_item_new(snapshot);
@@ -172,13 +195,15 @@ static void add_starved(struct lockcon_snapshot *snapshot, struct task_struct *t
 	item->waiter.time = time;
 	item->cpu = task_cpu(task);
 	lockcon_make_task_key(&item->waiter.key, task_active_pid_ns(current), task);
+	if (snapshot->view.keys & LOCKCON_KEY_PROCESS)
+		item->waiter.key.process = lockcon_process_id(snapshot->view.objects, task);
 }
 
 /* The list has a wait of @task's already if that is @untimed. */
 void lockcon_stalled_visit(struct lockcon_snapshot *snapshot, struct task_struct *task,
 			   bool is_blocked, bool untimed)
 {
-	u64 queued = lockcon_time_queued(task);
+	u64 queued = time_queued(snapshot, task);
 
 	if (task == current)
 		return;

@@ -4,6 +4,7 @@
  * holders, and turns the list into samples of the same kinds.
  */
 #include <sys/param.h>
+#include <unistd.h>
 
 #include "device/look.h"
 #include "model/blocked.h"
@@ -13,6 +14,8 @@
 /* The list does not say which CPU a task is on. So each rival and each other task gets its own. */
 #define NO_CPU		0xffff
 #define FIRST_FAKE_CPU	0x8000
+/* Half of the wait for a CPU after which the module lists a task as starved. */
+#define CONFIRM_US	50000
 
 /* @nr_fake counts those CPUs. */
 struct look {
@@ -187,13 +190,45 @@ static void forget_look_before(struct look *look, const struct lockcon_waiter2 *
 }
 
 /*
+ * Outside a recording, the module times a wait for a CPU by the scheduler's stamp. From Linux 6.12
+ * that can date from the sleep before. So a task is starved only if it still is a moment later.
+ */
+static int list_confirmed(struct session *session, struct catalog *catalog,
+			  struct lockcon_waiter2 **records)
+{
+	UT_array *starved = array_of(sizeof(__u64));
+	int nr = session_waiters(session, catalog, records), kept = 0;
+
+	for (int i = 0; i < nr; i++) {
+		if ((*records)[i].flags & LOCKCON_WAITER_STARVED)
+			utarray_push_back(starved, &(*records)[i].key.task_start);
+	}
+	if (utarray_len(starved)) {
+		utarray_sort(starved, by_time);
+		usleep(CONFIRM_US);
+		free(*records);
+		nr = session_waiters(session, catalog, records);
+	}
+	for (int i = 0; i < nr; i++) {
+		const struct lockcon_waiter2 *record = &(*records)[i];
+
+		if (!(record->flags & LOCKCON_WAITER_STARVED) ||
+		    utarray_find(starved, &record->key.task_start, by_time))
+			(*records)[kept++] = *record;
+	}
+	utarray_free(starved);
+	return MIN(nr, kept);
+}
+
+/*
  * Replaces the samples of the look before. If @is_whole, no recording is running: the look is then
  * the profile's one instant, and each of its waits gets a row.
  */
 int take_look(struct session *session, struct profile *profile, bool is_whole)
 {
 	struct lockcon_waiter2 *records;
-	int nr = session_waiters(session, &profile->catalog, &records);
+	int nr = is_whole ? list_confirmed(session, &profile->catalog, &records) :
+			    session_waiters(session, &profile->catalog, &records);
 	struct look look = { &profile->samples, module_time() };
 
 	if (nr >= 0) {

@@ -23,6 +23,7 @@ static struct {
 	bool symbols_gone;
 	int nr_lookups;
 	int nr_waiters;
+	int nr_starved;
 	__u64 nr_without_slot;
 	struct lockcon_row2 row_at_stop;
 } module = { .version = LOCKCON_ABI_VERSION };
@@ -54,7 +55,11 @@ static int list_untimed(const struct lockcon_fetch *fetch)
 		return -ENOSPC;
 	for (int i = 0; i < module.nr_waiters; i++)
 		waiters[i] = (struct lockcon_waiter2){ LOCKCON_WAITER_UNTIMED, .key.pid = 1 + i };
-	return module.nr_waiters;
+	/* One of the starved tasks gets its CPU after each list. */
+	for (int i = 0; i < module.nr_starved; i++)
+		waiters[i] = (struct lockcon_waiter2){ LOCKCON_WAITER_STARVED, .time = 1000000000,
+						       .key = { .task_start = 1 + i, .pid = 1 + i } };
+	return module.nr_starved ? module.nr_starved-- : module.nr_waiters;
 }
 
 static int fetch(int fd, const struct lockcon_fetch *fetch)
@@ -297,4 +302,16 @@ TEST(a_filter_says_how_many_waiters_it_could_not_judge)
 		   "waiters left out, since -L and -Y need to know their lock: 300\n");
 	CHECK_TEXT(printed("-qx, -Y mutex -S elsewhere"),
 		   "-S 'elsewhere' matches no recorded wait\n");
+}
+
+TEST(a_task_is_starved_only_if_a_second_list_says_so)
+{
+	struct session session;
+	int pids = 0;
+
+	module.nr_starved = 2;
+	CHECK(!session_open(&session, load_module()) && !take_look(&session, &profile, true));
+	for_each_sample(sample, &profile.samples)
+		pids += sample->kind == LOCKCON_SAMPLE_QUEUED ? sample->key.pid : 0;
+	CHECK(pids == 1);
 }
