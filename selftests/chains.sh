@@ -203,7 +203,7 @@ budget()
 {
 	local lifetime asleep running queued lines
 
-	lockstat explain --json --output explained stall mixed_time >truth
+	lockstat explain --json --output explained --overhead 50 stall mixed_time >truth
 	# From 6.12, schedstat may count the parent's one long sleep as a wait for a CPU.
 	read -r lifetime asleep running queued < <(awk '!$1 { $4 = 0 }
 		{ for (i = 1; i <= 4; i++) sum[i] += $i }
@@ -220,10 +220,26 @@ budget()
 	expect_range "the time asleep" "${lines[2]}" $((asleep * 80 / 100)) $((asleep * 105 / 100))
 }
 
+# lockstat preempts the command in the middle of its exit, and stops the run.
+exiting_command()
+{
+	local mode=/sys/kernel/debug/sched/preempt
+
+	if grep -qs ' full' $mode; then
+		afterwards sh -c "echo $(grep -oP '\(\K\w+' $mode) >$mode"
+		echo full >$mode
+	fi
+	for _ in 1 2 3; do
+		taskset 1 chrt -f 1 lockstat explain --no-user-stacks --json --output explained \
+			chrt -o 0 sleep 0.3
+		expect_range "the time asleep" "$(jq .budget.asleep explained)" 250000000
+	done
+}
+
 # budget_line LINE COMMAND...: the line has the time that the command says it has waited.
 budget_line()
 {
-	lockstat explain --json --output explained "${@:3}" >reply
+	lockstat explain --json --output explained "${FINE[@]}" "${@:3}" >reply
 	read_truth reply
 	expect_near "the line $1" "$(jq ".budget.$1" explained)" "${truth[$2]}" 10
 }
@@ -323,6 +339,7 @@ add_case "a hang comes first" hang_comes_first
 add_case_if "! kernel_before 6 18 || has_kprobes" "kprobes" \
 	"a holder is throttled by a quota above its cgroup" quota
 add_case "the budget agrees with schedstat" budget
+add_case "the budget has a command that is still exiting" exiting_command
 add_case "the budget's line for locks" budget_line locks total_hi \
 	traffic wait semaphore count=5 hold=200000
 add_case "the budget's line for blocked waits" budget_line blocked last traffic chain i hold=800000

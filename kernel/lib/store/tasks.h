@@ -28,7 +28,7 @@
 
 /**
  * struct lockcon_task - one task's entry
- * @task: the task, or NULL; claimed with cmpxchg(), compared, and never followed
+ * @task: the task, or NULL; claimed with cmpxchg(), and never followed but by lockcon_peek()
  * @since: the latest instant as of when the task left its CPU, or was woken
  * @began: when its latest forced wait began, or a sleep that is CHOSEN
  * @left: when it last went to sleep by choice, from lockcon_ticks()

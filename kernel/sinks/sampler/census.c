@@ -2,6 +2,7 @@
 /* Gives each task its entry, and adds up the time for which a recording has watched tasks. */
 #include "core/task_state.h"
 #include "core/tracker.h"
+#include "lib/objects/peek.h"
 #include "sinks/sampler/census.h"
 #include "sinks/sampler/sleeps.h"
 #include "sinks/stream/stream.h"
@@ -43,13 +44,12 @@ struct lockcon_task *lockcon_census_enrol(struct task_struct *task)
 }
 
 /* The task's exit and the recording's stop may both come here. */
-static void add_lifetime(const struct lockcon_recording *rec, struct lockcon_task *entry,
-			 const struct task_struct *task)
+static void add_lifetime(const struct lockcon_recording *rec, struct lockcon_task *entry, u64 born)
 {
 	if (entry && test_and_set_bit(LOCKCON_COUNTED_BY(rec->index), &entry->marks))
 		return;
 	atomic64_inc(&rec->stream->nr_tasks);
-	atomic64_add(lockcon_elapsed(max(task->start_time, rec->start), lockcon_now()),
+	atomic64_add(lockcon_elapsed(max(born, rec->start), lockcon_now()),
 		     &rec->stream->lifetimes);
 }
 
@@ -63,7 +63,7 @@ void lockcon_census_exit(struct lockcon_task *entry)
 			continue;
 		if (pid_alive(current) ? lockcon_filter_watches(&rec->filter, current) :
 					 test_bit(LOCKCON_WATCHED_BY(rec->index), &entry->marks))
-			add_lifetime(rec, entry, current);
+			add_lifetime(rec, entry, current->start_time);
 	}
 }
 
@@ -111,14 +111,55 @@ static void count(const struct lockcon_recording *rec, struct task_struct *task)
 
 	if (!lockcon_filter_watches(&rec->filter, task))
 		return;
-	add_lifetime(rec, entry, task);
+	add_lifetime(rec, entry, task->start_time);
 	if (entry)
 		lockcon_sample_last_sleep(rec, entry, task);
+}
+
+/*
+ * A task wakes its parent, and may be reaped, before its last switch. Only its entry leads to it
+ * then. Nothing keeps such a task alive, so it is read without faulting.
+ */
+static void count_if_exiting(const struct lockcon_recording *rec, struct lockcon_task *entry)
+{
+	const struct task_struct *task = READ_ONCE(entry->task);
+	int exit_state;
+	pid_t pid;
+	u64 born;
+
+	if (task && test_bit(LOCKCON_WATCHED_BY(rec->index), &entry->marks) &&
+	    !test_bit(LOCKCON_COUNTED_BY(rec->index), &entry->marks) &&
+	    lockcon_peek(exit_state, task->exit_state) && exit_state &&
+	    lockcon_peek(pid, task->pid) && pid == READ_ONCE(entry->pid) &&
+	    lockcon_peek(born, task->start_time))
+		add_lifetime(rec, entry, born);
+}
+
+/* A halt may free the table whenever preemption is on. */
+static void count_exiting(const struct lockcon_recording *rec)
+{
+	struct lockcon_task *first;
+	unsigned int i = 0;
+
+	do {
+		preempt_disable();
+		/* Pairs with lockcon_tasks_init(). */
+		first = smp_load_acquire(&lockcon_tasks.at);
+		if (first)
+			i = find_next_bit(lockcon_tasks.used, lockcon_tasks.nr, i);
+		if (first && i < lockcon_tasks.nr)
+			count_if_exiting(rec, first + i++);
+		else
+			first = NULL;
+		preempt_enable();
+		cond_resched();
+	} while (first);
 }
 
 /* @rec is about to stop. */
 void lockcon_census_stop(const struct lockcon_recording *rec)
 {
 	visit_tasks(rec, count);
+	count_exiting(rec);
 	rec->stream->has_lifetimes = true;
 }
