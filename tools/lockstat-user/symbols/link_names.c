@@ -49,10 +49,17 @@ static bool has_cpu_limit(const char *folder, struct link *link)
 {
 	double quota, period;
 
+	if (sscanf(first_line("%s/cpu.max", folder).text, "%lf %lf", &quota, &period) != 2)
+		return false;
+	snprintf(link->limit, sizeof(link->limit), "cpu.max of %.3g CPUs", quota / period);
+	return true;
+}
+
+static bool was_throttled(const char *folder, struct link *link)
+{
 	if (!atoll(line_with(folder, "cpu.stat", "nr_throttled").text))
 		return false;
-	if (sscanf(first_line("%s/cpu.max", folder).text, "%lf %lf", &quota, &period) == 2)
-		snprintf(link->limit, sizeof(link->limit), "cpu.max of %.3g CPUs", quota / period);
+	has_cpu_limit(folder, link);
 	return true;
 }
 
@@ -197,12 +204,20 @@ static void name_memory(struct catalog *catalog, struct link *link, struct link 
 	memcpy(link->user, machine->user, sizeof(link->user));
 }
 
+/* The kernel counts a throttled period only at its end, and keeps the count of a lifted quota. */
+static void name_cpu_limit(struct catalog *catalog, struct link *link)
+{
+	find_limit(catalog, link, has_cpu_limit);
+	if (!link->quota)
+		find_limit(catalog, link, was_throttled);
+}
+
 static void name_link(struct catalog *catalog, struct link *link, struct link *machine)
 {
 	if (link->kind == LINK_IO)
 		name_disk(link);
 	else if (link->kind == LINK_THROTTLED)
-		find_limit(catalog, link, has_cpu_limit);
+		name_cpu_limit(catalog, link);
 	else if (link->kind == LINK_IO_LIMIT)
 		find_limit(catalog, link, has_io_limit);
 	else if (link->kind == LINK_MEMORY)
