@@ -306,13 +306,20 @@ static void explain_chief_victim(struct finding *finding, const struct catalog *
 		    owning_cgroup(catalog, key) != finding->victims->id.number)
 			continue;
 		utarray_push_back(rows, row);
-		if (user_stacks_find(&catalog->user_stacks, key->user_stack))
+	}
+	causes_of(catalog, rows, true, &finding->causes);
+	/* The stack is printed under the largest chain, so it must be of that type of wait. */
+	for_each_in_array(const struct row *, row, rows) {
+		const struct lockcon_key2 *key = &(*row)->key;
+
+		if (links_at(&catalog->links, (*row)->chain)->key.type ==
+		    finding->causes.causes->step.type &&
+		    user_stacks_find(&catalog->user_stacks, key->user_stack))
 			tally_add(&stacks, key, key->user_stack, (*row)->counts.wait_total);
 	}
 	tallies_sort(&stacks);
 	if (stacks)
 		finding->user_stack = user_stacks_find(&catalog->user_stacks, stacks->id.number);
-	causes_of(catalog, rows, true, &finding->causes);
 	finding->remedy = remedy_for_rows(catalog, rows);
 	tallies_free(&stacks);
 	utarray_free(rows);

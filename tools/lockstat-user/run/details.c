@@ -276,11 +276,12 @@ void details_copy_stacks(struct details *details, struct samples *look, __u64 si
 	errno = 0;
 	for (int waiters = false; waiters <= true; waiters++) {
 		for_each_sample(sample, look) {
+			bool is_waiter = sample->kind == LOCKCON_SAMPLE_WAIT;
 			struct lockcon_key2 *key = &sample->key;
 
 			if (errno == ETIMEDOUT || user_stacks_nr_copies(stacks) == MAX_LOOKED)
 				return;
-			if (key->stack && waiters == (sample->kind == LOCKCON_SAMPLE_WAIT))
+			if (key->stack && waiters == is_waiter)
 				key->user_stack = copy_stack_of(details, key->pid, since);
 		}
 	}
