@@ -31,7 +31,7 @@ queue()
 }
 
 # shellcheck disable=SC2120
-start_recording() { start_reader record -q "${@:--a}"; }
+start_recording() { start_reader record -q "${FINE[@]}" "${@:--a}"; }
 
 # finish PID...: waits for those tasks, and explains the recording.
 finish()
@@ -93,7 +93,7 @@ record_run()
 	local catch=(lockstat catch --json --over "${OVER:-20ms}" --output entries)
 
 	[ "${QUICK:-}" != 1 ] || catch=()
-	"${catch[@]}" lockstat record -q "${@:2}" >truth
+	"${catch[@]}" lockstat record -q "${FINE[@]}" "${@:2}" >truth
 	[ ! "${KEEP:-}" ] || gzip -9n <lockstat.data >"$KEEP/$1.data.gz"
 	explain_capture
 }

@@ -105,7 +105,7 @@ starved()
 {
 	local holder
 
-	start_reader -a -t -o -Y semaphore "${CSV[@]}" -F "wait_total,$1"
+	start_reader -a -t -o "${FINE[@]}" -Y semaphore "${CSV[@]}" -F "wait_total,$1"
 	("$3"; held_in_userspace "$2") &
 	holder=$!
 	await test -e kept

@@ -8,6 +8,9 @@ PATH=$here/../tools/lockstat-user:$PATH
 CSV=(-q -x ',' -F 'contended,wait_total,wait_min,wait_max' --output report)
 # The same with a header, and with the routine notes on standard error.
 NOTES=("${CSV[@]:1}")
+# For estimates that are compared with the truth. Emulation makes an instant so costly that the
+# default overhead can buy under 20 a second, and a short run's standard error is then 10 points.
+FINE=(--overhead 20)
 MUTEX=$(way_type mutex)
 
 # match_rows REGEX: puts the report's rows that match in matches[].

@@ -21,7 +21,7 @@ short_waits()
 		echo NO_DELAY_DEQUEUE >$features
 		afterwards sh -c "echo DELAY_DEQUEUE >$features"
 	fi
-	lockstat explain --json --output explained "${@:2}" stall short_waits "$1" >truth
+	lockstat explain --json --output explained "${FINE[@]}" "${@:2}" stall short_waits "$1" >truth
 	read -r lifetime _ running queued _ <truth
 	expect_share "blocked" "$(jq .budget.blocked explained)" $((lifetime - running - queued)) "$lifetime"
 	# The scheduler counts an idle CPU's wakeup as running, so only the sum can be compared.
@@ -39,7 +39,7 @@ holders_agree()
 
 	start_reader -a -o -t -L inode.i_rwsem "${CSV[@]}" --output exact
 	other=$reader
-	start_reader -a --overhead 20 --pairs -L inode.i_rwsem "${CSV[@]}"
+	start_reader -a "${FINE[@]}" --pairs -L inode.i_rwsem "${CSV[@]}"
 	contend directory 3 5
 	stop_reader "$reader"
 	stop_reader "$other"
