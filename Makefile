@@ -41,6 +41,7 @@ lockstat:
 run:
 	@tools/install-deps guest
 	@tools/vm/run 6.12 -c 2 tools/vm/demo
+	@bash -c '. tools/vm/lib.sh; select_guest 6.12; say "The page is $$out/tree/stall.html"'
 
 fetch:
 	@tools/install-deps guest
