@@ -57,8 +57,10 @@ static int list_untimed(const struct lockcon_fetch *fetch)
 		waiters[i] = (struct lockcon_waiter2){ LOCKCON_WAITER_UNTIMED, .key.pid = 1 + i };
 	/* One of the starved tasks gets its CPU after each list. */
 	for (int i = 0; i < module.nr_starved; i++)
-		waiters[i] = (struct lockcon_waiter2){ LOCKCON_WAITER_STARVED, .time = 1000000000,
-						       .key = { .task_start = 1 + i, .pid = 1 + i } };
+		waiters[i] = (struct lockcon_waiter2){
+			LOCKCON_WAITER_STARVED, .time = 1000000000,
+			.key = { .task_start = 1 + i, .pid = 1 + i },
+		};
 	return module.nr_starved ? module.nr_starved-- : module.nr_waiters;
 }
 
