@@ -270,7 +270,8 @@ static void walk(struct unwinder *unwinder)
 	unwinder->ip = unwinder->request.copy.ip;
 	memcpy(unwinder->registers, unwinder->request.copy.registers, sizeof(unwinder->registers));
 	while (goes_on && unwinder->ip)
-		goes_on = (translate(unwinder, &unwinder->ip) ? walk_files : step_over_jit)(unwinder);
+		goes_on = translate(unwinder, &unwinder->ip) ? walk_files(unwinder) :
+							       step_over_jit(unwinder);
 }
 
 /* The request is in place, and has @size bytes. */
