@@ -118,21 +118,24 @@ static void count(const struct lockcon_recording *rec, struct task_struct *task)
 
 /*
  * A task wakes its parent, and may be reaped, before its last switch. Only its entry leads to it
- * then. Nothing keeps such a task alive, so it is read without faulting.
+ * then. Nothing keeps such a task alive, so it is read without faulting, and the filter's earlier
+ * answer stands. The last switch clears the marks, so they must be unchanged when one is added.
  */
 static void count_if_exiting(const struct lockcon_recording *rec, struct lockcon_task *entry)
 {
 	const struct task_struct *task = READ_ONCE(entry->task);
+	const unsigned long counted = BIT(LOCKCON_COUNTED_BY(rec->index));
+	const unsigned long marks = READ_ONCE(entry->marks);
 	int exit_state;
 	pid_t pid;
 	u64 born;
 
-	if (task && test_bit(LOCKCON_WATCHED_BY(rec->index), &entry->marks) &&
-	    !test_bit(LOCKCON_COUNTED_BY(rec->index), &entry->marks) &&
+	if (task && marks & BIT(LOCKCON_WATCHED_BY(rec->index)) && !(marks & counted) &&
 	    lockcon_peek(exit_state, task->exit_state) && exit_state &&
 	    lockcon_peek(pid, task->pid) && pid == READ_ONCE(entry->pid) &&
-	    lockcon_peek(born, task->start_time))
-		add_lifetime(rec, entry, born);
+	    lockcon_peek(born, task->start_time) &&
+	    cmpxchg(&entry->marks, marks, marks | counted) == marks)
+		add_lifetime(rec, NULL, born);
 }
 
 /* A halt may free the table whenever preemption is on. */
