@@ -14,6 +14,7 @@
 #include "lib/store/tasks.h"
 #include "lib/unwind/stack_search.h"
 #include "lib/unwind/task_stack.h"
+#include "sinks/sampler/cpus.h"
 #include "sinks/sampler/sleeps.h"
 
 /* A task that has waited for a CPU for this long is listed. */
@@ -166,7 +167,8 @@ static void add_blocked(struct lockcon_snapshot *snapshot, struct task_struct *t
 /*
  * From Linux 6.12, a sleeper can stay on its run queue for a while. If it migrates meanwhile, the
  * scheduler times its next wait for a CPU from then. The sampler's entry has the last instant
- * before the wakeup, which is a closer bound.
+ * before the wakeup, which is a closer bound. That instant may be old if the machine was idle, so a
+ * wait counts only once another instant has fallen in it.
  */
 static u64 time_queued(const struct lockcon_snapshot *snapshot, const struct task_struct *task)
 {
@@ -178,8 +180,12 @@ static u64 time_queued(const struct lockcon_snapshot *snapshot, const struct tas
 	/* The table is freed only after a grace period. */
 	preempt_disable();
 	entry = lockcon_task_find(task);
-	if (entry)
-		time = min(time, lockcon_elapsed(READ_ONCE(entry->since), lockcon_now()));
+	if (entry) {
+		u64 since = READ_ONCE(entry->since);
+
+		time = since < lockcon_latest_instant() ?
+		       min(time, lockcon_elapsed(since, lockcon_now())) : 0;
+	}
 	preempt_enable();
 	return time;
 }
