@@ -247,8 +247,8 @@ struct lockcon_array {
  * @pids: of __u64: the target, in the caller's pid namespace
  * @cpus: of __u64: where the waits begin
  * @locks: of __u64: their addresses
- * @cgroups: of __u64: their ids. Each takes in those below it, and any that is later made
- *	     at the same path.
+ * @cgroups: of __u64: their ids. Each takes in those below it. If it is in the caller's cgroup
+ *	     namespace, it also takes in any that is later made at the same path.
  * @reserved: must be zero
  *
  * Descent is read from parent links, so an orphan leaves the target unless

@@ -18,8 +18,8 @@ struct lockcon_set {
  * struct lockcon_wanted_cgroup - a cgroup, and any that is later made at the same path
  * @id: the cgroup's
  * @level: its depth below the root
- * @names: its name and those of its ancestors, in that order, each with a NUL. NULL if the reader's
- *	   cgroup namespace hides the cgroup, which is then known by @id alone.
+ * @names: its name and those of its ancestors, in that order, each with a NUL. NULL if the cgroup
+ *	   is gone, too deep, or outside the reader's cgroup namespace. Then only @id is compared.
  *
  * systemd removes a service's cgroup at each restart, and the new cgroup has another id.
  */
