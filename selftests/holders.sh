@@ -41,7 +41,9 @@ with_locks_and_cgroups()
 	in_cgroup lockcon-waiters
 	lockstat -o -l --lock-cgroup "${CSV[@]}" traffic wait mutex count=5 >reply
 	expect_charged ', traffic_mutex, [a-z-]+, /$'
-	lockstat --pairs -L traffic_mutex "${CSV[@]}" traffic wait mutex count=5 >reply
+	# Pairs are sampled, so instants must fall in these waits.
+	lockstat --pairs -L traffic_mutex "${FINE[@]}" "${CSV[@]}" \
+		traffic wait mutex count=5 hold=40000 >reply
 	read_truth reply
 	expect_charged ", ${truth[pid]}, traffic, /lockcon-waiters, ${truth[holder]}, traffic_holder, /\$"
 }
