@@ -24,8 +24,9 @@ hindered()
 	nice)	renice -n 19 -p "$reader" >/dev/null ;;
 	stop)	kill -STOP "$reader" ;;
 	esac
-	start hung p
+	start parked ap
 	await is_parked
+	queue hung a
 	start sleeper iiiii hold=1000000
 	run_traffic wait semaphore count=5 hold=1000000 doing=asleep
 	long=${truth[total_hi]}
