@@ -154,16 +154,16 @@ expect_no_finding()
 # look_for TYPE: lists the waits in flight in the background, once one of that type is 300 ms old.
 look_for()
 {
-	{
-		await has_lasted "$1"
-		lockstat waiting --no-user-stacks >now
-	} &
+	await has_lasted "$1" &
 	looker=$!
 }
 
+# The two looks are taken together, since the stall may be over before a second could start.
 has_lasted()
 {
 	sleep 0.2
+	lockstat waiting --no-user-stacks >now &
 	lockstat waiting --json --no-user-stacks >trees
+	wait $!
 	jq -e --arg type "$1" 'any(.. | objects; .type == $type and .wait_max > 3e8)' trees >/dev/null
 }
