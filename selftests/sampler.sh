@@ -32,6 +32,15 @@ short_waits()
 		"$lifetime" 5
 }
 
+# A host may pause the virtual CPU that has the sampler's timer while the task runs on another.
+# One late instant then stands for the whole pause, which is too coarse for a run this short.
+alone()
+{
+	afterwards set_cpus 1
+	set_cpus 0
+	"$@"
+}
+
 # Two recordings of the same time: one charges its holders exactly, and one by its samples.
 holders_agree()
 {
@@ -123,7 +132,8 @@ one_cpu()
 	expect_range "lockstat's share" "$1" 0 10
 }
 
-add_case "waits of 50 us" short_waits 50
+add_case "waits of 50 us, on one CPU" alone short_waits 50
+long add_case "waits of 50 us, on all CPUs" short_waits 50
 long add_case "work whose period is the sampler's" short_waits 500 --overhead 50
 long add_case "sampled holders agree with exact ones" holders_agree
 add_case "a wait of 100 ms is not missed, and its length is exact" long_wait
