@@ -294,8 +294,8 @@ static void put_frame(FILE *out, const struct binary *binary, __u64 address, con
 
 	snprintf(number, sizeof(number), source ? "%u" : "", line);
 	snprintf(offset, sizeof(offset), "0x%llx", convert(binary, address, true));
-	user_frame_write(out, &(struct user_frame){ name ?: symbol, source, number, binary->path,
-						    offset });
+	user_frame_write(out,
+			 &(struct user_frame){ name ?: symbol, source, number, binary->path, offset });
 	free(name);
 	free(symbol);
 }
