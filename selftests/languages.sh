@@ -79,7 +79,7 @@ jvm()
 {
 	stick java -XX:+PreserveFramePointer -XX:TieredStopAtLevel=1 -XX:-Inline -Xbatch -cp "$SHOPS" Shop
 	jcmd $program Compiler.perfmap
-	expect_from '\S+ java.io.\S+ < void Shop.save\(\) < void Shop.checkout\(\)'
+	expect_from '\S+ java.io.[^<]+ < void Shop.save\(\) < void Shop.checkout\(\)'
 }
 
 add_case "C++" stuck_in \
