@@ -291,11 +291,11 @@ static void put_frame(FILE *out, const struct binary *binary, __u64 address, con
 	/* A symbol of a library may have a version after its name. */
 	char *symbol = must(strndup(function ?: "", strcspn(function ?: "", "@")));
 	char *name = cplus_demangle(symbol, DMGL_AUTO), number[16], offset[24];
+	const struct user_frame frame = { name ?: symbol, source, number, binary->path, offset };
 
 	snprintf(number, sizeof(number), source ? "%u" : "", line);
 	snprintf(offset, sizeof(offset), "0x%llx", convert(binary, address, true));
-	user_frame_write(out,
-			 &(struct user_frame){ name ?: symbol, source, number, binary->path, offset });
+	user_frame_write(out, &frame);
 	free(name);
 	free(symbol);
 }
