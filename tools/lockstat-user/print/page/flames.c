@@ -18,6 +18,12 @@
 #define LEAST_PART	4000
 #define MAX_NAME	200
 
+/* Each frame has a table of the frames above it, and most of those tables hold a single frame. */
+#undef HASH_INITIAL_NUM_BUCKETS
+#undef HASH_INITIAL_NUM_BUCKETS_LOG2
+#define HASH_INITIAL_NUM_BUCKETS	2U
+#define HASH_INITIAL_NUM_BUCKETS_LOG2	1U
+
 /* page.js has a colour for each, by number. A root has that of its series, from FLAME_ROOT on. */
 enum flame_kind { FLAME_TASK, FLAME_USER, FLAME_KERNEL, FLAME_WAIT, FLAME_ROOT };
 
