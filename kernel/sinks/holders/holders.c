@@ -23,6 +23,7 @@
 #include "lib/user/user_stacks.h"
 #include "sinks/holders/holders.h"
 #include "sinks/recording/details.h"
+#include "sinks/sampler/instants.h"
 #include "sinks/stream/stream.h"
 
 #define KIND(type, name, kind) LOCKCON_KIND_##kind,
@@ -293,6 +294,7 @@ static void release(const struct lockcon_recording *rec, enum lockcon_context co
 		if (!now) {
 			name_holder(rec, context, lock, type, since, from, &holder);
 			now = lockcon_now();
+			lockcon_instants_catch_up(now);
 		}
 		counts.contended = lockcon_queue_charge(queue, now, &counts.wait_total);
 		if (!counts.contended)

@@ -8,7 +8,7 @@
  *
  * A timer is always late, and most often until an interrupt that the workload has caused. So the
  * instant is the time for which the timer was set, and the first wait to begin or end after that
- * time publishes the instant, if the timer has not.
+ * time publishes the instant, if the timer has not. So does the release of a lock that has waiters.
  *
  * Once an instant finds that the machine has been idle, nothing can change until a task switch. So
  * the timer stops. That switch starts it again, and the last instant gets the time in between.

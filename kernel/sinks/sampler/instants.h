@@ -10,7 +10,7 @@ void lockcon_instants_stop(void);
 void lockcon_instants_rouse(void);
 bool lockcon_instant_publish(u64 due);
 
-/* For a probe that has read the clock, before it notes that a wait begins or ends at @now. */
+/* For a probe that has read the clock, before it notes a wait's start or end, or a release. */
 static __always_inline void lockcon_instants_catch_up(u64 now)
 {
 	u64 due = READ_ONCE(lockcon_instants.next);
