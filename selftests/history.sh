@@ -98,7 +98,7 @@ long_wait()
 	explain_history --since @$from --until @$((from + 10))
 	expect_finding standby 'wait:file-lock holder:flock asleep'
 	expect_near "the time lost" "$(jq '.findings[0].time' explained)" 10000000000 2
-	lockstat report stalls --blocked --by-name "${CSV[@]}"
+	lockstat report stalls -Y file-lock --by-name "${CSV[@]}"
 	expect_waits ', standby' 1
 	expect_near "the whole wait" "$(total_wait ', standby')" 24500000000 5
 	expect_eq "the entries" "$(jq -r 'select(.waiters[0].comm == "standby").event' entries | xargs)" \

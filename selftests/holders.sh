@@ -291,7 +291,7 @@ long_queue()
 
 	# The reader must see the queue drain. So it gets a real-time priority, against thousands of
 	# runnable writers, and a CPU other than the one that wakes them all with interrupts off.
-	prlimit --data=150000000 taskset 1 chrt -R -f 1 lockstat explain -av --output screen &
+	prlimit --data=150000000 taskset 1 chrt -R -f 1 lockstat explain -av -E 10 --output screen &
 	explainer=$!
 	await is_recording $explainer
 	fsfreeze -f frozen

@@ -66,7 +66,8 @@ lockdown()
 	echo confidentiality >$LOCKDOWN
 	counts_work
 	expect_refusal "lockdown forbids" lockstat -a true
-	expect_refusal "not permitted" head -c 1000 <&7
+	# Any ioctl will do.
+	expect_refusal "not permitted" stty <&7
 	# Without :k, perf tries again with :u, and reports why that is refused.
 	expect_refusal "Access to performance monitoring .* is limited" \
 		perf record -o perf.data -B -N --no-bpf-event -e lock-acquires:k true

@@ -92,7 +92,7 @@ hung_before_the_run()
 	asker second M gate >/dev/null &
 	victim=$!
 	await is_asleep_in $victim '.*nanosleep'
-	start_reader explain -a --output screen
+	start_reader explain -av -E 10 --output screen
 	hang $victim
 	stop_reader "$reader"
 	is_parked
