@@ -238,9 +238,10 @@ in_znode_cache()
 going_away()
 {
 	lockstat record -q churn 2 "$1"
+	# The tasks may also wait for pages of their own program.
 	lockstat report --blocked -l -t --json | jq -r '.rows[] | .waiter.comm as $comm |
 		select($comm | test("^w[0-9]")).lock.objects[] | "\($comm) \(.type) \(.text)"' |
-		grep -vE ' on (9p|root|lockcon)' | sort -u >named
+		grep -vE " on (9p|root|lockcon)| file ($here/churn|/usr/lib/.*)\$" | sort -u >named
 	note "$(cut -d' ' -f2 named | sort | uniq -c | xargs)"
 	expect_range "the files with a path" "$(grep -c " $PWD/" named)" 2
 	expect_eq "the wrong names" "$(grep -vE "^(\S+) \S+ (\1 \(pid [0-9]+\)|tmpfs on $PWD/\1|$(
