@@ -270,12 +270,14 @@ static void go_to_owner(const struct chains *chains, struct hop *hop,
 	bool is_asleep = own && is_for_same_lock(own, wait) && !queued(chains, &owner->key) &&
 			 !running(chains, &owner->key);
 	bool percpu = is_percpu(wait->key.type);
+	/* These two types of lock name a writer as soon as it begins to wait for the readers. */
+	bool awaits_readers = is_asleep && (percpu || own->key.type == LOCKCON_TYPE_RWLOCK_RT_W);
 
-	/* A percpu-rwsem is closed for its next writer, and names one that awaits readers. */
+	/* A percpu-rwsem stays closed for its next writer. */
 	if (owner->flags & LOCKCON_SAMPLE_FREE ||
 	    (percpu && owner->flags & LOCKCON_SAMPLE_TAKER && woken_writer(chains, hop))) {
 		hand_over(chains, hop, woken_writer(chains, hop));
-	} else if (owner->flags & LOCKCON_SAMPLE_READERS || (percpu && is_asleep)) {
+	} else if (owner->flags & LOCKCON_SAMPLE_READERS || awaits_readers) {
 		go_to_readers(chains, hop, ending, choice);
 	} else if (owner->flags & LOCKCON_SAMPLE_EXITED) {
 		if (owner->flags & LOCKCON_SAMPLE_TAKER || stays_dead(chains, hop))

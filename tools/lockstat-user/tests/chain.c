@@ -95,6 +95,17 @@ TEST(a_reader_behind_a_writer_waits_for_the_last_reader_out)
 	CHECK_TEXT(chain_of('A', 1100), "queued_writer:W holder:R running");
 }
 
+TEST(a_real_time_writer_that_awaits_readers_is_not_the_holder)
+{
+	instants(1000, 1300);
+	waits('A', LOCKCON_TYPE_RWLOCK_RT_R, 1, 1010, 1300);
+	wakes('R', waits('W', LOCKCON_TYPE_RWLOCK_RT_W, 1, 1000, 1200), "reader");
+	owns('W', LOCKCON_TYPE_RWLOCK_RT_R, 1, 0, 1000, 1200);
+	RUNS('R', 1000, 1200);
+	CHECK_TEXT(chain_of('W', 1100), "holder:R running");
+	CHECK_TEXT(chain_of('A', 1100), "queued_writer:W holder:R running");
+}
+
 TEST(the_task_that_thaws_a_filesystem_is_never_blamed)
 {
 	const __u8 type = LOCKCON_TYPE_PCPU_SEM_R;
