@@ -8,16 +8,35 @@
 #include "util/array.h"
 #include "util/clock.h"
 
-/* The holder of a lock may be a victim too, so the longest chain says the most. */
+static const struct victim *longest_of(const struct incident *incident, __u64 now)
+{
+	const struct victim *longest = incident->victims;
+
+	for (const struct victim *victim = longest; victim; victim = victim->next) {
+		if (victim_length(victim, now) > victim_length(longest, now))
+			longest = victim;
+	}
+	return longest;
+}
+
+/*
+ * The holder of a lock may be a victim too, so the longest chain says the most. But a much shorter
+ * wait must not put another root in the place of the longest wait's.
+ */
 static const struct victim *chief_of(const struct incident *incident, struct catalog *catalog,
 				     __u64 now)
 {
-	const struct victim *chief = incident->victims;
+	const struct victim *chief = longest_of(incident, now);
+	enum link_kind root = root_of_chain(&catalog->links, chief->chain)->kind;
+	__u64 half = victim_length(chief, now) / 2;
 
-	for (const struct victim *victim = chief; victim; victim = victim->next) {
+	for (const struct victim *victim = incident->victims; victim; victim = victim->next) {
 		int order = compare(links_at(&catalog->links, victim->chain)->length,
 				    links_at(&catalog->links, chief->chain)->length);
 
+		if (root != LINK_UNKNOWN && victim_length(victim, now) < half &&
+		    root_of_chain(&catalog->links, victim->chain)->kind != root)
+			continue;
 		if ((order ?: compare(victim_length(victim, now), victim_length(chief, now))) > 0)
 			chief = victim;
 	}

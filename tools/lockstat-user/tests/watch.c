@@ -98,6 +98,23 @@ TEST(an_ended_wait_has_the_chain_that_lasted_longest)
 	CHECK_TEXT(chain_in_entry('A'), "holder:Y asleep");
 }
 
+TEST(a_short_wait_with_a_longer_chain_does_not_replace_the_root)
+{
+	struct entry entry;
+
+	instants(1000, 2000);
+	waits('A', MUTEX, 1, 1000, 1700);
+	owns('X', MUTEX, 1, 0, 1000, 1700);
+	waits('B', MUTEX, 1, 1800, 1910);
+	owns('Y', MUTEX, 1, 0, 1800, 1910);
+	wakes(0, blocks('Y', "io_schedule read", 1800, 1910), "end_io")->value = 8;
+	update(2000);
+	CHECK(incident_of('A') == incident_of('B'));
+	incident_describe(incident_of('A'), &profile.catalog, 0, 2000 * MS, &entry);
+	CHECK(entry.length == 700 * MS && entry.chain[entry.nr_steps - 1].kind == LINK_ASLEEP);
+	entry_free(&entry);
+}
+
 TEST(a_wait_whose_end_was_missed_does_not_go_on_for_ever)
 {
 	waits('A', MUTEX, 1, 1000, 1200)->flags |= ONGOING;
