@@ -92,7 +92,7 @@ void join_cgroup(const char *procs)
 char *map_anonymous(long size)
 {
 	char *pages = (char *)checked(mmap(NULL, size, PROT_READ | PROT_WRITE,
-					   MAP_PRIVATE | MAP_ANONYMOUS, -1, 0));
+					   MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0));
 
 	madvise(pages, size, MADV_NOHUGEPAGE);
 	return pages;

@@ -5,6 +5,7 @@
 #include "stall.h"
 
 #define TABLE_SIZE	(256 * MIB)
+#define MOVED_SIZE	(4L * TABLE_SIZE)
 #define HEAP_SIZE	(16 * MIB)
 
 static char *memory, *target;
@@ -59,7 +60,7 @@ static void query(void)
 
 static __attribute__((noipa)) void grow_table(char *from, char *to)
 {
-	timed(checked(mremap(from, TABLE_SIZE, TABLE_SIZE, MREMAP_MAYMOVE | MREMAP_FIXED, to)));
+	timed(checked(mremap(from, MOVED_SIZE, MOVED_SIZE, MREMAP_MAYMOVE | MREMAP_FIXED, to)));
 }
 
 static void move_table(void)
@@ -78,10 +79,11 @@ static void move_table(void)
  */
 void big_remap(void)
 {
-	memory = map_anonymous(TABLE_SIZE);
-	target = map_anonymous(TABLE_SIZE + 4 * MIB);
+	memory = map_anonymous(MOVED_SIZE);
+	target = map_anonymous(MOVED_SIZE + 4 * MIB);
 	target += (memory - target) % (2 * MIB) + PAGE;
-	checked(madvise(memory, TABLE_SIZE, MADV_POPULATE_WRITE));
+	/* Every entry maps the zero page, so only the page tables take memory. */
+	checked(madvise(memory, MOVED_SIZE, MADV_POPULATE_READ));
 	keep_going();
 	start_thread("query", query);
 	start_thread("indexer", move_table);
