@@ -21,6 +21,7 @@ expect_root()
 	[ -e entries ] || return 0
 	root=$(jq -r "[.stalls[] | select($1)][0].chains[0][-1] | $word" explained)
 	jq -r ".chain[-1]? | values | $word" entries | sort -u >roots
+	cat entries
 	grep -Fx "$root" roots || fail "catch has no root '$root' among: $(xargs <roots)"
 }
 
@@ -121,7 +122,7 @@ starved_worker()
 	record_typed starved_worker
 	expect_accounted adviser
 	expect_root '.class == "lock"' 'holder:adviser wait:work waker:kworker/1:\S+ preempted:hog'
-	expect_remedies ""
+	expect_stall '.class == "lock"' .remedy.name null
 	expect_stall '.class == "lock"' .lock.full_name __lru_add_drain_all.lock
 }
 
