@@ -5,6 +5,9 @@
 # shellcheck source=selftests/disk.sh
 . "$(dirname "$0")/disk.sh"
 
+# With lockdep, the test's own observers take a second of the CPU of a holder that computes.
+! has_lockdep || export SLOWNESS=4
+
 LIMITED=/sys/fs/cgroup/lockcon-limited
 
 # limit CONTROLLER.FILE VALUE

@@ -69,8 +69,10 @@ void pause_ms(int ms)
 	usleep(1000 * ms);
 }
 
+/* SLOWNESS in the environment multiplies the time. */
 void spin_ms(int ms)
 {
+	ms *= atoi(getenv("SLOWNESS") ?: "1");
 	for (long long until = now_ns() + ms * 1000000LL; now_ns() < until;)
 		;
 }
