@@ -13,6 +13,10 @@ tools_suite=trixie
 say() { echo "== $*" >&2; }
 die() { echo "${0##*/}: $*" >&2; exit 1; }
 
+# Unpacks standard input, and reads on to its end. By default, tar leaves the archive's padding
+# unread, and the writer can die of SIGPIPE.
+untar() { tar -x --no-same-owner --ignore-zeros "$@"; }
+
 # Sets suite and out, the build folder, for the guest named $1. Its kernel is either
 # a flavour of Debian's, or patched and built from some configs.
 select_guest()

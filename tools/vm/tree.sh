@@ -20,7 +20,7 @@ unpack()
 {
 	need xz xz-utils
 	mkdir -p "$tree"
-	xz -dT0 <"$archive" | tar -x --no-same-owner --strip-components=1 -C "$tree"
+	xz -dT0 <"$archive" | untar --strip-components=1 -C "$tree"
 }
 
 apply_series()
