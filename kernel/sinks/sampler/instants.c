@@ -155,6 +155,7 @@ static void advance(u64 *latest, u64 instant)
  */
 bool lockcon_instant_publish(u64 due)
 {
+	u64 ticks = READ_ONCE(lockcon_instants.next_ticks);
 	bool is_first = cmpxchg64(&lockcon_instants.next, due, U64_MAX) == due;
 	const struct lockcon_recording *rec;
 
@@ -164,8 +165,9 @@ bool lockcon_instant_publish(u64 due)
 		if (due >= rec->start && READ_ONCE(stream->step) == READ_ONCE(stream->choice))
 			advance(&stream->latest, due);
 	}
+	/* The timer may have interrupted this probe, and set the time of the following instant. */
 	if (is_first)
-		WRITE_ONCE(lockcon_instants.next_ticks, U64_MAX);
+		cmpxchg64(&lockcon_instants.next_ticks, ticks, U64_MAX);
 	/* The exchange is a full barrier; pairs with lockcon_sample_cpu(). */
 	advance(&lockcon_instants.latest, due);
 	return is_first;
