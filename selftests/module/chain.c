@@ -30,11 +30,12 @@ static struct mutex *const mutexes[] = { &traffic_chain_a, &traffic_chain_b, &tr
 static struct socket *socket;
 
 static DECLARE_COMPLETION(rung);
-static u64 work_ns;
+static u64 rung_at, work_ns;
 
 static void traffic_ring(struct timer_list *timer)
 {
 	complete(&rung);
+	WRITE_ONCE(rung_at, ktime_get_ns());
 }
 
 static void traffic_work(struct work_struct *work)
@@ -110,20 +111,29 @@ static noinline void traffic_chain_undo(char step)
 		release_sock(socket->sk);
 }
 
+/* A blocked wait ends at its wakeup. The task may wait for a CPU after that. */
+static u64 end_of_step(char step, u64 start)
+{
+	u64 woken = READ_ONCE(rung_at);
+
+	return step == 'i' && woken > start ? woken : ktime_get_ns();
+}
+
 /* The reply has the nanoseconds that the last step took. */
 int traffic_chain(const struct traffic_request *req, struct seq_buf *reply)
 {
 	const char *step;
 	void *object = NULL;
-	u64 start = 0;
+	u64 start, last = 0;
 	int err = 0;
 
 	for (step = req->name; *step && !err; step += !err) {
 		start = ktime_get_ns();
 		err = isupper(*step) ? traffic_object_step(*step, req, &object) :
 				       traffic_chain_step(*step, req);
+		last = end_of_step(*step, start) - start;
 	}
-	seq_buf_printf(reply, "last=%llu", ktime_get_ns() - start);
+	seq_buf_printf(reply, "last=%llu", last);
 	while (step-- > req->name) {
 		if (isupper(*step))
 			traffic_object_undo(*step, object);
