@@ -71,7 +71,7 @@ static inline unsigned int lockcon_stack_trace_save_tsk(struct task_struct *task
 #define lockcon_task_throttled(task)	false
 #endif
 
-/* In 7.x, a dentry's place in its inode's list is no longer in a union with a name. */
+/* Before 7.x, a dentry's place in its inode's list is in a union named d_u. */
 #ifdef HAVE_DENTRY_UNION
 #define lockcon_d_alias	d_u.d_alias
 #else

@@ -23,7 +23,7 @@
  * @cpu: where
  * @type: an enum lockcon_type
  * @context: an enum lockcon_context
- * @flags: see below
+ * @flags: LOCKCON_SPINNING and the flags that follow it
  * @hook: with LOCKCON_CALLED, the index of the hook that opened it
  * @queued: a bit for the index of each recording in whose queue for the lock it is
  * @sp: with LOCKCON_CALLED, the low half of the stack pointer then

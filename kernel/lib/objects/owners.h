@@ -11,7 +11,7 @@
 struct task_struct;
 
 /**
- * struct lockcon_owners - see owners.c; all zeroes when empty
+ * struct lockcon_owners - a cache from a process's structures to its pid; all zeroes when empty
  * @pids: in the initial namespace; the reader writes them, and the probes read them
  * @missed: a probe has met an object whose owner is not in @pids
  * @refreshed: when @pids were last brought up to date; only the reader uses it

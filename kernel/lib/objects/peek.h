@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * How the files of this folder read kernel objects. They take no lock and no reference, so an
- * object may be freed under them. No read can fault, and a pointer is followed only into the
- * direct map, where reading has no side effect as it could in a device's registers.
+ * Reads kernel objects with no lock and no reference, so an object may be freed meanwhile. No read
+ * can fault, and a pointer is followed only into the direct map, where reading has no side effect
+ * as it could in a device's registers.
  */
 #ifndef LOCKCON_OBJECTS_PEEK_H
 #define LOCKCON_OBJECTS_PEEK_H

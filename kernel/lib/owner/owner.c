@@ -9,7 +9,6 @@
 #include <linux/rtmutex.h>
 #include <linux/rwbase_rt.h>
 #include <linux/rwsem.h>
-#include <linux/uaccess.h>
 
 #include "lib/objects/peek.h"
 #include "lib/owner/owner.h"

@@ -36,7 +36,7 @@ static __always_inline void lockcon_counts_add_hold(struct lockcon_counts *to, u
 		WRITE_ONCE(to->wait_min, time);
 	if (time > to->wait_max)
 		WRITE_ONCE(to->wait_max, time);
-	/* As above. */
+	/* Pairs with collect(), as in lockcon_counts_add(). */
 	smp_wmb();
 	WRITE_ONCE(to->contended, to->contended + 1);
 	WRITE_ONCE(to->wait_total, to->wait_total + time);

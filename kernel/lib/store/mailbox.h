@@ -6,11 +6,11 @@
 #include <linux/types.h>
 
 /**
- * struct lockcon_mailbox - see mailbox.c
+ * struct lockcon_mailbox - a pool of slots for records on their way to one reader
  * @nr: how many slots there are
  * @slots: the memory of each
- * @states: the state of each, and the serial number of its latest claim
- * @serial: the latest of those numbers
+ * @states: the state of each and, unless it is free, the serial number of its claim
+ * @serial: the latest serial number that has been given out
  */
 struct lockcon_mailbox {
 	unsigned int nr;

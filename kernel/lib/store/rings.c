@@ -8,11 +8,9 @@
  * has room for one more record after its end.
  */
 #include <linux/cpumask.h>
-#include <linux/minmax.h>
 #include <linux/mm.h>
 #include <linux/sizes.h>
 #include <linux/string.h>
-#include <linux/time64.h>
 #include <linux/topology.h>
 #include <linux/vmalloc.h>
 

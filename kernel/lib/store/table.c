@@ -214,7 +214,7 @@ static bool collect(struct lockcon_cell_counts *cc, struct lockcon_counts *delta
 static bool visit_cell(struct lockcon_table *table, u32 i, struct lockcon_row2 *row)
 {
 	struct lockcon_cell *cell = &table->cells[i];
-	/* Pairs with lockcon_table_get(). */
+	/* Pairs with the release in search(). */
 	u32 state = smp_load_acquire(&table->states[i]);
 	bool abandoned, news;
 
@@ -228,7 +228,7 @@ static bool visit_cell(struct lockcon_table *table, u32 i, struct lockcon_row2 *
 	row->key = cell->key;
 
 	if (abandoned) {
-		/* Done reading; pairs with the claim in lockcon_table_get(). */
+		/* Done reading; pairs with the claim in search(). */
 		smp_store_release(&table->states[i], FREE);
 		raise_version(table);
 	} else if (state != CLOSED &&

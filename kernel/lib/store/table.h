@@ -39,7 +39,7 @@ struct lockcon_cell {
 } ____cacheline_aligned;
 
 /**
- * struct lockcon_table - see table.c. The fields down to @version are constant once it is in use.
+ * struct lockcon_table - a table of counts. The fields down to @version are constant once in use.
  * @size: how many cells there are
  * @homes: how many of those a key may hash to
  * @spare: how many a hot key may hash to, in the reserve at the end

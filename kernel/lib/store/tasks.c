@@ -39,7 +39,7 @@ struct lockcon_task *lockcon_task_find(const struct task_struct *task)
  */
 struct lockcon_task *lockcon_task_claim(const struct task_struct *task, u64 since)
 {
-	/* As above. */
+	/* Pairs with lockcon_tasks_init(). */
 	struct lockcon_task *first = smp_load_acquire(&lockcon_tasks.at), *entry = first;
 	const struct task_struct *owner;
 	unsigned int i;
@@ -144,7 +144,7 @@ int lockcon_tasks_init(void)
 		return -ENOMEM;
 	}
 	lockcon_tasks.used = lockcon_tasks.forced + BITS_TO_LONGS(lockcon_tasks.nr);
-	/* Pairs with lockcon_task_find(). */
+	/* Pairs with lockcon_task_find() and lockcon_task_claim(). */
 	smp_store_release(&lockcon_tasks.at, at);
 	return 0;
 }

@@ -8,7 +8,7 @@
 
 #define LOCKCON_TASK_REACH	16
 
-/* The state in which a task has left its CPU. A task that has been woken since has none. */
+/* The state in which a task has left its CPU. A wakeup replaces the flags of the sleep. */
 #define LOCKCON_TASK_PREEMPTED	BIT(0)
 #define LOCKCON_TASK_ASLEEP	BIT(1)
 #define LOCKCON_TASK_IN_WAIT	BIT(2)	/* asleep in a wait that the tracker has */
@@ -38,7 +38,7 @@
  * @memory_work: from lockcon_memory_work(), as of when it blocked
  * @device: whose I/O completion woke the task last, or 0
  * @woken: when its latest blocked wait ended, if the state is LOCKCON_TASK_UNTOLD
- * @marks: see above
+ * @marks: the LOCKCON_WATCHED_BY() and LOCKCON_COUNTED_BY() bits of each recording
  * @noticed: when the sampler's thread last looked at a wait of the task's
  * @held_until: the end of the latest sampled time for which the task was held up
  * @busy_since: since when it has been at work or held up, apart from sleeps between two instants

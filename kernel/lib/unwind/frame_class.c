@@ -36,7 +36,7 @@ static const char * const trampoline_names[] = {
 static const char * const thunk_names[] = { "x86_indirect", "pi___x86_indirect", "SCT" };
 
 #define EVICTED_BITS	9
-/* The most frames from a sched_switch probe to the first frame of the locking code. */
+/* The most frames from a sleeper's innermost one to the first frame of the locking code. */
 #define SLEEP_FRAMES	8
 
 unsigned long lockcon_frame_classes[1 << LOCKCON_CLASS_BITS];

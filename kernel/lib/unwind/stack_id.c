@@ -7,7 +7,6 @@
 #include <linux/preempt.h>
 
 #include "lib/store/depot.h"
-#include "lib/unwind/frame_class.h"
 #include "lib/unwind/stack_id.h"
 #include "lib/unwind/tail_call.h"
 #include "lib/unwind/caller.h"

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
  * Searches the stack of a sleeping task for signs of what the task is using. The words that
- * are found are compared, and never followed. A stack has stale words, so a find is only a hint.
+ * are found are not followed here. A stack has stale words, so a find is only a hint.
  * task_stack.c says what keeps the stack alive.
  */
 #include <linux/pagemap.h>

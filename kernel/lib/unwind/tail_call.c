@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Recovers the function that has left no frame, because it tail-called an unlock. */
-#include <linux/uaccess.h>
 #ifdef CONFIG_X86
 #include <asm/text-patching.h>
 #endif

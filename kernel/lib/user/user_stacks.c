@@ -125,7 +125,7 @@ static bool has_root(struct task_struct *task, const struct path *root)
 	return path_equal(&own, root);
 }
 
-/* The root field of a copy of @own's stack. */
+/* A copy's root field: the pid of a process with @own's root, or 0 if that is the reader's. */
 static u32 root_holder(const struct lockcon_user_view *view, struct task_struct *own)
 {
 	const struct path root = root_of(own);

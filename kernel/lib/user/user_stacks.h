@@ -10,7 +10,7 @@
 
 struct pid_namespace;
 
-/* Each has an allowance of its own. The last two are asleep by choice, and on a CPU. */
+/* Each has an allowance of its own. A sleeper is asleep by choice, and a runner is on a CPU. */
 enum lockcon_party {
 	LOCKCON_WAITER, LOCKCON_HOLDER, LOCKCON_SLEEPER, LOCKCON_RUNNER, LOCKCON_NR_PARTIES
 };
