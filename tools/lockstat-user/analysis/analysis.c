@@ -42,7 +42,7 @@ struct total {
  * @wanted: which rows
  * @chains: of the samples
  * @pieces: of the wanted waits, each wait's together
- * @totals: see above
+ * @totals: for each lock, type and interval
  * @worst: the longest waits
  * @stamp: the profile's, as it was
  * @has_exact_holders: the holders of the locks are to come from the module's own rows

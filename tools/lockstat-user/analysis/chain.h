@@ -17,9 +17,9 @@ enum chain_style {
 /**
  * struct chains - makes the chains of one set of samples
  * @index: of those samples
- * @profile: which has those
+ * @profile: has the samples
  * @catalog: has their names, and receives the links
- * @style: see above
+ * @style: what a link stands for
  * @shortcuts: for each sample, a way to the head of its queue; see blocked.c
  * @time: the instant that is being followed
  * @is_sampled: every task has been sampled at @time; else only the long waits are known
@@ -40,7 +40,7 @@ struct chains {
 /**
  * struct culprit - the first task in a chain after the waiter
  * @key: the holder or the waker, if @known
- * @known: see above
+ * @known: that task has been identified
  * @has_released: the lock had been released, and the waiter was on its way to take it
  * @state: what that task was doing, or why it is not known
  */

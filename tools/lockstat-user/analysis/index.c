@@ -23,7 +23,7 @@ struct slot slot_of_lock(enum shelf shelf, const struct lockcon_key2 *lock)
 	return (struct slot){ lock->lock, has_kind ? kind_of(lock->type) + 1 : 0, shelf };
 }
 
-/* A watch does not take the files of short waits. */
+/* By file, or else by task, since catch does not record the files of short waits. */
 struct slot slot_of_refaults(const struct lockcon_key2 *wait)
 {
 	return (struct slot){ wait->object ?: wait->task_start, !wait->object, SHELF_REFAULTS };

@@ -31,7 +31,7 @@ struct extent {
  * @time: in nanoseconds; 0 if the piece only names the culprit of a wait with no instant
  * @is_certain: as in struct extent
  * @chain: the id of its first link
- * @culprit: see chain.h
+ * @culprit: the first holder or waker in that chain
  */
 struct piece {
 	const struct lockcon_sample *wait;

@@ -9,7 +9,6 @@
 
 #include "analysis/pieces.h"
 #include "model/blocked.h"
-#include "util/array.h"
 
 /* A weight's count of waits has this many steps to a wait. */
 #define FRACTIONS	1024

@@ -42,8 +42,8 @@ struct lock_id {
  * @symbol_offset: of the lock in its static variable
  * @symbol_size: of that variable, or 0 if the lock is in none
  * @object: that of its latest wait which had one, or 0
- * @structure: the outermost struct of its slab object, once that is believed; the namer's
- * @name: as release 1 gave it, and as programs rely on it; NULL until one is found
+ * @structure: the outermost struct of its slab object, or NULL if not known; borrowed
+ * @name: the stable one, which programs rely on; NULL until one is found
  * @full_name: by type and field, if that differs from @name; else NULL
  * @is_only_located: @name says where the lock lies or who took it, and not what it is
  * @has_all_names: no more are to be looked for

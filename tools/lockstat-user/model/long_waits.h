@@ -21,7 +21,7 @@ extern const struct threshold thresholds[NR_THRESHOLDS];
 /**
  * struct long_waits - the long waits of the whole machine
  * @over: for each type and threshold, how many finished waits were longer
- * @measured: a bit for each type that has such counts; 0 with the module of release 1
+ * @measured: a bit for each type that has such counts; 0 if the stats file has none
  */
 struct long_waits {
 	__u64 over[LOCKCON_NR_TYPES][NR_THRESHOLDS];

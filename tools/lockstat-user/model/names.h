@@ -29,9 +29,9 @@ bool is_spinning(unsigned int type);
 bool is_reader(unsigned int type);
 bool is_grace(unsigned int type);
 
-/* The time of one class is never added to that of another. */
 #define LOCK_TYPES (((1U << LOCKCON_NR_TYPES) - 1) & ~LOCKCON_GRACE_TYPES)
 
+/* The time of one class is never added to that of another. */
 enum wait_class { CLASS_LOCK, CLASS_GRACE, CLASS_BLOCKED, NR_CLASSES };
 
 enum wait_class class_of(unsigned int type);

@@ -19,8 +19,8 @@
 #define OBJECT_NFS		0x80000	/* it is on a server */
 
 /**
- * struct object_facts - as in struct lockcon_object
- * @id: likewise
+ * struct object_facts - the part of an object that has a fixed size
+ * @id: as in struct lockcon_object
  * @inode: likewise
  * @device: likewise
  * @flags: with the flags above
@@ -41,7 +41,7 @@ struct object_facts {
 /**
  * struct object - one object
  * @hh: among all
- * @facts: see above
+ * @facts: its id, and the other fields of a fixed size
  * @data: a NUL follows its @facts.size bytes
  * @path: of a file; a filesystem's mount point; or a socket's addresses in words. It may be empty.
  * @ancestors: of a process

@@ -31,7 +31,7 @@ struct profile_entry {
  * @worst: how many of the longest waits were kept, of each lock and type
  * @nr_cpus: online
  * @kernel: its release
- * @worst_floor: to stay within MAX_WORST_ROWS, no worst wait shorter than this was kept
+ * @worst_floor: MAX_WORST_ROWS, or thinning, has dropped worst waits shorter than this
  * @links_lost: how often a chain was cut short because there were MAX_LINKS links
  * @user_stacks_lost: how many copies of user stacks were not made or unwound in time
  * @gap_time: in formats 2 and 3, for how long holders were not seen because the reader was behind
@@ -108,7 +108,7 @@ struct window {
  * @about: the recording
  * @status: its duration, sources and losses
  * @budget: of its tasks
- * @window: see above
+ * @window: what it has been made from, if not from one whole run
  * @stamp: the start of the interval that new rows belong to, or 0
  * @max_rows: if it is not 0, it takes the place of MAX_ROWS and of MAX_OVERFLOW_ROWS
  *
@@ -127,7 +127,7 @@ struct profile {
 	unsigned int max_rows;
 };
 
-/* Whether a recording with the LOCKCON_RECORD_* @flags does. */
+/* Whether a recording with the LOCKCON_RECORD_* @flags takes samples. */
 static inline bool takes_samples(__u32 flags)
 {
 	return flags & (LOCKCON_RECORD_HOLDERS | LOCKCON_RECORD_STALLS | LOCKCON_RECORD_WATCH);

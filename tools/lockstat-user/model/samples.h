@@ -44,7 +44,8 @@ struct instant {
 };
 
 /*
- * @at has one more item than @nr, which has only the sum of all the weights. See above for @until.
+ * @at has @nr instants, and then an item whose @before is the sum of all the weights. @until is
+ * that of struct samples, or ~0 if there is no limit.
  */
 struct instants {
 	struct instant *at;

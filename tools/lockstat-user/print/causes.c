@@ -1,12 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The text of a tree of chains. */
 #include <string.h>
-#include <sys/param.h>
 
-#include "model/blocked.h"
-#include "print/details.h"
-#include "print/duration.h"
-#include "print/escape.h"
 #include "print/print.h"
 #include "print/steps.h"
 #include "print/words.h"

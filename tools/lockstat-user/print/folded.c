@@ -5,7 +5,6 @@
 #include "print/details.h"
 #include "print/escape.h"
 #include "print/print.h"
-#include "print/words.h"
 
 /* Bytes to escape: a folded line's separators, and SVG markup, which not every tool escapes. */
 #define SPECIAL			"; <>&"

@@ -1,7 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The text of waiting: each root, and under it the waits that the root holds up. */
-#include <string.h>
-
 #include "model/blocked.h"
 #include "print/details.h"
 #include "print/print.h"

@@ -3,7 +3,6 @@
 #include "print/json_chains.h"
 #include "print/json_details.h"
 #include "print/print.h"
-#include "print/words.h"
 #include "query/lengths.h"
 #include "util/array.h"
 

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* See steps.h. Names may hold any bytes, so all of them are escaped. */
+/* The links of a chain in words. Names may hold any bytes, so all of them are escaped. */
 #include "model/blocked.h"
 #include "model/names.h"
 #include "model/owner.h"

@@ -117,7 +117,7 @@ int choice_conclude(struct choice *choice)
 
 /*
  * Checks the names in @filter, and adds the processes that it names to @pids, for the sake of their
- * descendants. Fails as above, but for a name that matches nothing only if @must_match.
+ * descendants. Fails as choice_conclude() does, but for a name with no match only if @must_match.
  */
 int choose_in_profile(const struct profile *profile, struct filter *filter, UT_array *pids,
 		      bool must_match)

@@ -7,7 +7,7 @@
 #include "query/filter.h"
 
 /**
- * struct choice - set @item and @where, and zero the rest
+ * struct choice - set @item, @where and @is_process, and zero the rest
  * @item: the name of a process, or an item of a filter by cgroup
  * @where: as in "is running", for messages
  * @is_process: which of those @item is

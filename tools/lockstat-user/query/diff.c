@@ -40,7 +40,7 @@ static char *lasting_key(struct line *line, unsigned int dimensions, size_t *siz
 
 		if (dimension == BY_CALLER || dimension == BY_HOLDER_CALLER)
 			drop_offset(label->name);
-		/* Release 1 left the number of a randomized kmalloc cache in the lock's name. */
+		/* In format 1, a name may have the number of a randomized kmalloc cache. */
 		if (dimension == BY_LOCK)
 			drop_cache_copy(label->name);
 		fprintf(out, "%s%c%s%c%s%c", label_lead(label, dimension).text, 0, label->name, 0,

@@ -28,7 +28,7 @@ enum entry_event { ENTRY_EVENTS(ENTRY_ID) };
  * @nr_stalls: how many were left out
  * @waits: their figures, with those of the waits in flight so far
  * @nr_waiting: how many are in flight
- * @end_missed: some wait's end was not seen, so the lengths are too small
+ * @end_missed: some wait's end was not seen, so the lengths are estimates
  * @waiters: the commonest names among the waiters, each with its count of waits
  * @chain: that of one wait, from its own link to the root; may be empty
  * @nr_steps: its length

@@ -24,7 +24,7 @@ struct stalled_cgroup {
 
 /**
  * struct stall_metrics - the counters of catch; all zeroes at first
- * @cgroups: see above
+ * @cgroups: the time that each has lost
  * @nr_stalls: by the kind of their root, whether or not they have had entries
  * @nr_open: the stalls that are going on
  * @watched: the time that the counters are of

@@ -12,7 +12,7 @@
  * @name: theirs; empty if there are no more such tasks
  * @pid: if there was only one
  * @time: for how long they ran, or slept
- * @places: the kernel functions that they ran in, or the calls that they slept in; largest first
+ * @places: the calls that they ran or slept in, each with its chief function; largest first
  * @user_stack: the commonest in the first of those places, or NULL
  *
  * A place has a @function or a @call or both, unless it is user space. The names are the catalog's.

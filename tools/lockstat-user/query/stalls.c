@@ -4,7 +4,6 @@
 #include <sys/param.h>
 
 #include "query/stalls.h"
-#include "util/clock.h"
 
 #define DEFAULT_STALLS	5
 /* By default, a line with less of the wait time is left out, unless it has a long wait. */

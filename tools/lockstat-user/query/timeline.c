@@ -4,7 +4,6 @@
 #include <sys/param.h>
 
 #include "query/timeline.h"
-#include "util/clock.h"
 
 /* With fewer instants in a bucket, a chart would show little but chance. */
 #define INSTANTS_PER_BUCKET	4

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The flame graph of waiting: the waiter's stack, its wait, the holder's stack, and so on. */
 #include <string.h>
-#include <sys/param.h>
 
 #include "model/blocked.h"
 #include "model/own_frames.h"
