@@ -2,16 +2,19 @@
 /*
  * lockstat shows where the kernel waited for locks. Data flows one way:
  *
- *	cli/	the command line becomes a query
- *	verbs/	which one of these takes through the rest
- *	run/	a recording in the kernel becomes rows and samples, with help from
- *	workers/ which find paths and user stacks, in processes of their own
- *	files/	or a capture or the stats file does
- *	model/	a profile holds those, and the names that they refer to
- *	analysis/ the samples become chains
- *	catch/	long waits become stalls, one by one
- *	query/	the pivot groups, sorts and names them into a report
- *	print/	and a printer writes that
+ *	cli/		turns the command line into a query
+ *	verbs/		takes that query through the rest
+ *	device/		talks to the module
+ *	run/		reads a recording into rows and samples
+ *	workers/	finds paths and user stacks, in processes of their own
+ *	symbols/	names locks, disks and limits
+ *	files/		reads and writes captures, and reads the stats file
+ *	model/		holds the rows, the samples and their names in a profile
+ *	analysis/	makes chains of the samples
+ *	catch/		groups long waits into stalls
+ *	history/	keeps the rows of a watch, and adds them up for any time
+ *	query/		groups, sorts and names the rows into a report
+ *	print/		writes the report
  */
 #include "verbs/verbs.h"
 

@@ -8,7 +8,7 @@
  * struct chronicle - how far a watch has been turned into history; all zeroes if it is not
  * @from: the start of the next piece, on the module's clock
  * @disks: their counters at about that time
- * @lost_time: as in struct about, likewise
+ * @lost_time: that of the profile's struct about, when the latest piece was made
  * @coarse_time: likewise
  */
 struct chronicle {

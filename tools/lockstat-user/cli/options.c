@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <getopt.h>
 #include <limits.h>
-#include <stdint.h>
 #include <string.h>
 
 #include "cli/operand.h"

@@ -34,7 +34,7 @@ enum verb {
  * @interval: in nanoseconds, or 0
  * @over: the threshold of catch, in nanoseconds
  * @overhead: the sampler's share of all CPUs' time, in millionths; 0 for the default
- * @folder: where catch saves captures, or NULL
+ * @folder: where catch saves captures and the history, or NULL
  * @folder_size: their limit, in bytes
  * @metrics: the file for catch's metrics, or NULL
  * @rows: the size of the kernel's table, or 0 for its default

@@ -178,7 +178,10 @@ int period_check(const struct period *period)
 	       (period->until && parse("--until", period->until, now, 0, &time)) ? -1 : 0;
 }
 
-/* Ages count back from @now. An end that is not given is 0, or ~0. Fails as above. */
+/*
+ * Ages count back from @now. An end that is not given is 0, or ~0. Says why and returns -1 if a
+ * word is no time, or the span is empty.
+ */
 int period_span(const struct period *period, __u64 now, struct span *span)
 {
 	*span = (struct span){ 0, ~0ULL };

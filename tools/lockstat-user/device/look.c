@@ -17,7 +17,7 @@
 /* Half of the wait for a CPU after which the module lists a task as starved. */
 #define CONFIRM_US	50000
 
-/* @nr_fake counts those CPUs. */
+/* @nr_fake counts the made-up CPUs that have been given out, from FIRST_FAKE_CPU on. */
 struct look {
 	struct samples *samples;
 	__u64 time;

@@ -63,7 +63,7 @@ static const struct impostor *impostor_of(const struct file_header *header)
 	return NULL;
 }
 
-/* Whether the file at @path begins like a capture, or if @or_impostor like one of those. */
+/* Whether the file at @path begins like a capture, or if @or_impostor like one of impostors[]. */
 bool capture_is_likely(const char *path, bool or_impostor)
 {
 	gzFile bytes = gzopen(path, "re");

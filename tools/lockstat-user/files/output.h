@@ -16,7 +16,7 @@ enum output_mode {
  * struct output - where a result goes
  * @file: to write to
  * @path: as the user gave it, or NULL for standard output
- * @mode: see above
+ * @mode: how the result is to appear at @path
  * @target: the regular file that @path leads to, if that is to be replaced or has been created
  * @draft: the file that will replace @target, or NULL
  * @has_old_contents: @file is yet to be emptied

@@ -22,7 +22,7 @@
  * @enabled: the counters are running
  * @halted: the module has found itself broken, and has stopped them for good
  * @has_names: the module keeps @names; that of release 1 does not
- * @inlined: it inlines some lock functions, whose calls cannot be counted
+ * @inlined: the kernel inlines some lock functions, whose calls cannot be counted
  * @patched: the kernel has lockcon's patch
  * @lacks: what else the kernel keeps from lockcon; see Documentation/stats.rst
  */

@@ -45,7 +45,7 @@ __u64 history_size(const char *folder);
  * struct history_writer - all zeroes at first
  * @name: of the file that is being appended to
  * @began: the time of its first piece
- * @is_new: that is the latest piece
+ * @is_new: the latest piece has begun that file
  */
 struct history_writer {
 	char name[64];

@@ -6,7 +6,6 @@
 #include <unistd.h>
 
 #include "device/cgroups.h"
-#include "query/query.h"
 #include "run/trial.h"
 #include "symbols/lock_names.h"
 #include "symbols/types.h"

@@ -1,7 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Gives the locks of this machine's stats file the names that a run would give them. */
-#include <unistd.h>
-
 #include "model/names.h"
 #include "symbols/counted_names.h"
 #include "symbols/lock_names.h"

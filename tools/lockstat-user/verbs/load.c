@@ -17,7 +17,7 @@
 /**
  * struct part - which time is wanted
  * @period: as the user has given it
- * @before: unless it is NULL, the time of this profile's length that ends where it begins
+ * @before: unless it is NULL, the time just before this profile is wanted, and of equal length
  * @now: for a history, what ages count back from
  */
 struct part {

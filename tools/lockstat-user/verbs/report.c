@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* A report on a capture. */
+/* A report on a capture, or on a folder of catch. */
 #include <sys/param.h>
 
 #include "verbs/load.h"

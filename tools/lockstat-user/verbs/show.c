@@ -3,7 +3,6 @@
 #include <unistd.h>
 
 #include "cli/rules.h"
-#include "util/array.h"
 #include "verbs/show.h"
 
 /* For a run that has yet to start. The caller then calls output_begin() or output_abandon(). */

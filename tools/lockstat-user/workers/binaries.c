@@ -11,7 +11,6 @@
 #include <stdint.h>
 #include <elfutils/libdwelf.h>
 #include <linux/const.h>
-#include <sys/param.h>
 #include <sys/stat.h>
 #include <unistd.h>
 #include <zlib.h>

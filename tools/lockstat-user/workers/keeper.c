@@ -15,7 +15,6 @@
 
 #include "files/draft.h"
 #include "history/folder.h"
-#include "util/clock.h"
 #include "util/memory.h"
 #include "workers/keeper.h"
 
@@ -24,7 +23,7 @@
 /* The history gets this part of the folder at most, and the captures get the rest. */
 #define HISTORY_PART	2
 
-/* A request. A file comes in pieces, of which only the last is answered in earnest. */
+/* A request. A file comes in pieces, and all but the last are answered NOT_THE_LAST. */
 struct piece {
 	enum keeper_file sort;
 	__u64 max_size;

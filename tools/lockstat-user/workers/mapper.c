@@ -7,7 +7,6 @@
 #include <poll.h>
 #include <utlist.h>
 
-#include "util/array.h"
 #include "util/clock.h"
 #include "workers/mapper.h"
 #include "workers/programs.h"

@@ -34,7 +34,7 @@
  * @exited: the process has
  * @mappings: from the records, oldest first
  * @thread: the one that is reading /proc/PID/maps, if @is_reading
- * @is_reading: see above
+ * @is_reading: @thread has been started, and not yet joined
  * @listed: the mappings from that file, or NULL
  * @listed_at: when the reading began
  * @listed_until: when the reading was found to have ended

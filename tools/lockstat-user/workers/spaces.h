@@ -36,7 +36,7 @@ static inline bool mapping_has_file(const struct mapping *mapping)
 }
 
 /**
- * struct spaces - see spaces.c
+ * struct spaces - the address spaces of the machine's processes, past and present
  * @sideband: tells of the changes
  * @has_sideband: it could be opened
  * @known_until: the changes up to this time have been taken in

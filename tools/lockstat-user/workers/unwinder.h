@@ -44,7 +44,7 @@ enum unwind_step {
 	UNWIND_DONE,		/* @data is as in a struct user_stack, or empty */
 	UNWIND_WANTS_PROGRAM,	/* the file of the request's range @range */
 	UNWIND_WANTS_DEBUG,	/* the system's debug information for the build id in @data */
-	UNWIND_WANTS_LINKED,	/* the file that @range's names for that, with the name in @data */
+	UNWIND_WANTS_LINKED,	/* the debug file that @range's file links to, named in @data */
 	UNWIND_WANTS_JIT_MAP,	/* the process's /tmp/perf-PID.map */
 };
 
