@@ -56,7 +56,8 @@ churn()
 	expect_range "the lines of the longest" "$(sort -n sizes | tail -1)" 2000 9500
 	expect_eq "the tables' pages" "$(vmalloc_pages)" "$before"
 	note "$(wc -l <sizes) reads; the kernel grew by $used KiB after the first $tasks tasks"
-	# Both ledgers, full, are 2 MiB. The debug kernel keeps what is freed in quarantine.
+	# When full, the totals by lock and by task take 2 MiB. The debug kernel keeps what is
+	# freed in quarantine.
 	has_lockdep || expect_range "that growth" $((used > 0 ? used : 0)) 0 4096
 }
 

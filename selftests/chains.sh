@@ -259,7 +259,7 @@ own_waits()
 
 	start_recording
 	first=$reader
-	# The second reader's grace periods are the first's business, but not its own.
+	# The first reader records the second's waits for RCU, and leaves out its own.
 	start_reader explain -a -Y rcu -E 20 --json --output own
 	stop_reader $reader
 	stop_reader $first

@@ -70,7 +70,8 @@ while_waiting()
 	unpark
 }
 
-# In the middle are the sampler's thousands of pages.
+# The sampler allocates thousands of pages, so only every 200th allocation fails, besides the
+# first and last 40. The flags 11 are LOCKCON_RECORD_HOLDERS, _HOLDS and _STALLS.
 holders() { STRIDE=200 ENDS=40 while_waiting record 11; }
 
 event() { faults count "$(</sys/bus/event_source/devices/lockcon/type)"; }

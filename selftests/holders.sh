@@ -4,8 +4,6 @@
 # shellcheck source=selftests/reader.sh
 . "$(dirname "$0")/reader.sh"
 
-RUN=/sys/kernel/debug/lock_traffic/run
-
 # expect_charged REGEX: the matching rows have 95% of the forced waits, and no more than all.
 expect_charged()
 {

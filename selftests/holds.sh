@@ -4,7 +4,6 @@
 # shellcheck source=selftests/reader.sh
 . "$(dirname "$0")/reader.sh"
 
-RUN=/sys/kernel/debug/lock_traffic/run
 LAST_PID=/proc/sys/kernel/ns_last_pid
 HOLDS=(--hold "${CSV[@]}" -F 'acquired,hold_total,hold_max,avg_hold,contended,wait_total')
 

@@ -54,16 +54,6 @@ known_waits()
 	read_truth reply
 }
 
-# Those waits are true in a capture, by waiter and by holder.
-record_known()
-{
-	known_waits lockstat record -q -a
-	lockstat report -t -Y semaphore "${CSV[@]}"
-	expect_known "by task" ", ${truth[pid]}, traffic\$"
-	lockstat report -t -o -Y semaphore "${CSV[@]}"
-	expect_blamed "by task" ", ${truth[holder]}, traffic_holder\$"
-}
-
 is_zombie() { grep -q '^State:.Z' "/proc/$1/status"; }
 
 # One of the zombies has waited for a lock. It keeps its row, and waits no longer.

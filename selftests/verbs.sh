@@ -266,8 +266,9 @@ counters()
 	grep -x 'lockcon_lock_waits_total{lock="traffic_semaphore",type="semaphore"} 6' lockcon.prom
 }
 
-# The ledger has 4096 rows, so each flood retires rows of the one before it. A wait has
-# no name if it overflowed the probes' table, or if the lockset took its lock for a known one.
+# The module keeps totals for 4096 locks, so each flood retires some of the flood before it. A wait
+# has no name if it overflowed the probes' table, or if the Bloom filter of contended locks took
+# its lock for a known one.
 lasting_counters()
 {
 	local waits=0 before=0 named nameless
