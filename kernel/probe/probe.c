@@ -8,7 +8,6 @@
  * preemption is off, RCU is watching, and it is not interrupting itself in the
  * same context.
  */
-#include "core/backend.h"
 #include "core/guard.h"
 #include "core/held_locks.h"
 #include "core/tracker.h"

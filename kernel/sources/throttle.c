@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The source of a holder's throttling: kprobes on the scheduler's bandwidth control. */
+/* The source of throttled run queues: kprobes on the scheduler's bandwidth control. */
 #include "lib/naming/percpu_area.h"
 #include "probe/sched.h"
 #include "sources/kprobes.h"

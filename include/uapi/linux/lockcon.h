@@ -103,7 +103,7 @@ enum lockcon_kind {
 	X(HARDIRQ,	"hardirq")	\
 	X(NMI,		"nmi")
 
-/* The kernel mechanisms that lockcon listens to. X(source, name) */
+/* The kernel mechanisms that lockcon listens to. SLEEPS only keeps its number. X(source, name) */
 #define LOCKCON_SOURCES(X)			\
 	X(CONTENTION,	"contention")		\
 	X(ACQUIRES,	"acquires")		\
@@ -126,14 +126,14 @@ enum lockcon_kind {
  * RECURSION: a probe was entered again from inside itself, in the same context.
  * RCU_IDLE: RCU was not watching the CPU, or the CPU was not online.
  * UNKNOWN_TYPE: the kernel reported a type of lock that lockcon does not know.
- * NO_SLOT: too many tasks were waiting at once.
+ * NO_SLOT: too many tasks were waiting at once, or the sampler's table of tasks was full.
  * TOO_DEEP: too many waits were nested.
  * NO_BEGIN, NO_END: only one end of a wait was seen.
  * ANCESTRY: a task had too many ancestors to tell whether it is in the target.
  * SAMPLE: perf was already taking a sample in this context.
  * HOOK: the kernel did not call one of lockcon's kprobes.
  * DEPOT: there was no room for a stack or a place.
- * JOURNAL: a CPU's buffer of samples was full.
+ * JOURNAL: a CPU's buffer of samples was full, or the CPU had too many wakeups to sample.
  * HOLD: a hold could not be timed.
  *
  * X(loss, name)
@@ -191,7 +191,7 @@ enum lockcon_event {
 #define LOCKCON_KEY_LENGTH	0x20
 /* Each of these is described with its field in struct lockcon_key2. */
 #define LOCKCON_KEY_OBJECT	0x40
-#define LOCKCON_KEY_PROCESS	0x80	/* only with LOCKCON_KEY_TASK */
+#define LOCKCON_KEY_PROCESS	0x80	/* in keys, needs LOCKCON_KEY_TASK or a watch */
 #define LOCKCON_KEY_CALL	0x100
 #define LOCKCON_KEY_USER_STACK	0x200
 
@@ -425,7 +425,7 @@ struct lockcon_row2 {
 
 /**
  * struct lockcon_status - how a recording went
- * @duration: from START to STOP, or to now
+ * @duration: from START2 to STOP, or to now
  * @sources: bit N is set if source N feeds the recording
  * @unavailable: those that it wanted, and that this kernel cannot offer or has switched off
  * @losses: drops on the whole machine in that time, by enum lockcon_loss

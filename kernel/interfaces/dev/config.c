@@ -37,7 +37,7 @@ bool lockcon_start_is_valid(const struct lockcon_start *start)
 	if (config->flags & LOCKCON_RECORD_BY_LOCK &&
 	    config->flags != (LOCKCON_RECORD_BY_LOCK | LOCKCON_RECORD_STALLS))
 		return false;
-	/* The cells of holds are cached by lock and caller, unless they belong to one task. */
+	/* The hold cache cannot tell processes apart, and only a recording by task skips it. */
 	if (config->keys & LOCKCON_KEY_PROCESS && !(config->keys & LOCKCON_KEY_TASK) &&
 	    !start->over)
 		return false;

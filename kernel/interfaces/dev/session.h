@@ -25,7 +25,7 @@
  * @readers: those that poll() a watch; has its own lock
  */
 struct lockcon_session {
-	struct mutex mutex;	/* see above */
+	struct mutex mutex;	/* held throughout each ioctl */
 	enum { SESSION_NEW, SESSION_STARTED, SESSION_STOPPED } state;
 	struct lockcon_recording rec;
 	unsigned long sources;

@@ -84,7 +84,7 @@ void lockcon_holders_begin(const struct lockcon_recording *rec, struct lockcon_w
 		wait->queued |= BIT(rec->index);
 }
 
-/* @key is the holder's, or all zeroes. Its length is set here, and the lock's fields. */
+/* @key has the charge, and the holder if there is one. The lock's fields are set here. */
 static void add_row(const struct lockcon_recording *rec, struct lockcon_key2 *key,
 		    unsigned long lock, const struct lockcon_queue *queue,
 		    const struct lockcon_counts *counts)
@@ -104,7 +104,7 @@ static void set_charge(struct lockcon_key2 *key, enum lockcon_charge charge)
 	key->length = LOCKCON_HOLDER_TYPE(key->length) | charge << LOCKCON_CHARGE_SHIFT;
 }
 
-/* Waits that began before the recording did are all alike, so any of them may take the place. */
+/* The queue that @wait is in, or NULL. A wait older than @rec is only counted, in nr_old. */
 static struct lockcon_queue *queue_of(const struct lockcon_recording *rec,
 				      const struct lockcon_wait *wait)
 {

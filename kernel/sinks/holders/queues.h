@@ -5,7 +5,6 @@
 
 #include <linux/atomic.h>
 #include <linux/hash.h>
-#include <linux/hash.h>
 #include <linux/lockcon.h>
 
 /* The low bits of a queue's word. */

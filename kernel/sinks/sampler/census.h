@@ -5,7 +5,7 @@
 #include "lib/store/tasks.h"
 #include "sinks/recording/running.h"
 
-/* For a recording that has a stream: once it is running, and once it has stopped. They sleep. */
+/* For a recording that has a stream: once it is running, and just before it stops. They sleep. */
 void lockcon_census_start(const struct lockcon_recording *rec);
 void lockcon_census_stop(const struct lockcon_recording *rec);
 

@@ -20,7 +20,7 @@
 #include "sinks/sampler/user.h"
 #include "sinks/stream/stream.h"
 
-/* Of sleeps by choice, of which at most a few frames are read, and of forced ones. */
+/* Wakeups that a CPU samples. More may be of sleeps by choice, which need few frames or none. */
 #define WAKES_PER_WINDOW(is_forced) ((is_forced) ? 64 : 256)
 #define WINDOW_NS	(10 * NSEC_PER_MSEC)
 

@@ -4,7 +4,7 @@
 
 #include "sinks/recording/running.h"
 
-/* For the source of the scheduler's events: before its probes are attached, and after. */
+/* For the scheduler's source: before its probes are attached, and after they are detached. */
 int lockcon_sampler_init(void);
 void lockcon_sampler_exit(void);
 

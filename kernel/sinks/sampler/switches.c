@@ -10,7 +10,6 @@
 
 #include "core/tracker.h"
 #include "lib/unwind/caller.h"
-#include "lib/unwind/task_stack.h"
 #include "lib/user/call.h"
 #include "lib/user/user_stacks.h"
 #include "sinks/sampler/census.h"

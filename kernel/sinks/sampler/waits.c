@@ -144,7 +144,7 @@ static struct throttling {
 void lockcon_sample_throttle(u64 queue, bool throttled)
 {
 	struct throttling *item = &throttlings[hash_64(queue, THROTTLE_BITS)];
-	/* See above. */
+	/* Only a queue with the same hash can race for the item. */
 	struct throttling was = data_race(*item);
 	const struct lockcon_recording *rec;
 	u64 now = lockcon_now();

@@ -47,23 +47,23 @@ struct lockcon_draft {
  * @explains: it follows stalls, and not only the holders of locks
  * @long_ns: a wait of this length has a sample even if it spans no instant
  * @nr_worst: so has one that is among this many longest, of its lock and CPU
+ * @nr_buckets: how many lists of the longest waits each CPU has
  * @notice_ns: a wait in flight of this length gets its user stack, and wakes a watch's reader
- * @nr_buckets: how many lists of those each CPU has
- * @worst: their lengths, the shortest first, by CPU and by the hash of a lock
+ * @worst: the lengths in those lists, the shortest first, by CPU and by the hash of a lock
  * @readers: those that poll() the recording
  * @latest: the latest instant that the stream has taken
  * @stride: it takes one of this many, more than 1 while the reader is behind; the timer writes it
  * @step: how many of those have passed; likewise
  * @choice: which one it takes; likewise
- * @crowded: a ring is half full; from here on, any probe writes the fields
+ * @crowded: a ring is half full. Any probe writes this and the next five.
  * @news: the reader of a watch is to be woken
  * @lost_from: the earliest time in the samples that have found no room, or 0
  * @lost_time: the sum of the watched waits among those
  * @nr_tasks: the watched tasks that have exited, and at the stop the rest too
  * @lifetimes: for how long those were watched
- * @has_lifetimes: the reader has yet to get those two. The session's mutex protects the rest.
- * @in_pass: the reader is in the middle of a pass over the rings
- * @fetched: the sample that it is being given
+ * @has_lifetimes: the reader has yet to get those two; protected by the session's mutex
+ * @in_pass: the reader is in the middle of a pass over the rings; likewise
+ * @fetched: the sample that it is being given; likewise
  */
 struct lockcon_stream {
 	struct lockcon_rings rings;
