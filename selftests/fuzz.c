@@ -81,7 +81,7 @@ static __u32 some_keys(void)
 static long start(int fd)
 {
 	/* Some valid sets of LOCKCON_RECORD_* flags. A watch is set up below. */
-	static const __u32 flags[] = { 0x0, 0x1, 0x2, 0x3, 0x8, 0x9, 0xa, 0xb, 0x10, 0x19 };
+	static const __u32 flags[] = { 0x0, 0x1, 0x2, 0x3, 0x8, 0x9, 0xa, 0xb, 0x10, 0x19, 0x48 };
 	__u64 pid = below(4) ? (__u64)getpid() : odd_number(), item = odd_number();
 	const struct lockcon_array one = { (uintptr_t)&item, 1 }, none = {};
 	struct lockcon_config config = {
