@@ -6,7 +6,7 @@
 . "$(dirname "$0")/reader.sh"
 
 has_ftrace() { is_patched || [ -e /sys/kernel/tracing/set_ftrace_filter ]; }
-has_kprobes() { is_patched || [ -e /sys/kernel/debug/kprobes ]; }
+sees_slow_paths() { is_patched || [ -e /sys/kernel/debug/kprobes ]; }
 counts_spinlocks() { is_patched || { has_ftrace && grep -qw _raw_spin_lock /proc/kallsyms; }; }
 
 # expect_verdict WHAT CONDITION
@@ -27,8 +27,8 @@ verdicts()
 	{ lockstat check --json || true; } | read_verdicts
 	while read -r line; do note "$line"; done < <(grep ': false' verdicts)
 	expect_verdict waits true
-	expect_verdict 'silent waits' has_kprobes
-	expect_verdict 'grace periods' has_kprobes
+	expect_verdict 'silent waits' sees_slow_paths
+	expect_verdict 'grace periods' sees_slow_paths
 	expect_verdict acquisitions has_ftrace
 	expect_verdict "spinlocks' calls" counts_spinlocks
 	expect_verdict holders has_ftrace
@@ -96,7 +96,7 @@ waits()
 grace_periods()
 {
 	lockstat "${CSV[@]}" traffic wait srcu count=3 2>said
-	if has_kprobes; then
+	if sees_slow_paths; then
 		expect_waits ', srcu, traffic_wait_srcu' 3
 	else
 		no_row srcu

@@ -101,7 +101,7 @@ journal()
 	told=$(jq -s 'map(select(.event == "ended" or .event == "left_out").contended) | add' entries)
 	note "$told waits were told of, and $(lost journal) samples lost"
 	expect_range "the waits that were told of" "$told" 1000 $((stalls - 1000))
-	# A wait has up to four samples: itself, its waker, its user stack and its time on a run queue.
+	# A wait has several samples, such as its waker, its user stack and its time on a run queue.
 	expect_range "the loss" "$(lost journal)" $((stalls * 98 / 100 - told)) $((6 * stalls))
 }
 

@@ -72,6 +72,8 @@ expect_waits()
 
 is_waiting() { grep -q "^waiting [^ ]* *$1 " $STATS; }
 
+screen_has() { tmux -S socket capture-pane -p >screen && grep -qE -- "$1" screen; }
+
 has_btf() { [ -e /sys/kernel/btf/vmlinux ]; }
 
 # In a report of "-c --details", under 5% of the time is on locks whose full names only locate them.

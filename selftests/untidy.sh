@@ -301,8 +301,6 @@ tracers()
 	look_at_parked 1
 }
 
-screen_has() { tmux -S socket capture-pane -p >screen && grep -qE -- "$1" screen; }
-
 see_top()
 {
 	traffic wait semaphore count=100000 hold=30000 &

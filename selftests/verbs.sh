@@ -320,7 +320,6 @@ installed()
 	is_loaded
 }
 
-screen_has() { tmux -S socket capture-pane -p >screen && grep -qE -- "$1" screen; }
 press() { tmux -S socket send-keys "$@"; }
 
 # in_terminal WIDTH HEIGHT COMMAND

@@ -3,7 +3,6 @@
 #include <pthread.h>
 
 #include "lib/store/depot.h"
-#include "lib/unwind/frame_class.h"
 #include "lib/unwind/stack_id.h"
 #include "lib/unwind/tail_call.h"
 #include "lib/unwind/caller.h"
@@ -23,11 +22,6 @@ unsigned int lockcon_callers(const struct lockcon_frame *from, unsigned long *ip
 	for (unsigned int i = 0; i < depth + LOCKCON_STACK_SLACK; i++)
 		ips[i] = from->ip + i;
 	return min(depth, from->sp);
-}
-
-unsigned int lockcon_locking_frames(const unsigned long *ips, unsigned int nr)
-{
-	return 0;
 }
 
 /* An odd address follows a call to a function that ends in a jump to the unlock. */

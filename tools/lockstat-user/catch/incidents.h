@@ -65,7 +65,7 @@ struct origin {
  * @began: the start of the earliest
  * @ended: the figures of those that have ended
  * @nr_waiting: how many have not
- * @end_missed: the end of some wait was not seen, so its length is too small
+ * @end_missed: the end of some wait was not seen, so its length is an estimate
  * @nameless: the catalog has been emptied since, so the keys and chains mean nothing
  * @lingers: it has no wait in flight, but is not over yet
  * @root: the kind of the root of its latest chain

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-#ifndef LOCKSTAT_LIVE_DETAILS_H
-#define LOCKSTAT_LIVE_DETAILS_H
+#ifndef LOCKSTAT_RUN_DETAILS_H
+#define LOCKSTAT_RUN_DETAILS_H
 
 #include "device/session.h"
 #include "model/samples.h"
@@ -42,4 +42,4 @@ void details_catch_up(struct details *details);
 void details_finish(struct details *details);
 void details_stop(struct details *details);
 
-#endif /* LOCKSTAT_LIVE_DETAILS_H */
+#endif /* LOCKSTAT_RUN_DETAILS_H */

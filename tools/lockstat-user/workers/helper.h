@@ -66,7 +66,7 @@ struct helper {
 	unsigned int nr_undead;
 };
 
-/* For the parent. These do nothing to a helper that is all zeroes. */
+/* For the parent. Only starting or replacing does anything to a helper that is all zeroes. */
 int helper_start(struct helper *helper, const struct helper_job *job, helper_reply_fn *take_reply,
 		 void *context);
 bool helper_ask(struct helper *helper, const void *request, size_t size);
