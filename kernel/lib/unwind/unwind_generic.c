@@ -33,5 +33,5 @@ struct lockcon_frame lockcon_unwind_to_caller(const struct lockcon_frame *from)
 
 	if (lockcon_is_caller(from->ip))
 		return *from;
-	return (struct lockcon_frame){ .ip = lockcon_callers(from, ips, 1) ? ips[0] : 0 };
+	return (struct lockcon_frame){ .ip = lockcon_unwind_callers(from, ips, 1) ? ips[0] : 0 };
 }
