@@ -95,6 +95,7 @@ add_case "a module's first variable" named first traffic_first
 long add_case "a module's per-CPU lock" named percpu traffic_percpu_mutex
 add_case "an object that only looks like a pipe" named decoy 'kmalloc-[a-z0-9-]+\+0x0'
 add_case "a lock outside any slab goes by its caller" named vmalloc lock@traffic_wait_vmalloc
+add_case "a red zone is no part of an offset" named red_zone '(lock@traffic_wait_red_zone|[^,]+\+0x0)'
 long add_case "-c merges instances" merged
 add_case "run queues go by their role" run_queues
 add_case "stats knows mmap_lock" role_in_stats

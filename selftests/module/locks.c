@@ -28,7 +28,8 @@ static DEFINE_RAW_SPINLOCK(traffic_nested_lock);
 static DEFINE_PER_CPU(struct mutex, traffic_percpu_mutex);
 
 /* Locks with no symbol. The first is in an object that is just like a pipe's. */
-static struct mutex *decoy_mutex, *vmalloc_mutex;
+static struct mutex *decoy_mutex, *vmalloc_mutex, *red_zone_mutex;
+static struct kmem_cache *red_zone_cache;
 
 static struct rcu_head callback;
 static int srcu_index;
@@ -215,6 +216,7 @@ MUTEX_WAY(percpu, per_cpu_ptr(&traffic_percpu_mutex, nr_cpu_ids - 1))
 MUTEX_WAY(first, &traffic_first.mutex)
 MUTEX_WAY(decoy, decoy_mutex)
 MUTEX_WAY(vmalloc, vmalloc_mutex)
+MUTEX_WAY(red_zone, red_zone_mutex)
 
 /* A grace period waits for a reader, and a barrier for a callback behind one. */
 #define RCU_WAY(name, more, wait) \
@@ -276,6 +278,7 @@ static const struct traffic_lock locks[] = {
 	LOCK(first, .sleeps = true),
 	LOCK(decoy, .sleeps = true),
 	LOCK(vmalloc, .sleeps = true),
+	LOCK(red_zone, .sleeps = true),
 	LOCK(rcu),
 	LOCK(rcu_expedited),
 	LOCK(rcu_barrier),
@@ -291,6 +294,9 @@ void traffic_locks_exit(void)
 	percpu_free_rwsem(&traffic_pcpu_sem);
 	vfree(vmalloc_mutex);
 	kfree(decoy_mutex);
+	if (red_zone_mutex)
+		kmem_cache_free(red_zone_cache, red_zone_mutex);
+	kmem_cache_destroy(red_zone_cache);
 }
 
 int traffic_locks_init(void)
@@ -299,12 +305,18 @@ int traffic_locks_init(void)
 
 	decoy_mutex = kmalloc(pipe_size, GFP_KERNEL_ACCOUNT);
 	vmalloc_mutex = vmalloc(PAGE_SIZE);
-	if (!decoy_mutex || !vmalloc_mutex || percpu_init_rwsem(&traffic_pcpu_sem)) {
+	red_zone_cache = kmem_cache_create("traffic_red_zone", sizeof(struct mutex), 0,
+					   SLAB_RED_ZONE, NULL);
+	if (red_zone_cache)
+		red_zone_mutex = kmem_cache_alloc(red_zone_cache, GFP_KERNEL);
+	if (!decoy_mutex || !vmalloc_mutex || !red_zone_mutex ||
+	    percpu_init_rwsem(&traffic_pcpu_sem)) {
 		traffic_locks_exit();
 		return -ENOMEM;
 	}
 	mutex_init(decoy_mutex);
 	mutex_init(vmalloc_mutex);
+	mutex_init(red_zone_mutex);
 	mutex_init(per_cpu_ptr(&traffic_percpu_mutex, nr_cpu_ids - 1));
 #if defined(CONFIG_PROVE_LOCKING) && defined(lockdep_set_notrack_class)
 	/*

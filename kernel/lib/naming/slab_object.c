@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
  * Finds the slab object that holds a lock. The slab allocator keeps its structures private,
- * so the three fields that are needed are found at load, in a cache whose values are known.
+ * so the fields that are needed are found at load, in a cache whose values are known.
  */
 #include <linux/kfence.h>
 #include <linux/mm.h>
@@ -15,8 +15,10 @@
 #define SAMPLE_SIZE	SZ_1K
 #define CACHE_SEARCH	160	/* bytes of a kmem_cache, which has more */
 
-/* SLUB keeps the distance between objects just before their size. */
-struct sizes {
+/* A run of fields in SLUB's kmem_cache. @stride is the distance between objects. */
+struct layout {
+	slab_flags_t flags;
+	unsigned long unused;
 	u32 stride;
 	u32 object;
 };
@@ -24,7 +26,7 @@ struct sizes {
 static struct {
 	bool known;
 	unsigned int cache;	/* in a slab's first page */
-	unsigned int sizes;	/* in a kmem_cache */
+	unsigned int layout;	/* in a kmem_cache */
 	unsigned int name;	/* likewise */
 } offsets __ro_after_init;
 
@@ -56,17 +58,20 @@ static __always_inline bool find_in_slab(const void *lock, union lockcon_slab_ob
 					 const struct lockcon_lease *lease)
 {
 	const void *page = offsets.known ? slab_of(lock) : NULL, *cache;
-	struct sizes sizes;
+	struct layout layout;
 	const char *name;
 	unsigned int i;
 
 	if (!page || !peek(&cache, page + offsets.cache, sizeof(cache), lease) ||
-	    !peek(&sizes, cache + offsets.sizes, sizeof(sizes), lease) || !sizes.stride ||
+	    !peek(&layout, cache + offsets.layout, sizeof(layout), lease) || !layout.stride ||
 	    !peek(&name, cache + offsets.name, sizeof(name), lease))
 		return false;
+	/* A red zone, whose width is not known here, comes before each object of such a cache. */
+	if (layout.flags & SLAB_RED_ZONE)
+		return false;
 
-	object->offset = (u32)(lock - page_address(page)) % sizes.stride;
-	object->size = sizes.object;
+	object->offset = (u32)(lock - page_address(page)) % layout.stride;
+	object->size = layout.object;
 	for (i = 0; i < sizeof(object->cache) - 1; i++) {
 		if (!peek(&object->cache[i], &name[i], 1, lease))
 			return false;
@@ -82,7 +87,7 @@ static __always_inline bool find_in_slab(const void *lock, union lockcon_slab_ob
  * @object: zeroed by the caller, and receives the answer
  * @lease: NULL if the current context holds or waits for @lock
  *
- * Return: false if the lock is in no slab, or the lease has run out meanwhile.
+ * Return: false if the lock is in no slab, its cache has red zones, or the lease has run out.
  */
 bool lockcon_slab_object_find(const void *lock, union lockcon_slab_object *object,
 			      const struct lockcon_lease *lease)
@@ -110,24 +115,26 @@ static bool __init is_sample_name(const char *text)
 
 static bool __init find_offsets(const void *cache, const void *page)
 {
+	bool has_layout = false;
 	unsigned int at;
 
 	for (at = sizeof(long); at < sizeof(struct page) && !offsets.cache; at += sizeof(long))
 		if (*(const void **)(page + at) == cache)
 			offsets.cache = at;
 
-	for (at = sizeof(u32); at < CACHE_SEARCH && !offsets.sizes; at += sizeof(u32)) {
-		const struct sizes *sizes = cache + at;
+	/* With CONFIG_SLUB_TINY, the flags may come first. */
+	for (at = 0; at < CACHE_SEARCH && !has_layout; at += sizeof(long)) {
+		const struct layout *layout = cache + at;
 
-		if (sizes->object == SAMPLE_SIZE && sizes->stride >= SAMPLE_SIZE)
-			offsets.sizes = at;
+		has_layout = layout->object == SAMPLE_SIZE && layout->stride >= SAMPLE_SIZE;
+		offsets.layout = at;
 	}
 
 	for (at = sizeof(long); at < CACHE_SEARCH && !offsets.name; at += sizeof(long))
 		if (is_sample_name(*(const char **)(cache + at)))
 			offsets.name = at;
 
-	return offsets.cache && offsets.sizes && offsets.name;
+	return offsets.cache && has_layout && offsets.name;
 }
 
 void __init lockcon_slab_layout_init(void)
@@ -148,9 +155,10 @@ void __init lockcon_slab_layout_init(void)
 	for (i = 0; i < ARRAY_SIZE(objects) && !offsets.known; i++)
 		offsets.known = slab_of(objects[i]) && find_offsets(cache, slab_of(objects[i]));
 
-	/* With red zones, objects are not where they are looked for. */
+	/* If these are not found at offset 0, the layout is wrong or the caches have red zones. */
 	for (i = 0; i < ARRAY_SIZE(objects); i++) {
-		if (find_in_slab(objects[i], &object, NULL) && object.offset)
+		if (slab_of(objects[i]) &&
+		    (!find_in_slab(objects[i], &object, NULL) || object.offset))
 			offsets.known = false;
 		if (objects[i])
 			kmem_cache_free(cache, objects[i]);
