@@ -58,9 +58,11 @@ static void query(void)
 	}
 }
 
+/* The old range stays mapped, or malloc() could take it and lose it to the next move. */
 static __attribute__((noipa)) void grow_table(char *from, char *to)
 {
-	timed(checked(mremap(from, MOVED_SIZE, MOVED_SIZE, MREMAP_MAYMOVE | MREMAP_FIXED, to)));
+	timed(checked(mremap(from, MOVED_SIZE, MOVED_SIZE,
+			     MREMAP_MAYMOVE | MREMAP_FIXED | MREMAP_DONTUNMAP, to)));
 }
 
 static void move_table(void)
