@@ -74,7 +74,7 @@ interrupt()
 # A busy host may keep the holder from its CPU, and that must show as it is.
 doing()
 {
-	lockstat -t -o "${CSV[@]}" -F "wait_total,$1,preempted" \
+	lockstat -t -o "${FINE[@]}" "${CSV[@]}" -F "wait_total,$1,preempted" \
 		traffic wait semaphore doing="$1" count=5 hold=100000 >reply
 	read_truth reply
 	find_row " ${truth[holder]}, traffic_holder"
