@@ -45,25 +45,50 @@ static const struct lockcon_sample *one_ahead(const struct chains *chains,
 }
 
 /*
- * The wait at the head of that queue. A shortcut holds for as long as all the waits that it skips
- * are in flight, which saves each of thousands of waiters from walking the whole queue.
+ * Extends @way by one step towards the head of that queue; returns false if it is at the head. A
+ * shortcut holds for as long as all the waits that it skips are in flight, which saves each of
+ * thousands of waiters from walking the whole queue.
  */
+static bool go_ahead(const struct chains *chains, struct shortcut *way)
+{
+	struct shortcut step = chains->shortcuts[index_of(&chains->index, way->head)];
+
+	if (!step.head || step.head == way->head || step.from > chains->time ||
+	    step.to < chains->time) {
+		step.head = one_ahead(chains, way->head);
+		if (!step.head)
+			return false;
+		step = (struct shortcut){ step.head, step.head->from, step.head->to };
+	}
+	*way = (struct shortcut){ step.head, MAX(way->from, step.from), MIN(way->to, step.to) };
+	return true;
+}
+
+/* The index of the last of @ways before a cycle of @length steps, or 0 if none is before it. */
+static size_t before_cycle(const struct shortcut *ways, size_t length)
+{
+	size_t first = 0;
+
+	while (ways[first].head != ways[first + length].head)
+		first++;
+	return first ? first - 1 : 0;
+}
+
+/* A cycle, which Brent's method finds, is a deadlock and no queue: none of its waits is skipped. */
 static const struct lockcon_sample *head_of_queue(const struct chains *chains,
 						  const struct lockcon_sample *wait)
 {
-	struct shortcut way = { wait, wait->from, wait->to }, step;
+	struct shortcut ways[MAX_AHEAD + 1], way = { wait, wait->from, wait->to };
 
-	for (int i = 0; i < MAX_AHEAD; i++) {
-		step = chains->shortcuts[index_of(&chains->index, way.head)];
-		if (!step.head || step.head == way.head || step.from > chains->time ||
-		    step.to < chains->time) {
-			step.head = one_ahead(chains, way.head);
-			if (!step.head)
-				break;
-			step = (struct shortcut){ step.head, step.head->from, step.head->to };
+	ways[0] = way;
+	for (size_t i = 1, mark = 0; i <= MAX_AHEAD && go_ahead(chains, &way); i++) {
+		ways[i] = way;
+		if (way.head == ways[mark].head) {
+			way = ways[before_cycle(ways, i - mark)];
+			break;
 		}
-		way = (struct shortcut){ step.head, MAX(way.from, step.from),
-					 MIN(way.to, step.to) };
+		if (powerof2(i))
+			mark = i;
 	}
 	chains->shortcuts[index_of(&chains->index, wait)] = way;
 	return way.head;

@@ -171,6 +171,30 @@ TEST(a_waker_that_was_ahead_in_the_queue_is_only_another_victim)
 	CHECK_TEXT(chain_of('z', 1050), "waker:O running");
 }
 
+static void awaits_file_lock(char task, char holder)
+{
+	struct lockcon_sample *wait = waits(task, BLOCKED_FILE_LOCK, 0, 1005, 2005), copy;
+
+	wait->flags |= LOCKCON_SAMPLE_BLOCKED | LOCKCON_SAMPLE_LONG;
+	copy = *wait;
+	wakes(holder, &copy, "locks_wake_up_blocks");
+}
+
+/* Each task in the cycle looks like one more victim, ahead in the same queue. */
+TEST(a_cycle_of_file_locks_is_no_queue)
+{
+	instants(1000, 3000);
+	awaits_file_lock('A', 'B');
+	awaits_file_lock('B', 'C');
+	awaits_file_lock('C', 'A');
+	awaits_file_lock('D', 'A');
+	awaits_file_lock('E', 'D');
+	CHECK_TEXT(chain_of('A', 1300),
+		   "holder:B wait:file-lock holder:C wait:file-lock holder:A deadlock");
+	CHECK_TEXT(chain_of('E', 1300), "holder:A wait:file-lock holder:B wait:file-lock "
+		   "holder:C wait:file-lock holder:A deadlock");
+}
+
 TEST(only_a_cycle_that_has_lasted_is_a_deadlock)
 {
 	instants(1000, 1500);
