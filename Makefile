@@ -17,7 +17,7 @@ by_hooks := basics,variants,waits,callers,holders,holds,patch
 ALL_GUESTS := browser 6.12-languages/2:languages 6.12/2 6.12:irreversible 6.12/2:lacking \
 	      6.1/2:$(by_version),perf,unload 7.x/2:$(by_version),perf,programs \
 	      6.12-rt/2:basics,variants,waits,callers,holders,holds,chains,stalls,untidy \
-	      6.1-servers/2:servers 6.12-servers/2:servers 7.x-servers/2:servers \
+	      6.1-servers/2:servers 7.x-servers/2:servers \
 	      6.12-arm64:basics,variants,untidy,chains,programs \
 	      6.12:basics 6.12/1:basics 6.12/8:basics 6.12-bare:basics \
 	      6.12-debug/2:variants,patch,holders,losses,harm 6.12-debug/2:faults \

@@ -1,8 +1,8 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
 # Nothing is lost, and nothing grows without bound. TASKS sets the size of the churn.
-# shellcheck source=selftests/reader.sh
-. "$(dirname "$0")/reader.sh"
+# shellcheck source=selftests/explain.sh
+. "$(dirname "$0")/explain.sh"
 
 MAX_RUNS=16
 
@@ -118,6 +118,64 @@ too_many_lists()
 	lockstat waiting
 }
 
+blocked_crowd()
+{
+	local tasks=10000 explainer
+
+	with_sysctl kernel.threads-max $((tasks + $(sysctl -n kernel.threads-max))) true
+	prlimit --data=150000000 lockstat explain -a --json --output explained &
+	explainer=$!
+	await is_recording $explainer
+	start owner sp
+	await is_parked
+	start_mess crowd $tasks $RUN 'chain s'
+	look
+	expect_eq "the blocked tasks" \
+		"$(jq '[.. | select(.type? == "socket-lock").contended] | add' trees)" $tasks
+	expect_range "the lines of 'waiting'" "$(wc -l <now)" 2 20
+	echo N >$PARKED
+	wait "$mess"
+	note "the reader's peak: $(awk '$1 == "VmHWM:" { print $2 }' /proc/$explainer/status) KiB"
+	stop_reader $explainer
+	note "$(jq -c '[.run.losses, (.stalls[0] | .lock.type, .contended)]' explained)"
+	jq -e ".run.losses.journal > 0 or .stalls[0].contended >= $tasks" explained
+}
+
+# The writers outnumber the module's slots. Once thawed, they all queue for the inode's lock.
+long_queue()
+{
+	local writers=10000 explainer
+
+	mount_ext4
+	# With 1 GiB of memory, the kernel allows fewer threads than that.
+	with_sysctl kernel.threads-max $((writers + $(sysctl -n kernel.threads-max))) true
+
+	# The reader must see the queue drain. So it gets a real-time priority, against thousands of
+	# runnable writers, and a CPU other than the one that wakes them all with interrupts off.
+	prlimit --data=150000000 taskset 1 chrt -R -f 1 lockstat explain -av -E 10 --output screen &
+	explainer=$!
+	await is_recording $explainer
+	fsfreeze -f frozen
+	start_mess crowd $writers frozen/file x
+
+	lockstat waiting -qx, >report
+	expect_eq "the writers in 'waiting'" "$(grep -c ', mess, ' report)" $writers
+	lockstat record -q -a --no-holders true 2>said
+	grep 'more tasks may be waiting than have slots' said
+
+	taskset 2 fsfreeze -u frozen
+	wait "$mess"
+	note "the reader's peak: $(awk '$1 == "VmHWM:" { print $2 }' /proc/$explainer/status) KiB"
+	stop_reader $explainer
+	cat screen
+	# Each lock has a paragraph.
+	awk -v RS= '/^[0-9]+\. super_block.s_writers /' screen >writers
+	grep -E '^ +holders +fsfreeze in ' writers
+	! grep -E '^ +holders .*mess in ' writers || fail "one writer is blamed for another's wait"
+	awk -v RS= '/^[0-9]+\. inode.i_rwsem /' screen | grep -E '^ +holders +mess in '
+	grep 'more tasks waited at once than had slots' screen
+}
+
 long add_case "350,000 waits for 300,000 locks, and the hot one last" late_hot_lock CONT
 add_case "the same, with no time to read the table" late_hot_lock STOP
 long add_case "short-lived tasks and locks" with_sysctl kernel.pid_max 1000 churn
@@ -125,4 +183,9 @@ add_case "runs, perf sessions and readers all at once" all_at_once
 add_case "a killed reader leaves nothing behind" killed_reader
 add_case "a run too many is refused" too_many_runs
 add_case "a program that leaks open files cannot take more memory with each" too_many_lists
+long add_case_if '! has_lockdep' "a kernel without lockdep" "10,000 blocked tasks take under 150 MB" \
+	with_sysctl kernel.hung_task_timeout_secs 600 blocked_crowd
+long add_case_if '! has_lockdep && has_ext4' "loop devices, ext4 and no lockdep" \
+	"10,000 writers to a frozen filesystem take under 150 MB" \
+	with_sysctl kernel.hung_task_timeout_secs 600 long_queue
 run_cases "$@"

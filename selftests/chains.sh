@@ -286,29 +286,6 @@ many_switches()
 		.blame.unknown < 0.15 * .wait_total and .blame.asleep > 0.5 * .wait_total' explained
 }
 
-blocked_crowd()
-{
-	local tasks=10000 explainer
-
-	with_sysctl kernel.threads-max $((tasks + $(sysctl -n kernel.threads-max))) true
-	prlimit --data=150000000 lockstat explain -a --json --output explained &
-	explainer=$!
-	await is_recording $explainer
-	start owner sp
-	await is_parked
-	start_mess crowd $tasks $RUN 'chain s'
-	look
-	expect_eq "the blocked tasks" \
-		"$(jq '[.. | select(.type? == "socket-lock").contended] | add' trees)" $tasks
-	expect_range "the lines of 'waiting'" "$(wc -l <now)" 2 20
-	echo N >$PARKED
-	wait "$mess"
-	note "the reader's peak: $(awk '$1 == "VmHWM:" { print $2 }' /proc/$explainer/status) KiB"
-	stop_reader $explainer
-	note "$(jq -c '[.run.losses, (.stalls[0] | .lock.type, .contended)]' explained)"
-	jq -e ".run.losses.journal > 0 or .stalls[0].contended >= $tasks" explained
-}
-
 # A new trampoline of ftrace's takes the memory of the init functions that were freed last.
 no_stale_function()
 {
@@ -353,6 +330,4 @@ add_case_if '! is_builtin && ! has_lockdep && has_ext4' "ext4, no lockdep, and l
 	"a sample in a trampoline does not get the name of a freed function" no_stale_function
 add_case "lockstat leaves out its own waits" own_waits
 add_case "a holder that switches hundreds of times" many_switches
-long add_case_if '! has_lockdep' "a kernel without lockdep" "10,000 blocked tasks take under 150 MB" \
-	with_sysctl kernel.hung_task_timeout_secs 600 blocked_crowd
 run_cases "$@"

@@ -278,41 +278,6 @@ stuck_before_loading()
 	lockstat waiting -Y semaphore | grep -x 'nothing is waiting'
 }
 
-# The writers outnumber the module's slots. Once thawed, they all queue for the inode's lock.
-long_queue()
-{
-	local writers=10000 explainer
-
-	mount_ext4
-	# With 1 GiB of memory, the kernel allows fewer threads than that.
-	with_sysctl kernel.threads-max $((writers + $(sysctl -n kernel.threads-max))) true
-
-	# The reader must see the queue drain. So it gets a real-time priority, against thousands of
-	# runnable writers, and a CPU other than the one that wakes them all with interrupts off.
-	prlimit --data=150000000 taskset 1 chrt -R -f 1 lockstat explain -av -E 10 --output screen &
-	explainer=$!
-	await is_recording $explainer
-	fsfreeze -f frozen
-	start_mess crowd $writers frozen/file x
-
-	lockstat waiting -qx, >report
-	expect_eq "the writers in 'waiting'" "$(grep -c ', mess, ' report)" $writers
-	lockstat record -q -a --no-holders true 2>said
-	grep 'more tasks may be waiting than have slots' said
-
-	taskset 2 fsfreeze -u frozen
-	wait "$mess"
-	note "the reader's peak: $(awk '$1 == "VmHWM:" { print $2 }' /proc/$explainer/status) KiB"
-	stop_reader $explainer
-	cat screen
-	# Each lock has a paragraph.
-	awk -v RS= '/^[0-9]+\. super_block.s_writers /' screen >writers
-	grep -E '^ +holders +fsfreeze in ' writers
-	! grep -E '^ +holders .*mess in ' writers || fail "one writer is blamed for another's wait"
-	awk -v RS= '/^[0-9]+\. inode.i_rwsem /' screen | grep -E '^ +holders +mess in '
-	grep 'more tasks waited at once than had slots' screen
-}
-
 add_case "the holder's stack, from another CPU" holder_stack
 for way in $(ways) $(silent_ways); do
 	add_case "$way: the true task and function" true_holder "$way"
@@ -349,8 +314,5 @@ add_case "waiting: a mutex" waiting mutex 'PID traffic_holder'
 add_case "waiting: readers" waiting rwsem_write '-1 \[readers\]'
 add_case "waiting: a semaphore" waiting semaphore '-1 Unknown'
 # So many threads take minutes under lockdep.
-long add_case_if '! has_lockdep && has_ext4' "loop devices, ext4 and no lockdep" \
-	"10,000 writers to a frozen filesystem take under 150 MB" \
-	with_sysctl kernel.hung_task_timeout_secs 600 long_queue
 add_module_case "waiting: stuck before the module was loaded" stuck_before_loading
 run_cases "$@"
