@@ -250,8 +250,14 @@ stacks_of_waiting()
 	expect_eq "the frames of the waiter" "$(jq -r '.. | objects | select(.lock == "traffic_chain_a") |
 		.user_stack | reverse[] | select(.file // "" | endswith("asker.c")) |
 		"\(.function) \(.line)"' trees)" "$(<waiter.lines)"
-	grep -E 'from \S*write \(\S+\) < submit \(\S+\) < second \(\S+\)$' screen
-	grep -E 'from \S*write \(\S+\) < submit \(\S+\) < inlined \(\S+\)$' screen
+	# On arm64, glibc's write() ends in a tail call, and so has no frame.
+	if [ "$HOSTTYPE" = aarch64 ]; then
+		grep -E 'from submit \(\S+\) < second \(\S+\) < main \(\S+\)$' screen
+		grep -E 'from submit \(\S+\) < inlined \(\S+\) < first \(\S+\)$' screen
+	else
+		grep -E 'from \S*write \(\S+\) < submit \(\S+\) < second \(\S+\)$' screen
+		grep -E 'from \S*write \(\S+\) < submit \(\S+\) < inlined \(\S+\)$' screen
+	fi
 }
 
 # The waiter times its own wait, and the holder is known.
