@@ -191,8 +191,8 @@ TEST(a_cycle_of_file_locks_is_no_queue)
 	awaits_file_lock('E', 'D');
 	CHECK_TEXT(chain_of('A', 1300),
 		   "holder:B wait:file-lock holder:C wait:file-lock holder:A deadlock");
-	CHECK_TEXT(chain_of('E', 1300), "holder:A wait:file-lock holder:B wait:file-lock "
-		   "holder:C wait:file-lock holder:A deadlock");
+	CHECK_TEXT(chain_of('E', 1300),
+		   "holder:A wait:file-lock holder:B wait:file-lock holder:C wait:file-lock holder:A deadlock");
 }
 
 TEST(only_a_cycle_that_has_lasted_is_a_deadlock)
