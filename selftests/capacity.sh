@@ -118,11 +118,15 @@ too_many_lists()
 	lockstat waiting
 }
 
+# With 1 GiB of memory, the kernel allows fewer than 10,000 threads.
+allow_threads() { with_sysctl kernel.threads-max $(($1 + $(sysctl -n kernel.threads-max))) true; }
+note_peak() { note "the reader's peak: $(awk '$1 == "VmHWM:" { print $2 }' "/proc/$1/status") KiB"; }
+
 blocked_crowd()
 {
 	local tasks=10000 explainer
 
-	with_sysctl kernel.threads-max $((tasks + $(sysctl -n kernel.threads-max))) true
+	allow_threads $tasks
 	prlimit --data=150000000 lockstat explain -a --json --output explained &
 	explainer=$!
 	await is_recording $explainer
@@ -135,7 +139,7 @@ blocked_crowd()
 	expect_range "the lines of 'waiting'" "$(wc -l <now)" 2 20
 	echo N >$PARKED
 	wait "$mess"
-	note "the reader's peak: $(awk '$1 == "VmHWM:" { print $2 }' /proc/$explainer/status) KiB"
+	note_peak $explainer
 	stop_reader $explainer
 	note "$(jq -c '[.run.losses, (.stalls[0] | .lock.type, .contended)]' explained)"
 	jq -e ".run.losses.journal > 0 or .stalls[0].contended >= $tasks" explained
@@ -147,8 +151,7 @@ long_queue()
 	local writers=10000 explainer
 
 	mount_ext4
-	# With 1 GiB of memory, the kernel allows fewer threads than that.
-	with_sysctl kernel.threads-max $((writers + $(sysctl -n kernel.threads-max))) true
+	allow_threads $writers
 
 	# The reader must see the queue drain. So it gets a real-time priority, against thousands of
 	# runnable writers, and a CPU other than the one that wakes them all with interrupts off.
@@ -165,7 +168,7 @@ long_queue()
 
 	taskset 2 fsfreeze -u frozen
 	wait "$mess"
-	note "the reader's peak: $(awk '$1 == "VmHWM:" { print $2 }' /proc/$explainer/status) KiB"
+	note_peak $explainer
 	stop_reader $explainer
 	cat screen
 	# Each lock has a paragraph.
@@ -183,6 +186,7 @@ add_case "runs, perf sessions and readers all at once" all_at_once
 add_case "a killed reader leaves nothing behind" killed_reader
 add_case "a run too many is refused" too_many_runs
 add_case "a program that leaks open files cannot take more memory with each" too_many_lists
+# So many threads take minutes under lockdep.
 long add_case_if '! has_lockdep' "a kernel without lockdep" "10,000 blocked tasks take under 150 MB" \
 	with_sysctl kernel.hung_task_timeout_secs 600 blocked_crowd
 long add_case_if '! has_lockdep && has_ext4' "loop devices, ext4 and no lockdep" \

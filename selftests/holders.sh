@@ -313,6 +313,5 @@ add_case "the worst waits" worst
 add_case "waiting: a mutex" waiting mutex 'PID traffic_holder'
 add_case "waiting: readers" waiting rwsem_write '-1 \[readers\]'
 add_case "waiting: a semaphore" waiting semaphore '-1 Unknown'
-# So many threads take minutes under lockdep.
 add_module_case "waiting: stuck before the module was loaded" stuck_before_loading
 run_cases "$@"

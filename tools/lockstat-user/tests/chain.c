@@ -173,11 +173,10 @@ TEST(a_waker_that_was_ahead_in_the_queue_is_only_another_victim)
 
 static void awaits_file_lock(char task, char holder)
 {
-	struct lockcon_sample *wait = waits(task, BLOCKED_FILE_LOCK, 0, 1005, 2005), copy;
+	struct lockcon_sample *wait = waits(task, BLOCKED_FILE_LOCK, 0, 1005, 2005);
 
 	wait->flags |= LOCKCON_SAMPLE_BLOCKED | LOCKCON_SAMPLE_LONG;
-	copy = *wait;
-	wakes(holder, &copy, "locks_wake_up_blocks");
+	wakes(holder, wait, "locks_wake_up_blocks");
 }
 
 /* Each task in the cycle looks like one more victim, ahead in the same queue. */
