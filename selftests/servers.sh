@@ -55,7 +55,8 @@ xfs_extents()
 	fsfreeze -f slow
 	fsfreeze -u slow
 	for _ in 1 2 3 4; do echo 2 >/proc/sys/vm/drop_caches; done
-	delay 250 0
+	# If a write ended before io_submit() returned, the reactor would do the worker's job itself.
+	delay 250 10
 	record_stall unwritten_extents
 	expect_finding reactor "wait:\S+ holder:kworker\S+ wait:\S+ io:$disk"
 	expect_lost reactor
